@@ -1,0 +1,165 @@
+//! The SDK clients of one region, and the one way to call them.
+
+use std::cell::OnceCell;
+use std::error::Error;
+
+use aws_config::{Region, SdkConfig};
+use aws_credential_types::provider::error::CredentialsError;
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use futures::{FutureExt, TryFutureExt};
+use tokio::sync::Semaphore;
+
+use super::rates;
+use super::session::Session;
+use crate::cloud::{Elsewhere, Reply};
+use crate::failure::Result;
+use crate::limiter::Limiter;
+use crate::retry::{Fault, NO_ANSWER, NO_CREDENTIALS, Op, Patience, Retry};
+
+/// Keeps a whole sweep under the usual limit of 256 open files on macOS.
+static CONNECTIONS: Semaphore = Semaphore::const_new(96);
+
+macro_rules! clients {
+    ($($name:ident: $sdk:ident,)*) => {
+        #[derive(Default)]
+        struct Clients {
+            $($name: OnceCell<$sdk::Client>,)*
+        }
+
+        impl Aws {
+            $(pub(super) fn $name(&self) -> &$sdk::Client {
+                self.clients.$name.get_or_init(|| $sdk::Client::new(&self.config))
+            })*
+        }
+    };
+}
+
+// The SDK sends IAM and Route 53 calls to each partition's own global region.
+clients! {
+    autoscaling: aws_sdk_autoscaling,
+    cloudformation: aws_sdk_cloudformation,
+    ec2: aws_sdk_ec2,
+    efs: aws_sdk_efs,
+    eks: aws_sdk_eks,
+    elb: aws_sdk_elasticloadbalancing,
+    elbv2: aws_sdk_elasticloadbalancingv2,
+    events: aws_sdk_eventbridge,
+    iam: aws_sdk_iam,
+    kms: aws_sdk_kms,
+    logs: aws_sdk_cloudwatchlogs,
+    organizations: aws_sdk_organizations,
+    route53: aws_sdk_route53,
+    secrets: aws_sdk_secretsmanager,
+    sqs: aws_sdk_sqs,
+    ssm: aws_sdk_ssm,
+    sts: aws_sdk_sts,
+    tagging: aws_sdk_resourcegroupstagging,
+}
+
+pub struct Aws {
+    pub session: Session,
+    pub region: String,
+    config: SdkConfig,
+    clients: Clients,
+    s3: OnceCell<aws_sdk_s3::Client>,
+    limiter: Limiter,
+    patience: Patience,
+    pub(super) namesakes: tokio::sync::Mutex<(std::collections::BTreeSet<String>, Elsewhere)>,
+}
+
+impl Aws {
+    pub(super) fn new(session: Session, region: &str) -> Self {
+        Self {
+            config: session.config.to_builder().region(Region::new(region.to_owned())).build(),
+            session,
+            region: region.to_owned(),
+            clients: Clients::default(),
+            s3: OnceCell::new(),
+            limiter: Limiter::default(),
+            patience: Patience::NORMAL,
+            namesakes: tokio::sync::Mutex::default(),
+        }
+    }
+
+    /// A custom endpoint seldom answers for `BUCKET.HOST`.
+    pub(super) fn s3(&self) -> &aws_sdk_s3::Client {
+        let config =
+            || aws_sdk_s3::config::Builder::from(&self.config).force_path_style(self.config.endpoint_url().is_some());
+        self.s3.get_or_init(|| aws_sdk_s3::Client::from_conf(config().build()))
+    }
+
+    pub(super) fn with_patience(self, patience: Patience) -> Self {
+        Self { patience, ..self }
+    }
+
+    pub(super) fn arn(&self, service: &str, resource: &str) -> String {
+        format!("arn:{}:{service}:{}:{}:{resource}", self.session.partition, self.region, self.session.account)
+    }
+
+    /// Makes a call through the retry helper. None: its subject is already gone.
+    pub(super) async fn call<T, E, F>(&self, op: &Op, send: impl Fn() -> F) -> Result<Option<T>>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+    {
+        let limiter = if rates::is_global(op) { &self.session.global_limiter } else { &self.limiter };
+        let retry = Retry {
+            patience: self.patience,
+            buckets: rates::buckets(op)
+                .into_iter()
+                .map(|(name, rate)| limiter.bucket(op.service, name, rate))
+                .collect(),
+            renew: &|| self.session.credentials.renew(),
+            jitter: &fastrand::f64,
+        };
+        let send = &send;
+        let attempt = || {
+            async move {
+                let _connection = CONNECTIONS.acquire().await;
+                send().map_err(fault).await
+            }
+            .boxed_local()
+        };
+        retry.call(op, &attempt).await
+    }
+
+    /// Makes a call whose reply holds nothing of interest.
+    pub(super) async fn change<T, E, F>(&self, op: &Op, send: impl Fn() -> F) -> Result<Reply>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+    {
+        self.call(op, send).await.map(Reply::from)
+    }
+}
+
+fn fault<E: ProvideErrorMetadata + Error + 'static>(error: SdkError<E, HttpResponse>) -> Fault {
+    let status = error.raw_response().map(|response| response.status().as_u16());
+    match (&error, error.code()) {
+        (SdkError::ServiceError(_), Some(code)) => {
+            Fault { status, ..Fault::new(code, error.message().unwrap_or_default()) }
+        }
+        (SdkError::ServiceError(_), None) => Fault { status, ..Fault::new("BadReply", causes(&error)) },
+        (SdkError::ConstructionFailure(_), _) => Fault::new("BadRequest", causes(&error)),
+        _ => unanswered(&error),
+    }
+}
+
+/// Missing credentials arrive looking like a network fault; only the chain of causes tells them apart.
+fn unanswered(error: &(dyn Error + 'static)) -> Fault {
+    let mut chain = std::iter::successors(Some(error), |&error| error.source());
+    match chain.find_map(|cause| cause.downcast_ref::<CredentialsError>()) {
+        Some(CredentialsError::CredentialsNotLoaded(_)) => Fault::new(NO_CREDENTIALS, "no AWS credentials were found"),
+        Some(cause) => Fault::new(NO_CREDENTIALS, causes(cause)),
+        None => Fault::new(NO_ANSWER, causes(error)),
+    }
+}
+
+fn causes(error: &(dyn Error + 'static)) -> String {
+    let mut words: Vec<String> =
+        std::iter::successors(Some(error), |&error| error.source()).map(ToString::to_string).collect();
+    words.dedup();
+    words.join(": ")
+}

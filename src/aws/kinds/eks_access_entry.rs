@@ -1,0 +1,48 @@
+use super::prelude::*;
+
+pub static KIND: Kind = Kind::new("eks-access-entry", "eks", Role::Other, Found::Under(&eks_cluster::KIND))
+    .known_as("eks:access-entry", "");
+
+/// A cluster that authenticates by ConfigMap alone refuses the question.
+const LIST: Op = Op::new("eks", "ListAccessEntries").gone(&[
+    "ResourceNotFoundException",
+    "UnknownOperationException",
+    "InvalidRequestException",
+]);
+const DESCRIBE: Op = Op::new("eks", "DescribeAccessEntry").gone(eks::GONE);
+const DELETE: Op = Op::new("eks", "DeleteAccessEntry").gone(eks::GONE);
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[DELETE, LIST, DESCRIBE]
+    }
+
+    async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+        gather(eks::clusters(query), async |cluster: String| {
+            let principals = pages!(aws, LIST, aws.eks().list_access_entries().cluster_name(&cluster), access_entries)?;
+            gather(principals, async |principal: String| {
+                let reply = aws
+                    .call(&DESCRIBE, || {
+                        aws.eks().describe_access_entry().cluster_name(&cluster).principal_arn(&principal).send()
+                    })
+                    .await?;
+                Ok(reply.and_then(|reply| reply.access_entry).map(|entry| Resource {
+                    tags: tag_map(entry.tags()),
+                    ..eks::child(aws, &KIND, entry.access_entry_arn(), &principal, Tie::DiesWith)
+                }))
+            })
+            .await
+        })
+        .await
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        aws.change(&DELETE, || {
+            aws.eks().delete_access_entry().cluster_name(eks::cluster_of(owned)).principal_arn(owned.api_name()).send()
+        })
+        .await
+    }
+}

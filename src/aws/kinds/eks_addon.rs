@@ -1,0 +1,47 @@
+use super::prelude::*;
+
+pub static KIND: Kind =
+    Kind::new("eks-addon", "eks", Role::Other, Found::Under(&eks_cluster::KIND)).known_as("eks:addon", "");
+
+const LIST: Op = Op::new("eks", "ListAddons").gone(eks::GONE_OR_UNKNOWN);
+const DESCRIBE: Op = Op::new("eks", "DescribeAddon").gone(eks::GONE);
+const DELETE: Op = Op::new("eks", "DeleteAddon").gone(eks::GONE).blocked(eks::BUSY);
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[DELETE, LIST, DESCRIBE]
+    }
+
+    async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+        let names = eks::children(query, async |cluster: &str| {
+            pages!(aws, LIST, aws.eks().list_addons().cluster_name(cluster), addons)
+        })
+        .await?;
+        gather(names, async |(cluster, name): (String, String)| {
+            let reply = aws
+                .call(&DESCRIBE, || aws.eks().describe_addon().cluster_name(&cluster).addon_name(&name).send())
+                .await?;
+            Ok(reply.and_then(|reply| reply.addon).map(|addon| {
+                // Left to go with the cluster: nodes need their network add-on in order to drain.
+                let mut resource = Resource {
+                    tags: tag_map(addon.tags()),
+                    state: eks::state(addon.status()),
+                    ..eks::child(aws, &KIND, addon.addon_arn(), &name, Tie::DiesWith)
+                };
+                resource.link(Tie::Uses, &iam_role::KIND, addon.service_account_role_arn());
+                resource
+            }))
+        })
+        .await
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        aws.change(&DELETE, || {
+            aws.eks().delete_addon().cluster_name(eks::cluster_of(owned)).addon_name(owned.api_name()).send()
+        })
+        .await
+    }
+}

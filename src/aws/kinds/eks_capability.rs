@@ -1,0 +1,51 @@
+use super::prelude::*;
+
+pub static KIND: Kind = Kind {
+    takes: 120,
+    ..Kind::new("eks-capability", "eks", Role::Other, Found::Under(&eks_cluster::KIND))
+        .known_as("eks:capability", "EKS::Capability")
+};
+
+const LIST: Op = Op::new("eks", "ListCapabilities").gone(eks::GONE_OR_UNKNOWN);
+const DESCRIBE: Op = Op::new("eks", "DescribeCapability").gone(eks::GONE);
+const DELETE: Op = Op::new("eks", "DeleteCapability").gone(eks::GONE).blocked(eks::BUSY);
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[DELETE, LIST, DESCRIBE]
+    }
+
+    async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+        gather(eks::clusters(query), async |cluster: String| {
+            let summaries = pages!(aws, LIST, aws.eks().list_capabilities().cluster_name(&cluster), capabilities)?;
+            gather(summaries.iter().map(|summary| text(summary.capability_name())), async |name: String| {
+                let reply = aws
+                    .call(&DESCRIBE, || {
+                        aws.eks().describe_capability().cluster_name(&cluster).capability_name(&name).send()
+                    })
+                    .await?;
+                Ok(reply.and_then(|reply| reply.capability).map(|capability| {
+                    let mut resource = Resource {
+                        tags: tag_map(capability.tags()),
+                        state: eks::state(capability.status()),
+                        ..eks::child(aws, &KIND, capability.arn(), &name, Tie::ChildOf)
+                    };
+                    resource.link(Tie::Needs, &iam_role::KIND, capability.role_arn());
+                    resource
+                }))
+            })
+            .await
+        })
+        .await
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        aws.change(&DELETE, || {
+            aws.eks().delete_capability().cluster_name(eks::cluster_of(owned)).capability_name(owned.api_name()).send()
+        })
+        .await
+    }
+}

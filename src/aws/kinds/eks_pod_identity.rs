@@ -1,0 +1,53 @@
+use super::prelude::*;
+
+pub static KIND: Kind = Kind::new("eks-pod-identity", "eks", Role::Other, Found::Under(&eks_cluster::KIND))
+    .known_as("eks:podidentityassociation", "");
+
+const LIST: Op = Op::new("eks", "ListPodIdentityAssociations").gone(eks::GONE_OR_UNKNOWN);
+const DESCRIBE: Op = Op::new("eks", "DescribePodIdentityAssociation").gone(eks::GONE);
+const DELETE: Op = Op::new("eks", "DeletePodIdentityAssociation").gone(eks::GONE);
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[DELETE, LIST, DESCRIBE]
+    }
+
+    async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+        let ids = eks::children(query, async |cluster: &str| {
+            let summaries =
+                pages!(aws, LIST, aws.eks().list_pod_identity_associations().cluster_name(cluster), associations)?;
+            Ok(summaries.into_iter().filter_map(|summary| summary.association_id).collect())
+        })
+        .await?;
+        gather(ids, async |(cluster, id): (String, String)| {
+            let reply = aws
+                .call(&DESCRIBE, || {
+                    aws.eks().describe_pod_identity_association().cluster_name(&cluster).association_id(&id).send()
+                })
+                .await?;
+            Ok(reply.and_then(|reply| reply.association).map(|association| {
+                let mut resource = Resource {
+                    tags: tag_map(association.tags()),
+                    ..eks::child(aws, &KIND, association.association_arn(), &id, Tie::DiesWith)
+                };
+                resource.link(Tie::Uses, &iam_role::KIND, association.role_arn());
+                resource
+            }))
+        })
+        .await
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        aws.change(&DELETE, || {
+            aws.eks()
+                .delete_pod_identity_association()
+                .cluster_name(eks::cluster_of(owned))
+                .association_id(owned.api_name())
+                .send()
+        })
+        .await
+    }
+}

@@ -1,0 +1,42 @@
+use super::prelude::*;
+
+pub static KIND: Kind =
+    Kind::ec2("elastic-ip", "eipalloc-", Role::Supply, Found::ByTag).known_as("ec2:elastic-ip", "EC2::EIP");
+
+const LIST: Op = Op::new("ec2", "DescribeAddresses");
+/// The last two are what a NAT gateway's address answers, even for a while after the gateway is gone.
+const RELEASE: Op = Op::new("ec2", "ReleaseAddress").gone(&["InvalidAllocationID.NotFound"]).blocked(&[
+    "InvalidIPAddress.InUse",
+    "AuthFailure",
+    "InvalidNetworkInterfaceID.NotFound",
+]);
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[RELEASE, LIST]
+    }
+
+    async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+        let mut found = Vec::new();
+        for filters in ec2::filters(query, "allocation-id", "") {
+            let reply = aws.call(&LIST, || aws.ec2().describe_addresses().set_filters(filters.clone()).send()).await?;
+            for address in reply.iter().flat_map(|reply| reply.addresses()) {
+                let mut resource = ec2::record(&KIND, address.allocation_id(), None, address.tags());
+                resource.aliases.extend(address.public_ip.clone());
+                resource.monthly_usd = prices::PUBLIC_ADDRESS;
+                resource.link_from(Tie::Needs, &network_interface::KIND, address.network_interface_id());
+                resource.link_from(Tie::Needs, &instance::KIND, address.instance_id());
+                found.push(resource);
+            }
+        }
+        Ok(found)
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        let request = aws.ec2().release_address().allocation_id(&owned.id);
+        aws.change(&RELEASE, || request.clone().send()).await
+    }
+}

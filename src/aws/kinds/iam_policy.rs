@@ -1,0 +1,90 @@
+//! Customer managed policies. One that a stranger still has attached is blocked, not pried loose.
+
+use aws_sdk_iam::types::PolicyScopeType;
+
+use super::prelude::*;
+
+pub static KIND: Kind =
+    Kind { inspected: true, ..iam::kind("iam-policy", Role::Other).known_as("iam:policy", "IAM::ManagedPolicy") };
+
+/// Never listed or deleted: it appears only as a holder.
+static GROUP: Kind = iam::kind("iam-group", Role::Other);
+const LIST: Op = iam::op("ListPolicies");
+const READ_TAGS: Op = iam::op("ListPolicyTags");
+const LIST_HOLDERS: Op = iam::op("ListEntitiesForPolicy");
+const LIST_VERSIONS: Op = iam::op("ListPolicyVersions");
+const DELETE_VERSION: Op = iam::op("DeletePolicyVersion");
+const DELETE: Op = iam::op("DeletePolicy");
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[DELETE, DELETE_VERSION, LIST, READ_TAGS, LIST_HOLDERS, LIST_VERSIONS]
+    }
+
+    async fn list(&self, aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+        let policies = pages!(
+            aws,
+            LIST,
+            aws.iam().list_policies().scope(PolicyScopeType::Local).max_items(1000),
+            policies,
+            set_marker,
+            marker
+        )?;
+        Ok(policies
+            .iter()
+            .map(|policy| Resource {
+                created: time(policy.create_date()),
+                ..Resource::named(&KIND, text(policy.arn()), &text(policy.policy_name()))
+            })
+            .collect())
+    }
+
+    async fn read_tags(&self, aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
+        let reply = aws.call(&READ_TAGS, || aws.iam().list_policy_tags().policy_arn(&resource.id).send()).await?;
+        Ok(reply.map(|reply| tags!(reply.tags())))
+    }
+
+    async fn inspect(&self, aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+        let request = aws.iam().list_entities_for_policy().policy_arn(&resource.id).max_items(1000);
+        let Some(holders) = aws.call(&LIST_HOLDERS, || request.clone().send()).await? else { return Ok(Vec::new()) };
+        resource.link_from(
+            Tie::Needs,
+            &iam_role::KIND,
+            holders.policy_roles().iter().filter_map(|role| role.role_name()),
+        );
+        resource.link_from(
+            Tie::Needs,
+            &iam_user::KIND,
+            holders.policy_users().iter().filter_map(|user| user.user_name()),
+        );
+        let groups: Vec<String> =
+            holders.policy_groups().iter().map(|group| format!("group/{}", text(group.group_name()))).collect();
+        resource.link_from(Tie::Needs, &GROUP, &groups);
+        Ok([resource].into_iter().chain(groups.into_iter().map(|id| Resource::new(&GROUP, id))).collect())
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        let versions = pages!(
+            aws,
+            LIST_VERSIONS,
+            aws.iam().list_policy_versions().policy_arn(&owned.id),
+            versions,
+            set_marker,
+            marker
+        )?;
+        for version in versions.iter().filter(|version| !version.is_default_version()) {
+            aws.change(&DELETE_VERSION, || {
+                aws.iam()
+                    .delete_policy_version()
+                    .policy_arn(&owned.id)
+                    .set_version_id(version.version_id.clone())
+                    .send()
+            })
+            .await?;
+        }
+        aws.change(&DELETE, || aws.iam().delete_policy().policy_arn(&owned.id).send()).await
+    }
+}

@@ -1,0 +1,51 @@
+//! A key is scheduled for deletion with AWS's waiting period, and counts as gone from then.
+
+use super::prelude::*;
+
+pub static KIND: Kind = Kind {
+    users: &["volume", "snapshot", "eks-cluster"],
+    ..Kind::new("kms-key", "kms", Role::Supply, Found::OneByOne).known_as("kms:key", "KMS::Key")
+};
+
+const GONE: &[&str] = &["NotFoundException"];
+const LIST: Op = Op::new("kms", "ListKeys");
+const DESCRIBE: Op = Op::new("kms", "DescribeKey").gone(GONE);
+const READ_TAGS: Op = Op::new("kms", "ListResourceTags").gone(GONE);
+const DELETE: Op =
+    Op::new("kms", "ScheduleKeyDeletion").gone(&["NotFoundException", "KMSInvalidStateException: pending deletion"]);
+
+pub struct Api;
+
+#[async_trait(?Send)]
+impl Driver for Api {
+    fn ops(&self) -> &'static [Op] {
+        &[DELETE, LIST, DESCRIBE, READ_TAGS]
+    }
+
+    async fn list(&self, aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+        let keys = pages!(aws, LIST, aws.kms().list_keys().limit(1000), keys, set_marker, next_marker)?;
+        Ok(keys
+            .iter()
+            .map(|key| Resource {
+                data: Some(Data::Live),
+                ..Resource::named(&KIND, text(key.key_arn()), &text(key.key_id()))
+            })
+            .collect())
+    }
+
+    async fn read_tags(&self, aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
+        let reply = aws.call(&DESCRIBE, || aws.kms().describe_key().key_id(&resource.id).send()).await?;
+        let Some(key) = reply.and_then(|reply| reply.key_metadata) else { return Ok(None) };
+        if ec2::is_state(key.key_manager(), &["AWS"])
+            || ec2::is_state(key.key_state(), &["PendingDeletion", "PendingReplicaDeletion"])
+        {
+            return Ok(None);
+        }
+        let reply = aws.call(&READ_TAGS, || aws.kms().list_resource_tags().key_id(&resource.id).send()).await?;
+        Ok(reply.map(|reply| tags!(reply.tags(), tag_key, tag_value)))
+    }
+
+    async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
+        aws.change(&DELETE, || aws.kms().schedule_key_deletion().key_id(&owned.id).send()).await
+    }
+}

@@ -1,0 +1,61 @@
+//! Makes the order of steps acyclic, and finds the longest chain behind each step.
+
+use petgraph::algo::{kosaraju_scc, toposort};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Step, Work};
+
+/// How readily an edge gives way when it is part of a cycle.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Firmness {
+    /// Spares a stack a failed delete. A stray that waits for that very stack cannot go first.
+    Preferred,
+    /// AWS is expected to refuse otherwise. In a cycle, its refusals settle the order.
+    Expected,
+    /// Between the steps of one resource.
+    Fixed,
+}
+
+pub struct Edge {
+    pub first: usize,
+    pub then: usize,
+    pub firmness: Firmness,
+}
+
+pub fn connect(steps: &mut [Step], mut edges: Vec<Edge>) {
+    for firmness in [Firmness::Preferred, Firmness::Expected] {
+        let mut component = vec![0; steps.len()];
+        for (number, members) in kosaraju_scc(&graph(steps.len(), &edges)).into_iter().enumerate() {
+            for member in members {
+                component[member.index()] = number;
+            }
+        }
+        edges.retain(|edge| edge.firmness > firmness || component[edge.first] != component[edge.then]);
+    }
+    for edge in &edges {
+        steps[edge.then].after.push(edge.first);
+    }
+    let order = toposort(&graph(steps.len(), &edges), None).unwrap_or_default();
+    for at in order.into_iter().rev().map(NodeIndex::index) {
+        let step = &mut steps[at];
+        step.after.sort_unstable();
+        step.after.dedup();
+        step.chain += match &step.work {
+            Work::Await(resource, _) => resource.kind.takes,
+            Work::Act(_) => 1,
+        };
+        let chain = step.chain;
+        for earlier in step.after.clone() {
+            steps[earlier].chain = steps[earlier].chain.max(chain);
+        }
+    }
+}
+
+fn graph(size: usize, edges: &[Edge]) -> DiGraph<(), (), usize> {
+    let mut graph = DiGraph::with_capacity(size, edges.len());
+    for _ in 0..size {
+        graph.add_node(());
+    }
+    graph.extend_with_edges(edges.iter().map(|edge| (edge.first, edge.then)));
+    graph
+}

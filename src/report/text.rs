@@ -1,0 +1,279 @@
+//! The plan and the final report, for people.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use console::{measure_text_width, style};
+
+use super::Place;
+use super::words::{self, count, inert};
+use crate::outcome::{Ending, Item, Outcome, Summary};
+
+/// A longer plan is summed up.
+const FULL_PLAN_UP_TO: usize = 150;
+const SAMPLES: usize = 3;
+const BRANCHES_SHOWN: usize = 12;
+const WIDEST_COLUMN: usize = 44;
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub verbose: bool,
+    /// None in a pipe, where lines are never broken.
+    pub width: Option<usize>,
+}
+
+struct Page {
+    layout: Layout,
+    text: String,
+}
+
+impl Page {
+    fn line(&mut self, indent: usize, text: &str) {
+        self.hanging(indent, indent, text);
+    }
+
+    /// Breaks between words where the terminal is too narrow.
+    fn hanging(&mut self, first: usize, indent: usize, text: &str) {
+        let mut line = " ".repeat(first);
+        for word in text.split_inclusive(' ') {
+            let overflows = self
+                .layout
+                .width
+                .is_some_and(|width| measure_text_width(&line) + measure_text_width(word.trim_end()) > width);
+            if overflows && !line.trim().is_empty() {
+                self.text += &format!("{}\n", line.trim_end());
+                line = " ".repeat(indent);
+            }
+            line += word;
+        }
+        self.text += &format!("{}\n", line.trim_end());
+    }
+
+    fn heading(&mut self, text: &str) {
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.line(0, &style(text).bold().to_string());
+    }
+
+    /// An ARN is long, so its name stands for it unless all is asked for.
+    fn title(&self, item: &Item) -> String {
+        let resource = &item.resource;
+        inert(&match resource.label() {
+            Some(name) if resource.id.starts_with("arn:") && !self.layout.verbose => name.to_owned(),
+            Some(name) if !resource.id.contains(name) => format!("{} {name}", resource.id),
+            _ => resource.id.clone(),
+        })
+    }
+
+    fn by_kind(&mut self, items: &[&Item], note: impl Fn(&Item) -> &str) {
+        let shown = if items.len() > FULL_PLAN_UP_TO && !self.layout.verbose { SAMPLES } else { usize::MAX };
+        let mut kinds: BTreeMap<&str, Vec<(String, &Item)>> = BTreeMap::new();
+        for item in items {
+            kinds.entry(item.resource.kind.name).or_default().push((self.title(item), item));
+        }
+        for (kind, members) in kinds {
+            self.line(2, &format!("{} ({})", style(kind).cyan(), members.len()));
+            let column = members
+                .iter()
+                .take(shown)
+                .map(|(title, _)| measure_text_width(title))
+                .filter(|&width| width <= WIDEST_COLUMN)
+                .max()
+                .unwrap_or(0);
+            for (title, item) in members.iter().take(shown) {
+                let (title, note) =
+                    (console::pad_str(title, column, console::Alignment::Left, None), inert(note(item)));
+                if self
+                    .layout
+                    .width
+                    .is_none_or(|width| 6 + measure_text_width(&title) + measure_text_width(&note) <= width)
+                {
+                    self.line(4, &format!("{title}  {}", style(note).dim()));
+                } else {
+                    self.line(4, &title);
+                    self.line(6, &style(note).dim().to_string());
+                }
+            }
+            if members.len() > shown {
+                self.line(4, &format!("and {} more (-v lists all)", members.len() - shown));
+            }
+        }
+    }
+
+    fn changes(&mut self, summary: &Summary, done: bool, heading: &str) {
+        let changes: Vec<_> = summary.changes.iter().filter(|change| change.done == done).collect();
+        if !changes.is_empty() {
+            self.heading(heading);
+        }
+        for change in changes {
+            self.hanging(2, 4, &inert(&format!("{} {}: {}", change.action, change.id, change.detail)));
+        }
+    }
+
+    fn kept(&mut self, summary: &Summary) {
+        let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
+        let kept: Vec<&Item> =
+            summary.with(Outcome::Kept).filter(|item| !holders.contains(&item.resource.id)).collect();
+        if kept.is_empty() {
+            return;
+        }
+        self.heading(&format!("Kept: {}", count(kept.len(), "resource")));
+        self.by_kind(&kept, |item| item.reason.as_deref().unwrap_or_default());
+        let hints: std::collections::BTreeSet<&String> = kept.iter().filter_map(|item| item.hint.as_ref()).collect();
+        for hint in hints {
+            self.hanging(2, 8, &format!("{} {}", style("note:").bold(), inert(hint)));
+        }
+    }
+
+    /// Each chain from its root cause, with the next step under it.
+    fn chains(&mut self, summary: &Summary) {
+        let stuck = |item: &&Item| matches!(item.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed);
+        let mut held: HashMap<&str, Vec<&Item>> = HashMap::new();
+        for item in summary.items.iter().filter(stuck) {
+            if let Some(holder) = item.blocked_by.first() {
+                held.entry(holder).or_default().push(item);
+            }
+        }
+        let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
+        let roots = summary
+            .items
+            .iter()
+            .filter(|item| item.blocked_by.is_empty() && (stuck(item) || holders.contains(&item.resource.id)));
+        let (data, others): (Vec<&Item>, Vec<&Item>) = roots.partition(|item| {
+            item.resource.data.is_some() && item.hint.as_ref().is_some_and(|hint| hint.contains("--data"))
+        });
+        let mut shown = HashSet::new();
+        for (heading, roots) in [("Data, waiting for your decision", data), ("Cannot go", others)] {
+            if !roots.is_empty() {
+                self.heading(heading);
+            }
+            let mut by_hint: BTreeMap<Option<&String>, Vec<&Item>> = BTreeMap::new();
+            roots.into_iter().for_each(|root| by_hint.entry(root.hint.as_ref()).or_default().push(root));
+            for (hint, roots) in by_hint {
+                self.branches(&roots, 0, &held, &mut shown);
+                if let Some(hint) = hint {
+                    self.hanging(2, 8, &format!("{} {}", style("next:").bold(), inert(hint)));
+                }
+            }
+        }
+    }
+
+    fn branches<'a>(
+        &mut self,
+        items: &[&'a Item],
+        depth: usize,
+        held: &HashMap<&str, Vec<&'a Item>>,
+        shown: &mut HashSet<&'a str>,
+    ) {
+        let limit = if self.layout.verbose { usize::MAX } else { BRANCHES_SHOWN };
+        let indent = 2 + 2 * depth;
+        for item in items.iter().take(limit) {
+            if shown.insert(&item.resource.id) {
+                let subject = format!("{} {}", item.resource.kind.name, self.title(item));
+                let subject = if depth == 0 { style(subject).yellow().to_string() } else { subject };
+                self.hanging(
+                    indent,
+                    indent + 4,
+                    &format!("{subject}: {}", inert(item.reason.as_deref().unwrap_or("not tried yet"))),
+                );
+                self.branches(held.get(item.resource.id.as_str()).map_or(&[], Vec::as_slice), depth + 1, held, shown);
+            }
+        }
+        if items.len() > limit {
+            self.line(indent, &format!("and {} more (-v lists all)", items.len() - limit));
+        }
+    }
+
+    fn footnotes(&mut self, summary: &Summary) {
+        if !summary.not_checked.is_empty() {
+            self.hanging(0, 2, &format!("Not checked: {}.", summary.not_checked.join(", ")));
+        }
+        if !summary.similar_names.is_empty() {
+            self.hanging(0, 2, &inert(&format!("Did you mean {}?", summary.similar_names.join(" or "))));
+        }
+    }
+}
+
+fn whereabouts(place: &Place) -> String {
+    let known = |part: &Option<String>| inert(part.as_deref().unwrap_or("unknown"));
+    format!("account {}, region {}", known(&place.account), known(&place.region))
+}
+
+fn nothing_found(place: &Place) -> String {
+    format!("Nothing found for {} in {}.", inert(&place.subject), whereabouts(place))
+}
+
+fn cost(amount: f64, wording: &str) -> String {
+    if amount > 0.0 { wording.replace('$', &words::dollars(amount)) } else { String::new() }
+}
+
+/// `to_go` heads the list of what is there and has not been tried.
+pub fn plan(place: &Place, summary: &Summary, to_go: &str, layout: Layout) -> String {
+    let mut page = Page { layout, text: String::new() };
+    if summary.items.is_empty() {
+        page.line(0, &nothing_found(place));
+    } else {
+        page.heading(&format!("{} in {}", inert(&capitalised(&place.subject)), whereabouts(place)));
+    }
+    let doomed: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
+    if !doomed.is_empty() {
+        let cost = cost(summary.monthly_usd(Outcome::WouldDelete), ", an estimated $ a month");
+        page.heading(&format!("{to_go}: {}{cost}", count(doomed.len(), "resource")));
+        page.by_kind(&doomed, |item| &item.evidence);
+    }
+    page.changes(summary, false, "To change, on resources that stay");
+    page.kept(summary);
+    page.chains(summary);
+    page.footnotes(summary);
+    page.text
+}
+
+pub fn result(place: &Place, summary: &Summary, took: Duration, layout: Layout) -> String {
+    let mut page = Page { layout, text: String::new() };
+    if summary.items.is_empty() {
+        if summary.ending == Ending::Clean {
+            page.line(0, &nothing_found(place));
+            page.footnotes(summary);
+        }
+        return page.text;
+    }
+    page.changes(summary, true, "Changed, on resources that stay");
+    let untried: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
+    if !untried.is_empty() {
+        page.heading(&format!("Not tried: {}", count(untried.len(), "resource")));
+        page.by_kind(&untried, |item| &item.evidence);
+    }
+    page.kept(summary);
+    page.chains(summary);
+    if !page.text.is_empty() {
+        page.text.push('\n');
+    }
+    page.footnotes(summary);
+    page.line(0, &tally(summary, took));
+    let subject = inert(&place.subject);
+    let verdict = match summary.ending {
+        Ending::Clean => style(format!("Verified: {subject} is gone from {}.", whereabouts(place))).green(),
+        Ending::Interrupted(_) => {
+            style(format!("Interrupted: run again to finish {subject} in {}.", whereabouts(place))).yellow()
+        }
+        _ => style(format!("Incomplete: {subject} is not verified gone from {}.", whereabouts(place))).red(),
+    };
+    page.line(0, &verdict.bold().to_string());
+    page.text
+}
+
+pub fn tally(summary: &Summary, took: Duration) -> String {
+    let own = |outcome| summary.with(outcome).filter(|item| !item.foreign).count();
+    let left = summary.items.iter().filter(|item| item.outcome.is_left()).count();
+    let others = [(own(Outcome::AlreadyGone), "already gone"), (own(Outcome::Kept), "kept")];
+    let others: String =
+        others.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!(", {number} {word}")).collect();
+    let stopped = cost(summary.monthly_usd(Outcome::Deleted), " That stops an estimated $ a month.");
+    format!("{} deleted{others}, {left} left, in {}.{stopped}", own(Outcome::Deleted), words::duration(took))
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}

@@ -1,0 +1,51 @@
+//! Small pieces of wording.
+
+use std::time::Duration;
+
+/// Keeps text from users or AWS from acting on a terminal, or as a command in a workflow's log.
+pub fn inert(text: &str) -> String {
+    let acts =
+        |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let escaped: String = text
+        .chars()
+        .map(|letter| if acts(letter) { letter.escape_default().to_string() } else { letter.to_string() })
+        .collect();
+    let escaped = escaped.replace("##[", "## [");
+    escaped.trim_start().strip_prefix("::").map_or(escaped.clone(), |rest| format!(": :{rest}"))
+}
+
+/// The two largest units, such as `3h 5m`.
+pub fn duration(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        3600..86400 => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
+        _ => format!("{}d {}h", seconds / 86400, seconds % 86400 / 3600),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 10.0 { format!("${amount:.2}") } else { format!("${amount:.0}") }
+}
+
+/// Columns as wide as their widest cell.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| console::measure_text_width(cell)).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells: Vec<_> = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| console::pad_str(cell, width, console::Alignment::Left, None))
+            .collect();
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
