@@ -5,6 +5,8 @@ use crate::resource::Resource;
 pub const KEEP: &str = "teardown:keep";
 /// Put on a resource just before its other evidence is destroyed, so that a rerun finds it.
 pub const OWNER: &str = "teardown:owner";
+/// Records the VPC that a resource outside any VPC served, where a namesake could otherwise claim it.
+pub const HOME: &str = "teardown:vpc";
 pub const EXPIRES: &str = "teardown:expires";
 pub const FIRST_SEEN: &str = "teardown:first-seen";
 /// RFC 3339, to the second.

@@ -112,6 +112,16 @@ impl Op {
         format!("{service}:{}", self.permission.unwrap_or(self.name))
     }
 
+    /// What a server would say for "gone" and for "blocked".
+    #[cfg(test)]
+    pub fn examples(&self) -> [Fault; 2] {
+        [self.gone, self.blocked].map(|patterns| {
+            let pattern = patterns.first().unwrap_or(&"Unlisted");
+            let (code, words) = pattern.split_once(": ").unwrap_or((pattern, ""));
+            Fault::new(code, words)
+        })
+    }
+
     fn meaning(&self, fault: &Fault) -> Meaning {
         if fault.is_among(self.gone) {
             Meaning::Gone

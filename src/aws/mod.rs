@@ -17,7 +17,7 @@ mod keepers;
 pub mod kinds;
 pub mod policy;
 pub mod prices;
-mod rates;
+pub mod rates;
 mod session;
 mod tagging;
 
@@ -29,7 +29,6 @@ use crate::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
 use crate::failure::Result;
 use crate::kind::{Found, Kind};
 use crate::limiter::Rate;
-use crate::marks;
 use crate::ownership::Owned;
 use crate::plan::Action;
 use crate::resource::{Resource, Tags};
@@ -67,7 +66,7 @@ impl Cloud for Aws {
     }
 
     fn delete_rate(&self, kind: &Kind) -> Rate {
-        let delete = driver_of(kind).ok().and_then(|driver| driver.ops().first());
+        let delete = kinds::ops(kind).first();
         delete.and_then(|op| Some(rates::buckets(op).first()?.1)).unwrap_or(Rate::new(50.0, 5.0))
     }
 
@@ -109,7 +108,7 @@ impl Cloud for Aws {
             Action::Detach(owned) => network_interface::detach(self, owned).await,
             Action::Revoke(group, named) => security_group::revoke(self, group, named).await,
             Action::Unroute(table, target) => route_table::remove_routes(self, table, target).await,
-            Action::Mark(owned, name) => self.retag(owned, TagChange::Set(marks::OWNER, name)).await,
+            Action::Mark(owned, key, value) => self.retag(owned, TagChange::Set(key, value)).await,
             Action::Untag(borrowed) => self.retag(borrowed.resource(), TagChange::Remove(borrowed.keys())).await,
         }
     }

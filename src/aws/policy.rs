@@ -4,18 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::kinds::{self, driver_of};
-use super::{ec2, session, tagging};
-use crate::kind::Kind;
+use super::{ec2, kinds, session, tagging};
 
 pub fn document(skipped: &BTreeSet<&str>, read_only: bool) -> Value {
     let mut ops = vec![ec2::LIST_TAGS];
     for kind in kinds::all() {
-        let own = driver_of(kind).map_or(&[][..], |driver| driver.ops());
+        let own = kinds::ops(kind);
         if !skipped.contains(kind.name) {
             ops.extend(own.iter().copied().chain(tagging::ops(kind)));
             ops.extend(kind.global.then_some(session::LIST_REGIONS));
-        } else if Kind::is_guard(kind) {
+        } else if kind.is_guard() {
             ops.extend(own.iter().filter(|op| op.reads()));
         }
     }

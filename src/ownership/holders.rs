@@ -22,6 +22,8 @@ pub(super) fn find(case: Case, claims: &Claims) -> Vec<Hold> {
     for held in claims.ours() {
         holds.extend(holders_of(case, claims, held).into_iter().map(|holder| Hold { holder, held, as_tenant: false }));
     }
+    // So that a chain reads from the interface to its subnet to the VPC, and not by way of a group.
+    holds.sort_by_key(|hold| !inventory[hold.held].kind.is_network());
     for (&vpc, tenants) in &claims.tenants {
         let mut tenants = tenants.clone();
         tenants.sort_by_key(|&at| (may_leave(inventory, at), inventory.targets(at, Tie::DiesWith).count()));

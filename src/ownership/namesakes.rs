@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use super::{Basis, Case, Claims, Refusal, Stay};
 use crate::inventory::{Idx, Inventory};
+use crate::marks;
 use crate::resource::Tie;
 
 /// The VPC that a resource lies in, or else those of whatever uses it or is part of it.
 pub fn homes(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
     let (mut homes, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::from([at]), vec![at]);
     while let Some(next) = queue.pop() {
-        if let Some(vpc) = inventory.vpc_of(next) {
+        if let Some(vpc) = inventory.vpc_of(next).or(inventory[next].tag(marks::HOME)) {
             homes.insert(vpc);
             continue;
         }

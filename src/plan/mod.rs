@@ -13,8 +13,8 @@ pub use steps::build;
 /// One change in AWS.
 #[derive(Clone, Debug)]
 pub enum Action {
-    /// Tags it as the named target's, since its other evidence is about to go.
-    Mark(Owned, String),
+    /// Sets this tag, since the evidence that it records is about to go.
+    Mark(Owned, &'static str, String),
     Unprotect(Owned),
     Detach(Owned),
     Empty(Owned),
@@ -30,7 +30,7 @@ impl Action {
     /// The resource that it changes.
     pub fn subject(&self) -> &Resource {
         match self {
-            Self::Mark(owned, _)
+            Self::Mark(owned, ..)
             | Self::Unprotect(owned)
             | Self::Detach(owned)
             | Self::Empty(owned)
@@ -59,6 +59,7 @@ impl Action {
                 let ids: Vec<&str> = groups.iter().map(|group| group.id.as_str()).collect();
                 format!("rules that name {}", ids.join(", "))
             }
+            Self::Mark(_, key, value) => format!("{key}={value}"),
             Self::Unroute(_, target) => format!("routes to {}", target.id),
             Self::Untag(borrowed) => borrowed.keys().join(", "),
             _ => String::new(),

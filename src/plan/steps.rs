@@ -6,7 +6,8 @@ use super::graph::{self, Edge, Firmness};
 use super::{Action, Plan, Step, Until, Work};
 use crate::inventory::Idx;
 use crate::kind::Role;
-use crate::ownership::{Basis, Case, Owned, Verdicts};
+use crate::marks;
+use crate::ownership::{Basis, Case, Owned, Verdicts, homes, rests_on_mark_alone};
 use crate::resource::{Protection, State, Tie};
 use crate::target::Selector;
 
@@ -141,15 +142,32 @@ impl Builder<'_> {
             let detached = self.prepare(at, Work::Await(inventory[at].clone(), Until::Detached));
             self.order(detach, detached, Firmness::Fixed);
         }
+        if owned.kind.taggable {
+            self.preserve_evidence(at, owned);
+        }
+    }
+
+    /// Tags what a rerun after a kill could not otherwise place.
+    fn preserve_evidence(&mut self, at: Idx, owned: &Owned) {
+        let Case { inventory, target, .. } = self.case;
         let evidence_goes_with = match self.verdicts.claims.basis(at) {
             Some(Basis::PartOf(Tie::MadeBy, maker)) => Some(maker),
             Some(Basis::Inside(_)) if owned.kind.leaves_vpc_first => Some(at),
             _ => None,
         };
-        if let (Some(evidence), Some(name)) =
-            (evidence_goes_with.filter(|_| owned.kind.taggable), target.names().first())
+        if let (Some(evidence), Some(name)) = (evidence_goes_with, target.names().first()) {
+            self.prepare(evidence, Work::Act(Action::Mark(owned.clone(), marks::OWNER, name.clone())));
+        }
+        let claims = &self.verdicts.claims;
+        let placed_by_use = !claims.namesake_vpcs.is_empty() && rests_on_mark_alone(inventory, claims, at);
+        if placed_by_use
+            && owned.tag(marks::HOME).is_none()
+            && let Some(&home) = homes(inventory, at).first()
         {
-            self.prepare(evidence, Work::Act(Action::Mark(owned.clone(), name.clone())));
+            let step = self.add(Work::Act(Action::Mark(owned.clone(), marks::HOME, home.to_owned())));
+            for user in inventory.tied_to(at).map(|(_, user)| user).chain([at]) {
+                self.before_removal(step, user);
+            }
         }
     }
 

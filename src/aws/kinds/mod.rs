@@ -6,6 +6,7 @@ use super::arn::Arn;
 use super::driver::{Driver, unsupported};
 use crate::failure::Result;
 use crate::kind::Kind;
+use crate::retry::Op;
 
 macro_rules! kinds {
     ($($module:ident,)*) => {
@@ -85,6 +86,10 @@ pub fn all() -> impl Iterator<Item = &'static Kind> {
 
 pub(super) fn driver_of(kind: &Kind) -> Result<&'static dyn Driver> {
     ALL.iter().find(|(known, _)| *known == kind).map(|(_, driver)| *driver).ok_or_else(|| unsupported(kind, "handle"))
+}
+
+pub fn ops(kind: &Kind) -> &'static [Op] {
+    driver_of(kind).map_or(&[], Driver::ops)
 }
 
 pub fn of_id(id: &str) -> Option<&'static Kind> {

@@ -1,0 +1,185 @@
+//! Makes records as AWS would describe them, each labelled with what must become of it.
+
+use std::collections::BTreeMap;
+
+use crate::aws::kinds::*;
+use crate::inventory::Inventory;
+use crate::kind::Kind;
+use crate::resource::{Keeper, Resource, State, Tie};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    Doomed,
+    Stays,
+    /// Doomed, but only once this other resource has left.
+    After(String),
+}
+
+pub type Pairs<'a> = &'a [(&'a str, &'a str)];
+
+pub struct Builder {
+    pub things: BTreeMap<String, (Resource, Fate)>,
+    /// The label of whatever is made next.
+    pub fate: Fate,
+    pub serial: usize,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self { things: BTreeMap::new(), fate: Fate::Stays, serial: 0 }
+    }
+}
+
+impl Builder {
+    pub fn inventory(&self) -> Inventory {
+        self.things.values().map(|(resource, _)| resource.clone()).collect()
+    }
+
+    pub fn edit(&mut self, id: &str) -> &mut Resource {
+        &mut self.things.get_mut(id).unwrap().0
+    }
+
+    pub fn tag(&mut self, id: &str, key: &str, value: &str) {
+        self.edit(id).tags.insert(key.to_owned(), value.to_owned());
+    }
+
+    pub fn tie(&mut self, from: &str, tie: Tie, to: &str) {
+        let kind = self.things[to].0.kind;
+        self.edit(from).link(tie, kind, [to]);
+    }
+
+    /// Tells of the tie from both ends, as AWS does for attachments.
+    pub fn attach(&mut self, from: &str, tie: Tie, to: &str) {
+        self.tie(from, tie, to);
+        let kind = self.things[from].0.kind;
+        self.edit(to).link_from(tie, kind, [from]);
+    }
+
+    /// Relabels a resource, with all that would die with it.
+    pub fn label(&mut self, id: &str, fate: &Fate) {
+        let label = &mut self.things.get_mut(id).unwrap().1;
+        if *label != Fate::Stays {
+            *label = fate.clone();
+        }
+        let dies_with_it = |resource: &Resource| {
+            resource.links.iter().any(|link| link.tie == Tie::DiesWith && !link.inbound && link.other == id)
+        };
+        let parts: Vec<String> = self
+            .things
+            .values()
+            .filter(|(resource, _)| dies_with_it(resource))
+            .map(|(part, _)| part.id.clone())
+            .collect();
+        parts.iter().for_each(|part| self.label(part, fate));
+    }
+
+    pub fn add(&mut self, kind: &'static Kind, vpc: Option<&str>, tags: Pairs) -> String {
+        self.serial += 1;
+        let id =
+            format!("{}{:05}", kind.prefix.map_or_else(|| format!("arn:{}/", kind.name), str::to_owned), self.serial);
+        let tags = tags.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
+        self.things.insert(
+            id.clone(),
+            (Resource { vpc: vpc.map(str::to_owned), tags, ..Resource::new(kind, &id) }, self.fate.clone()),
+        );
+        id
+    }
+
+    fn in_subnets(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
+        let vpc = self.things[subnets[0]].0.vpc.clone();
+        let id = self.add(kind, vpc.as_deref(), tags);
+        subnets.iter().chain(groups).for_each(|other| self.tie(&id, Tie::Needs, other));
+        id
+    }
+
+    pub fn vpc(&mut self, tags: Pairs) -> String {
+        let id = self.add(&vpc::KIND, None, tags);
+        self.edit(&id).vpc = Some(id.clone());
+        for kind in [&security_group::KIND, &route_table::KIND] {
+            let part = self.add(kind, Some(&id), &[]);
+            self.edit(&part).built_in = true;
+            self.tie(&part, Tie::DiesWith, &id);
+        }
+        id
+    }
+
+    pub fn subnet(&mut self, vpc: &str, tags: Pairs) -> String {
+        self.add(&subnet::KIND, Some(vpc), tags)
+    }
+
+    pub fn group(&mut self, vpc: &str, tags: Pairs) -> String {
+        self.add(&security_group::KIND, Some(vpc), tags)
+    }
+
+    pub fn table(&mut self, vpc: &str, subnets: &[&str], via: &str, tags: Pairs) -> String {
+        let id = self.add(&route_table::KIND, Some(vpc), tags);
+        self.edit(&id).link_from(Tie::Needs, &subnet::KIND, subnets);
+        self.tie(&id, Tie::RoutesTo, via);
+        id
+    }
+
+    pub fn interface(&mut self, subnet: &str, groups: &[&str], tags: Pairs) -> String {
+        self.in_subnets(&network_interface::KIND, &[subnet], groups, tags)
+    }
+
+    pub fn managed_interface(&mut self, subnet: &str, groups: &[&str], owner: Option<&str>, may_leave: bool) -> String {
+        let id = self.interface(subnet, groups, &[]);
+        self.edit(&id).state = State::InUse;
+        self.edit(&id).keeper = Some(Keeper { what: "a service".to_owned(), may_leave });
+        owner.into_iter().for_each(|owner| self.tie(&id, Tie::DiesWith, owner));
+        id
+    }
+
+    /// Attaches an interface or a volume.
+    pub fn plug(&mut self, part: &str, instance: &str, dies_with_it: bool) {
+        self.edit(part).state = State::InUse;
+        self.edit(part).detachable = *self.things[part].0.kind == network_interface::KIND;
+        if dies_with_it { self.attach(part, Tie::DiesWith, instance) } else { self.attach(instance, Tie::Needs, part) }
+    }
+
+    pub fn instance(&mut self, subnet: &str, groups: &[&str], tags: Pairs) -> String {
+        let id = self.in_subnets(&instance::KIND, &[subnet], groups, tags);
+        self.edit(&id).state = State::Running;
+        for part in [self.interface(subnet, groups, &[]), self.add(&volume::KIND, None, &[])] {
+            self.plug(&part, &id, true);
+            self.edit(&part).detachable = false;
+        }
+        id
+    }
+
+    /// Returns the gateway and its address.
+    pub fn nat(&mut self, subnet: &str, gateway: &str, tags: Pairs, address_tags: Pairs) -> (String, String) {
+        let (id, address) = (
+            self.in_subnets(&nat_gateway::KIND, &[subnet], &[], tags),
+            self.add(&elastic_ip::KIND, None, address_tags),
+        );
+        let interface = self.managed_interface(subnet, &[], Some(&id), false);
+        self.tie(&id, Tie::Needs, &address);
+        self.attach(&interface, Tie::Needs, &address);
+        self.tie(&interface, Tie::Needs, gateway);
+        (id, address)
+    }
+
+    pub fn endpoint(&mut self, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
+        self.with_interfaces(&vpc_endpoint::KIND, subnets, groups, tags)
+    }
+
+    fn with_interfaces(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
+        let id = self.in_subnets(kind, subnets, groups, tags);
+        for subnet in subnets {
+            self.managed_interface(subnet, groups, Some(&id), false);
+        }
+        id
+    }
+
+    /// Returns the balancer and its target group.
+    pub fn balancer(&mut self, subnets: &[&str], groups: &[&str], tags: Pairs) -> (String, String) {
+        let id = self.with_interfaces(&load_balancer::KIND, subnets, groups, tags);
+        let vpc = self.things[&id].0.vpc.clone();
+        let (listener, targets) =
+            (self.add(&listener::KIND, None, &[]), self.add(&target_group::KIND, vpc.as_deref(), tags));
+        self.tie(&listener, Tie::DiesWith, &id);
+        self.edit(&targets).link_from(Tie::Needs, &load_balancer::KIND, [&id]);
+        (id, targets)
+    }
+}

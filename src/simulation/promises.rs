@@ -1,0 +1,219 @@
+//! The five promises, checked on random accounts in random weather.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use fastrand::Rng;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::builder::{Builder, Fate};
+use super::layouts::{self, NAME, random_account};
+use super::world::{Happening, Weather, World};
+use super::{on_virtual_time, run};
+use crate::aws::kinds;
+use crate::outcome::{Ending, Outcome, Summary};
+use crate::target::Target;
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+macro_rules! check {
+    ($holds:expr, $($message:tt)*) => {
+        if !$holds {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+fn ids(summary: &Summary, outcome: Outcome) -> BTreeSet<String> {
+    summary.with(outcome).map(|item| item.resource.id.clone()).collect()
+}
+
+async fn judged_run(world: &World, target: &Target, limit: Duration) -> Result<Summary, String> {
+    let began = Instant::now();
+    let summary = run(world, target, false, limit).await;
+    check!(began.elapsed() <= limit + Duration::from_millis(2), "ran {:?}, past its deadline", began.elapsed());
+    check!(summary.ending != Ending::Clean || world.left().is_empty(), "exit 0 with {:?} left", world.left());
+    Ok(summary)
+}
+
+async fn try_seed(seed: u64) -> Result<(), String> {
+    let mut rng = Rng::with_seed(seed);
+    let disturbed = rng.f64() < 0.75;
+    let mut maybe = |share: f64| disturbed && rng.f64() < share;
+    let [faults, hangs, crowded, lagging, paged, meddling, controller, killed, raced, hurried] =
+        [0.5, 0.2, 0.2, 0.5, 0.2, 0.3, 0.4, 0.4, 0.2, 0.1].map(&mut maybe);
+    let weather = Weather {
+        faults: if faults { 0.1 } else { 0.0 },
+        hangs: if hangs { 0.01 } else { 0.0 },
+        crowding: if crowded { (0.9, 0.5) } else { (0.0, 0.0) },
+        lag: Duration::from_millis(if lagging { rng.u64(1..20_000) } else { 0 }),
+        page_size: paged.then_some(4),
+        races: if meddling { 0.2 } else { 0.0 },
+    };
+    let account = random_account(&mut rng, meddling);
+    let (world, target) = (World::new(account.builder, weather, seed), &account.target);
+    let mut moment = |seconds: u64| Duration::from_millis(rng.u64(..seconds * 1000));
+    let doomed = world.left();
+    if !disturbed && account.leaver.is_none() {
+        let named = ids(&run(&world, target, true, HOUR).await, Outcome::WouldDelete);
+        check!(world.tally.borrow().changes == 0, "the dry run changed something");
+        check!(
+            named == doomed,
+            "the dry run and the truth differ in {:?}",
+            named.symmetric_difference(&doomed).collect::<Vec<_>>()
+        );
+    }
+    world.catch_up();
+    account.leaver.into_iter().for_each(|leaver| world.schedule(moment(200), Happening::Vanish(leaver)));
+    for id in doomed.iter().step_by(5).filter(|_| meddling) {
+        world.schedule(moment(60), Happening::Meddle(id.clone()));
+    }
+    for subnet in account.controller_subnet.iter().cycle().take(2).filter(|_| controller) {
+        world.schedule(moment(45), Happening::Balancer(subnet.clone()));
+    }
+
+    let limit = if hurried { moment(100) } else { HOUR };
+    let (kill_after, head_start) =
+        (if killed { moment(60).div_f64(if seed % 2 == 0 { 1.0 } else { 20.0 }) } else { 2 * HOUR }, moment(50));
+    let rival = async {
+        sleep(head_start).await;
+        judged_run(&world, target, limit).await.map(drop)
+    };
+    let (first, rival) = tokio::join!(timeout(kill_after, judged_run(&world, target, limit)), async {
+        if raced { rival.await } else { Ok(()) }
+    });
+    rival?;
+    let first = first.ok().transpose()?;
+    if let Some(first) = first.as_ref().filter(|_| !hurried && !faults && !hangs) {
+        check!(world.left().is_empty(), "the run left {:?}: {:?}", world.left(), first.errors);
+        check!(disturbed || ids(first, Outcome::Deleted) == doomed, "the report differs from what went");
+    }
+
+    world.weather.set(Weather { lag: weather.lag, ..Weather::default() });
+    let rerun = judged_run(&world, target, HOUR).await?;
+    check!(world.tally.borrow().harm.is_empty(), "harm: {:?}", world.tally.borrow().harm);
+    check!(world.left().is_empty(), "the rerun left {:?}: {:?}", world.left(), rerun.errors);
+    check!(
+        rerun.ending == Ending::Clean || !account.clean,
+        "the rerun ended {:?}: {:?} {:?}",
+        rerun.ending,
+        ids(&rerun, Outcome::Blocked),
+        rerun.errors
+    );
+    check!(rerun.errors.is_empty(), "the rerun reported {:?}", rerun.errors);
+    Ok(())
+}
+
+#[test]
+fn the_promises_hold_on_every_seed() {
+    let number = |name: &str| std::env::var(name).ok().map(|value| value.parse::<u64>().expect("a number"));
+    let seeds =
+        number("TEARDOWN_SIM_SEED").map_or(0..number("TEARDOWN_SIM_SEEDS").unwrap_or(2000), |seed| seed..seed + 1);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let try_share = |share: usize| {
+        let results = seeds.clone().skip(share).step_by(threads).map(|seed| {
+            (seed, std::panic::catch_unwind(|| on_virtual_time(try_seed(seed))).unwrap_or(Err("panicked".to_owned())))
+        });
+        results
+            .filter_map(|(seed, result)| Some(format!("TEARDOWN_SIM_SEED={seed}: {}", result.err()?)))
+            .take(5)
+            .collect::<Vec<_>>()
+    };
+    let failures: Vec<String> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|share| scope.spawn(move || try_share(share))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+fn doomed_cluster() -> (Builder, layouts::Network, layouts::Workload) {
+    let mut builder = Builder { fate: Fate::Doomed, ..Builder::default() };
+    let (network, workload) = layouts::self_managed(&mut builder, NAME, 1);
+    (builder, network, workload)
+}
+
+fn target() -> Target {
+    Target::cluster(vec![NAME.to_owned()])
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lambda_interface_that_outlives_the_deadline_is_named_and_a_rerun_finishes() {
+    let (mut builder, network, workload) = doomed_cluster();
+    builder.fate = Fate::Stays;
+    let lambda = builder.managed_interface(&network.zones[0].private, &[&workload.nodes], None, true);
+    let world = World::new(builder, Weather::default(), 1);
+    world.schedule(Duration::from_secs(30 * 60), Happening::Vanish(lambda.clone()));
+    let began = Instant::now();
+
+    let first = run(&world, &target(), false, Duration::from_secs(600)).await;
+
+    assert_eq!(first.ending, Ending::Incomplete);
+    assert!((580..=600).contains(&began.elapsed().as_secs()));
+    assert!(
+        first
+            .items
+            .iter()
+            .any(|item| item.resource.id == network.zones[0].private && item.blocked_by == [lambda.clone()])
+    );
+    assert!(world.get(&network.gateway).is_some());
+    assert_eq!(run(&world, &target(), false, HOUR).await.ending, Ending::Clean);
+    assert!(world.left().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_holder_that_never_leaves_ends_the_wait_at_once() {
+    let (mut builder, network, _) = doomed_cluster();
+    builder.managed_interface(&network.zones[0].private, &[], None, false);
+    let (world, began) = (World::new(builder, Weather::default(), 1), Instant::now());
+
+    assert_eq!(run(&world, &target(), false, HOUR).await.ending, Ending::Incomplete);
+    assert!(began.elapsed() < Duration::from_secs(45));
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_keeps_coming_back_is_blamed_on_an_outside_controller() {
+    let (mut builder, network, _) = doomed_cluster();
+    // The world's controller runs for as long as a doomed instance exists, and no run can see this one.
+    let elsewhere = builder.vpc(&[]);
+    let subnet = builder.subnet(&elsewhere, &[]);
+    builder.instance(&subnet, &[], &[]);
+    builder.tag(&network.zones[0].public, crate::marks::KEEP, "yes");
+    let (world, began) = (World::new(builder, Weather::default(), 1), Instant::now());
+    for turn in 0..180 {
+        world.schedule(Duration::from_secs(20 * turn), Happening::Balancer(network.zones[0].public.clone()));
+    }
+
+    let summary = run(&world, &target(), false, HOUR).await;
+
+    assert_eq!(summary.ending, Ending::Incomplete);
+    assert!(
+        summary
+            .items
+            .iter()
+            .any(|item| item.reason.as_ref().is_some_and(|reason| reason.contains("controller outside the cluster")))
+    );
+    assert!(began.elapsed() < HOUR / 4);
+}
+
+#[tokio::test(start_paused = true)]
+async fn thousands_of_roles_do_not_delay_the_regional_deletes() {
+    let (mut builder, _, workload) = doomed_cluster();
+    let role = builder.add(&kinds::iam_role::KIND, None, &[(&layouts::key(NAME), "owned")]);
+    builder.fate = Fate::Stays;
+    for _ in 0..2000 {
+        builder.add(&kinds::iam_role::KIND, None, &[]);
+    }
+    let (world, target) = (World::new(builder, Weather::default(), 1), target());
+    let early = async {
+        sleep(Duration::from_secs(42)).await;
+        world.catch_up();
+        (world.get(&workload.workers[0]).is_none(), world.get(&role).is_some())
+    };
+
+    let (summary, early) = tokio::join!(run(&world, &target, false, HOUR), early);
+
+    assert_eq!(early, (true, true));
+    assert_eq!(summary.ending, Ending::Clean);
+    assert!(world.left().is_empty());
+    assert!(world.tally.borrow().calls < 2400, "each stranger's tags are read once");
+}
