@@ -28,7 +28,12 @@ impl Failure {
     }
 
     pub fn hint(&self) -> String {
+        let in_cluster = self.operation.starts_with("kubernetes:");
         match self.class {
+            Class::Denied if in_cluster => "grant the right that the message names, then run again".to_owned(),
+            Class::Credentials | Class::Transient if in_cluster => {
+                "check the kubeconfig and the network, then run again".to_owned()
+            }
             Class::Denied => format!("allow {}, then run again", self.operation),
             Class::Credentials => "set or renew the AWS credentials (or pass --profile), then run again".to_owned(),
             Class::Transient => "check the network and AWS_ENDPOINT_URL, then run again".to_owned(),

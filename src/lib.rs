@@ -12,6 +12,7 @@ mod failure;
 mod files;
 mod inventory;
 mod kind;
+mod kube;
 mod limiter;
 mod limits;
 mod marks;
@@ -24,6 +25,7 @@ mod retry;
 mod saved_plan;
 #[cfg(test)]
 mod simulation;
+mod ssh;
 mod sweep;
 mod target;
 

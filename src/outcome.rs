@@ -159,6 +159,8 @@ pub struct Summary {
     pub ending: Ending,
     pub items: Vec<Item>,
     pub changes: Vec<Change>,
+    /// What is done inside the cluster before anything in AWS is deleted.
+    pub preparations: Vec<Change>,
     pub not_checked: Vec<&'static str>,
     pub errors: Vec<Problem>,
     pub warnings: Vec<String>,

@@ -36,8 +36,14 @@ const TRANSIENT: &[&str] = &[
     NO_ANSWER,
 ];
 const EXPIRED: &[&str] = &["ExpiredToken", "ExpiredTokenException", "RequestExpired"];
-const BAD_CREDENTIALS: &[&str] =
-    &["AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException", "SignatureDoesNotMatch", NO_CREDENTIALS];
+const BAD_CREDENTIALS: &[&str] = &[
+    "AuthFailure",
+    "InvalidClientTokenId",
+    "UnrecognizedClientException",
+    "SignatureDoesNotMatch",
+    "Unauthorized",
+    NO_CREDENTIALS,
+];
 const DENIED: &[&str] = &["UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "Forbidden"];
 
 /// Our code for a timeout, a refused connection or a dropped one.

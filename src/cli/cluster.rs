@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::context::Context;
+use super::inside::{self, Inside};
 use super::parse;
 use super::remove::{Extras, Purpose, remove};
 use super::targets::Which;
@@ -17,7 +18,7 @@ use crate::files;
 use crate::outcome::{Ending, Problem};
 use crate::report::{Place, words};
 use crate::saved_plan::SavedPlan;
-use crate::target::Target;
+use crate::target::{Selector, Target};
 
 /// Remove everything that one cluster has in AWS
 #[derive(clap::Args)]
@@ -47,6 +48,8 @@ pub struct Args {
     /// Exit 2 if nothing is found
     #[arg(long, help_heading = "Guards")]
     must_exist: bool,
+    #[command(flatten)]
+    inside: inside::Args,
 }
 
 impl Args {
@@ -55,7 +58,8 @@ impl Args {
         self.save_plan.iter().try_for_each(|path| files::check_writable(path))?;
         context.common.dry_run |= self.save_plan.is_some() && !context.common.yes;
         let saved = self.plan.as_deref().map(SavedPlan::open).transpose()?;
-        Ok(remove(context, place, target, Purpose::Remove, &mut Options { args: self, saved }).await)
+        let mut options = Options { args: &self, saved, inside: self.inside.open().await? };
+        Ok(remove(context, place, target, Purpose::Remove, &mut options).await)
     }
 
     fn misfit(&self, cluster: &Cluster) -> Option<Problem> {
@@ -81,15 +85,16 @@ impl Args {
     }
 }
 
-struct Options {
-    args: Args,
+struct Options<'a> {
+    args: &'a Args,
+    inside: Inside<'a>,
     saved: Option<SavedPlan>,
 }
 
 #[async_trait(?Send)]
-impl Extras for Options {
+impl Extras for Options<'_> {
     fn needs_everything(&self) -> bool {
-        let args = &self.args;
+        let args = self.args;
         args.save_plan.is_some() || args.must_exist || args.max_age.is_some() || !args.require_tag.is_empty()
     }
 
@@ -99,7 +104,7 @@ impl Extras for Options {
 
     async fn review(
         &mut self,
-        _: &Context,
+        context: &Context,
         place: &Place,
         target: &Target,
         run: &mut Run<'_>,
@@ -114,16 +119,22 @@ impl Extras for Options {
         }
         // The guards judge the whole cluster, however little of it is to go.
         let mut whole = target.clone();
-        if let crate::target::Selector::Cluster { controller_leftovers, .. } = &mut whole.selector {
+        if let Selector::Cluster { controller_leftovers, .. } = &mut whole.selector {
             *controller_leftovers = false;
         }
-        if let Some(problem) = self.args.misfit(&Cluster::find(inventory, whole)) {
+        let cluster = Cluster::find(inventory, whole);
+        if let Some(problem) = self.args.misfit(&cluster) {
             return Err((Ending::Refused, problem));
         }
+        self.inside.review(context, target, &cluster, run).await?;
         if let Some(path) = &self.args.save_plan {
             SavedPlan::save(path, target, place, &run.summary(Ending::DryRun))
                 .map_err(|problem| (Ending::Failed, problem))?;
         }
         Ok(())
+    }
+
+    async fn prepare(&mut self, context: &Context, run: &mut Run<'_>) -> Result<bool, (Ending, Problem)> {
+        self.inside.prepare(context, run).await
     }
 }

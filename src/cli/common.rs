@@ -47,9 +47,9 @@ pub struct Common {
     /// Do not ask before changing anything
     #[arg(long, short, global = true)]
     pub yes: bool,
-    /// The limit for the whole run
-    #[arg(long, global = true, value_name = "DURATION", default_value = "60m", value_parser = parse::positive_duration)]
-    pub timeout: Duration,
+    /// The limit for the whole run [default: 60m]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = parse::positive_duration)]
+    pub timeout: Option<Duration>,
     /// What to do with volumes of PersistentVolumes, buckets, file systems, keys, secrets and backups
     #[arg(long, global = true, value_name = "POLICY")]
     pub data: Option<DataPolicy>,

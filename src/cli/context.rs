@@ -1,20 +1,23 @@
 //! What every command works with: the common flags, the limits, the way to AWS and the way out.
 
 use std::io::Write;
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::common::{Common, Output};
-use super::parse::Named;
+use super::parse::{LONGEST_DURATION, Named};
 use crate::aws::Session;
 use crate::files;
-use crate::limits::{Interrupt, Limits};
+use crate::limits::{Cut, Interrupt, Limits};
 use crate::outcome::{Ending, Problem, Summary};
 use crate::report::progress::Display;
 use crate::report::text::Layout;
 use crate::report::{self, Place};
 use crate::target::{Selector, Target};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct Context {
     pub common: Common,
@@ -24,12 +27,26 @@ pub struct Context {
 
 impl Context {
     pub fn new(common: Common, interrupt: Interrupt) -> Self {
-        Self { limits: Limits::new(common.timeout, interrupt), started: Instant::now(), common }
+        Self {
+            limits: Limits::new(common.timeout.unwrap_or(DEFAULT_TIMEOUT), interrupt),
+            started: Instant::now(),
+            common,
+        }
     }
 
     /// The time that a person takes to answer is not the run's.
     pub fn restart_clock(&mut self) {
         *self = Self::new(self.common.clone(), self.limits.interrupt.clone());
+    }
+
+    /// Runs work that never ends by itself: until a signal, or for `--timeout` if that was given.
+    pub async fn serve(&self, work: impl Future<Output = ()>) -> Ending {
+        let limits = Limits::new(self.common.timeout.unwrap_or(LONGEST_DURATION), self.limits.interrupt.clone());
+        match limits.bound(work).await {
+            Err(Cut::Signal(code)) => Ending::Interrupted(code),
+            _ if self.common.dry_run => Ending::DryRun,
+            _ => Ending::Clean,
+        }
     }
 
     pub fn layout(&self) -> Layout {

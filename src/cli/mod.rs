@@ -6,7 +6,11 @@ mod confirm;
 mod context;
 mod expire;
 mod explain;
+mod gardener;
+mod inside;
+mod kubernetes;
 mod list;
+mod nodes;
 mod offline;
 mod parse;
 mod reach;
@@ -55,6 +59,8 @@ enum Command {
     List(list::Args),
     Sweep(Box<sweep::Args>),
     Expire(expire::Args),
+    Nodes(Box<nodes::Args>),
+    Gardener(Box<gardener::Args>),
     IamPolicy(offline::IamPolicy),
     Kinds(offline::Kinds),
     Completions(offline::Completions),
@@ -113,6 +119,8 @@ async fn dispatch(cli: Cli) -> Result<Ending, Problem> {
         Command::List(args) => args.run(context).await,
         Command::Sweep(args) => args.run(context).await,
         Command::Expire(args) => args.run(context).await,
+        Command::Nodes(args) => args.run(context).await,
+        Command::Gardener(args) => args.run(context).await,
         Command::IamPolicy(args) => args.run(&context),
         Command::Kinds(args) => args.run(&context),
         Command::Completions(args) => args.run(),

@@ -7,8 +7,9 @@ use globset::{GlobBuilder, GlobMatcher};
 use crate::aws::arn::Arn;
 use crate::aws::kinds;
 use crate::kind::Kind;
+use crate::ssh::Jump;
 
-const LONGEST_DURATION: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+pub const LONGEST_DURATION: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 /// The longest tag value that AWS allows.
 const LONGEST_NAME: usize = 256;
 
@@ -145,4 +146,33 @@ pub fn kind_or_service(text: &str) -> Result<String, String> {
     }
     let nearest = known().min_by_key(|known| strsim::damerau_levenshtein(known, &word)).unwrap_or_default();
     Err(format!("no such kind or service; did you mean {nearest}? `teardown kinds` lists them"))
+}
+
+/// It becomes part of a URL or a field selector.
+pub fn object_name(text: &str) -> Result<String, String> {
+    let is_part = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte);
+    let valid = text.starts_with(char::is_alphanumeric) && text.len() <= 253 && text.bytes().all(is_part);
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "a Kubernetes name has lower-case letters, digits, dots and dashes".to_owned())
+}
+
+/// A user or host, which ssh must not take for an option, nor a shell for anything else.
+pub fn ssh_word(text: &str) -> Result<String, String> {
+    let valid = !text.is_empty()
+        && !text.starts_with('-')
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "use letters, digits, dots, dashes and underscores, with no dash first".to_owned())
+}
+
+pub fn jump(text: &str) -> Result<Jump, String> {
+    let (user, rest) = text.split_once('@').map_or((None, text), |(user, rest)| (Some(user), rest));
+    let (host, port) = rest.split_once(':').unwrap_or((rest, "22"));
+    Ok(Jump {
+        user: user.map(ssh_word).transpose()?,
+        host: ssh_word(host)?,
+        port: port.parse().map_err(|_| "the port is not a number")?,
+    })
 }

@@ -18,7 +18,7 @@ use crate::failure::Class;
 use crate::inventory::{Gap, Idx};
 use crate::kind::{Found, Kind};
 use crate::limits::{Cut, Limits};
-use crate::outcome::{Ending, Problem, Summary};
+use crate::outcome::{Change, Ending, Problem, Summary};
 use crate::ownership::{self, Basis, Case, Refusal, Verdicts};
 use crate::plan::{self, Action, Step, Work};
 use crate::resource::{Resource, Tie};
@@ -82,6 +82,8 @@ pub struct Run<'a> {
     /// Ends of the run that no look records.
     problems: Vec<(Ending, Problem)>,
     warnings: Vec<String>,
+    /// What the command does inside the cluster first, for the report.
+    pub preparations: Vec<Change>,
 }
 
 impl<'a> Run<'a> {
@@ -122,6 +124,7 @@ impl<'a> Run<'a> {
             ledger: Ledger::default(),
             problems: Vec::new(),
             warnings: Vec::new(),
+            preparations: Vec::new(),
         };
         if let Err(refusal) = run.replan(look, |_| false) {
             summary.add(Ending::Refused, refusal.into());
@@ -188,6 +191,7 @@ impl<'a> Run<'a> {
             ending,
             items: self.ledger.items(&self.view, &self.schedule, out_of_time),
             changes: self.ledger.changes(),
+            preparations: self.preparations.clone(),
             not_checked: self.target.skipped.iter().copied().collect(),
             warnings: self.warnings.iter().chain(&inventory.findings.warnings).cloned().collect(),
             ..Summary::default()

@@ -22,6 +22,7 @@ pub fn document(place: &Place, summary: &Summary) -> Value {
         "result": summary.ending.result(),
         "resources": summary.items.iter().map(resource).collect::<Vec<_>>(),
         "changes": summary.changes,
+        "preparations": summary.preparations,
         "not_checked": summary.not_checked,
         "errors": summary.errors,
         "warnings": summary.warnings,

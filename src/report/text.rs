@@ -7,7 +7,7 @@ use console::{measure_text_width, style};
 
 use super::Place;
 use super::words::{self, count, inert};
-use crate::outcome::{Ending, Item, Outcome, Summary};
+use crate::outcome::{Change, Ending, Item, Outcome, Summary};
 
 /// A longer plan is summed up.
 const FULL_PLAN_UP_TO: usize = 150;
@@ -101,8 +101,8 @@ impl Page {
         }
     }
 
-    fn changes(&mut self, summary: &Summary, done: bool, heading: &str) {
-        let changes: Vec<_> = summary.changes.iter().filter(|change| change.done == done).collect();
+    fn changes(&mut self, changes: &[Change], done: bool, heading: &str) {
+        let changes: Vec<_> = changes.iter().filter(|change| change.done == done).collect();
         if !changes.is_empty() {
             self.heading(heading);
         }
@@ -216,13 +216,14 @@ pub fn plan(place: &Place, summary: &Summary, to_go: &str, layout: Layout) -> St
     } else {
         page.heading(&format!("{} in {}", inert(&capitalised(&place.subject)), whereabouts(place)));
     }
+    page.changes(&summary.preparations, false, "To do inside the cluster first");
     let doomed: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
     if !doomed.is_empty() {
         let cost = cost(summary.monthly_usd(Outcome::WouldDelete), ", an estimated $ a month");
         page.heading(&format!("{to_go}: {}{cost}", count(doomed.len(), "resource")));
         page.by_kind(&doomed, |item| &item.evidence);
     }
-    page.changes(summary, false, "To change, on resources that stay");
+    page.changes(&summary.changes, false, "To change, on resources that stay");
     page.kept(summary);
     page.chains(summary);
     page.footnotes(summary);
@@ -238,7 +239,8 @@ pub fn result(place: &Place, summary: &Summary, took: Duration, layout: Layout) 
         }
         return page.text;
     }
-    page.changes(summary, true, "Changed, on resources that stay");
+    page.changes(&summary.preparations, true, "Done inside the cluster");
+    page.changes(&summary.changes, true, "Changed, on resources that stay");
     let untried: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
     if !untried.is_empty() {
         page.heading(&format!("Not tried: {}", count(untried.len(), "resource")));

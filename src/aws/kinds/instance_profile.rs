@@ -6,7 +6,7 @@ pub static KIND: Kind = Kind {
 };
 
 const LIST: Op = iam::op("ListInstanceProfiles");
-const READ_TAGS: Op = iam::op("ListInstanceProfileTags");
+const READ_TAGS: Op = iam::op("GetInstanceProfile");
 pub const REMOVE_ROLE: Op = iam::op("RemoveRoleFromInstanceProfile");
 const DELETE: Op = iam::op("DeleteInstanceProfile");
 
@@ -49,11 +49,9 @@ impl Driver for Api {
 
     async fn read_tags(&self, aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
         let reply = aws
-            .call(&READ_TAGS, || {
-                aws.iam().list_instance_profile_tags().instance_profile_name(resource.api_name()).send()
-            })
+            .call(&READ_TAGS, || aws.iam().get_instance_profile().instance_profile_name(resource.api_name()).send())
             .await?;
-        Ok(reply.map(|reply| tags!(reply.tags())))
+        Ok(reply.and_then(|reply| reply.instance_profile).map(|profile| tags!(profile.tags())))
     }
 
     async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {

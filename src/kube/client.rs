@@ -1,0 +1,244 @@
+//! One API server. Objects are plain JSON, so that a write keeps the fields that teardown does not know.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use futures::FutureExt;
+use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::core::Request;
+use kube::{Client, Config};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::text;
+use crate::failure::{Class, Result};
+use crate::outcome::Problem;
+use crate::retry::{Fault, NO_ANSWER, Op, Patience, Retry, all_pages};
+
+const MISSING: &[&str] = &["NotFound"];
+/// A conflict on the UID means that the object is gone, and another has its name.
+const REPLACED: &[&str] = &["NotFound", "Conflict"];
+const GET: Op = Op::new("kubernetes", "get").gone(MISSING);
+const LIST: Op = Op::new("kubernetes", "list").gone(MISSING);
+const PATCH: Op = Op::new("kubernetes", "patch").gone(MISSING);
+const UPDATE: Op = Op::new("kubernetes", "update").gone(MISSING).blocked(&["Conflict"]);
+const DELETE: Op = Op::new("kubernetes", "delete").gone(REPLACED);
+const EVICT: Op = Op::new("kubernetes", "evict").gone(REPLACED).blocked(&[
+    "TooManyRequests: disruption budget",
+    "Forbidden: being terminated",
+    "Http500: more than one",
+]);
+const PAGE: u32 = 500;
+const LONGEST_CONFLICT_DELAY: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// None: `KUBECONFIG`, the usual file, or the pod's own account.
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+}
+
+/// Where the objects of one kind are.
+#[derive(Clone, Copy, Debug)]
+pub struct Collection<'a> {
+    /// `v1`, or a group and its version.
+    api: &'a str,
+    pub plural: &'a str,
+    namespace: &'a str,
+}
+
+impl<'a> Collection<'a> {
+    pub const fn new(api: &'a str, plural: &'a str) -> Self {
+        Self { api, plural, namespace: "" }
+    }
+
+    /// The empty namespace is all of them.
+    pub fn within(self, namespace: &'a str) -> Self {
+        Self { namespace, ..self }
+    }
+
+    pub fn of(self, object: &'a Value) -> Self {
+        self.within(text(object, "/metadata/namespace"))
+    }
+
+    fn request(self) -> Request {
+        let root = if self.api.contains('/') { "apis" } else { "api" };
+        let scope = if self.namespace.is_empty() { String::new() } else { format!("namespaces/{}/", self.namespace) };
+        Request::new(format!("/{root}/{}/{scope}{}", self.api, self.plural))
+    }
+}
+
+#[derive(Deserialize)]
+struct Page<T> {
+    items: Option<Vec<T>>,
+    metadata: Value,
+}
+
+#[derive(Clone)]
+pub struct Kube {
+    pub client: Client,
+    pub server: String,
+    pub namespace: String,
+    /// The certificates, in DER, that the server's is checked against. Empty if it is not checked.
+    pub authority: Vec<Vec<u8>>,
+    pub patience: Patience,
+}
+
+impl Kube {
+    /// Makes no call.
+    pub async fn connect(access: &Access) -> std::result::Result<Self, Problem> {
+        // A parser's own message may quote the file, tokens and all.
+        let unusable = |error: &dyn std::error::Error| {
+            let cause = error.to_string();
+            let cause = cause.split([':', '\n']).next().unwrap_or_default().to_owned();
+            Problem::new(
+                "BadKubeconfig",
+                format!("cannot use the kubeconfig: {cause}"),
+                "check --kubeconfig and --context",
+            )
+        };
+        let options = KubeConfigOptions { context: access.context.clone(), ..KubeConfigOptions::default() };
+        let mut config = match &access.kubeconfig {
+            Some(path) => {
+                let file = Kubeconfig::read_from(path).map_err(|error| unusable(&error))?;
+                Config::from_custom_kubeconfig(file, &options).await.map_err(|error| unusable(&error))?
+            }
+            None if access.context.is_some() => {
+                Config::from_kubeconfig(&options).await.map_err(|error| unusable(&error))?
+            }
+            None => Config::infer().await.map_err(|error| unusable(&error))?,
+        };
+        // Its own retries would sit on a blocked eviction for minutes.
+        config.default_retry = false;
+        Ok(Self {
+            server: config.cluster_url.to_string().trim_end_matches('/').to_owned(),
+            namespace: config.default_namespace.clone(),
+            authority: config.root_cert.clone().filter(|_| !config.accept_invalid_certs).unwrap_or_default(),
+            client: Client::try_from(config).map_err(|error| unusable(&error))?,
+            patience: Patience { attempts: 6, per_attempt: Duration::from_secs(15) },
+        })
+    }
+
+    async fn call<T>(&self, op: &Op, send: impl AsyncFn(&Client) -> kube::Result<T>) -> Result<Option<T>> {
+        let retry = Retry { patience: self.patience, buckets: Vec::new(), renew: &|| {}, jitter: &fastrand::f64 };
+        retry.call(op, &|| send(&self.client).map(|result| result.map_err(fault)).boxed_local()).await
+    }
+
+    pub async fn get(&self, from: Collection<'_>, name: &str) -> Result<Option<Value>> {
+        self.call(&GET, async |client| client.request(built(from.request().get(name, &GetParams::default()))?).await)
+            .await
+    }
+
+    /// A kind that is not installed has no objects. One that may not be listed is an error.
+    pub async fn list<T: DeserializeOwned>(&self, from: Collection<'_>, params: &ListParams) -> Result<Vec<T>> {
+        all_pages(&LIST, async |continue_token: Option<String>| {
+            let params = ListParams { limit: Some(PAGE), continue_token, ..params.clone() };
+            let page: Option<Page<T>> =
+                self.call(&LIST, async |client| client.request(built(from.request().list(&params))?).await).await?;
+            Ok(page.map(|page| (page.items.unwrap_or_default(), Some(text(&page.metadata, "/continue").to_owned()))))
+        })
+        .await
+    }
+
+    pub async fn all(&self, from: Collection<'_>) -> Result<Vec<Value>> {
+        self.list(from, &ListParams::default()).await
+    }
+
+    pub async fn merge(&self, from: Collection<'_>, name: &str, patch: &Value) -> Result<Option<Value>> {
+        self.call(&PATCH, async |client| {
+            client.request(built(from.request().patch(name, &PatchParams::default(), &Patch::Merge(patch)))?).await
+        })
+        .await
+    }
+
+    /// Strategic, because a merge patch would replace the whole list of conditions.
+    pub async fn patch_status(&self, from: Collection<'_>, name: &str, patch: &Value) -> Result<Option<Value>> {
+        let request =
+            || from.request().patch_subresource("status", name, &PatchParams::default(), &Patch::Strategic(patch));
+        self.call(&PATCH, async |client| client.request(built(request())?).await).await
+    }
+
+    /// Reads, changes and writes, from a fresh read after each conflict. Returns whether there was anything
+    /// to change, or None if the object is missing.
+    pub async fn edit(
+        &self,
+        from: Collection<'_>,
+        name: &str,
+        dry_run: bool,
+        change: impl Fn(&mut Value),
+    ) -> Result<Option<bool>> {
+        loop {
+            let Some(before) = self.get(from, name).await? else { return Ok(None) };
+            let mut after = before.clone();
+            change(&mut after);
+            if after == before || dry_run {
+                return Ok(Some(after != before));
+            }
+            let request = || from.request().replace(name, &PostParams::default(), after.to_string().into_bytes());
+            match self.call(&UPDATE, async |client| client.request::<Value>(built(request())?).await).await {
+                Err(failure) if failure.class == Class::Blocked => {
+                    tokio::time::sleep(LONGEST_CONFLICT_DELAY.mul_f64(fastrand::f64())).await
+                }
+                written => return Ok(written?.map(|_| true)),
+            }
+        }
+    }
+
+    /// Deletes this very object, and no later one of its name.
+    pub async fn delete(&self, from: Collection<'_>, object: &Value) -> Result<()> {
+        let uid = Some(text(object, "/metadata/uid").to_owned());
+        let params = DeleteParams::default().preconditions(Preconditions { uid, resource_version: None });
+        let request = || from.of(object).request().delete(text(object, "/metadata/name"), &params);
+        self.call(&DELETE, async |client| client.request::<Value>(built(request())?).await).await.map(drop)
+    }
+
+    pub async fn evict(&self, pods: Collection<'_>, pod: &Value, grace_seconds: Option<u64>) -> Result<()> {
+        let eviction = serde_json::json!({
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": pod["metadata"]["name"], "namespace": pod["metadata"]["namespace"]},
+            "deleteOptions": {"preconditions": {"uid": pod["metadata"]["uid"]}, "gracePeriodSeconds": grace_seconds},
+        });
+        let request = || {
+            pods.of(pod).request().create_subresource(
+                "eviction",
+                text(pod, "/metadata/name"),
+                &PostParams::default(),
+                eviction.to_string().into_bytes(),
+            )
+        };
+        self.call(&EVICT, async |client| client.request::<Value>(built(request())?).await).await.map(drop)
+    }
+
+    pub async fn is_gone(&self, from: Collection<'_>, object: &Value) -> Result<bool> {
+        let found = self.get(from.of(object), text(object, "/metadata/name")).await?;
+        Ok(found.is_none_or(|found| found["metadata"]["uid"] != object["metadata"]["uid"]))
+    }
+}
+
+fn built<T>(request: std::result::Result<T, kube::core::request::Error>) -> kube::Result<T> {
+    request.map_err(kube::Error::BuildRequest)
+}
+
+fn fault(error: kube::Error) -> Fault {
+    match error {
+        kube::Error::Api(status) => {
+            let causes = status.details.iter().flat_map(|details| &details.causes).map(|cause| cause.message.as_str());
+            let message = [status.message.as_str()].into_iter().chain(causes).collect::<Vec<_>>().join(" ");
+            let code = match status.code {
+                401 => "Unauthorized".to_owned(),
+                403 => "Forbidden".to_owned(),
+                404 => "NotFound".to_owned(),
+                409 => "Conflict".to_owned(),
+                429 => "TooManyRequests".to_owned(),
+                other => format!("Http{other}"),
+            };
+            Fault { code, message, status: Some(status.code) }
+        }
+        kube::Error::Auth(_) => Fault::new("Unauthorized", "the kubeconfig's credentials could not be loaded"),
+        kube::Error::SerdeError(_) | kube::Error::BuildRequest(_) => Fault::new("BadReply", error.to_string()),
+        _ => Fault::new(NO_ANSWER, error.to_string()),
+    }
+}

@@ -1,0 +1,135 @@
+//! Edits and readings of Gardener's CloudProfiles and Shoots. Pure: each edit keeps all that it does not name.
+
+use serde_json::{Value, json};
+
+use super::{Collection, items, text};
+
+const API: &str = "core.gardener.cloud/v1beta1";
+pub const PROFILES: Collection = Collection::new(API, "cloudprofiles");
+pub const NAMESPACED_PROFILES: Collection = Collection::new(API, "namespacedcloudprofiles");
+pub const SHOOTS: Collection = Collection::new(API, "shoots");
+pub const OPERATION: &str = "gardener.cloud/operation";
+pub const CONFIRM_DELETION: &str = "confirmation.gardener.cloud/deletion";
+
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub name: String,
+    pub version: String,
+}
+
+impl std::str::FromStr for Image {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, version) = text
+            .split_once(':')
+            .filter(|(name, version)| !name.is_empty() && !version.is_empty())
+            .ok_or("write NAME:VERSION")?;
+        Ok(Self { name: name.to_owned(), version: version.to_owned() })
+    }
+}
+
+fn list_mut<'a>(object: &'a mut Value, pointer: &str) -> Option<&'a mut Vec<Value>> {
+    object.pointer_mut(pointer)?.as_array_mut()
+}
+
+fn image_versions<'a>(profile: &'a mut Value, image: &Image) -> Option<&'a mut Vec<Value>> {
+    let entry = list_mut(profile, "/spec/machineImages")?.iter_mut().find(|entry| entry["name"] == image.name)?;
+    list_mut(entry, "/versions")
+}
+
+/// Sets a field, and makes the objects on the way to it. Null removes it.
+pub fn set(object: &mut Value, path: &[&str], value: Value) {
+    let (Some((key, rest)), Some(fields)) = (path.split_first(), object.as_object_mut()) else { return };
+    match (rest.is_empty(), value.is_null()) {
+        (true, true) => drop(fields.shift_remove(*key)),
+        (true, false) => drop(fields.insert((*key).to_owned(), value)),
+        (false, _) => set(fields.entry(*key).or_insert_with(|| json!({})), rest, value),
+    }
+}
+
+/// An image whose last version goes stays, as an empty entry.
+pub fn remove_versions(profile: &mut Value, images: &[Image], kubernetes: &[String]) {
+    for image in images {
+        if let Some(versions) = image_versions(profile, image)
+            && let Some(at) = versions.iter().position(|entry| entry["version"] == image.version)
+        {
+            versions.remove(at);
+        }
+    }
+    if let Some(versions) = list_mut(profile, "/spec/kubernetes/versions") {
+        versions.retain(|entry| !kubernetes.iter().any(|version| entry["version"] == *version));
+    }
+}
+
+/// What is not given is cleared.
+pub fn set_lifecycle(
+    profile: &mut Value,
+    images: &[Image],
+    kubernetes: &[String],
+    expires: Option<&str>,
+    classification: Option<&str>,
+) {
+    let update = |versions: Option<&mut Vec<Value>>, version: &str| {
+        for entry in versions.into_iter().flatten().filter(|entry| entry["version"] == version) {
+            set(entry, &["expirationDate"], json!(expires));
+            set(entry, &["classification"], json!(classification));
+        }
+    };
+    for image in images {
+        update(image_versions(profile, image), &image.version);
+    }
+    for version in kubernetes {
+        update(list_mut(profile, "/spec/kubernetes/versions"), version);
+    }
+}
+
+/// In every worker pool, or in the one named.
+pub fn set_image(shoot: &mut Value, image: &Image, pool: Option<&str>) {
+    for worker in list_mut(shoot, "/spec/provider/workers")
+        .into_iter()
+        .flatten()
+        .filter(|worker| pool.is_none_or(|pool| worker["name"] == pool))
+    {
+        set(worker, &["machine", "image", "name"], json!(image.name));
+        set(worker, &["machine", "image", "version"], json!(image.version));
+    }
+}
+
+pub fn annotate(object: &mut Value, key: &str, value: &str) {
+    set(object, &["metadata", "annotations", key], json!(value));
+}
+
+/// The profile's name, and whether it is a namespaced one.
+pub fn profile_of(shoot: &Value) -> (&str, bool) {
+    match text(shoot, "/spec/cloudProfile/name") {
+        "" => (text(shoot, "/spec/cloudProfileName"), false),
+        name => (name, text(shoot, "/spec/cloudProfile/kind") == "NamespacedCloudProfile"),
+    }
+}
+
+/// Each worker pool's image, as `NAME:VERSION`.
+pub fn images_of(shoot: &Value) -> Vec<String> {
+    let image = |worker| format!("{}:{}", text(worker, "/machine/image/name"), text(worker, "/machine/image/version"));
+    items(shoot, "/spec/provider/workers").iter().map(image).collect()
+}
+
+/// What Gardener last did with it, in words.
+pub fn progress_of(shoot: &Value) -> String {
+    let operation = &shoot["status"]["lastOperation"];
+    let codes: Vec<&str> = items(shoot, "/status/lastErrors")
+        .iter()
+        .flat_map(|error| items(error, "/codes"))
+        .filter_map(Value::as_str)
+        .collect();
+    let (kind, state, percent) =
+        (text(operation, "/type"), text(operation, "/state"), operation["progress"].as_u64().unwrap_or(0));
+    format!("{kind} {state} {percent}%: {} {}", text(operation, "/description"), codes.join(" ")).trim().to_owned()
+}
+
+pub fn delete_has_failed(shoot: &Value) -> bool {
+    let is_retrying = shoot["metadata"]["annotations"][OPERATION] == "retry";
+    text(shoot, "/status/lastOperation/type") == "Delete"
+        && text(shoot, "/status/lastOperation/state") == "Failed"
+        && !is_retrying
+}

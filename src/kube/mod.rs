@@ -1,0 +1,30 @@
+//! The inside of a cluster. Every call goes through the same retry helper as AWS's.
+
+mod client;
+pub mod drain;
+pub mod gardener;
+pub mod health;
+pub mod node;
+pub mod reap;
+pub mod release;
+pub mod spot;
+
+pub use client::{Access, Collection, Kube};
+
+use serde_json::Value;
+
+/// The text at a JSON pointer, or nothing.
+pub fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
+    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub fn items<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
+    object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// `namespace/name`, or the name alone.
+pub fn title(object: &Value) -> String {
+    format!("{}/{}", text(object, "/metadata/namespace"), text(object, "/metadata/name"))
+        .trim_start_matches('/')
+        .to_owned()
+}

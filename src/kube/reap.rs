@@ -1,0 +1,197 @@
+//! Watches for interrupted nodes, drains each, and has its machine removed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use k8s_openapi::api::core::v1::Node as WholeNode;
+use kube::runtime::{WatchStreamExt, watcher};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::drain::{Drain, Options, Record};
+use super::node::{NODES, Node, TERMINATING};
+use super::spot::ONLY_PAUSED;
+use super::{Collection, Kube, text, title};
+use crate::failure::{Failure, Result};
+use crate::report::words::inert;
+
+/// OpenShift's, Cluster API's in the versions that it may serve, and Gardener's.
+const MACHINES: [&[&str]; 3] = [
+    &["machine.openshift.io/v1beta1"],
+    &["cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"],
+    &["machine.sapcloud.io/v1alpha1"],
+];
+const RETRY_AFTER: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cap {
+    Count(usize),
+    Percent(usize),
+}
+
+impl std::str::FromStr for Cap {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let percent =
+            text.strip_suffix('%').map(|share| share.parse().ok().filter(|share| *share <= 100).map(Self::Percent));
+        percent
+            .unwrap_or_else(|| text.parse().ok().map(Self::Count))
+            .ok_or_else(|| "give a number, or a share such as 40%".to_owned())
+    }
+}
+
+impl Cap {
+    fn allows(self, unhealthy: usize, all: usize) -> bool {
+        match self {
+            Self::Count(most) => unhealthy <= most,
+            Self::Percent(share) => unhealthy * 100 <= all * share,
+        }
+    }
+}
+
+/// For a node that has no Machine.
+#[async_trait(?Send)]
+pub trait Terminator {
+    /// Returns once the instance is seen gone.
+    async fn terminate(&self, zone: &str, instance: &str) -> Result<()>;
+}
+
+pub struct Reaper<'a> {
+    pub kube: &'a Kube,
+    pub machines: &'a Kube,
+    pub machine_namespace: &'a str,
+    pub terminator: &'a dyn Terminator,
+    pub selector: &'a str,
+    pub cap: Cap,
+    pub drain_timeout: Duration,
+    pub dry_run: bool,
+    /// What became of each node.
+    pub record: &'a std::cell::RefCell<BTreeMap<String, Result<String>>>,
+}
+
+impl Reaper<'_> {
+    /// Never returns. The watch starts again by itself when the API server does.
+    pub async fn run(&self) {
+        let watch = watcher(
+            kube::Api::<WholeNode>::all(self.kube.client.clone()),
+            watcher::Config::default().labels(self.selector),
+        );
+        let mut events = std::pin::pin!(watch.default_backoff());
+        let (mut nodes, mut listed) = (BTreeMap::<String, Node>::new(), false);
+        let (mut taken, mut reaping, mut paused) = (BTreeSet::new(), FuturesUnordered::new(), false);
+        let slim = |node: WholeNode| serde_json::from_value::<Node>(json!(node)).unwrap_or_default();
+        loop {
+            tokio::select! {
+                Some(event) = events.next() => match event {
+                    Ok(watcher::Event::Init) => (nodes, listed) = (BTreeMap::new(), false),
+                    Ok(watcher::Event::InitDone) => listed = true,
+                    Ok(watcher::Event::InitApply(node) | watcher::Event::Apply(node)) => {
+                        let node = slim(node);
+                        nodes.insert(node.metadata.uid.clone(), node);
+                    }
+                    Ok(watcher::Event::Delete(node)) => drop(nodes.remove(&slim(node).metadata.uid)),
+                    Err(error) => tracing::warn!("cannot watch the nodes, and will try again: {}", inert(&error.to_string())),
+                },
+                Some(failed) = reaping.next() => taken.retain(|uid| Some(uid) != Option::as_ref(&failed)),
+            }
+            if !listed {
+                continue;
+            }
+            let unhealthy: Vec<&Node> = nodes.values().filter(|node| node.is(TERMINATING).is_some()).collect();
+            taken.retain(|uid| nodes.get(uid).is_some_and(|node| node.is(TERMINATING).is_some()));
+            let was_paused = std::mem::replace(&mut paused, !self.cap.allows(unhealthy.len(), nodes.len()));
+            if paused && !was_paused {
+                tracing::warn!(
+                    "{} of {} nodes are terminating, which is over --max-unhealthy: none is reaped",
+                    unhealthy.len(),
+                    nodes.len()
+                );
+            }
+            let new = unhealthy.into_iter().filter(|node| !paused && taken.insert(node.metadata.uid.clone()));
+            reaping.extend(new.map(|node| self.attempt(node.clone())));
+        }
+    }
+
+    /// Returns the node's UID if it is to be tried again.
+    async fn attempt(&self, node: Node) -> Option<String> {
+        let (result, name) = (self.reap(&node).await, node.metadata.name);
+        self.record.borrow_mut().insert(name.clone(), result.clone());
+        match result {
+            Ok(done) => {
+                tracing::info!("node {name}: {}", inert(&done));
+                None
+            }
+            Err(failure) => {
+                tracing::warn!("node {name}: {}; {}", inert(&failure.to_string()), failure.hint());
+                sleep(RETRY_AFTER).await;
+                Some(node.metadata.uid)
+            }
+        }
+    }
+
+    async fn reap(&self, node: &Node) -> Result<String> {
+        if self.dry_run {
+            return Ok("would be drained and removed".to_owned());
+        }
+        // The instance dies whatever its pods want, so nothing may hold the drain for long.
+        let options = Options { force: true, delete_emptydir_data: true, longest_grace: Some(self.drain_timeout) };
+        let record = Record::default();
+        let drain = Drain { kube: self.kube, node: &node.metadata.name, options, record: &record };
+        if !matches!(timeout(self.drain_timeout, drain.run()).await, Ok(Ok(true))) {
+            let left: Vec<String> =
+                record.take().into_iter().filter(|(_, (outcome, _))| outcome.is_left()).map(|(pod, _)| pod).collect();
+            tracing::warn!("node {} was not fully drained; left: {}", node.metadata.name, left.join(", "));
+        }
+        if node.is(TERMINATING).is_some_and(|condition| condition.message.starts_with(ONLY_PAUSED)) {
+            return Ok("drained, and left in place: its instance is only being stopped".to_owned());
+        }
+        if let Some((machines, machine)) = self.machine_of(node).await? {
+            self.machines.delete(machines, &machine).await?;
+            return Ok(format!("deleted its Machine {}", title(&machine)));
+        }
+        let unknown = || Failure::fatal("teardown", "NoMachine", "it has neither a Machine nor an AWS provider id");
+        let (zone, instance) = node.instance().ok_or_else(unknown)?;
+        self.terminator.terminate(zone, instance).await?;
+        self.kube.delete(NODES, &json!({"metadata": {"name": node.metadata.name, "uid": node.metadata.uid}})).await?;
+        Ok(format!("terminated {instance} and deleted the Node"))
+    }
+
+    /// By what the Machine says. A node can write its own annotations, so those prove nothing.
+    async fn machine_of(&self, node: &Node) -> Result<Option<(Collection<'static>, Value)>> {
+        let mut found = Vec::new();
+        for versions in MACHINES {
+            for api in versions {
+                let machines = Collection::new(api, "machines");
+                let all = self.machines.all(machines.within(self.machine_namespace)).await?;
+                let is_served = !all.is_empty();
+                found.extend(all.into_iter().filter(|machine| backs(machine, node)).map(|machine| (machines, machine)));
+                if is_served {
+                    break;
+                }
+            }
+        }
+        if found.len() > 1 {
+            return Err(Failure::fatal(
+                "teardown",
+                "Ambiguous",
+                "several Machines name this node; pass --machine-namespace",
+            ));
+        }
+        Ok(found.pop())
+    }
+}
+
+/// Node names repeat across clusters, so the instance decides wherever both know it.
+fn backs(machine: &Value, node: &Node) -> bool {
+    let instance = text(machine, "/spec/providerID").rsplit('/').next().filter(|id| id.starts_with("i-"));
+    match instance.zip(node.instance()) {
+        Some((theirs, (_, ours))) => theirs == ours,
+        None => ["/status/nodeRef/name", "/metadata/labels/node"]
+            .iter()
+            .any(|pointer| text(machine, pointer) == node.metadata.name),
+    }
+}

@@ -1,0 +1,203 @@
+//! Lets a cluster's own controllers release what they made, before its machines go.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use futures::future::join_all;
+use kube::api::ListParams;
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::drain::{Drain, Options, Record};
+use super::node::{NODES, Node};
+use super::{Collection, Kube, items, text, title};
+use crate::census::Cluster;
+use crate::engine::View;
+use crate::failure::Result;
+use crate::inventory::Idx;
+use crate::kind::Role;
+use crate::outcome::Change;
+use crate::resource::facts::{API_AUTHORITY, API_ENDPOINT};
+
+const NODE_POOLS: [Collection; 2] =
+    [Collection::new("karpenter.sh/v1", "nodepools"), Collection::new("karpenter.sh/v1beta1", "nodepools")];
+const SERVICES: Collection = Collection::new("v1", "services");
+const INGRESSES: Collection = Collection::new("networking.k8s.io/v1", "ingresses");
+const GATEWAYS: Collection = Collection::new("gateway.networking.k8s.io/v1", "gateways");
+const CLAIMS: Collection = Collection::new("v1", "persistentvolumeclaims");
+const VOLUMES: Collection = Collection::new("v1", "persistentvolumes");
+/// The tags in which controllers name the object that a resource was made for.
+const OBJECT_TAGS: [&str; 5] = [
+    "kubernetes.io/service-name",
+    "service.k8s.aws/stack",
+    "ingress.k8s.aws/stack",
+    "gateway.k8s.aws.alb/stack",
+    "gateway.k8s.aws.nlb/stack",
+];
+const POLL: Duration = Duration::from_secs(1);
+
+type Object = (Collection<'static>, Value);
+
+pub struct Release {
+    kube: Kube,
+    pools: Vec<Object>,
+    balanced: Vec<Object>,
+    claims: Vec<Object>,
+    nodes: Vec<String>,
+}
+
+/// Why this API server is not shown to be the cluster's. A context's name proves nothing.
+pub async fn disproof(kube: &Kube, cluster: &Cluster) -> Result<Option<String>> {
+    let is_its_endpoint = cluster.members.iter().any(|member| {
+        let pem = BASE64_STANDARD.decode(member.fact(API_AUTHORITY)).unwrap_or_default();
+        let pem: String = String::from_utf8_lossy(&pem).split_whitespace().collect();
+        let same_authority =
+            !kube.authority.is_empty() && kube.authority.iter().all(|der| pem.contains(&BASE64_STANDARD.encode(der)));
+        same_authority && member.fact(API_ENDPOINT).trim_end_matches('/').eq_ignore_ascii_case(&kube.server)
+    });
+    if is_its_endpoint {
+        return Ok(None);
+    }
+    let nodes: Vec<Node> = kube.list(NODES, &ListParams::default()).await?;
+    let ours: BTreeSet<&str> = cluster.members.iter().map(|member| member.id.as_str()).collect();
+    let stranger = nodes.iter().find(|node| node.instance().is_none_or(|(_, id)| !ours.contains(id)));
+    Ok(match stranger {
+        Some(node) => Some(format!("its node {} is none of the cluster's instances", node.metadata.name)),
+        None => nodes.is_empty().then(|| "it has no nodes, and is not the cluster's EKS endpoint".to_owned()),
+    })
+}
+
+fn known_as(view: &View, word: &str) -> Vec<Idx> {
+    let inventory = &view.look.inventory;
+    inventory.all().filter(|&at| inventory[at].goes_by(word)).collect()
+}
+
+/// Whether deleting the object would have a controller delete nothing that the plan spares.
+fn may_unbalance(view: &View, object: &Value) -> bool {
+    let (inventory, verdicts) = (&view.look.inventory, &view.verdicts);
+    let hosts = items(object, "/status/loadBalancer/ingress").iter().map(|entry| text(entry, "/hostname"));
+    let hosts = hosts.chain(items(object, "/status/addresses").iter().map(|entry| text(entry, "/value")));
+    let by_host = hosts.flat_map(|host| known_as(view, &host.to_lowercase()));
+    let name = title(object);
+    let by_tag = verdicts
+        .claims
+        .all
+        .keys()
+        .copied()
+        .filter(|&at| OBJECT_TAGS.iter().any(|key| inventory[at].tag(key) == Some(&name)));
+    let sees_balancers = inventory.findings.gaps.values().all(|(kind, _)| kind.role != Role::Balancing);
+    sees_balancers && by_host.chain(by_tag).all(|at| verdicts.goes(at))
+}
+
+impl Release {
+    /// Reads only. `with_claims`: `--data` lets data go.
+    pub async fn plan(kube: Kube, view: &View, with_claims: bool, drain: bool) -> Result<Self> {
+        let goes = |word: &str| known_as(view, word).first().is_some_and(|&at| view.verdicts.goes(at));
+        let objects = async |from: Collection<'static>| {
+            Ok(kube.all(from).await?.into_iter().map(|object| (from, object)).collect::<Vec<_>>())
+        };
+        let (mut pools, mut balanced, mut claims, mut nodes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for from in NODE_POOLS {
+            if pools.is_empty() {
+                pools = objects(from).await?;
+            }
+        }
+        for from in [INGRESSES, GATEWAYS, SERVICES] {
+            balanced.extend(objects(from).await?);
+        }
+        balanced.retain(|(from, object)| {
+            (from.plural != SERVICES.plural || object["spec"]["type"] == "LoadBalancer") && may_unbalance(view, object)
+        });
+        if with_claims {
+            let volumes = kube.all(VOLUMES).await?;
+            let disk = |volume| {
+                [text(volume, "/spec/csi/volumeHandle"), text(volume, "/spec/awsElasticBlockStore/volumeID")].concat()
+            };
+            let doomed: BTreeSet<&str> = volumes
+                .iter()
+                .filter(|volume| disk(volume).rsplit(['/', ':']).next().is_some_and(goes))
+                .map(|volume| text(volume, "/metadata/name"))
+                .collect();
+            claims = objects(CLAIMS).await?;
+            claims.retain(|(_, claim)| doomed.contains(text(claim, "/spec/volumeName")));
+        }
+        if drain {
+            let all: Vec<Node> = kube.list(NODES, &ListParams::default()).await?;
+            nodes.extend(
+                all.into_iter()
+                    .filter(|node| node.instance().is_some_and(|(_, id)| goes(id)))
+                    .map(|node| node.metadata.name),
+            );
+        }
+        Ok(Self { kube, pools, balanced, claims, nodes })
+    }
+
+    fn change(action: &'static str, (from, object): &Object, done: bool) -> Change {
+        Change { id: title(object), action, detail: from.plural.to_owned(), done }
+    }
+
+    fn drain_change(node: &str, done: bool) -> Change {
+        Change { id: node.to_owned(), action: "drain", detail: NODES.plural.to_owned(), done }
+    }
+
+    pub fn changes(&self) -> Vec<Change> {
+        let pools = self.pools.iter().map(|pool| Self::change("stop-launching", pool, false));
+        let deletes =
+            self.balanced.iter().chain(&self.claims).map(|object| Self::change("delete-object", object, false));
+        pools.chain(deletes).chain(self.nodes.iter().map(|node| Self::drain_change(node, false))).collect()
+    }
+
+    /// Each stage waits at most `patience`. No finalizer is stripped: the teardown of AWS takes what is left.
+    pub async fn run(&self, patience: Duration) -> Vec<(Change, Option<String>)> {
+        // Deleting a pool would end its nodes, and the controllers on them. A limit of nothing only stops new ones.
+        let limit = json!({"spec": {"limits": {"cpu": "0"}}});
+        let mut results = join_all(self.pools.iter().map(async |pool| {
+            let failure = self.kube.merge(pool.0, text(&pool.1, "/metadata/name"), &limit).await.err();
+            (Self::change("stop-launching", pool, failure.is_none()), failure.map(|failure| failure.to_string()))
+        }))
+        .await;
+        results.extend(join_all(self.balanced.iter().map(|object| self.delete(object, patience))).await);
+        results.extend(join_all(self.nodes.iter().map(|node| self.drain(node, patience))).await);
+        // A pod that still mounts a claim holds it for good, so only after a drain is it worth waiting.
+        let for_claims = if self.nodes.is_empty() { patience.min(5 * POLL) } else { patience };
+        results.extend(join_all(self.claims.iter().map(|claim| self.delete(claim, for_claims))).await);
+        results
+    }
+
+    async fn delete(&self, target: &Object, patience: Duration) -> (Change, Option<String>) {
+        let (from, object) = target;
+        let deleting = async {
+            self.kube.delete(*from, object).await?;
+            while !self.kube.is_gone(*from, object).await? {
+                sleep(POLL).await;
+            }
+            Result::Ok(())
+        };
+        let trouble = match timeout(patience, deleting).await {
+            Ok(result) => result.err().map(|failure| failure.to_string()),
+            Err(_) => Some(format!("its finalizers {} were not cleared in time", object["metadata"]["finalizers"])),
+        };
+        (Self::change("delete-object", target, trouble.is_none()), trouble)
+    }
+
+    async fn drain(&self, node: &str, patience: Duration) -> (Change, Option<String>) {
+        let (options, record) =
+            (Options { force: true, delete_emptydir_data: true, longest_grace: None }, Record::default());
+        let trouble = match timeout(patience, Drain { kube: &self.kube, node, options, record: &record }.run()).await {
+            Ok(Ok(true)) => None,
+            Ok(Err(failure)) => Some(failure.to_string()),
+            _ => Some(
+                record
+                    .take()
+                    .into_iter()
+                    .filter(|(_, (outcome, _))| outcome.is_left())
+                    .map(|(pod, (_, why))| format!("{pod}: {why}"))
+                    .collect::<Vec<_>>()
+                    .join("; "),
+            ),
+        };
+        (Self::drain_change(node, trouble.is_none()), trouble)
+    }
+}
