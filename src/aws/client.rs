@@ -30,13 +30,12 @@ macro_rules! clients {
 
         impl Aws {
             $(pub(super) fn $name(&self) -> &$sdk::Client {
-                self.clients.$name.get_or_init(|| $sdk::Client::new(&self.config))
+                self.clients.$name.get_or_init(|| $sdk::Client::new(&self.config_for(stringify!($name))))
             })*
         }
     };
 }
 
-// The SDK sends IAM and Route 53 calls to each partition's own global region.
 clients! {
     autoscaling: aws_sdk_autoscaling,
     cloudformation: aws_sdk_cloudformation,
@@ -81,6 +80,18 @@ impl Aws {
             patience: Patience::NORMAL,
             namesakes: tokio::sync::Mutex::default(),
         }
+    }
+
+    /// The SDK finds a partition's global region by itself, but not behind a custom endpoint.
+    fn config_for(&self, service: &str) -> SdkConfig {
+        let home = match (self.session.partition.as_str(), service) {
+            ("aws", "iam" | "route53" | "organizations") => "us-east-1",
+            ("aws-us-gov", "iam" | "route53" | "organizations") => "us-gov-west-1",
+            ("aws-cn", "iam") => "cn-north-1",
+            ("aws-cn", "route53" | "organizations") => "cn-northwest-1",
+            _ => return self.config.clone(),
+        };
+        self.config.to_builder().region(Region::from_static(home)).build()
     }
 
     /// A custom endpoint seldom answers for `BUCKET.HOST`.
@@ -141,7 +152,10 @@ fn fault<E: ProvideErrorMetadata + Error + 'static>(error: SdkError<E, HttpRespo
         (SdkError::ServiceError(_), Some(code)) => {
             Fault { status, ..Fault::new(code, error.message().unwrap_or_default()) }
         }
-        (SdkError::ServiceError(_), None) => Fault { status, ..Fault::new("BadReply", causes(&error)) },
+        (SdkError::ServiceError(_), None) => Fault {
+            status,
+            ..Fault::new("BadReply", format!("HTTP {}, with no error code", status.unwrap_or_default()))
+        },
         (SdkError::ConstructionFailure(_), _) => Fault::new("BadRequest", causes(&error)),
         _ => unanswered(&error),
     }

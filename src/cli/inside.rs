@@ -26,6 +26,7 @@ use crate::target::{DataPolicy, Target};
 const HOOKS_AT_ONCE: usize = 32;
 
 #[derive(clap::Args)]
+#[group(skip)]
 #[command(next_help_heading = "Inside the cluster first", about = None, long_about = None)]
 pub struct Args {
     /// Have the cluster's own controllers release what they made. KUBECONFIG is never read

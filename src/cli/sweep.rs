@@ -109,7 +109,7 @@ impl Args {
         Ok(context.deliver(&report::sweep::document(&entries, &summary), &text, &summary.errors, summary.ending))
     }
 
-    fn policy(&self) -> Result<Policy, Problem> {
+    pub(super) fn policy(&self) -> Result<Policy, Problem> {
         let older_than = self
             .older_than
             .ok_or_else(|| Problem::usage("a sweep needs an age", "pass --older-than, such as --older-than 6h"))?;

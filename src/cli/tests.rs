@@ -1,1 +1,73 @@
+//! The command line against its own docs.
 
+use std::path::{Path, PathBuf};
+
+use clap::{CommandFactory, Parser};
+
+use super::Cli;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain([root().join("README.md")])
+        .collect()
+}
+
+/// Parses each line that is a `teardown` command, and returns how many there were.
+fn parse_examples(text: &str) -> usize {
+    let text = text.replace("\\\n", " ");
+    let lines: Vec<&str> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with("teardown ") && !line.ends_with(['.', ':', ',']))
+        .collect();
+    for line in &lines {
+        let words = shlex::split(line).unwrap().into_iter().take_while(|word| word != ">" && word != "|");
+        if let Err(error) = Cli::try_parse_from(words) {
+            panic!("{line}\n{error}");
+        }
+    }
+    lines.len()
+}
+
+#[test]
+fn every_command_has_examples_that_parse() {
+    fn visit(command: &clap::Command) {
+        for inner in command.get_subcommands() {
+            let examples = inner.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(parse_examples(&examples) > 0, "{} has no example", inner.get_name());
+            assert!(inner.get_about().is_some(), "{} does not say what it does", inner.get_name());
+            visit(inner);
+        }
+    }
+    Cli::command().debug_assert();
+    visit(&Cli::command());
+}
+
+#[test]
+fn every_command_in_the_docs_parses() {
+    let code_blocks = |page: &PathBuf| {
+        std::fs::read_to_string(page).unwrap().split("```").skip(1).step_by(2).map(parse_examples).sum::<usize>()
+    };
+    assert!(pages().iter().map(code_blocks).sum::<usize>() > 30);
+}
+
+#[test]
+fn the_first_config_format_opens_whole_and_flags_win() {
+    let arguments = ["teardown", "sweep", "--match", "pr-*", "--region", "eu-west-1"].map(Into::into).to_vec();
+    let cli = super::sweep::with_config(arguments, &root().join("tests/fixtures/config-v1.toml")).unwrap();
+    let super::Command::Sweep(sweep) = cli.command else { panic!("not a sweep") };
+    let policy = sweep.policy().unwrap();
+    assert_eq!((policy.older_than.as_secs(), policy.max_live), (6 * 3600, 10));
+    assert_eq!(policy.tags, [("purpose".to_owned(), "e2e".to_owned())]);
+    assert_eq!(policy.excluded_tags, [("hold".to_owned(), None)]);
+    assert!(policy.excluded[0].is_match("ci-golden"));
+    assert!(policy.matching.len() == 1 && policy.matching[0].is_match("pr-1"));
+    assert_eq!(cli.common.region, ["eu-west-1"]);
+    assert_eq!(cli.common.data, Some(crate::target::DataPolicy::Delete));
+    assert!(cli.common.disable_protection && cli.common.skipped().contains("dns-record"));
+}

@@ -186,6 +186,15 @@ impl Survey<'_> {
                 questions.push(Question::List(kind, Query::Marked(discovery.search())));
             }
         }
+        // A control plane that is not looked at still shows, in the interfaces that are named after it.
+        let unlooked =
+            self.kinds.iter().any(|kind| kind.role == Role::ControlPlane && discovery.skipped.contains(kind.name));
+        let interfaces = self.kinds.iter().copied().find(|kind| kind.role == Role::Interface);
+        if let Some(kind) = interfaces.filter(|_| unlooked && !discovery.search().clusters.is_empty())
+            && self.is_new(kind, "named", "")
+        {
+            questions.push(Question::List(kind, Query::Marked(discovery.search())));
+        }
         questions
     }
 

@@ -23,6 +23,8 @@ pub struct Ledger {
     /// Everything that any look found to be ours.
     seen: BTreeMap<String, Entry>,
     changes: BTreeMap<String, Change>,
+    /// What the cluster merely used. Once its user is gone, no look leads to it.
+    used: BTreeMap<String, Item>,
     /// Deletes that may have reached AWS.
     pub tried: BTreeSet<String>,
     pub accepted: BTreeSet<String>,
@@ -49,6 +51,9 @@ impl Ledger {
             let carrier = carriers.next().map(|(_, other)| inventory[other].id.clone());
             let entry = || Entry { resource: inventory[at].clone(), evidence: view.evidence(at), carrier };
             self.seen.entry(inventory[at].id.clone()).or_insert_with(entry);
+        }
+        for &at in &view.verdicts.used {
+            self.used.insert(inventory[at].id.clone(), self.present(view, at, None));
         }
         self.changes.retain(|_, change| change.done);
         for step in steps.iter().filter(|step| step.on_survivor) {
@@ -92,17 +97,24 @@ impl Ledger {
         let mut items: Vec<Item> =
             listed.iter().map(|&at| self.present(view, at, waits.get(inventory[at].id.as_str()))).collect();
         for (id, entry) in &self.seen {
-            let (outcome, reason) = match (inventory.find(id), inventory.gap(entry.resource.kind)) {
-                (Some(at), _) if listed.contains(&at) => continue,
-                (Some(_), _) => (Outcome::Kept, Some("is no longer shown to be the target's")),
-                (None, Some(Gap::Failed(_))) if !self.gone.contains(id) => {
-                    (Outcome::Unconfirmed, Some("its list failed"))
-                }
-                (None, _) => (self.gone_outcome(id), None),
-            };
+            // A VPC's defaults cannot outlive it, whatever a list says.
+            let has_outlived_its_vpc =
+                entry.resource.built_in && entry.carrier.as_ref().is_some_and(|vpc| inventory.find(vpc).is_none());
+            let (outcome, reason) =
+                match (inventory.find(id).filter(|_| !has_outlived_its_vpc), inventory.gap(entry.resource.kind)) {
+                    (Some(at), _) if listed.contains(&at) => continue,
+                    (Some(_), _) => (Outcome::Kept, Some("is no longer shown to be the target's")),
+                    (None, Some(Gap::Failed(_))) if !self.gone.contains(id) => {
+                        (Outcome::Unconfirmed, Some("its list failed"))
+                    }
+                    (None, _) => (self.gone_outcome(id), None),
+                };
             let reason = reason.map(str::to_owned);
             items.push(Item { reason, ..Item::new(entry.resource.clone(), entry.evidence.clone(), outcome) });
         }
+        let is_listed =
+            |id: &String| self.seen.contains_key(id) || inventory.find(id).is_some_and(|at| listed.contains(&at));
+        items.extend(self.used.iter().filter(|(id, _)| !is_listed(id)).map(|(_, item)| item.clone()));
         items.sort_by(|a, b| (a.resource.kind.name, &a.resource.id).cmp(&(b.resource.kind.name, &b.resource.id)));
         items
     }

@@ -152,7 +152,7 @@ impl<'a> Run<'a> {
         let case = Case { inventory: &look.inventory, target: &self.target, memory: &self.memory };
         let verdicts = ownership::judge(case)?;
         let plan = plan::build(case, &verdicts);
-        for at in verdicts.going() {
+        for at in verdicts.going().filter(|&at| !look.inventory[at].built_in) {
             let parent = match verdicts.claims.basis(at) {
                 Some(Basis::PartOf(Tie::DiesWith | Tie::MemberOf | Tie::MadeBy, parent)) => parent,
                 Some(Basis::Inside(vpc)) if look.inventory[at].kind.leaves_vpc_first => vpc,
@@ -160,6 +160,7 @@ impl<'a> Run<'a> {
             };
             self.memory.parents.insert(look.inventory[at].id.clone(), look.inventory[parent].id.clone());
         }
+        look.inventory.findings.warnings.iter().for_each(|warning| self.warn(warning.clone()));
         self.view = View { look, verdicts };
         self.ledger.note(&self.view, &plan.steps);
         self.schedule = Schedule::new(plan, is_done);
@@ -193,7 +194,7 @@ impl<'a> Run<'a> {
             changes: self.ledger.changes(),
             preparations: self.preparations.clone(),
             not_checked: self.target.skipped.iter().copied().collect(),
-            warnings: self.warnings.iter().chain(&inventory.findings.warnings).cloned().collect(),
+            warnings: self.warnings.clone(),
             ..Summary::default()
         };
         let unlisted = inventory.findings.gaps.iter().filter(|(_, (_, gap))| matches!(gap, Gap::Failed(_)));

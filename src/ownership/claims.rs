@@ -45,6 +45,8 @@ pub struct Claims {
     pub namesake_vpcs: BTreeSet<String>,
     /// Our VPC -> who else lives there.
     pub tenants: BTreeMap<Idx, Vec<Idx>>,
+    /// Unmarked plumbing that would be ours but for those tenants -> its VPC.
+    pub withheld: BTreeMap<Idx, Idx>,
     pub refusal: Option<Refusal>,
 }
 
@@ -241,7 +243,9 @@ impl Claimer<'_> {
                     Tie::PointsAt if self.points_only_at_ours(part) => "points at",
                     _ => continue,
                 };
-                if inventory[part].vpc.is_none() || !namesakes::is_outside(self.case, &self.claims, part) {
+                // Where the marks lead into no VPC, as a lone file system's do, its parts cannot be in the wrong one.
+                let is_unplaced = inventory[part].vpc.is_none() || self.claims.vpcs.is_empty();
+                if is_unplaced || !namesakes::is_outside(self.case, &self.claims, part) {
                     self.take(part, Basis::PartOf(tie, parent), format!("{how} {}", inventory[parent]));
                 }
             }
@@ -347,6 +351,7 @@ impl Claimer<'_> {
             }
             if !tenants.is_empty() {
                 self.claims.tenants.insert(vpc, tenants);
+                self.claims.withheld.extend(plumbing.into_iter().map(|at| (at, vpc)));
                 continue;
             }
             let (parts, wholes): (Vec<Idx>, Vec<Idx>) =

@@ -1,5 +1,7 @@
 //! Finds what is not ours and stands in the way, and says who is behind it.
 
+use std::collections::BTreeMap;
+
 use super::{Basis, Case, Claims, Stay};
 use crate::inventory::{Idx, Inventory};
 use crate::kind::Role;
@@ -18,19 +20,35 @@ pub(super) struct Hold {
 
 pub(super) fn find(case: Case, claims: &Claims) -> Vec<Hold> {
     let inventory = case.inventory;
+    let named_tenants = |(&vpc, tenants): (&Idx, &Vec<Idx>)| {
+        let mut tenants = tenants.clone();
+        tenants.sort_by_key(|&at| (may_leave(inventory, at), inventory.targets(at, Tie::DiesWith).count()));
+        tenants.truncate(TENANTS_NAMED);
+        (vpc, tenants)
+    };
+    let tenants: BTreeMap<Idx, Vec<Idx>> = claims.tenants.iter().map(named_tenants).collect();
+    let by_tenants = |vpc: Idx, held: Idx| {
+        tenants.get(&vpc).into_iter().flatten().map(move |&holder| Hold { holder, held, as_tenant: true })
+    };
     let mut holds = Vec::new();
     for held in claims.ours() {
-        holds.extend(holders_of(case, claims, held).into_iter().map(|holder| Hold { holder, held, as_tenant: false }));
+        for holder in holders_of(case, claims, held) {
+            // Unmarked plumbing stays only for the tenants' sake, so they are the cause.
+            match claims.withheld.get(&holder) {
+                Some(&vpc) => holds.extend(by_tenants(vpc, held)),
+                None => holds.push(Hold { holder, held, as_tenant: false }),
+            }
+        }
     }
     // So that a chain reads from the interface to its subnet to the VPC, and not by way of a group.
     holds.sort_by_key(|hold| !inventory[hold.held].kind.is_network());
-    for (&vpc, tenants) in &claims.tenants {
-        let mut tenants = tenants.clone();
-        tenants.sort_by_key(|&at| (may_leave(inventory, at), inventory.targets(at, Tie::DiesWith).count()));
+    for &vpc in tenants.keys() {
         let network = inventory.inside(vpc).into_iter().chain([vpc]);
-        for held in network.filter(|&at| claims.is_ours(at) && inventory[at].kind.is_network()) {
-            holds.extend(tenants.iter().take(TENANTS_NAMED).map(|&holder| Hold { holder, held, as_tenant: true }));
-        }
+        holds.extend(
+            network
+                .filter(|&at| claims.is_ours(at) && inventory[at].kind.is_network())
+                .flat_map(|held| by_tenants(vpc, held)),
+        );
     }
     holds
 }

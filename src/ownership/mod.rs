@@ -85,6 +85,8 @@ pub struct Verdicts {
     pub stays: BTreeMap<Idx, Stay>,
     /// Foreign holders that may leave by themselves.
     pub awaited: BTreeSet<Idx>,
+    /// Foreign, and among the stays only because the cluster used them.
+    pub used: BTreeSet<Idx>,
     pub untag: Vec<Borrowed>,
 }
 
@@ -128,7 +130,10 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
         stays.insert(at, stay);
         awaited.clear();
     }
-    let mut verdicts = Verdicts { claims, stays, awaited, untag: Vec::new() };
+    let mut used = stays::merely_used(case, &claims);
+    used.retain(|at, _| !stays.contains_key(at));
+    let mut verdicts = Verdicts { claims, stays, awaited, used: used.keys().copied().collect(), untag: Vec::new() };
+    verdicts.stays.extend(used);
     let sees_all = !case.inventory.is_pending() && case.inventory.failed_lists().next().is_none();
     if sees_all && !verdicts.is_blocked() {
         verdicts.untag = verdicts.claims.borrowed().filter_map(|at| returnable(case, &verdicts, at)).collect();

@@ -26,16 +26,17 @@ pub(super) fn decide(case: Case, claims: &Claims) -> (BTreeMap<Idx, Stay>, BTree
     let awaited =
         passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
     sparing.hold(&passing);
-    let mut stays = sparing.stays;
-    if case.target.is_whole() {
-        for used in claims.ours().flat_map(|at| used_by(case, claims, at)) {
-            stays.entry(used).or_insert_with(|| Stay {
-                hint: Some(claiming_hint(case, used)),
-                ..Stay::kept("used by the cluster, but not marked as its own")
-            });
-        }
-    }
-    (stays, awaited)
+    (sparing.stays, awaited)
+}
+
+/// Use is not ownership, but a user wants to hear what was used and stays.
+pub(super) fn merely_used(case: Case, claims: &Claims) -> BTreeMap<Idx, Stay> {
+    let used = claims.ours().filter(|_| case.target.is_whole()).flat_map(|at| used_by(case, claims, at));
+    let stay = |at| Stay {
+        hint: Some(claiming_hint(case, at)),
+        ..Stay::kept("used by the cluster, but not marked as its own")
+    };
+    used.map(|at| (at, stay(at))).collect()
 }
 
 pub(super) fn protected() -> Stay {
@@ -163,7 +164,6 @@ fn unseen_risk(case: Case, claims: &Claims, sparing: &Sparing, at: Idx) -> Optio
     Some(Stay::blocked(format!("depends on the list of {}, which failed", unseen.name), failure.hint()))
 }
 
-/// Use is not ownership, but a user wants to hear what was used and stays.
 fn used_by(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
     let inventory = case.inventory;
     let direct = inventory

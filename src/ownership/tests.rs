@@ -213,3 +213,15 @@ fn a_named_group_with_a_holder_that_cannot_go_is_left_whole() {
     b.instance(&subnet, &[&id], &[]);
     assert_eq!(fates_in(&b.inventory(), &target, [&id, &free]), ["blocked", "blocked"]);
 }
+
+#[test]
+fn a_tenant_that_may_leave_is_awaited_even_if_only_unmarked_plumbing_touches_what_is_ours() {
+    let mut b = Builder::default();
+    let vpc = b.vpc(OWNED);
+    let subnet = b.subnet(&vpc, &[]);
+    let lambda = b.managed_interface(&subnet, &[], None, true);
+    let inventory = b.inventory();
+    let verdicts = judge(Case { inventory: &inventory, target: &cluster(), memory: &Memory::default() }).unwrap();
+    assert_eq!(verdicts.awaited, [inventory.find(&lambda).unwrap()].into());
+    assert_eq!(verdicts.stays[&inventory.find(&vpc).unwrap()].by, [inventory.find(&lambda).unwrap()]);
+}

@@ -43,9 +43,11 @@ const LIST_TAGS: Op = Op::new("ec2", "DescribeTags");
 pub struct Client<'a> {
     world: &'a World,
     limiter: Limiter,
-    /// AWS's side of each bucket: its tokens, and when they were counted.
-    buckets: RefCell<HashMap<(&'static str, &'static str), (f64, Instant)>>,
+    buckets: RefCell<HashMap<(&'static str, &'static str), Tokens>>,
 }
+
+/// AWS's side of a bucket: its tokens, and when they were counted.
+type Tokens = (f64, Instant);
 
 pub fn delete_op(kind: &Kind) -> Op {
     kinds::ops(kind)[0]

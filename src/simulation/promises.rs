@@ -73,8 +73,10 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     }
 
     let limit = if hurried { moment(100) } else { HOUR };
-    let (kill_after, head_start) =
-        (if killed { moment(60).div_f64(if seed % 2 == 0 { 1.0 } else { 20.0 }) } else { 2 * HOUR }, moment(50));
+    let (kill_after, head_start) = (
+        if killed { moment(60).div_f64(if seed.is_multiple_of(2) { 1.0 } else { 20.0 }) } else { 2 * HOUR },
+        moment(50),
+    );
     let rival = async {
         sleep(head_start).await;
         judged_run(&world, target, limit).await.map(drop)

@@ -21,7 +21,9 @@ impl Driver for Api {
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
         let mut found = Vec::new();
-        for filters in ec2::filters(query, "allocation-id", "") {
+        // A stack knows its address by the address itself.
+        let by_address = matches!(query, Query::Ids(ids) if !ids.iter().all(|id| KIND.has_id(id)));
+        for filters in ec2::filters(if by_address { &Query::All } else { query }, "allocation-id", "") {
             let reply = aws.call(&LIST, || aws.ec2().describe_addresses().set_filters(filters.clone()).send()).await?;
             for address in reply.iter().flat_map(|reply| reply.addresses()) {
                 let mut resource = ec2::record(&KIND, address.allocation_id(), None, address.tags());

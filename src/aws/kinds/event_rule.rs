@@ -43,6 +43,12 @@ impl Driver for Api {
                 .map(|rule| Resource {
                     keeper: rule.managed_by().map(|service| Keeper { what: service.to_owned(), may_leave: false }),
                     facts: [(BUS, bus.clone())].into(),
+                    // As CloudFormation writes its id. The bare name would also match a rule on another bus.
+                    aliases: vec![if bus == "default" {
+                        text(rule.name())
+                    } else {
+                        format!("{bus}|{}", text(rule.name()))
+                    }],
                     ..Resource::named(&KIND, text(rule.arn()), &text(rule.name()))
                 })
                 .collect::<Vec<_>>())

@@ -1,4 +1,4 @@
-//! A key is scheduled for deletion with AWS's waiting period, and counts as gone from then.
+//! A key is scheduled for deletion and counts as gone from then.
 
 use super::prelude::*;
 
@@ -7,6 +7,8 @@ pub static KIND: Kind = Kind {
     ..Kind::new("kms-key", "kms", Role::Supply, Found::OneByOne).known_as("kms:key", "KMS::Key")
 };
 
+/// The longest that AWS offers, for whoever finds that the key was still needed.
+const WAITING_DAYS: i32 = 30;
 const GONE: &[&str] = &["NotFoundException"];
 const LIST: Op = Op::new("kms", "ListKeys");
 const DESCRIBE: Op = Op::new("kms", "DescribeKey").gone(GONE);
@@ -46,6 +48,9 @@ impl Driver for Api {
     }
 
     async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
-        aws.change(&DELETE, || aws.kms().schedule_key_deletion().key_id(&owned.id).send()).await
+        aws.change(&DELETE, || {
+            aws.kms().schedule_key_deletion().key_id(owned.api_name()).pending_window_in_days(WAITING_DAYS).send()
+        })
+        .await
     }
 }

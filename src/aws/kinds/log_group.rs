@@ -40,10 +40,12 @@ impl Driver for Api {
                     }),
                 );
                 prefixes.extend(search.clusters.is_empty().then(|| "/aws/eks/".to_owned()));
-                let tagged =
-                    other::search(aws, aws.tagging().get_resources().resource_type_filters("logs:log-group")).await?;
+                let tagged = other::search(aws, aws.tagging().get_resources().resource_type_filters("logs")).await?;
                 prefixes.extend(
-                    tagged.iter().filter(|(_, tags)| search.may_match(tags)).map(|(arn, _)| name_in(arn).to_owned()),
+                    tagged
+                        .iter()
+                        .filter(|(arn, tags)| arn.contains(":log-group:") && search.may_match(tags))
+                        .map(|(arn, _)| name_in(arn).to_owned()),
                 );
             }
             _ => {}

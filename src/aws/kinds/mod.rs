@@ -98,7 +98,8 @@ pub fn of_id(id: &str) -> Option<&'static Kind> {
 
 pub fn of_arn(text: &str) -> Option<&'static Kind> {
     let arn = Arn::parse(text)?;
-    let kind = all().find(|kind| kind.arn_type == arn.resource_type())?;
+    let by_id = || of_id(arn.split().1).filter(|kind| kind.service == arn.service);
+    let kind = all().find(|kind| kind.arn_type == arn.resource_type()).or_else(by_id)?;
     // The two generations of balancer share a type, and only the newer has a path.
     Some(if *kind == load_balancer::KIND && !arn.split().1.contains('/') { &classic_load_balancer::KIND } else { kind })
 }

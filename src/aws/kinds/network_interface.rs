@@ -79,7 +79,13 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let filters = ec2::filters(query, "network-interface-id", "vpc-id");
+        let filters = match query {
+            Query::Marked(search) => ec2::any_of(
+                "description",
+                &search.clusters.iter().map(|name| format!("Amazon EKS {name}")).collect::<Vec<_>>(),
+            ),
+            _ => ec2::filters(query, "network-interface-id", "vpc-id"),
+        };
         let request = || aws.ec2().describe_network_interfaces().include_managed_resources(true).max_results(1000);
         Ok(ec2_list!(aws, LIST, filters, request(), network_interfaces)?
             .map(|interface| record(aws, &interface))

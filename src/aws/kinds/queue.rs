@@ -23,7 +23,7 @@ impl Driver for Api {
             .into_iter()
             .map(|url| {
                 let mut resource = Resource::named(&KIND, aws.arn("sqs", last_part(&url)), last_part(&url));
-                resource.aliases.push(url.clone());
+
                 resource.facts.insert(URL, url);
                 resource
             })

@@ -71,7 +71,9 @@ impl Driver for Api {
             if !ec2::is_state(member.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]) {
                 let stack_type = member.resource_type().and_then(|name| name.strip_prefix("AWS::"));
                 let kind = all().find(|kind| Some(kind.stack_type) == stack_type).unwrap_or(&other::KIND);
-                resource.link_from(Tie::MemberOf, kind, member.physical_resource_id());
+                // A queue's id is its URL, whose host has several spellings.
+                let id = member.physical_resource_id().map(|id| if *kind == queue::KIND { last_part(id) } else { id });
+                resource.link_from(Tie::MemberOf, kind, id);
             }
         }
         Ok(vec![resource])

@@ -1,0 +1,70 @@
+# An hourly sweep in four shards. Set the image and the policy, and give the service account an AWS role.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: teardown
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sweep
+  namespace: teardown
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: sweep
+  namespace: teardown
+data:
+  teardown.toml: |
+    version = 1
+    older-than = "6h"
+    tag = ["purpose=e2e"]
+    all-regions = true
+    data = "delete"
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: sweep
+  namespace: teardown
+spec:
+  schedule: "17 * * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      # `completions` must equal the N of --shard.
+      completionMode: Indexed
+      completions: 4
+      parallelism: 4
+      # One shard's exit 3 must not end the others. The next sweep is the retry.
+      backoffLimitPerIndex: 0
+      template:
+        spec:
+          serviceAccountName: sweep
+          restartPolicy: Never
+          containers:
+            - name: sweep
+              image: teardown:0.1.0
+              args: [sweep, --config=/etc/teardown/teardown.toml, --shard=$(SHARD)/4, --timeout=50m, --log-format=json, --yes]
+              env:
+                - name: SHARD
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
+                - name: GITHUB_TOKEN
+                  valueFrom:
+                    secretKeyRef: { name: github, key: token, optional: true }
+              volumeMounts:
+                - { name: policy, mountPath: /etc/teardown, readOnly: true }
+              resources:
+                requests: { cpu: 100m, memory: 256Mi }
+              securityContext:
+                runAsNonRoot: true
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: { drop: [ALL] }
+          volumes:
+            - name: policy
+              configMap: { name: sweep }

@@ -1,0 +1,26 @@
+name: e2e
+on: pull_request
+permissions:
+  contents: read
+  id-token: write
+env:
+  CLUSTER: ci-${{ github.run_id }}-${{ github.run_attempt }}
+jobs:
+  e2e:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: ${{ vars.E2E_ROLE }}
+          aws-region: us-west-2
+      - run: ./run-e2e "$CLUSTER"
+      # A cancelled job gets five minutes, so it only hands its cluster to the next sweep.
+      - if: always()
+        uses: OWNER/teardown@v0.1.0
+        with:
+          command: ${{ job.status == 'cancelled' && 'expire' || 'cluster' }}
+          id: ${{ env.CLUSTER }}
+          args: --data delete
+        env:
+          TEARDOWN_MAX_AGE: 12h

@@ -1,0 +1,41 @@
+"""Draw coloured terminal output as SVG."""
+
+import re
+from html import escape
+
+STYLES = {
+    "1": "font-weight:bold",
+    "2": "fill:#8b949e",
+    "31": "fill:#ff7b72",
+    "32": "fill:#56d364",
+    "33": "fill:#e3b341",
+    "36": "fill:#79c0ff",
+}
+CODE = re.compile(r"\x1b\[(\d+)m")
+CELL_WIDTH, LINE_HEIGHT, MARGIN = 7.9, 17, 14
+
+
+def spans(line: str) -> str:
+    active: list[str] = []
+    drawn = ""
+    for place, piece in enumerate(CODE.split(line)):
+        if place % 2:
+            active = [*active, STYLES[piece]] if piece in STYLES else []
+        elif piece:
+            drawn += f'<tspan style="{";".join(active)}">{escape(piece)}</tspan>'
+    return drawn
+
+
+def draw(output: str) -> str:
+    lines = output.rstrip().split("\n")
+    width = round(CELL_WIDTH * max(len(CODE.sub("", line)) for line in lines)) + 2 * MARGIN
+    height = LINE_HEIGHT * len(lines) + 2 * MARGIN
+    rows = "\n".join(
+        f'<text x="{MARGIN}" y="{MARGIN + 12 + LINE_HEIGHT * number}" xml:space="preserve">{spans(line)}</text>'
+        for number, line in enumerate(lines)
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        'font-family="Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="13" fill="#e6edf3">\n'
+        f'<rect width="100%" height="100%" rx="6" fill="#0d1117"/>\n{rows}\n</svg>\n'
+    )

@@ -1,0 +1,47 @@
+import os
+
+import pytest
+
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    MOTO_EC2_LOAD_DEFAULT_AMIS="false",
+)
+
+from support.aws import Aws
+from support.kube import Kube
+from support.makers import Maker
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    emulator = Aws()
+    yield emulator
+    emulator.stop()
+
+
+@pytest.fixture
+def aws(emulator):
+    """An empty account. Afterwards, every action that the binary called must be in its own IAM policy."""
+    emulator.reset()
+    yield emulator
+    assert emulator.actions_outside_policy() == set()
+
+
+@pytest.fixture
+def make(aws):
+    return Maker(aws)
+
+
+@pytest.fixture(scope="session")
+def api_server(tmp_path_factory):
+    server = Kube(tmp_path_factory.mktemp("kube"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def kube(api_server):
+    api_server.reset()
+    return api_server

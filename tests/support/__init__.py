@@ -1,0 +1,1 @@
+"""Servers on loopback, and the means to run the binary against them."""

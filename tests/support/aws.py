@@ -1,0 +1,207 @@
+"""moto on loopback, behind a front that records the binary's calls and can answer any of them itself."""
+
+import json
+import logging
+import re
+import threading
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from io import BytesIO
+from itertools import pairwise
+from urllib.parse import parse_qsl
+
+import boto3
+import botocore.session
+from moto.cloudformation.models import cloudformation_backends
+from moto.moto_api._internal.models import moto_api_backend
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
+
+from . import binary
+
+ACCOUNT, REGION = "123456789012", "us-west-2"
+REGIONS = ["eu-west-1", "us-east-1", "us-east-2", REGION]
+REST_MODELS = {"eks": "eks", "elasticfilesystem": "efs", "route53": "route53", "s3": "s3"}
+JSON_SERVICES = ("eks", "elasticfilesystem", "events", "kms", "logs", "secretsmanager", "sqs", "ssm", "tag")
+# From the Service Authorization Reference: S3's actions are not named after its operations.
+S3_ACTIONS = {
+    "s3:ListBuckets": "s3:ListAllMyBuckets",
+    "s3:ListObjectVersions": "s3:ListBucketVersions",
+    "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
+    "s3:DeleteObjects": "s3:DeleteObjectVersion",
+}
+# The policy leaves out what only gets a run into an account.
+WAYS_IN = {"sts:GetCallerIdentity", "sts:AssumeRole", "organizations:ListAccounts"}
+
+
+@dataclass
+class Call:
+    action: str
+    region: str
+    key: str
+    params: dict
+    text: str
+
+    @property
+    def reads(self):
+        return self.action.partition(":")[2].startswith(("Describe", "List", "Get", "AssumeRole"))
+
+
+@cache
+def _routes(service):
+    model = botocore.session.get_session().get_service_model(REST_MODELS[service])
+    routes = []
+    for operation in map(model.operation_model, model.operation_names):
+        path, _, marker = operation.http["requestUri"].partition("?")
+        pattern = re.sub(r"\{\w+\}", "[^/]+", re.sub(r"\{\w+\+\}", ".+", path.rstrip("/")))
+        routes.append((operation.http["method"], pattern, marker.partition("=")[0], operation.name))
+    return sorted(routes, key=lambda route: not route[2])
+
+
+def _identify(request, body):
+    key, _, region, service, _ = re.search(r"Credential=([^,]+)", request.headers["Authorization"])[1].split("/")
+    text = body.decode(errors="replace")
+    if service in REST_MODELS:
+        params = dict(request.args)
+        name = params.get("x-id") or next(
+            name
+            for method, pattern, marker, name in _routes(service)
+            if method == request.method
+            and re.fullmatch(pattern, request.path.rstrip("/"))
+            and (not marker or marker in params)
+        )
+    elif target := request.headers.get("X-Amz-Target"):
+        name, params = target.rpartition(".")[2], json.loads(text)
+    else:
+        params = dict(parse_qsl(text))
+        name = params["Action"]
+    service = {"tagging": "tag"}.get(service, service)
+    return Call(f"{service}:{name}", region, key, params, f"{request.path} {params} {text}")
+
+
+def error(code, message="", status=400):
+    def answer(call):
+        service = call.action.partition(":")[0]
+        if service in JSON_SERVICES:
+            return Response(json.dumps({"__type": code, "message": message}), status, {"x-amzn-errortype": code})
+        inner = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"
+        wrapped = {"ec2": f"<Response><Errors>{inner}</Errors></Response>", "s3": inner}
+        return Response(wrapped.get(service, f"<ErrorResponse>{inner}</ErrorResponse>"), status)
+
+    return answer
+
+
+def reply(body):
+    """JSON for a dict; else the inside of an EC2 reply."""
+
+    def answer(call):
+        tag = call.action.partition(":")[2] + "Response"
+        return Response(json.dumps(body) if isinstance(body, dict) else f"<{tag}>{body}</{tag}>")
+
+    return answer
+
+
+@cache
+def _policy():
+    return set(binary.teardown("iam-policy").json["Statement"][0]["Action"])
+
+
+class Aws:
+    def __init__(self):
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._lock = threading.RLock()
+        self._server = make_server("127.0.0.1", 0, self._serve, threaded=True)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.client = cache(self._client)
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def stop(self):
+        self._server.shutdown()
+
+    def reset(self):
+        with self._lock:
+            moto_api_backend.reset()
+        self.calls, self._rules = [], []
+        self.on("ec2:DescribeRegions", reply(self._regions()))
+        # moto lacks these calls.
+        self.on("ec2:DescribePlacementGroups", reply(""))
+        self.on("ec2:DescribeVpcEndpointConnections", reply(""))
+        self.on("cloudformation:UpdateTerminationProtection", self._lift_protection)
+        for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
+            self.on(f"eks:List{name}", reply({}))
+
+    @staticmethod
+    def _lift_protection(call):
+        stack = cloudformation_backends[ACCOUNT][call.region].stacks[call.params["StackName"]]
+        stack.enable_termination_protection = call.params["EnableTerminationProtection"] == "true"
+        return reply("<UpdateTerminationProtectionResult/>")(call)
+
+    @staticmethod
+    def _regions():
+        return f"<regionInfo>{''.join(f'<item><regionName>{it}</regionName></item>' for it in REGIONS)}</regionInfo>"
+
+    def _client(self, service, region=REGION, account=ACCOUNT):
+        keys = {}
+        if account != ACCOUNT:
+            role = f"arn:aws:iam::{account}:role/builder"
+            found = self._client("sts").assume_role(RoleArn=role, RoleSessionName="builder")["Credentials"]
+            keys = {"aws_access_key_id": found["AccessKeyId"], "aws_secret_access_key": found["SecretAccessKey"]}
+        return boto3.client(service, region, endpoint_url=self.url, **keys)
+
+    def on(self, action, answer, times=None, when=lambda call: True, after=False):
+        """The latest rule wins. An answer of None lets the call through; `after` lets it take effect anyway."""
+        self._rules.insert(0, {"action": action, "answer": answer, "times": times, "when": when, "after": after})
+
+    def _serve(self, environ, start_response):
+        request = Request(environ)
+        body = request.get_data()
+        environ["wsgi.input"], environ["CONTENT_LENGTH"] = BytesIO(body), str(len(body))
+        canned, through = None, True
+        if "aws-sdk-rust" in request.headers.get("User-Agent", ""):
+            call = _identify(request, body)
+            self.calls.append(call)
+            if rule := self._take_rule(call):
+                canned = rule["answer"](call)
+                through = rule["after"] or canned is None
+        if through:
+            with self._lock:  # moto is not safe for threads
+                real = Response.from_app(self._moto, environ, buffered=True)
+        return (real if canned is None else canned)(environ, start_response)
+
+    def _take_rule(self, call):
+        with self._lock:
+            for rule in self._rules:
+                if rule["times"] != 0 and fnmatchcase(call.action, rule["action"]) and rule["when"](call):
+                    rule["times"] = rule["times"] and rule["times"] - 1
+                    return rule
+        return None
+
+    def count(self, action, about=""):
+        return sum(fnmatchcase(call.action, action) and about in call.text for call in self.calls)
+
+    def order(self, *actions):
+        """Whether each action's last call came before the next one's first."""
+        called = [call.action for call in self.calls]
+        return all(
+            len(called) - called[::-1].index(first) <= called.index(then)
+            for first, then in pairwise(actions)
+        )
+
+    @property
+    def changes(self):
+        return [call for call in self.calls if not call.reads]
+
+    def actions_outside_policy(self):
+        return {S3_ACTIONS.get(call.action, call.action) for call in self.calls} - _policy() - WAYS_IN
+
+    def start(self, *words, env=None, **options):
+        return binary.start(*words, env={"AWS_ENDPOINT_URL": self.url, **(env or {})}, **options)
+
+    def run(self, *words, env=None):
+        return binary.finish(self.start(*words, env=env))
+
+    def remove(self, *words, cluster="x"):
+        return self.run("cluster", "--id", cluster, "--yes", "-q", "-o", "json", "--settle", "0s", *words)

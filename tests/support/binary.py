@@ -1,0 +1,79 @@
+"""Runs the real binary with nothing of the caller's environment."""
+
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BINARY = os.environ["TEARDOWN"]
+SEALED = {
+    "PATH": os.environ["PATH"],
+    "HOME": "/nonexistent",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_REGION": "us-west-2",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:9",
+    "GITHUB_API_URL": "http://127.0.0.1:9",
+}
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def ids(self, outcome):
+        return {it["id"] for it in self.json["resources"] if it["outcome"] == outcome}
+
+    def kinds(self, outcome):
+        return {it["kind"] for it in self.json["resources"] if it["outcome"] == outcome}
+
+    def about(self, resource):
+        return next(it for it in self.json["resources"] if resource in (it["id"], it["name"]))
+
+    def exits(self, code):
+        assert self.code == code, f"exit {self.code}\n{self.out[-6000:]}\n{self.err[-3000:]}"
+        return self
+
+
+def environment(env):
+    return {name: value for name, value in {**SEALED, **(env or {})}.items() if value is not None}
+
+
+def start(*words, env=None, **options):
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.Popen([BINARY, *map(str, words)], env=environment(env), text=True, **options)
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=240)
+    finally:
+        process.kill()
+    return Result(process.returncode, out, err)
+
+
+def teardown(*words, env=None):
+    return finish(start(*words, env=env))
+
+
+def matches_snapshot(name, result):
+    """Compares exit code, stdout and stderr with a file. UPDATE_SNAPSHOTS=1 rewrites it."""
+    text = f"exit {result.code}\n--- stdout\n{result.out}--- stderr\n{result.err}"
+    text = re.sub(r"\b([a-z]+)-[0-9a-f]{17}\b", r"\1-ID", text)
+    text = re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME", text)
+    text = re.sub(r"\bin \d+s\b", "in Ns", text)
+    path = ROOT / "tests" / "snapshots" / f"{name}.txt"
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        path.write_text(text)
+    assert text == path.read_text()

@@ -1,0 +1,120 @@
+"""Guards, saved plans, report files and the GitHub Action."""
+
+import hashlib
+import json
+import os
+import platform
+import subprocess
+import tarfile
+import threading
+from datetime import datetime
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from support import binary
+from support.makers import OWNED, SHARED, pairs
+
+
+def test_a_saved_plan_bounds_the_run_and_ownership_is_judged_afresh(aws, make, tmp_path):
+    plan = tmp_path / "plan.json"
+    planned, given_away = make.volume({**OWNED, "CSIVolumeName": "pv"}), make.volume(OWNED)
+    aws.run("cluster", "--id", "x", "--data", "delete", "--save-plan", plan).exits(0)
+    make.ec2.delete_tags(Resources=[given_away], Tags=pairs(OWNED))
+    new = make.volume(OWNED)
+    aws.remove("--plan", plan, "--region", "eu-west-1").exits(2)
+    aws.remove("--plan", plan, cluster="y").exits(2)
+    (elsewhere := tmp_path / "other.json").write_text(plan.read_text().replace("123456789012", "1" * 12))
+    aws.remove("--plan", elsewhere).exits(2)
+    assert aws.changes == []
+    result = aws.remove("--plan", plan).exits(3)
+    assert (result.ids("deleted"), result.ids("blocked")) == ({planned}, {new}) and given_away in make.living()
+
+
+def test_the_first_plan_format_opens_whole(aws, make):
+    make.s3.create_bucket(Bucket="planned", CreateBucketConfiguration={"LocationConstraint": "us-west-2"})
+    make.s3.put_bucket_tagging(Bucket="planned", Tagging={"TagSet": pairs({"team": "a"})})
+    make.role(SHARED, "lent")
+    result = aws.remove("--plan", binary.ROOT / "tests/fixtures/plan-v1.json").exits(0)
+    assert result.ids("deleted") == {"arn:aws:s3:::planned"} and result.json["changes"][0]["done"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [('{"version": 2}', "upgrade"), ("[1", "not a saved plan"), ("{}", "not a saved plan")]
+)
+def test_a_bad_plan_is_refused(aws, tmp_path, text, words):
+    (plan := tmp_path / "plan.json").write_text(text)
+    assert words in aws.remove("--plan", plan).exits(2).err and aws.calls == []
+
+
+def test_guards_refuse_a_cluster_that_does_not_fit(aws, make):
+    aws.remove("--must-exist").exits(2)
+    aws.remove("--require-tag", "use=e2e", "--max-age", "1h").exits(0)
+    _, subnet = make.network({**OWNED, "team": "a"})
+    make.instance(subnet, OWNED, born=datetime(2020, 1, 1))
+    make.volume({**OWNED, "use": "e2e"})
+    for env in ({"TEARDOWN_REQUIRE_TAG": "team=a,use=e2e"}, {"TEARDOWN_MAX_AGE": "12h"}):
+        assert (
+            aws.run("cluster", "--id", "x", "-y", "-o", "json", env=env).exits(2).json["errors"][0]["code"] == "Guard"
+        )
+    assert aws.changes == []
+    aws.remove("--require-tag", "team=a", "--max-age", "50y", "--must-exist").exits(0)
+
+
+def test_the_report_and_metrics_replace_their_files_whole(aws, make, tmp_path):
+    make.volume(OWNED), make.volume({**OWNED, "CSIVolumeName": "pv"})
+    report, metrics = tmp_path / "report.json", tmp_path / "teardown.prom"
+    report.write_text("old")
+    with report.open() as reader:
+        result = aws.run("cluster", "--id", "x", "-y", "--report", report, "--metrics-file", metrics).exits(3)
+        assert reader.read() == "old"
+    assert "1 deleted" in result.out and json.loads(report.read_text())["result"] == "incomplete"
+    lines = metrics.read_text().splitlines()
+    assert 'teardown_resources{account="123456789012",region="us-west-2",outcome="blocked"} 1' in lines
+    assert "teardown_exit_code 3" in lines and len(list(tmp_path.iterdir())) == 2
+
+
+def action(aws, folder, **inputs):
+    env = {
+        **binary.environment({"AWS_ENDPOINT_URL": aws.url}),
+        **{name: str(folder / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")},
+        **{"RUNNER_TEMP": str(folder), "INPUT_COMMAND": "cluster", "INPUT_ID": "x", **inputs},
+    }
+    done = subprocess.run([binary.ROOT / "scripts/action"], env=env, cwd=folder, capture_output=True, text=True)
+    return binary.Result(done.returncode, done.stdout, done.stderr)
+
+
+def test_the_action_reports_what_is_left_and_keeps_foreign_text_inert(aws, make, tmp_path):
+    _, subnet = make.network(OWNED)
+    make.managed_interface(subnet, [], "a|b <img> [x](y)\n::warning::injected ##[error]")
+    result = action(
+        aws, tmp_path, INPUT_BINARY=binary.BINARY, INPUT_ARGS="--also-tagged a=$(touch${IFS}run)\n--data keep"
+    ).exits(3)
+    commands = [
+        line for line in (result.out + result.err).splitlines() if line.strip().startswith("::") or "##[" in line
+    ]
+    assert commands and all(line.startswith("::error title=teardown::") and "##[" not in line for line in commands)
+    summary = (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+    assert subnet in summary and not any(text in summary for text in ("a|b", "<img>", "[x]"))
+    assert "result=incomplete" in (tmp_path / "GITHUB_OUTPUT").read_text() and not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("intact", "code"), [(True, 0), (False, 1)])
+def test_the_action_runs_a_release_only_if_its_checksum_holds(aws, tmp_path, intact, code):
+    release = tmp_path / "team/teardown/releases/download/v0.1.0"
+    release.mkdir(parents=True)
+    (stand_in := tmp_path / "teardown").write_text(f'#!/bin/sh\nexec {binary.BINARY} "$@"\n')
+    os.chmod(stand_in, 0o755)
+    system = "apple-darwin" if platform.system() == "Darwin" else "unknown-linux-gnu"
+    archive = release / f"teardown-{platform.machine().replace('arm64', 'aarch64')}-{system}.tar.gz"
+    with tarfile.open(archive, "w:gz") as packed:
+        packed.add(stand_in, "teardown")
+    digest = hashlib.sha256(archive.read_bytes() if intact else b"").hexdigest()
+    (release / f"{archive.name}.sha256").write_text(f"{digest}  {archive.name}\n")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        where = {"GITHUB_SERVER_URL": f"http://127.0.0.1:{server.server_port}", "ACTION_REPOSITORY": "team/teardown"}
+        action(aws, tmp_path, INPUT_VERSION="v0.1.0", **where).exits(code)
+        server.shutdown()
+    assert bool(aws.calls) == intact
