@@ -28,5 +28,6 @@ mod simulation;
 mod ssh;
 mod sweep;
 mod target;
+mod words;
 
 pub use cli::main;

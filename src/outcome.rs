@@ -9,6 +9,17 @@ use crate::limits::Cut;
 use crate::ownership::Refusal;
 use crate::resource::Resource;
 
+/// What a run was about, and where.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    pub command: &'static str,
+    /// Such as `cluster atlas`.
+    pub subject: String,
+    pub cluster: Option<String>,
+    pub account: Option<String>,
+    pub region: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

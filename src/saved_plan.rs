@@ -6,8 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
-use crate::outcome::{Outcome, Problem, Summary};
-use crate::report::Place;
+use crate::outcome::{Outcome, Place, Problem, Summary};
 use crate::resource::Tags;
 use crate::target::{Bounds, DataPolicy, Selector, Target};
 

@@ -39,6 +39,11 @@ pub fn filters(query: &Query, by_id: &str, by_vpc: &str) -> Calls {
     }
 }
 
+/// For kinds of which a region has few.
+pub fn by_vpc_or_all(query: &Query) -> Calls {
+    if let Query::InVpcs(vpcs) = query { any_of("vpc-id", vpcs) } else { vec![None] }
+}
+
 /// The ids of all EC2 resources that may bear the marks, and of all that are kept.
 pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
     let mut keys: Vec<String> = search.clusters.iter().flat_map(|name| marks::keys_for(name)).collect();

@@ -14,27 +14,31 @@ pub const GONE: &[&str] = &["ResourceNotFoundException", "ClientException: no cl
 /// Not every partition has every feature.
 pub const GONE_OR_UNKNOWN: &[&str] = &[GONE[0], GONE[1], "UnknownOperationException"];
 pub const BUSY: &[&str] = &["ResourceInUseException"];
+/// These ARNs go on with the child's name, which saves listing its siblings.
+const NAMED_IN_ARN: [&str; 4] = [":nodegroup/", ":fargateprofile/", ":addon/", ":podidentityassociation/"];
 
 pub fn cluster_of(child: &Resource) -> &str {
     path_part(&child.id, 1)
 }
 
-/// The clusters that a query is about. A stack's own word for a child is left to the cluster's list.
-pub fn clusters(query: &Query) -> BTreeSet<String> {
-    let (Query::Under(arns) | Query::Ids(arns)) = query else { return BTreeSet::new() };
-    arns.iter().filter(|arn| arn.starts_with("arn:")).map(|arn| path_part(arn, 1).to_owned()).collect()
-}
-
-/// Each child's cluster and name.
-pub async fn children(query: &Query, list: impl AsyncFn(&str) -> Result<Vec<String>>) -> Result<Vec<(String, String)>> {
-    if let Query::Ids(arns) = query {
-        let arns = arns.iter().filter(|arn| arn.starts_with("arn:"));
-        return Ok(arns.map(|arn| (path_part(arn, 1).to_owned(), path_part(arn, 2).to_owned())).collect());
-    }
-    gather(clusters(query), async |cluster: String| {
-        Ok(list(&cluster).await?.into_iter().map(move |name| (cluster.clone(), name)))
+/// Describes each child that the query is about, by its cluster and name.
+pub async fn children(
+    query: &Query,
+    names: impl AsyncFn(&str) -> Result<Vec<String>>,
+    describe: impl AsyncFn(&str, &str) -> Result<Option<Resource>>,
+) -> Result<Vec<Resource>> {
+    let (Query::Under(ids) | Query::Ids(ids)) = query else { return Ok(Vec::new()) };
+    // A stack's own word for a child is left to the cluster's list.
+    let arns = ids.iter().filter(|id| id.starts_with("arn:"));
+    let (named, unnamed): (Vec<_>, Vec<_>) = arns.partition(|arn| NAMED_IN_ARN.iter().any(|sort| arn.contains(sort)));
+    let clusters: BTreeSet<&str> = unnamed.into_iter().map(|arn| path_part(arn, 1)).collect();
+    let mut children = gather(clusters, async |cluster: &str| {
+        let cluster = cluster.to_owned();
+        Ok(names(&cluster).await?.into_iter().map(move |name| (cluster.clone(), name)))
     })
-    .await
+    .await?;
+    children.extend(named.into_iter().map(|arn| (path_part(arn, 1).to_owned(), path_part(arn, 2).to_owned())));
+    gather(children, async |(cluster, name): (String, String)| describe(&cluster, &name).await).await
 }
 
 pub fn child(aws: &Aws, kind: &'static Kind, arn: Option<&str>, name: &str, tie: Tie) -> Resource {

@@ -20,7 +20,6 @@ pub enum TagChange<'a> {
 
 /// Each call names one resource, so "not found" can mean no other.
 const EC2_GONE: &[&str] = &[
-    "InvalidID",
     "InvalidVpcID.NotFound",
     "InvalidSubnetID.NotFound",
     "InvalidGroup.NotFound",
@@ -32,6 +31,11 @@ const EC2_GONE: &[&str] = &[
     "InvalidAllocationID.NotFound",
     "InvalidNetworkAclID.NotFound",
     "NatGatewayNotFound",
+    "InvalidSnapshot.NotFound",
+    "InvalidAMIID.NotFound",
+    "InvalidLaunchTemplateId.NotFound",
+    "InvalidVpcEndpointId.NotFound",
+    "InvalidDhcpOptionID.NotFound",
 ];
 const ELB_GONE: &[&str] = &["LoadBalancerNotFound", "TargetGroupNotFound", "ListenerNotFound"];
 

@@ -15,10 +15,10 @@ use crate::aws::Aws;
 use crate::census::Cluster;
 use crate::engine::Run;
 use crate::files;
-use crate::outcome::{Ending, Problem};
-use crate::report::{Place, words};
+use crate::outcome::{Ending, Place, Problem};
 use crate::saved_plan::SavedPlan;
 use crate::target::{Selector, Target};
+use crate::words;
 
 /// Remove everything that one cluster has in AWS
 #[derive(clap::Args)]

@@ -5,7 +5,8 @@ use std::io::IsTerminal;
 use super::common::Output;
 use super::context::Context;
 use crate::outcome::{Ending, Problem};
-use crate::report::{self, words::inert};
+use crate::report;
+use crate::words::inert;
 
 pub fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()

@@ -11,10 +11,10 @@ use super::parse::{LONGEST_DURATION, Named};
 use crate::aws::Session;
 use crate::files;
 use crate::limits::{Cut, Interrupt, Limits};
-use crate::outcome::{Ending, Problem, Summary};
+use crate::outcome::{Ending, Place, Problem, Summary};
+use crate::report;
 use crate::report::progress::Display;
 use crate::report::text::Layout;
-use crate::report::{self, Place};
 use crate::target::{Selector, Target};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);

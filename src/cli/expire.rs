@@ -13,9 +13,9 @@ use crate::census::Cluster;
 use crate::discovery::{Depth, Discovery, TagCache};
 use crate::engine::{Run, Setup};
 use crate::marks;
-use crate::outcome::{Change, Ending, Problem, Summary};
-use crate::report::{Place, words};
+use crate::outcome::{Change, Ending, Place, Problem, Summary};
 use crate::target::Target;
+use crate::words;
 
 /// Set a cluster's teardown:expires tag, so that a sweep removes it
 #[derive(clap::Args)]

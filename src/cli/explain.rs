@@ -9,10 +9,11 @@ use crate::discovery::{Depth, Discovery, TagCache};
 use crate::engine::{Run, Setup};
 use crate::inventory::{Idx, Inventory};
 use crate::kind::Kind;
-use crate::outcome::{Ending, Item, Outcome, Problem, Summary};
-use crate::report::{self, Place, words::inert};
+use crate::outcome::{Ending, Item, Outcome, Place, Problem, Summary};
+use crate::report;
 use crate::resource::Tie;
 use crate::target::{Selector, Target};
+use crate::words::inert;
 
 /// Say why one resource is or is not a cluster's, and what holds it
 #[derive(clap::Args)]

@@ -16,12 +16,12 @@ use crate::kind::Role;
 use crate::kube::release::{self, Release};
 use crate::kube::{Access, Kube};
 use crate::outcome::{Change, Ending, Problem};
-use crate::report::words::inert;
 use crate::resource::facts::{PRIVATE_ADDRESS, PUBLIC_ADDRESS};
 use crate::resource::{Resource, State};
 use crate::retry::Patience;
 use crate::ssh::{Hook, Jump};
 use crate::target::{DataPolicy, Target};
+use crate::words::inert;
 
 const HOOKS_AT_ONCE: usize = 32;
 

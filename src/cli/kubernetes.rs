@@ -10,7 +10,7 @@ use crate::kube::{Access, Kube};
 use crate::limits::Cut;
 use crate::outcome::{Ending, Problem};
 use crate::report::json::SCHEMA;
-use crate::report::words::inert;
+use crate::words::inert;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

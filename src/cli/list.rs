@@ -8,7 +8,7 @@ use crate::aws::prices;
 use crate::outcome::{Ending, Problem};
 use crate::report::clusters::{self, Row};
 use crate::report::json::SCHEMA;
-use crate::report::words;
+use crate::words;
 
 /// List every cluster that a mark reveals, with its age, size and estimated cost
 #[derive(clap::Args)]

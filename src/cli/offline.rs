@@ -10,7 +10,8 @@ use super::context::Context;
 use crate::aws::{kinds, policy};
 use crate::kind::{Found, Kind};
 use crate::outcome::{Ending, Problem};
-use crate::report::{self, json::SCHEMA, words};
+use crate::report::{self, json::SCHEMA};
+use crate::words;
 
 /// Print the least IAM policy for a run; --only and --skip narrow it
 #[derive(clap::Args)]
@@ -64,7 +65,7 @@ impl Kinds {
             rows.insert(1, vec!["---".to_owned(); 4]);
             rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect()
         } else {
-            words::table(&rows)
+            words::table(rows)
         };
         let kinds: Vec<_> = listed
             .iter()

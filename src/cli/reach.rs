@@ -9,8 +9,7 @@ use super::parse;
 use crate::aws::Session;
 use crate::aws::arn::Arn;
 use crate::discovery::TagCache;
-use crate::outcome::{Ending, Problem, Summary};
-use crate::report::Place;
+use crate::outcome::{Ending, Place, Problem, Summary};
 use crate::sweep::shard::Shard;
 use crate::sweep::{Account, Surveyed};
 
@@ -56,7 +55,7 @@ impl Survey {
         let accounts: Vec<&str> = self.accounts.iter().map(|(account, _)| account.session.account.as_str()).collect();
         let some = |noun: &str, names: Vec<&str>| match names[..] {
             [one] => format!("{noun} {one}"),
-            _ => crate::report::words::count(names.len(), noun),
+            _ => crate::words::count(names.len(), noun),
         };
         format!("{}, {}", some("account", accounts), some("region", regions.into_iter().collect()))
     }

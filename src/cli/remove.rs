@@ -14,9 +14,10 @@ use crate::cloud::{Cloud, Search};
 use crate::discovery::{Depth, Discovery, TagCache};
 use crate::engine::{Run, Setup};
 use crate::marks;
-use crate::outcome::{Ending, Outcome, Problem, Summary};
-use crate::report::{self, Place, graph, text, words};
+use crate::outcome::{Ending, Outcome, Place, Problem, Summary};
+use crate::report::{self, graph, text};
 use crate::target::{Selector, Target};
+use crate::words;
 
 const SUGGESTIONS_WITHIN: Duration = Duration::from_secs(5);
 
@@ -121,20 +122,17 @@ async fn flow(
         return Ok((planned, if confirm::can_ask() { String::new() } else { plan }));
     }
 
-    // A person may have taken long to answer, so what is deleted rests on a look made after that.
-    let prepared = match unattended {
-        true => Ok(()),
-        false => run.look_again(&context.limits).await,
+    let preparing = async {
+        // A person may have taken long to answer, so what is deleted rests on a look made after that.
+        if !unattended {
+            run.look_again(&context.limits).await?;
+        }
+        if extras.prepare(context, &mut run).await? {
+            run.look_again(&context.limits).await?;
+        }
+        Ok(())
     };
-    let prepared = match prepared {
-        Ok(()) => extras.prepare(context, &mut run).await,
-        Err(problem) => Err(problem),
-    };
-    let prepared = match prepared {
-        Ok(true) => run.look_again(&context.limits).await,
-        other => other.map(drop),
-    };
-    let mut summary = match prepared {
+    let mut summary = match preparing.await {
         Ok(()) => run.execute(&context.limits, &context.display(false, "starting")).await,
         Err((ending, problem)) => {
             let mut summary = run.summary(Ending::Clean);

@@ -157,7 +157,7 @@ async fn hold(context: &mut Context, survey: &mut Survey, selected: &[Vec<Vec<Sw
         return None;
     }
     let stamps = if undated > 0 { format!(", and stamp {undated} undated") } else { String::new() };
-    let question = format!("Remove {}{stamps}?", report::words::count(expired, "expired cluster"));
+    let question = format!("Remove {}{stamps}?", crate::words::count(expired, "expired cluster"));
     let (ending, problem) = confirm::require(context, &report::sweep::table(&entries), &question).await.err()?;
     survey.summary.add(ending, problem);
     Some(ending)

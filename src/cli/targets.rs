@@ -4,8 +4,7 @@ use super::context::Context;
 use super::parse::{self, Named};
 use super::remove::{Purpose, remove};
 use crate::kind::Kind;
-use crate::outcome::{Ending, Problem};
-use crate::report::Place;
+use crate::outcome::{Ending, Place, Problem};
 use crate::resource::Tags;
 use crate::target::{Selector, Target};
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Depth, Question, Survey};
+use super::Depth;
+use super::survey::{Question, Survey};
 use crate::cloud::Query;
 use crate::inventory::{Idx, Inventory};
 use crate::kind::{Found, Kind, Role};

@@ -4,24 +4,23 @@
 
 mod leads;
 mod shared;
+mod survey;
 mod tags;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use futures::future::{join, join_all};
+use futures::future::join;
 use tokio::time::Instant;
 
-use crate::cloud::{Cloud, Query, Search};
-use crate::failure::{Failure, Result};
+use crate::cloud::{Cloud, Search};
 use crate::inventory::{Findings, Gap, Inventory};
-use crate::kind::{Found, Kind, Role};
-use crate::marks;
-use crate::resource::Resource;
+use crate::kind::{Kind, Role};
 use crate::target::{Memory, Selector, Target};
 
 pub use shared::SharedLooker;
+use survey::Survey;
 pub use tags::TagCache;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,12 +48,6 @@ pub trait Looker {
 
 /// The questions already put, as (kind, sort of question, subject).
 type Asked = HashSet<(&'static str, &'static str, String)>;
-
-enum Question {
-    List(&'static Kind, Query),
-    Inspect(Rc<Resource>),
-    Elsewhere(BTreeSet<String>),
-}
 
 pub struct Discovery<'a> {
     pub cloud: &'a dyn Cloud,
@@ -148,196 +141,5 @@ impl<'a> Discovery<'a> {
             Selector::Group { .. } | Selector::Resources(_) => false,
         };
         !self.skipped.contains(kind.name) && (self.whole_region || self.targets.iter().any(for_target))
-    }
-}
-
-/// One look, while it is being made.
-struct Survey<'a> {
-    discovery: &'a Discovery<'a>,
-    kinds: Vec<&'static Kind>,
-    memory: &'a Memory,
-    started: Instant,
-    depth: Depth,
-    findings: Findings,
-    asked: Asked,
-    /// Ids known to matter -> their kind.
-    wanted: BTreeMap<String, &'static Kind>,
-}
-
-impl Survey<'_> {
-    fn is_new(&mut self, kind: &Kind, sort: &'static str, subject: &str) -> bool {
-        !self.has_listed_all(kind) && self.asked.insert((kind.name, sort, subject.to_owned()))
-    }
-
-    fn has_listed_all(&self, kind: &Kind) -> bool {
-        self.asked.contains(&(kind.name, "all", String::new()))
-    }
-
-    fn kind_of(&self, id: &str) -> Option<&'static Kind> {
-        self.kinds.iter().copied().find(|kind| kind.has_id(id))
-    }
-
-    fn unfiltered_lists(&mut self) -> Vec<Question> {
-        let discovery = self.discovery;
-        let mut questions = Vec::new();
-        for kind in self.kinds.clone() {
-            let due = kind.found == Found::Listed || (kind.is_slow_to_find() && self.depth == Depth::Full);
-            if due && discovery.wants(kind) && self.is_new(kind, "marked", "") {
-                questions.push(Question::List(kind, Query::Marked(discovery.search())));
-            }
-        }
-        // A control plane that is not looked at still shows, in the interfaces that are named after it.
-        let unlooked =
-            self.kinds.iter().any(|kind| kind.role == Role::ControlPlane && discovery.skipped.contains(kind.name));
-        let interfaces = self.kinds.iter().copied().find(|kind| kind.role == Role::Interface);
-        if let Some(kind) = interfaces.filter(|_| unlooked && !discovery.search().clusters.is_empty())
-            && self.is_new(kind, "named", "")
-        {
-            questions.push(Question::List(kind, Query::Marked(discovery.search())));
-        }
-        questions
-    }
-
-    async fn follow_ec2(&mut self) {
-        let discovery = self.discovery;
-        if discovery.whole_region {
-            let mut kinds = self.kinds.clone();
-            kinds.retain(|kind| {
-                matches!(kind.found, Found::ByTag | Found::InVpc) && (discovery.wants(kind) || kind.is_guard())
-            });
-            // The rare kinds are listed only if the index shows a tagged one.
-            kinds.retain(|kind| kind.found == Found::InVpc || kind.role == Role::Supply);
-            self.asked.extend(kinds.iter().map(|kind| (kind.name, "all", String::new())));
-            let lists = kinds.into_iter().map(|kind| Question::List(kind, Query::All)).collect();
-            self.ask(lists).await;
-        }
-        for target in &discovery.targets {
-            if let Selector::Resources(given) = &target.selector {
-                self.wanted.extend(given.iter().map(|(kind, id)| (id.clone(), *kind)));
-            }
-        }
-        let given = discovery.targets.iter().flat_map(Target::given_ids);
-        let known: Vec<_> = given.chain(self.memory.parents.keys().map(String::as_str)).collect();
-        self.wanted
-            .extend(known.into_iter().filter_map(|id| Some((id.to_owned(), self.kind_of(id)?))).collect::<Vec<_>>());
-        let search = discovery.search();
-        let mut kept = Vec::new();
-        if discovery.whole_region || !search.clusters.is_empty() {
-            // Where the VPCs are known already, their contents need not wait for the index.
-            let early = self.contents_of(self.memory.vpcs.iter().flatten().cloned().collect());
-            match join(discovery.cloud.tagged(&search), self.ask(early)).await.0 {
-                Ok(index) => {
-                    for tagged in index {
-                        let Some(kind) = self.kind_of(&tagged.id) else { continue };
-                        let is_mark = marks::from_tag(&tagged.key, &tagged.value).is_some()
-                            || (kind.role == Role::Vpc && tagged.key == "Name")
-                            || search.tags.get(&tagged.key) == Some(&tagged.value);
-                        if tagged.key == marks::KEEP {
-                            kept.push((kind, tagged));
-                        } else if is_mark && (kind.is_guard() || !discovery.skipped.contains(kind.name)) {
-                            self.wanted.insert(tagged.id, kind);
-                        }
-                    }
-                }
-                Err(failure) => self.record_failure(
-                    self.kinds.iter().copied().filter(|kind| kind.role == Role::Vpc).collect(),
-                    &failure,
-                ),
-            }
-        }
-        self.follow(false).await;
-        // A keep tag holds even where its resource's list has failed.
-        for (kind, tagged) in
-            kept.into_iter().filter(|(kind, _)| self.findings.gaps.contains_key(kind.name)).collect::<Vec<_>>()
-        {
-            let stub = Resource { tags: [(tagged.key, tagged.value)].into(), ..Resource::new(kind, &tagged.id) };
-            self.findings.resources.entry(tagged.id).or_insert_with(|| Rc::new(stub));
-        }
-    }
-
-    fn absorb(&mut self, other: Survey) {
-        self.findings.resources.extend(other.findings.resources);
-        self.findings.warnings.extend(other.findings.warnings);
-        self.findings
-            .gaps
-            .extend(other.findings.gaps.into_iter().filter(|(_, (_, gap))| matches!(gap, Gap::Failed(_))));
-        self.asked.extend(other.asked);
-    }
-
-    /// Asks until nothing found leads to anything more.
-    async fn follow(&mut self, beyond_ec2: bool) -> Inventory {
-        loop {
-            let inventory = Inventory::new(self.findings.clone());
-            let questions = self.next_questions(&inventory, beyond_ec2);
-            if questions.is_empty() {
-                return inventory;
-            }
-            self.ask(questions).await;
-        }
-    }
-
-    async fn finish(mut self) -> Look {
-        let inventory = Rc::new(self.follow(true).await);
-        Look { started: self.started, inventory, asked: self.asked }
-    }
-
-    async fn ask(&mut self, questions: Vec<Question>) {
-        let answers = join_all(questions.iter().map(|question| self.answer(question))).await;
-        for (question, answer) in questions.into_iter().zip(answers) {
-            match (question, answer) {
-                (Question::Inspect(resource), Err(failure)) => {
-                    let unread = Resource { unread: Some(failure), ..(*resource).clone() };
-                    self.findings.resources.insert(unread.id.clone(), Rc::new(unread));
-                }
-                (Question::Inspect(resource), Ok(found)) => {
-                    self.findings.resources.remove(&resource.id);
-                    for (id, found) in found.resources {
-                        self.findings.resources.entry(id).or_insert(found);
-                    }
-                }
-                (Question::List(kind, _), Err(failure)) => self.record_failure(vec![kind], &failure),
-                (_, Ok(found)) => {
-                    for (id, resource) in found.resources {
-                        // An earlier record may have been inspected since.
-                        self.findings.resources.entry(id).or_insert(resource);
-                    }
-                    self.findings.elsewhere.extend(found.elsewhere);
-                    self.findings.warnings.extend(found.warnings);
-                }
-                (Question::Elsewhere(_), Err(_)) => {}
-            }
-        }
-    }
-
-    async fn answer(&self, question: &Question) -> Result<Findings> {
-        let Discovery { cloud, cache, targets, .. } = self.discovery;
-        let mut findings = Findings::default();
-        let resources = match question {
-            Question::List(kind, query) => {
-                let listed = match query {
-                    Query::Marked(_) if kind.global => cache.global_list(*cloud, kind, query, self.started).await?,
-                    _ => cloud.list(kind, query).await?,
-                };
-                if kind.found == Found::OneByOne { cache.fill(*cloud, listed, targets).await? } else { listed }
-            }
-            Question::Inspect(resource) => cloud.inspect(resource).await?,
-            Question::Elsewhere(clusters) => {
-                let elsewhere = cloud.elsewhere(clusters).await;
-                findings.elsewhere = elsewhere.found;
-                findings.warnings.extend(elsewhere.warnings);
-                Vec::new()
-            }
-        };
-        findings.resources = resources.into_iter().map(|resource| (resource.id.clone(), Rc::new(resource))).collect();
-        Ok(findings)
-    }
-
-    /// A kind that was left out is read only where that helps the guards, so its failure is no error.
-    fn record_failure(&mut self, kinds: Vec<&'static Kind>, failure: &Failure) {
-        for kind in kinds {
-            if !matches!(self.findings.gaps.get(kind.name), Some((_, Gap::Skipped))) {
-                self.findings.gaps.insert(kind.name, (kind, Gap::Failed(failure.clone())));
-            }
-        }
     }
 }

@@ -212,7 +212,8 @@ impl<'a> Run<'a> {
                 ));
             }
         }
-        for failure in self.ledger.failed.values() {
+        // A delete that failed, of something that then went anyway, is no error.
+        for (_, failure) in self.ledger.failed.iter().filter(|(id, _)| inventory.find(id).is_some()) {
             summary.add(ending, failure.into());
         }
         for (ending, problem) in &self.problems {

@@ -16,7 +16,7 @@ use super::node::{NODES, Node, TERMINATING};
 use super::spot::ONLY_PAUSED;
 use super::{Collection, Kube, text, title};
 use crate::failure::{Failure, Result};
-use crate::report::words::inert;
+use crate::words::inert;
 
 /// OpenShift's, Cluster API's in the versions that it may serve, and Gardener's.
 const MACHINES: [&[&str]; 3] = [

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::json::cents;
-use super::words::{self, inert};
 use crate::census::Cluster;
+use crate::words::{self, inert};
 
 pub struct Row<'a> {
     pub account: &'a str,
@@ -62,5 +62,5 @@ pub fn table<'a>(rows: impl IntoIterator<Item = (Row<'a>, String)>, last_heading
             inert(&last),
         ]
     }));
-    words::table(&cells)
+    words::table(cells)
 }

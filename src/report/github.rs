@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::metrics::{each, runs};
-use super::words::inert;
+use crate::words::inert;
 
 /// GitHub shows ten annotations of a level for each step, and a summary may have 1 MB.
 const ANNOTATIONS: usize = 10;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::words::inert;
 use crate::plan::Step;
+use crate::words::inert;
 
 struct Drawing {
     labels: Vec<String>,

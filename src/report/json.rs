@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Place;
 use crate::aws::prices;
-use crate::outcome::{Item, Outcome, Summary};
+use crate::outcome::{Item, Outcome, Place, Summary};
 
 pub const SCHEMA: u32 = 1;
 

@@ -8,24 +8,13 @@ pub mod metrics;
 pub mod progress;
 pub mod sweep;
 pub mod text;
-pub mod words;
 
 use std::io::Write;
 
 use console::style;
 
 use crate::outcome::Problem;
-
-/// What a run was about, and where.
-#[derive(Clone, Debug, Default)]
-pub struct Place {
-    pub command: &'static str,
-    /// Such as `cluster atlas`.
-    pub subject: String,
-    pub cluster: Option<String>,
-    pub account: Option<String>,
-    pub region: Option<String>,
-}
+use crate::words;
 
 /// A reader that has gone away is no reason to abandon a run, so a failed write is ignored.
 pub fn print(text: &str) {

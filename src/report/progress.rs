@@ -13,8 +13,8 @@ use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
-use super::words::{self, inert};
 use crate::engine::{Event, Progress};
+use crate::words::{self, inert};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
 static AS_JSON: AtomicBool = AtomicBool::new(false);

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::clusters::{self, Row};
 use super::json::SCHEMA;
 use super::text::{self, Layout};
-use super::{Place, words};
 use crate::marks;
-use crate::outcome::{Ending, Outcome, Summary};
+use crate::outcome::{Ending, Outcome, Place, Summary};
 use crate::sweep::Swept;
 use crate::sweep::policy::Ruling;
+use crate::words;
 
 pub struct Entry<'a> {
     pub account: &'a str,

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use console::{measure_text_width, style};
 
-use super::Place;
-use super::words::{self, count, inert};
-use crate::outcome::{Change, Ending, Item, Outcome, Summary};
+use crate::outcome::{Change, Ending, Item, Outcome, Place, Summary};
+use crate::words::{self, count, inert};
 
 /// A longer plan is summed up.
 const FULL_PLAN_UP_TO: usize = 150;
@@ -34,19 +33,13 @@ impl Page {
 
     /// Breaks between words where the terminal is too narrow.
     fn hanging(&mut self, first: usize, indent: usize, text: &str) {
-        let mut line = " ".repeat(first);
-        for word in text.split_inclusive(' ') {
-            let overflows = self
-                .layout
-                .width
-                .is_some_and(|width| measure_text_width(&line) + measure_text_width(word.trim_end()) > width);
-            if overflows && !line.trim().is_empty() {
-                self.text += &format!("{}\n", line.trim_end());
-                line = " ".repeat(indent);
-            }
-            line += word;
-        }
-        self.text += &format!("{}\n", line.trim_end());
+        let (first, indent) = (" ".repeat(first), " ".repeat(indent));
+        let options = textwrap::Options::new(self.layout.width.unwrap_or(usize::MAX))
+            .initial_indent(&first)
+            .subsequent_indent(&indent);
+        // An id that is broken in two cannot be copied.
+        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        self.text += &(textwrap::fill(text, options) + "\n");
     }
 
     fn heading(&mut self, text: &str) {

@@ -12,8 +12,8 @@ use crate::inventory::{Idx, Inventory};
 use crate::kind::Role;
 use crate::marks;
 use crate::ownership::Verdicts;
-use crate::report::words;
 use crate::resource::{Resource, State, Tie};
+use crate::words;
 
 pub struct Policy {
     pub older_than: Duration,

@@ -1,5 +1,7 @@
 //! Splits account-and-region pairs among machines that know nothing of each other.
 
+use std::hash::Hasher;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
     index: u64,
@@ -18,10 +20,24 @@ impl std::str::FromStr for Shard {
 }
 
 impl Shard {
-    /// FNV-1a, spelt out because it must not change between releases: a rollout mixes two of them.
+    /// The hash must not change between releases, since a rollout mixes two of them.
     pub fn takes(self, account: &str, region: &str) -> bool {
-        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        let hash = format!("{account}/{region}").bytes().fold(0xcbf2_9ce4_8422_2325, step);
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(format!("{account}/{region}").as_bytes());
+        let hash = hasher.finish();
         (hash ^ (hash >> 32)) % self.count == self.index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Shard;
+
+    #[test]
+    fn a_pair_stays_in_the_same_shard_in_every_release() {
+        let shards_of = |region| {
+            (0..16).filter(|&index| Shard { index, count: 16 }.takes("123456789012", region)).collect::<Vec<_>>()
+        };
+        assert_eq!(["us-east-1", "us-west-2"].map(shards_of), [[5], [9]]);
     }
 }

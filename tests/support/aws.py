@@ -130,6 +130,7 @@ class Aws:
         self.on("ec2:DescribePlacementGroups", reply(""))
         self.on("ec2:DescribeVpcEndpointConnections", reply(""))
         self.on("cloudformation:UpdateTerminationProtection", self._lift_protection)
+        self.on("kms:DeleteAlias", reply({}), after=True)  # moto answers `null`
         for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
             self.on(f"eks:List{name}", reply({}))
 
@@ -185,10 +186,7 @@ class Aws:
     def order(self, *actions):
         """Whether each action's last call came before the next one's first."""
         called = [call.action for call in self.calls]
-        return all(
-            len(called) - called[::-1].index(first) <= called.index(then)
-            for first, then in pairwise(actions)
-        )
+        return all(len(called) - called[::-1].index(first) <= called.index(then) for first, then in pairwise(actions))
 
     @property
     def changes(self):

@@ -163,7 +163,9 @@ class Maker:
     def endpoint(self, vpc, tags=None):
         table = self.ec2.describe_route_tables(Filters=[{"Name": "vpc-id", "Values": [vpc]}])["RouteTables"][0]
         service = f"com.amazonaws.{self.region}.s3"
-        made = self.ec2.create_vpc_endpoint(VpcId=vpc, ServiceName=service, RouteTableIds=[table["RouteTableId"]])
+        made = self.ec2.create_vpc_endpoint(
+            VpcId=vpc, VpcEndpointType="Gateway", ServiceName=service, RouteTableIds=[table["RouteTableId"]]
+        )
         return self.tag(made["VpcEndpoint"]["VpcEndpointId"], tags)
 
     def scaling_group(self, subnet, tags=None, **launch):

@@ -5,8 +5,8 @@ pub static KIND: Kind =
 
 const LIST: Op = Op::new("ec2", "DescribeHosts");
 const RELEASE: Op = Op::new("ec2", "ReleaseHosts")
-    .gone(&["InvalidHostID.NotFound", "Client.InvalidHostID.NotFound"])
-    .blocked(&["InvalidHost.Occupied", "Client.InvalidHost.Occupied"]);
+    .gone(&["InvalidHostID.NotFound", "InvalidHostId.NotFound", "Client.InvalidHostID.NotFound"])
+    .blocked(&["Client.InvalidHost.Occupied"]);
 
 pub struct Api;
 

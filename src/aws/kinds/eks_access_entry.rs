@@ -7,7 +7,7 @@ pub static KIND: Kind = Kind::new("eks-access-entry", "eks", Role::Other, Found:
 const LIST: Op = Op::new("eks", "ListAccessEntries").gone(&[
     "ResourceNotFoundException",
     "UnknownOperationException",
-    "InvalidRequestException",
+    "InvalidRequestException: authentication mode",
 ]);
 const DESCRIBE: Op = Op::new("eks", "DescribeAccessEntry").gone(eks::GONE);
 const DELETE: Op = Op::new("eks", "DeleteAccessEntry").gone(eks::GONE);
@@ -21,20 +21,19 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        gather(eks::clusters(query), async |cluster: String| {
-            let principals = pages!(aws, LIST, aws.eks().list_access_entries().cluster_name(&cluster), access_entries)?;
-            gather(principals, async |principal: String| {
-                let reply = aws
-                    .call(&DESCRIBE, || {
-                        aws.eks().describe_access_entry().cluster_name(&cluster).principal_arn(&principal).send()
-                    })
-                    .await?;
-                Ok(reply.and_then(|reply| reply.access_entry).map(|entry| Resource {
-                    tags: tag_map(entry.tags()),
-                    ..eks::child(aws, &KIND, entry.access_entry_arn(), &principal, Tie::DiesWith)
-                }))
-            })
-            .await
+        let principals = async |cluster: &str| {
+            pages!(aws, LIST, aws.eks().list_access_entries().cluster_name(cluster), access_entries)
+        };
+        eks::children(query, principals, async |cluster: &str, principal: &str| {
+            let reply = aws
+                .call(&DESCRIBE, || {
+                    aws.eks().describe_access_entry().cluster_name(cluster).principal_arn(principal).send()
+                })
+                .await?;
+            Ok(reply.and_then(|reply| reply.access_entry).map(|entry| Resource {
+                tags: tag_map(entry.tags()),
+                ..eks::child(aws, &KIND, entry.access_entry_arn(), principal, Tie::DiesWith)
+            }))
         })
         .await
     }

@@ -16,20 +16,17 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let names = eks::children(query, async |cluster: &str| {
-            pages!(aws, LIST, aws.eks().list_addons().cluster_name(cluster), addons)
-        })
-        .await?;
-        gather(names, async |(cluster, name): (String, String)| {
+        let names = async |cluster: &str| pages!(aws, LIST, aws.eks().list_addons().cluster_name(cluster), addons);
+        eks::children(query, names, async |cluster: &str, name: &str| {
             let reply = aws
-                .call(&DESCRIBE, || aws.eks().describe_addon().cluster_name(&cluster).addon_name(&name).send())
+                .call(&DESCRIBE, || aws.eks().describe_addon().cluster_name(cluster).addon_name(name).send())
                 .await?;
             Ok(reply.and_then(|reply| reply.addon).map(|addon| {
                 // Left to go with the cluster: nodes need their network add-on in order to drain.
                 let mut resource = Resource {
                     tags: tag_map(addon.tags()),
                     state: eks::state(addon.status()),
-                    ..eks::child(aws, &KIND, addon.addon_arn(), &name, Tie::DiesWith)
+                    ..eks::child(aws, &KIND, addon.addon_arn(), name, Tie::DiesWith)
                 };
                 resource.link(Tie::Uses, &iam_role::KIND, addon.service_account_role_arn());
                 resource

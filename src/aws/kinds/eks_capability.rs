@@ -19,25 +19,23 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        gather(eks::clusters(query), async |cluster: String| {
-            let summaries = pages!(aws, LIST, aws.eks().list_capabilities().cluster_name(&cluster), capabilities)?;
-            gather(summaries.iter().map(|summary| text(summary.capability_name())), async |name: String| {
-                let reply = aws
-                    .call(&DESCRIBE, || {
-                        aws.eks().describe_capability().cluster_name(&cluster).capability_name(&name).send()
-                    })
-                    .await?;
-                Ok(reply.and_then(|reply| reply.capability).map(|capability| {
-                    let mut resource = Resource {
-                        tags: tag_map(capability.tags()),
-                        state: eks::state(capability.status()),
-                        ..eks::child(aws, &KIND, capability.arn(), &name, Tie::ChildOf)
-                    };
-                    resource.link(Tie::Needs, &iam_role::KIND, capability.role_arn());
-                    resource
-                }))
-            })
-            .await
+        let names = async |cluster: &str| {
+            let summaries = pages!(aws, LIST, aws.eks().list_capabilities().cluster_name(cluster), capabilities)?;
+            Ok(summaries.into_iter().filter_map(|summary| summary.capability_name).collect())
+        };
+        eks::children(query, names, async |cluster: &str, name: &str| {
+            let reply = aws
+                .call(&DESCRIBE, || aws.eks().describe_capability().cluster_name(cluster).capability_name(name).send())
+                .await?;
+            Ok(reply.and_then(|reply| reply.capability).map(|capability| {
+                let mut resource = Resource {
+                    tags: tag_map(capability.tags()),
+                    state: eks::state(capability.status()),
+                    ..eks::child(aws, &KIND, capability.arn(), name, Tie::ChildOf)
+                };
+                resource.link(Tie::Needs, &iam_role::KIND, capability.role_arn());
+                resource
+            }))
         })
         .await
     }

@@ -20,14 +20,13 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let names = eks::children(query, async |cluster: &str| {
+        let names = async |cluster: &str| {
             pages!(aws, LIST, aws.eks().list_fargate_profiles().cluster_name(cluster), fargate_profile_names)
-        })
-        .await?;
-        gather(names, async |(cluster, name): (String, String)| {
+        };
+        eks::children(query, names, async |cluster: &str, name: &str| {
             let reply = aws
                 .call(&DESCRIBE, || {
-                    aws.eks().describe_fargate_profile().cluster_name(&cluster).fargate_profile_name(&name).send()
+                    aws.eks().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send()
                 })
                 .await?;
             Ok(reply.and_then(|reply| reply.fargate_profile).map(|profile| {
@@ -35,7 +34,7 @@ impl Driver for Api {
                     tags: tag_map(profile.tags()),
                     created: time(profile.created_at()),
                     state: eks::state(profile.status()),
-                    ..eks::child(aws, &KIND, profile.fargate_profile_arn(), &name, Tie::ChildOf)
+                    ..eks::child(aws, &KIND, profile.fargate_profile_arn(), name, Tie::ChildOf)
                 };
                 resource.link(Tie::Needs, &subnet::KIND, profile.subnets());
                 resource.link(Tie::Needs, &iam_role::KIND, profile.pod_execution_role_arn());

@@ -19,20 +19,18 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let names = eks::children(query, async |cluster: &str| {
-            pages!(aws, LIST, aws.eks().list_nodegroups().cluster_name(cluster), nodegroups)
-        })
-        .await?;
-        gather(names, async |(cluster, name): (String, String)| {
+        let names =
+            async |cluster: &str| pages!(aws, LIST, aws.eks().list_nodegroups().cluster_name(cluster), nodegroups);
+        eks::children(query, names, async |cluster: &str, name: &str| {
             let reply = aws
-                .call(&DESCRIBE, || aws.eks().describe_nodegroup().cluster_name(&cluster).nodegroup_name(&name).send())
+                .call(&DESCRIBE, || aws.eks().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send())
                 .await?;
             Ok(reply.and_then(|reply| reply.nodegroup).map(|group| {
                 let mut resource = Resource {
                     tags: tag_map(group.tags()),
                     created: time(group.created_at()),
                     state: eks::state(group.status()),
-                    ..eks::child(aws, &KIND, group.nodegroup_arn(), &name, Tie::ChildOf)
+                    ..eks::child(aws, &KIND, group.nodegroup_arn(), name, Tie::ChildOf)
                 };
                 let issues = group.health().map_or(&[][..], |health| health.issues());
                 if resource.state == State::DeleteFailed {

@@ -16,22 +16,21 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let ids = eks::children(query, async |cluster: &str| {
+        let ids = async |cluster: &str| {
             let summaries =
                 pages!(aws, LIST, aws.eks().list_pod_identity_associations().cluster_name(cluster), associations)?;
             Ok(summaries.into_iter().filter_map(|summary| summary.association_id).collect())
-        })
-        .await?;
-        gather(ids, async |(cluster, id): (String, String)| {
+        };
+        eks::children(query, ids, async |cluster: &str, id: &str| {
             let reply = aws
                 .call(&DESCRIBE, || {
-                    aws.eks().describe_pod_identity_association().cluster_name(&cluster).association_id(&id).send()
+                    aws.eks().describe_pod_identity_association().cluster_name(cluster).association_id(id).send()
                 })
                 .await?;
             Ok(reply.and_then(|reply| reply.association).map(|association| {
                 let mut resource = Resource {
                     tags: tag_map(association.tags()),
-                    ..eks::child(aws, &KIND, association.association_arn(), &id, Tie::DiesWith)
+                    ..eks::child(aws, &KIND, association.association_arn(), id, Tie::DiesWith)
                 };
                 resource.link(Tie::Uses, &iam_role::KIND, association.role_arn());
                 resource

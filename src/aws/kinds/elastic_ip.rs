@@ -11,6 +11,9 @@ const RELEASE: Op = Op::new("ec2", "ReleaseAddress").gone(&["InvalidAllocationID
     "InvalidNetworkInterfaceID.NotFound",
 ]);
 
+/// An address in a Local Zone is not found without it.
+const BORDER_GROUP: &str = "border-group";
+
 pub struct Api;
 
 #[async_trait(?Send)]
@@ -28,6 +31,7 @@ impl Driver for Api {
             for address in reply.iter().flat_map(|reply| reply.addresses()) {
                 let mut resource = ec2::record(&KIND, address.allocation_id(), None, address.tags());
                 resource.aliases.extend(address.public_ip.clone());
+                resource.facts.extend(address.network_border_group.clone().map(|group| (BORDER_GROUP, group)));
                 resource.monthly_usd = prices::PUBLIC_ADDRESS;
                 resource.link_from(Tie::Needs, &network_interface::KIND, address.network_interface_id());
                 resource.link_from(Tie::Needs, &instance::KIND, address.instance_id());
@@ -38,7 +42,11 @@ impl Driver for Api {
     }
 
     async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {
-        let request = aws.ec2().release_address().allocation_id(&owned.id);
+        let request = aws
+            .ec2()
+            .release_address()
+            .allocation_id(&owned.id)
+            .set_network_border_group(owned.facts.get(BORDER_GROUP).cloned());
         aws.change(&RELEASE, || request.clone().send()).await
     }
 }

@@ -43,25 +43,37 @@ impl Driver for Api {
     }
 
     async fn read_tags(&self, aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-        let reply = aws.call(&READ_TAGS, || aws.iam().list_policy_tags().policy_arn(&resource.id).send()).await?;
-        Ok(reply.map(|reply| tags!(reply.tags())))
+        Ok(Some(tags!(pages!(
+            aws,
+            READ_TAGS,
+            aws.iam().list_policy_tags().policy_arn(&resource.id),
+            tags,
+            set_marker,
+            marker
+        )?)))
     }
 
     async fn inspect(&self, aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
         let request = aws.iam().list_entities_for_policy().policy_arn(&resource.id).max_items(1000);
-        let Some(holders) = aws.call(&LIST_HOLDERS, || request.clone().send()).await? else { return Ok(Vec::new()) };
-        resource.link_from(
-            Tie::Needs,
-            &iam_role::KIND,
-            holders.policy_roles().iter().filter_map(|role| role.role_name()),
-        );
-        resource.link_from(
-            Tie::Needs,
-            &iam_user::KIND,
-            holders.policy_users().iter().filter_map(|user| user.user_name()),
-        );
-        let groups: Vec<String> =
-            holders.policy_groups().iter().map(|group| format!("group/{}", text(group.group_name()))).collect();
+        let pages = all_pages(&LIST_HOLDERS, async |marker: Option<String>| {
+            let page = aws.call(&LIST_HOLDERS, || request.clone().set_marker(marker.clone()).send()).await?;
+            Ok(page.map(|page| (vec![page.clone()], page.marker)))
+        })
+        .await?;
+        let mut groups = Vec::new();
+        for holders in &pages {
+            resource.link_from(
+                Tie::Needs,
+                &iam_role::KIND,
+                holders.policy_roles().iter().filter_map(|role| role.role_name()),
+            );
+            resource.link_from(
+                Tie::Needs,
+                &iam_user::KIND,
+                holders.policy_users().iter().filter_map(|user| user.user_name()),
+            );
+            groups.extend(holders.policy_groups().iter().map(|group| format!("group/{}", text(group.group_name()))));
+        }
         resource.link_from(Tie::Needs, &GROUP, &groups);
         Ok([resource].into_iter().chain(groups.into_iter().map(|id| Resource::new(&GROUP, id))).collect())
     }

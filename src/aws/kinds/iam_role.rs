@@ -60,8 +60,14 @@ impl Driver for Api {
     }
 
     async fn read_tags(&self, aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-        let reply = aws.call(&READ_TAGS, || aws.iam().list_role_tags().role_name(resource.api_name()).send()).await?;
-        Ok(reply.map(|reply| tags!(reply.tags())))
+        Ok(Some(tags!(pages!(
+            aws,
+            READ_TAGS,
+            aws.iam().list_role_tags().role_name(resource.api_name()),
+            tags,
+            set_marker,
+            marker
+        )?)))
     }
 
     async fn inspect(&self, aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {

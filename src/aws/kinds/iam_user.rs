@@ -50,8 +50,14 @@ impl Driver for Api {
     }
 
     async fn read_tags(&self, aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-        let reply = aws.call(&READ_TAGS, || aws.iam().list_user_tags().user_name(resource.api_name()).send()).await?;
-        Ok(reply.map(|reply| tags!(reply.tags())))
+        Ok(Some(tags!(pages!(
+            aws,
+            READ_TAGS,
+            aws.iam().list_user_tags().user_name(resource.api_name()),
+            tags,
+            set_marker,
+            marker
+        )?)))
     }
 
     async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -43,8 +43,9 @@ impl Driver for Api {
         {
             return Ok(None);
         }
-        let reply = aws.call(&READ_TAGS, || aws.kms().list_resource_tags().key_id(&resource.id).send()).await?;
-        Ok(reply.map(|reply| tags!(reply.tags(), tag_key, tag_value)))
+        let found =
+            pages!(aws, READ_TAGS, aws.kms().list_resource_tags().key_id(&resource.id), tags, set_marker, next_marker)?;
+        Ok(Some(tags!(found, tag_key, tag_value)))
     }
 
     async fn delete(&self, aws: &Aws, owned: &Owned) -> Result<Reply> {

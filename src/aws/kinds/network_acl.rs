@@ -15,7 +15,7 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let filters = ec2::filters(query, "network-acl-id", "vpc-id");
+        let filters = ec2::by_vpc_or_all(query);
         Ok(ec2_list!(aws, LIST, filters, aws.ec2().describe_network_acls().max_results(1000), network_acls)?
             .map(|acl| {
                 let mut resource = ec2::record(&KIND, acl.network_acl_id(), acl.vpc_id(), acl.tags());

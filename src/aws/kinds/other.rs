@@ -8,6 +8,7 @@ use super::prelude::*;
 pub static KIND: Kind = Kind::new("other", "tagging", Role::Other, Found::Searched);
 
 pub const SEARCH: Op = Op::new("tag", "GetResources");
+const MOST_VALUES: usize = 20;
 /// Taggable parts of known kinds, which go with them.
 const PARTS: [&str; 4] =
     ["ec2:security-group-rule", "elasticloadbalancing:listener-rule", "eks:identityproviderconfig", "eks:pod"];
@@ -55,7 +56,10 @@ impl Driver for Api {
         if wanted.clusters.is_empty() {
             requests.push(aws.tagging().get_resources());
         } else {
-            requests.extend(marks::NAME_KEYS.map(|key| by(key, wanted.clusters.iter().cloned().collect())));
+            let names: Vec<String> = wanted.clusters.iter().cloned().collect();
+            requests.extend(
+                names.chunks(MOST_VALUES).flat_map(|names| marks::NAME_KEYS.map(|key| by(key, names.to_vec()))),
+            );
         }
         requests.extend(wanted.tags.first_key_value().map(|(key, value)| by(key, vec![value.clone()])));
         let found = gather(requests, async |request| search(aws, request).await).await?;

@@ -7,11 +7,8 @@ pub static KIND: Kind = Kind {
 };
 
 const LIST: Op = Op::new("ec2", "DescribeVpcPeeringConnections");
-const DELETE: Op = Op::new("ec2", "DeleteVpcPeeringConnection").gone(&[
-    "InvalidVpcPeeringConnectionID.NotFound",
-    "InvalidVpcPeeringConnectionId.NotFound",
-    "InvalidStateTransition: to deleting",
-]);
+const DELETE: Op = Op::new("ec2", "DeleteVpcPeeringConnection")
+    .gone(&["InvalidVpcPeeringConnectionID.NotFound", "InvalidStateTransition: to deleting"]);
 
 pub struct Api;
 

@@ -28,7 +28,7 @@ impl Driver for Api {
     }
 
     async fn list(&self, aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-        let filters = if let Query::InVpcs(vpcs) = query { ec2::any_of("vpc-id", vpcs) } else { vec![None] };
+        let filters = ec2::by_vpc_or_all(query);
         let endpoints =
             ec2_list!(aws, LIST, filters, aws.ec2().describe_vpc_endpoints().max_results(1000), vpc_endpoints)?;
         Ok(endpoints

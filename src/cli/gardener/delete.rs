@@ -13,9 +13,10 @@ use crate::cli::remove::{Purpose, remove};
 use crate::cloud::{Cloud, Search};
 use crate::kube::gardener::{self, CONFIRM_DELETION, OPERATION};
 use crate::kube::text;
-use crate::outcome::{Ending, Problem};
-use crate::report::{self, Place, words::inert};
+use crate::outcome::{Ending, Place, Problem};
+use crate::report;
 use crate::target::Target;
+use crate::words::inert;
 
 const POLL: Duration = Duration::from_secs(2);
 

@@ -11,7 +11,7 @@ use crate::cli::parse;
 use crate::kube::gardener::{self, Image};
 use crate::kube::text;
 use crate::outcome::Ending;
-use crate::report::words::{self, inert};
+use crate::words::{self, inert};
 
 const POLL: Duration = Duration::from_secs(2);
 

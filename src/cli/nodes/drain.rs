@@ -9,7 +9,7 @@ use crate::kube::Kube;
 use crate::kube::drain::{Drain, Options, Record};
 use crate::kube::node::NODES;
 use crate::outcome::{Ending, Outcome, Problem};
-use crate::report::words::{self, inert};
+use crate::words::{self, inert};
 
 /// Cordon a node and evict its pods, within their disruption budgets
 #[derive(clap::Args)]

@@ -19,8 +19,7 @@ use crate::kube::Kube;
 use crate::kube::node::{NODES, Node};
 use crate::kube::reap::{Cap, Reaper, Terminator};
 use crate::limits::Limits;
-use crate::outcome::{Ending, Outcome, Problem, Summary};
-use crate::report::Place;
+use crate::outcome::{Ending, Outcome, Place, Problem, Summary};
 use crate::report::progress::Display;
 use crate::target::Selector;
 

@@ -15,7 +15,7 @@ use crate::kube::Kube;
 use crate::kube::health::{self, Counts, DEPLOYMENTS, MACHINES, Status, Thresholds, Verdict};
 use crate::kube::node::{NODES, Node};
 use crate::outcome::{Ending, Problem};
-use crate::report::words::inert;
+use crate::words::inert;
 
 const POLL: Duration = Duration::from_secs(2);
 

@@ -11,8 +11,8 @@ use crate::cli::parse;
 use crate::kube::Kube;
 use crate::kube::spot::{self, Metadata};
 use crate::outcome::{Ending, Problem};
-use crate::report::words::inert;
 use crate::retry::Patience;
+use crate::words::inert;
 
 const ENDPOINT_VARIABLE: &str = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
 const LINK_LOCAL_ENDPOINT: &str = "http://169.254.169.254";
