@@ -38,6 +38,15 @@ def test_progress(aws, make):
     matches_snapshot("progress", aws.run("cluster", "--id", "x", "-y"))
 
 
+def test_what_went_beyond_the_plan_is_shown_with_its_evidence_and_nothing_is_said_twice(aws, make, cluster):
+    make.role(OWNED, "x-nodes")
+    out = aws.run("cluster", "--id", "x", "-y").exits(0).out
+    assert "x-nodes  tag kubernetes.io/cluster/x=owned" in out and out.count("golden") == 1
+    assert out.endswith(", but for what is kept.\n")
+    make.volume({**OWNED, "CSIVolumeName": "pvc-1", "Name": "database"})
+    assert aws.run("cluster", "--id", "x", "-y").exits(3).out.count("database") == 1
+
+
 def test_blocked(aws, make, cluster):
     make.managed_interface(cluster[1], [], "AWS Lambda VPC ENI-resize-5d1f0c1e-7b0a-4c53-9e55-0a1b2c3d4e5f")
     matches_snapshot("blocked", aws.run("cluster", "--id", "x", "-y", "-q", "--timeout", "12s"))

@@ -103,6 +103,7 @@ async fn flow(
     }
     let plan =
         text::plan(place, &planned, if purpose == Purpose::Verify { "Still there" } else { "To delete" }, layout);
+    let nothing_to_do = run.steps().is_empty() && planned.preparations.is_empty();
     let nothing_to_confirm = run.steps().is_empty() && !planned.has_leftovers();
     if purpose == Purpose::Verify || context.common.dry_run || (nothing_to_confirm && !unattended) {
         let text = match context.common.output {
@@ -114,7 +115,10 @@ async fn flow(
         return Ok((planned, text));
     }
     if unattended {
-        if context.common.output == Output::Text && !context.common.quiet && !planned.items.is_empty() {
+        if nothing_to_do {
+            // The report follows at once, and would say the same.
+            planned = Summary::default();
+        } else if context.common.output == Output::Text && !context.common.quiet {
             report::print(&format!("{plan}\n"));
         }
     } else if let Err((ending, problem)) = ask(context, place, &target, &run, &planned, &plan).await {
@@ -143,7 +147,8 @@ async fn flow(
     if summary.items.is_empty() && summary.ending == Ending::Clean {
         summary.similar_names = similar_names(context, &aws, &target).await;
     }
-    let text = text::result(place, &summary, context.started.elapsed(), layout);
+    let shown = (!unattended || !context.common.quiet).then_some(&planned);
+    let text = text::result(place, &summary, shown, context.started.elapsed(), layout);
     Ok((summary, text))
 }
 

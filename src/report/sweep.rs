@@ -117,7 +117,7 @@ pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout
                 page += &(text::plan(&entry.place(), summary, "To delete", layout) + "\n")
             }
             Ending::DryRun | Ending::Refused | Ending::Clean => {}
-            _ => page += &(text::result(&entry.place(), summary, took, layout) + "\n"),
+            _ => page += &(text::result(&entry.place(), summary, None, took, layout) + "\n"),
         }
     }
     if !entries.is_empty() {

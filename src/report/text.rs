@@ -104,14 +104,27 @@ impl Page {
         }
     }
 
-    fn kept(&mut self, summary: &Summary) {
+    /// With their evidence, so that nothing goes unexplained.
+    fn deleted_beyond(&mut self, summary: &Summary, shown: &Summary) {
+        let planned = ids(shown, Outcome::WouldDelete);
+        let later: Vec<&Item> =
+            summary.with(Outcome::Deleted).filter(|item| !planned.contains(&item.resource.id)).collect();
+        if !later.is_empty() {
+            self.heading(&format!("Found later, and deleted: {}", count(later.len(), "resource")));
+            self.by_kind(&later, |item| &item.evidence);
+        }
+    }
+
+    /// Leaves out what the reader has `seen` kept.
+    fn kept(&mut self, summary: &Summary, seen: &HashSet<&String>) {
         let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
-        let kept: Vec<&Item> =
-            summary.with(Outcome::Kept).filter(|item| !holders.contains(&item.resource.id)).collect();
+        let is_news = |item: &&Item| !holders.contains(&item.resource.id) && !seen.contains(&item.resource.id);
+        let kept: Vec<&Item> = summary.with(Outcome::Kept).filter(is_news).collect();
         if kept.is_empty() {
             return;
         }
-        self.heading(&format!("Kept: {}", count(kept.len(), "resource")));
+        let heading = if seen.is_empty() { "Kept" } else { "Also kept" };
+        self.heading(&format!("{heading}: {}", count(kept.len(), "resource")));
         self.by_kind(&kept, |item| item.reason.as_deref().unwrap_or_default());
         let hints: std::collections::BTreeSet<&String> = kept.iter().filter_map(|item| item.hint.as_ref()).collect();
         for hint in hints {
@@ -183,9 +196,16 @@ impl Page {
             self.hanging(0, 2, &format!("Not checked: {}.", summary.not_checked.join(", ")));
         }
         if !summary.similar_names.is_empty() {
-            self.hanging(0, 2, &inert(&format!("Did you mean {}?", summary.similar_names.join(" or "))));
+            // Quotes show a stray space, which may be the only difference.
+            let quoted = |name: &String| if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
+            let names: Vec<String> = summary.similar_names.iter().map(quoted).collect();
+            self.hanging(0, 2, &inert(&format!("Did you mean {}?", names.join(" or "))));
         }
     }
+}
+
+fn ids(summary: &Summary, outcome: Outcome) -> HashSet<&String> {
+    summary.with(outcome).map(|item| &item.resource.id).collect()
 }
 
 fn whereabouts(place: &Place) -> String {
@@ -217,13 +237,14 @@ pub fn plan(place: &Place, summary: &Summary, to_go: &str, layout: Layout) -> St
         page.by_kind(&doomed, |item| &item.evidence);
     }
     page.changes(&summary.changes, false, "To change, on resources that stay");
-    page.kept(summary);
+    page.kept(summary, &HashSet::new());
     page.chains(summary);
     page.footnotes(summary);
     page.text
 }
 
-pub fn result(place: &Place, summary: &Summary, took: Duration, layout: Layout) -> String {
+/// `shown` is the plan that stands above it, if any.
+pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: Duration, layout: Layout) -> String {
     let mut page = Page { layout, text: String::new() };
     if summary.items.is_empty() {
         if summary.ending == Ending::Clean {
@@ -233,13 +254,16 @@ pub fn result(place: &Place, summary: &Summary, took: Duration, layout: Layout) 
         return page.text;
     }
     page.changes(&summary.preparations, true, "Done inside the cluster");
+    if let Some(shown) = shown {
+        page.deleted_beyond(summary, shown);
+    }
     page.changes(&summary.changes, true, "Changed, on resources that stay");
     let untried: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
     if !untried.is_empty() {
         page.heading(&format!("Not tried: {}", count(untried.len(), "resource")));
         page.by_kind(&untried, |item| &item.evidence);
     }
-    page.kept(summary);
+    page.kept(summary, &shown.map(|shown| ids(shown, Outcome::Kept)).unwrap_or_default());
     page.chains(summary);
     if !page.text.is_empty() {
         page.text.push('\n');
@@ -248,7 +272,11 @@ pub fn result(place: &Place, summary: &Summary, took: Duration, layout: Layout) 
     page.line(0, &tally(summary, took));
     let subject = inert(&place.subject);
     let verdict = match summary.ending {
-        Ending::Clean => style(format!("Verified: {subject} is gone from {}.", whereabouts(place))).green(),
+        Ending::Clean => {
+            let spared = summary.with(Outcome::Kept).any(|item| !item.foreign);
+            let but = if spared { ", but for what is kept" } else { "" };
+            style(format!("Verified: {subject} is gone from {}{but}.", whereabouts(place))).green()
+        }
         Ending::Interrupted(_) => {
             style(format!("Interrupted: run again to finish {subject} in {}.", whereabouts(place))).yellow()
         }
