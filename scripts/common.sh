@@ -39,4 +39,9 @@ use_programs() {
         touch "$home/ready"
     fi
     PATH=$PATH:$home/bin
+    # Run by root, sshd needs the locked account and the empty folders that its system package would make.
+    if [[ $EUID -eq 0 ]]; then
+        id sshd &>/dev/null || useradd --system --no-create-home --shell /usr/sbin/nologin sshd
+        mkdir -p /run/sshd /var/empty
+    fi
 }

@@ -21,9 +21,6 @@ def sshd(tmp_path):
     for name in (tmp_path / "host", keys / "user"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", name], check=True)
     shutil.copy(keys / "user.pub", tmp_path / "authorized")
-    if os.geteuid() == 0:  # As root, sshd insists on its privilege separation folder.
-        for folder in ("/run/sshd", "/var/empty"):
-            os.makedirs(folder, exist_ok=True)
     port, program = free_port(), shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
     settings = [
         f"ListenAddress=127.0.0.1:{port}",
@@ -35,7 +32,8 @@ def sshd(tmp_path):
     server = subprocess.Popen(
         [program, "-D", "-E", log, "-f", "/dev/null", "-h", tmp_path / "host", *(f"-o{it}" for it in settings)]
     )
-    wait_for(lambda: log.exists() and "listening" in log.read_text(), 20)
+    wait_for(lambda: server.poll() is not None or (log.exists() and "listening" in log.read_text()), 20)
+    assert server.poll() is None, log.read_text()
     yield [
         *("--ssh-port", port, "--ssh-user", getpass.getuser(), "--ssh-key", keys / "user", "--ssh-config", "none"),
         *("--ssh-known-hosts", keys / "known", "--ssh-output", tmp_path / "logs", "--ssh-private"),
