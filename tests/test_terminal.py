@@ -29,6 +29,12 @@ def test_plan(aws, make, cluster):
     matches_snapshot("plan", aws.run("cluster", "--id", "x"))
 
 
+def test_a_plan_points_out_the_data_that_it_will_delete(aws, make):
+    make.volume({**OWNED, "CSIVolumeName": "pvc-1", "Name": "database"}), make.volume(OWNED)
+    out = aws.run("cluster", "--id", "x", "--dry-run", "--data", "delete").exits(0).out
+    assert "database  DATA: tag" in out and out.count("DATA") == 1
+
+
 def test_success(aws, cluster):
     matches_snapshot("success", aws.run("cluster", "--id", "x", "-y", "-q"))
 
@@ -109,6 +115,7 @@ def test_a_live_cluster_is_confirmed_by_its_name(aws, make, live, answer, code):
         make.instance(subnet, OWNED)
     exit_code, shown = on_terminal(aws, answer, "cluster", "--id", "x")
     assert (exit_code, vpc in make.living()) == (code, code != 0)
+    assert "from account 123456789012, region us-west-2?" in shown
     assert "\x1b[36m" in shown and ("waiting" in shown) == (live and code == 0)
 
 

@@ -167,12 +167,13 @@ async fn ask(
     let is_live = Cluster::of(&view.look.inventory, target.clone(), &view.verdicts.claims).is_live();
     let password = target.names().first().filter(|_| is_live && target.is_whole());
     let doomed = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
-    let question = match password {
-        Some(_) => {
-            format!("This is a live {}. Delete {doomed}?", if place.cluster.is_some() { "cluster" } else { "VPC" })
-        }
-        None => format!("Delete {doomed}?"),
+    let live = match (password, &place.cluster) {
+        (Some(_), Some(_)) => " of a live cluster",
+        (Some(_), None) => " of a live VPC",
+        (None, _) => "",
     };
+    // A long plan has pushed its heading off the screen.
+    let question = format!("Delete {doomed}{live} from {}?", text::whereabouts(place));
     confirm::ask(context, plan, &question, password.map(String::as_str)).await
 }
 

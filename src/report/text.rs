@@ -6,6 +6,7 @@ use std::time::Duration;
 use console::{measure_text_width, style};
 
 use crate::outcome::{Change, Ending, Item, Outcome, Place, Summary};
+use crate::resource::Data;
 use crate::words::{self, count, inert};
 
 /// A longer plan is summed up.
@@ -59,7 +60,7 @@ impl Page {
         })
     }
 
-    fn by_kind(&mut self, items: &[&Item], note: impl Fn(&Item) -> &str) {
+    fn by_kind(&mut self, items: &[&Item], note: impl Fn(&Item) -> String) {
         let shown = if items.len() > FULL_PLAN_UP_TO && !self.layout.verbose { SAMPLES } else { usize::MAX };
         let mut kinds: BTreeMap<&str, Vec<(String, &Item)>> = BTreeMap::new();
         for item in items {
@@ -76,7 +77,7 @@ impl Page {
                 .unwrap_or(0);
             for (title, item) in members.iter().take(shown) {
                 let (title, note) =
-                    (console::pad_str(title, column, console::Alignment::Left, None), inert(note(item)));
+                    (console::pad_str(title, column, console::Alignment::Left, None), inert(&note(item)));
                 if self
                     .layout
                     .width
@@ -111,7 +112,7 @@ impl Page {
             summary.with(Outcome::Deleted).filter(|item| !planned.contains(&item.resource.id)).collect();
         if !later.is_empty() {
             self.heading(&format!("Found later, and deleted: {}", count(later.len(), "resource")));
-            self.by_kind(&later, |item| &item.evidence);
+            self.by_kind(&later, evidence);
         }
     }
 
@@ -125,7 +126,7 @@ impl Page {
         }
         let heading = if seen.is_empty() { "Kept" } else { "Also kept" };
         self.heading(&format!("{heading}: {}", count(kept.len(), "resource")));
-        self.by_kind(&kept, |item| item.reason.as_deref().unwrap_or_default());
+        self.by_kind(&kept, |item| item.reason.clone().unwrap_or_default());
         let hints: std::collections::BTreeSet<&String> = kept.iter().filter_map(|item| item.hint.as_ref()).collect();
         for hint in hints {
             self.hanging(2, 8, &format!("{} {}", style("note:").bold(), inert(hint)));
@@ -204,11 +205,19 @@ impl Page {
     }
 }
 
+fn evidence(item: &Item) -> String {
+    match item.resource.data {
+        Some(Data::Live) => format!("DATA: {}", item.evidence),
+        Some(Data::Backup) => format!("BACKUP: {}", item.evidence),
+        None => item.evidence.clone(),
+    }
+}
+
 fn ids(summary: &Summary, outcome: Outcome) -> HashSet<&String> {
     summary.with(outcome).map(|item| &item.resource.id).collect()
 }
 
-fn whereabouts(place: &Place) -> String {
+pub fn whereabouts(place: &Place) -> String {
     let known = |part: &Option<String>| inert(part.as_deref().unwrap_or("unknown"));
     format!("account {}, region {}", known(&place.account), known(&place.region))
 }
@@ -234,7 +243,7 @@ pub fn plan(place: &Place, summary: &Summary, to_go: &str, layout: Layout) -> St
     if !doomed.is_empty() {
         let cost = cost(summary.monthly_usd(Outcome::WouldDelete), ", an estimated $ a month");
         page.heading(&format!("{to_go}: {}{cost}", count(doomed.len(), "resource")));
-        page.by_kind(&doomed, |item| &item.evidence);
+        page.by_kind(&doomed, evidence);
     }
     page.changes(&summary.changes, false, "To change, on resources that stay");
     page.kept(summary, &HashSet::new());
@@ -261,7 +270,7 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     let untried: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
     if !untried.is_empty() {
         page.heading(&format!("Not tried: {}", count(untried.len(), "resource")));
-        page.by_kind(&untried, |item| &item.evidence);
+        page.by_kind(&untried, evidence);
     }
     page.kept(summary, &shown.map(|shown| ids(shown, Outcome::Kept)).unwrap_or_default());
     page.chains(summary);
