@@ -118,6 +118,7 @@ impl<'a> Discovery<'a> {
             findings,
             asked,
             wanted: BTreeMap::new(),
+            kept: Vec::new(),
         }
     }
 

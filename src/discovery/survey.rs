@@ -32,6 +32,8 @@ pub struct Survey<'a> {
     pub asked: Asked,
     /// Ids known to matter -> their kind.
     pub wanted: BTreeMap<String, &'static Kind>,
+    /// What the index shows with a keep tag, known by that tag alone.
+    pub kept: Vec<Resource>,
 }
 
 impl Survey<'_> {
@@ -91,7 +93,6 @@ impl Survey<'_> {
         self.wanted
             .extend(known.into_iter().filter_map(|id| Some((id.to_owned(), self.kind_of(id)?))).collect::<Vec<_>>());
         let search = discovery.search();
-        let mut kept = Vec::new();
         if discovery.whole_region || !search.clusters.is_empty() {
             // Where the VPCs are known already, their contents need not wait for the index.
             let early = self.contents_of(self.memory.vpcs.iter().flatten().cloned().collect());
@@ -103,7 +104,8 @@ impl Survey<'_> {
                             || (kind.role == Role::Vpc && tagged.key == "Name")
                             || search.tags.get(&tagged.key) == Some(&tagged.value);
                         if tagged.key == marks::KEEP {
-                            kept.push((kind, tagged));
+                            let tags = [(tagged.key, tagged.value)].into();
+                            self.kept.push(Resource { tags, ..Resource::new(kind, &tagged.id) });
                         } else if is_mark && (kind.is_guard() || !discovery.skipped.contains(kind.name)) {
                             self.wanted.insert(tagged.id, kind);
                         }
@@ -115,13 +117,15 @@ impl Survey<'_> {
                 ),
             }
         }
-        self.follow(false).await;
-        // A keep tag holds even where its resource's list has failed.
-        for (kind, tagged) in
-            kept.into_iter().filter(|(kind, _)| self.findings.gaps.contains_key(kind.name)).collect::<Vec<_>>()
-        {
-            let stub = Resource { tags: [(tagged.key, tagged.value)].into(), ..Resource::new(kind, &tagged.id) };
-            self.findings.resources.entry(tagged.id).or_insert_with(|| Rc::new(stub));
+        // Only as far as the VPCs' contents: what those lead to shares its calls' wait with the details.
+        loop {
+            let questions = self.next_questions(&Inventory::new(self.findings.clone()), false);
+            let is_last =
+                questions.is_empty() || questions.iter().any(|it| matches!(it, Question::List(_, Query::InVpcs(_))));
+            self.ask(questions).await;
+            if is_last {
+                break;
+            }
         }
     }
 
@@ -135,20 +139,19 @@ impl Survey<'_> {
     }
 
     /// Asks until nothing found leads to anything more.
-    async fn follow(&mut self, beyond_ec2: bool) -> Inventory {
+    pub async fn finish(mut self) -> Look {
         loop {
+            // A keep tag holds even where its resource's list has failed.
+            for stub in self.kept.iter().filter(|stub| self.findings.gaps.contains_key(stub.kind.name)) {
+                self.findings.resources.entry(stub.id.clone()).or_insert_with(|| Rc::new(stub.clone()));
+            }
             let inventory = Inventory::new(self.findings.clone());
-            let questions = self.next_questions(&inventory, beyond_ec2);
+            let questions = self.next_questions(&inventory, true);
             if questions.is_empty() {
-                return inventory;
+                return Look { started: self.started, inventory: Rc::new(inventory), asked: self.asked };
             }
             self.ask(questions).await;
         }
-    }
-
-    pub async fn finish(mut self) -> Look {
-        let inventory = Rc::new(self.follow(true).await);
-        Look { started: self.started, inventory, asked: self.asked }
     }
 
     pub async fn ask(&mut self, questions: Vec<Question>) {
