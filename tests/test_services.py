@@ -233,7 +233,7 @@ def test_a_stack_whose_delete_fails_later_is_cleared_and_retried(aws, make, fail
         lambda _: cloudformation_backends[ACCOUNT][REGION].stacks.pop(stack) and reply("")(_),
         when=lambda _: aws.count("cloudformation:DeleteStack") > failures,
     )
-    result = aws.remove("--timeout", "12s" if code else "2m").exits(code)
+    result = aws.remove("--timeout", "20s" if code else "2m").exits(code)
     assert (result.about(stack)["outcome"] == "deleted") == (code == 0)
     assert aws.count("ec2:DeleteVpc") == 1 and aws.count("cloudformation:DeleteStack") >= 2
 

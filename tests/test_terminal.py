@@ -55,7 +55,7 @@ def test_what_went_beyond_the_plan_is_shown_with_its_evidence_and_nothing_is_sai
 
 def test_blocked(aws, make, cluster):
     make.managed_interface(cluster[1], [], "AWS Lambda VPC ENI-resize-5d1f0c1e-7b0a-4c53-9e55-0a1b2c3d4e5f")
-    matches_snapshot("blocked", aws.run("cluster", "--id", "x", "-y", "-q", "--timeout", "12s"))
+    matches_snapshot("blocked", aws.run("cluster", "--id", "x", "-y", "-q", "--timeout", "20s"))
 
 
 def test_error(aws):

@@ -100,7 +100,7 @@ def test_another_things_not_found_is_not_success(aws, make):
 def test_a_reply_of_gone_is_not_believed_over_the_last_look(aws, make):
     make.volume(OWNED)
     aws.on("ec2:DeleteVolume", error("InvalidVolume.NotFound"))
-    assert aws.remove("--timeout", "4s").exits(3).json["result"] == "incomplete"
+    assert aws.remove("--timeout", "10s").exits(3).json["result"] == "incomplete"
 
 
 @pytest.mark.parametrize("code", ["AuthFailure", "InvalidNetworkInterfaceID.NotFound", "InvalidIPAddress.InUse"])

@@ -10,8 +10,6 @@ mod watch;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use crate::cloud::Cloud;
 use crate::discovery::{Depth, Look, Looker};
 use crate::failure::Class;
@@ -30,7 +28,7 @@ pub use watch::Waiting;
 
 /// The last look gets this share of the time, so that even a run that is too slow reports the truth.
 const LAST_LOOK_SHARE: u32 = 10;
-const LAST_LOOK_AT_MOST: Duration = Duration::from_secs(15);
+const USUAL_LAST_LOOK: Duration = Duration::from_secs(15);
 
 pub enum Event<'a> {
     Sent(&'a Action),
@@ -226,8 +224,8 @@ impl<'a> Run<'a> {
     }
 
     pub async fn execute(mut self, limits: &Limits, progress: &dyn Progress) -> Summary {
-        let reserve = (limits.remaining() / LAST_LOOK_SHARE).min(LAST_LOOK_AT_MOST);
-        let working = limits.until(Instant::now() + (limits.remaining() - reserve.min(limits.remaining())));
+        let reserve = time_for_last_look(limits.remaining(), self.view.look.started.elapsed());
+        let working = limits.until(limits.deadline - reserve);
         let Err(mut cut) = working.bound(drive::drive(&mut self, progress)).await else {
             return self.summary(Ending::Clean);
         };
@@ -243,6 +241,12 @@ impl<'a> Run<'a> {
         self.problems.push(cut.explain(Ending::Incomplete));
         self.summarise(Ending::Clean, cut == Cut::Deadline)
     }
+}
+
+/// More than usual where looks are slow, or the report could confirm nothing.
+fn time_for_last_look(remaining: Duration, first_look: Duration) -> Duration {
+    let usual = (remaining / LAST_LOOK_SHARE).min(USUAL_LAST_LOOK);
+    usual.max((first_look * 2).min(remaining / 3))
 }
 
 /// Whether nothing may be deleted on the strength of this look.

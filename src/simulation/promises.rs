@@ -163,6 +163,17 @@ async fn a_lambda_interface_that_outlives_the_deadline_is_named_and_a_rerun_fini
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_run_with_little_time_still_makes_its_last_look() {
+    let (builder, _, workload) = doomed_cluster();
+    let world = World::new(builder, Weather::default(), 1);
+
+    let summary = run(&world, &target(), false, Duration::from_millis(2500)).await;
+
+    assert_eq!(summary.ending, Ending::Incomplete);
+    assert!(ids(&summary, Outcome::Deleted).contains(&workload.balancer.0));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_holder_that_never_leaves_ends_the_wait_at_once() {
     let (mut builder, network, _) = doomed_cluster();
     builder.managed_interface(&network.zones[0].private, &[], None, false);
