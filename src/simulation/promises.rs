@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 use super::builder::{Builder, Fate};
 use super::layouts::{self, NAME, random_account};
@@ -68,24 +68,37 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     for id in doomed.iter().step_by(5).filter(|_| meddling) {
         world.schedule(moment(60), Happening::Meddle(id.clone()));
     }
-    for subnet in account.controller_subnet.iter().cycle().take(2).filter(|_| controller) {
-        world.schedule(moment(45), Happening::Balancer(subnet.clone()));
+    if let Some(subnet) = account.controller_subnet.filter(|_| controller) {
+        // The second comes about as the nodes die, which gives the last look the least time to see it.
+        for after in [moment(45), Duration::from_secs(38) + moment(5)] {
+            world.schedule(after, Happening::Balancer(subnet.clone()));
+        }
     }
 
     let limit = if hurried { moment(100) } else { HOUR };
-    let (kill_after, head_start) = (
-        if killed { moment(60).div_f64(if seed.is_multiple_of(2) { 1.0 } else { 20.0 }) } else { 2 * HOUR },
-        moment(50),
-    );
+    let (kill_after, head_start) = (moment(60), moment(50));
+    let kill = async {
+        match (killed, seed % 4) {
+            (false, _) => std::future::pending().await,
+            (true, 0) => sleep(kill_after).await,
+            // Chance alone would hardly ever fall between two calls that belong together.
+            (true, _) => world.has_changed(rng.usize(1..30)).await,
+        }
+    };
+    let first = async {
+        tokio::select! {
+            biased;
+            () = kill => None,
+            summary = judged_run(&world, target, limit) => Some(summary),
+        }
+    };
     let rival = async {
         sleep(head_start).await;
         judged_run(&world, target, limit).await.map(drop)
     };
-    let (first, rival) = tokio::join!(timeout(kill_after, judged_run(&world, target, limit)), async {
-        if raced { rival.await } else { Ok(()) }
-    });
+    let (first, rival) = tokio::join!(first, async { if raced { rival.await } else { Ok(()) } });
     rival?;
-    let first = first.ok().transpose()?;
+    let first = first.transpose()?;
     if let Some(first) = first.as_ref().filter(|_| !hurried && !faults && !hangs) {
         check!(world.left().is_empty(), "the run left {:?}: {:?}", world.left(), first.errors);
         check!(disturbed || ids(first, Outcome::Deleted) == doomed, "the report differs from what went");

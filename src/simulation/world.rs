@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::builder::{Builder, Fate};
@@ -65,6 +66,8 @@ pub struct World {
     pub weather: Cell<Weather>,
     pub rng: RefCell<Rng>,
     pub tally: RefCell<Tally>,
+    /// Wakes whoever waits for the next change.
+    changed: Notify,
     things: RefCell<BTreeMap<String, Thing>>,
     by_kind: RefCell<HashMap<&'static str, Vec<String>>>,
     /// Who has a link to each resource, or ever had.
@@ -95,6 +98,7 @@ impl World {
             weather: Cell::new(weather),
             rng: RefCell::new(Rng::with_seed(seed)),
             tally: RefCell::default(),
+            changed: Notify::new(),
             things: RefCell::default(),
             by_kind: RefCell::default(),
             linked: RefCell::default(),
@@ -194,6 +198,13 @@ impl World {
         let mut tally = self.tally.borrow_mut();
         tally.changes += 1;
         tally.harm.extend((!allowed).then(what));
+        self.changed.notify_waiters();
+    }
+
+    pub async fn has_changed(&self, times: usize) {
+        while self.tally.borrow().changes < times {
+            self.changed.notified().await;
+        }
     }
 
     pub fn edit(&self, id: &str, change: impl FnOnce(&mut Resource)) -> Result<(), Refusal> {
