@@ -159,8 +159,9 @@ impl Builder<'_> {
             self.prepare(evidence, Work::Act(Action::Mark(owned.clone(), marks::OWNER, name.clone())));
         }
         let claims = &self.verdicts.claims;
-        let placed_by_use = !claims.namesake_vpcs.is_empty() && rests_on_mark_alone(inventory, claims, at);
-        if placed_by_use
+        let loses_its_place = owned.kind.leaves_vpc_first || rests_on_mark_alone(inventory, claims, at);
+        if loses_its_place
+            && !claims.namesake_vpcs.is_empty()
             && owned.tag(marks::HOME).is_none()
             && let Some(&home) = homes(inventory, at).first()
         {

@@ -213,7 +213,8 @@ pub fn random_account(rng: &mut Rng, others_delete: bool) -> Account {
         // What a kept machine needs is kept on purpose, tenant or not, and unmarked plumbing is not ours.
         clean = clean && *fate != Fate::Stays;
     }
-    if chance(0.1) {
+    // Whoever deletes a node before the first look also destroys what tells its volume from a namesake's.
+    if chance(0.12) && !others_delete {
         let namesake = b.vpc(owned);
         let subnet = b.subnet(&namesake, owned);
         b.instance(&subnet, &[], owned);

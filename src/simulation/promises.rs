@@ -187,6 +187,28 @@ async fn a_run_with_little_time_still_makes_its_last_look() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn beside_a_namesake_a_rerun_still_knows_the_gateway_that_was_detached() {
+    let key = layouts::key(NAME);
+    for changes in 1..4 {
+        let mut builder = Builder { fate: Fate::Doomed, ..Builder::default() };
+        let vpc = builder.vpc(&[(&key, "owned")]);
+        builder.add(&kinds::internet_gateway::KIND, Some(&vpc), &[(&key, "owned")]);
+        builder.fate = Fate::Stays;
+        builder.vpc(&[(&key, "owned")]);
+        let (world, target) = (World::new(builder, Weather::default(), 1), Target { vpcs: [vpc].into(), ..target() });
+
+        tokio::select! {
+            biased;
+            () = world.has_changed(changes) => {}
+            _ = run(&world, &target, false, HOUR) => {}
+        }
+        run(&world, &target, false, HOUR).await;
+
+        assert_eq!(world.left(), BTreeSet::new(), "killed after change {changes}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_holder_that_never_leaves_ends_the_wait_at_once() {
     let (mut builder, network, _) = doomed_cluster();
     builder.managed_interface(&network.zones[0].private, &[], None, false);

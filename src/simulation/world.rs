@@ -247,11 +247,9 @@ impl World {
                 .filter_map(|link| self.get(&link.other)),
         );
         if resource.kind.role == Role::Vpc {
-            holders.extend(
-                self.neighbours(&resource.id)
-                    .into_iter()
-                    .filter(|inside| !inside.built_in && inside.kind.role != Role::Balancing),
-            );
+            let inside =
+                self.neighbours(&resource.id).into_iter().filter(|other| other.vpc.as_ref() == Some(&resource.id));
+            holders.extend(inside.filter(|inside| !inside.built_in && inside.kind.role != Role::Balancing));
         }
         holders
     }
