@@ -58,6 +58,20 @@ def test_objects_are_released_before_any_machine_goes_but_not_those_of_what_stay
     assert not kube.names(INGRESSES) | kube.names(GATEWAYS) | kube.names(PODS)
 
 
+def test_an_object_stays_if_its_controller_would_delete_a_kept_part_of_its_balancer(kube, aws, make):
+    vpc, subnet = make.network()
+    kube.node("n1", make.instance(subnet, OWNED))
+    parts = {
+        "kept-group": {"groups": [make.group(vpc, {**OWNED, **KEEP}, "k8s-elb-a1")]},
+        "kept-targets": {"forwards_to": make.target_group(vpc, {**CONTROLLER, **KEEP})},
+        "users-group": {"groups": [make.group(vpc, KEEP)]},
+    }
+    for name, part in parts.items():
+        service(kube, name, host_of(make, make.balancer(subnet, CONTROLLER, **part)))
+    aws.remove("--kubeconfig", kube.config)
+    assert kube.names(SERVICES) == {"kept-group", "kept-targets"}
+
+
 def test_a_finalizer_that_never_clears_is_a_warning_and_is_not_stripped(kube, aws, subnet):
     service(kube, "web", finalizers=["service.k8s.aws/resources"])
     result = aws.remove("--kubeconfig", kube.config, "--release-timeout", "1s").exits(0)

@@ -18,7 +18,9 @@ use crate::engine::View;
 use crate::failure::Result;
 use crate::inventory::Idx;
 use crate::kind::Role;
+use crate::marks;
 use crate::outcome::Change;
+use crate::resource::Tie;
 use crate::resource::facts::{API_AUTHORITY, API_ENDPOINT};
 
 const NODE_POOLS: [Collection; 2] =
@@ -88,7 +90,9 @@ fn may_unbalance(view: &View, object: &Value) -> bool {
         .copied()
         .filter(|&at| OBJECT_TAGS.iter().any(|key| inventory[at].tag(key) == Some(&name)));
     let sees_balancers = inventory.findings.gaps.values().all(|(kind, _)| kind.role != Role::Balancing);
-    sees_balancers && by_host.chain(by_tag).all(|at| verdicts.goes(at))
+    // With a balancer, its controller deletes the groups and target groups that it made for it.
+    let made_for = |at| inventory.targets(at, Tie::Needs).filter(|&need| marks::is_controller_made(&inventory[need]));
+    sees_balancers && by_host.chain(by_tag).flat_map(|at| made_for(at).chain([at])).all(|at| verdicts.goes(at))
 }
 
 impl Release {
