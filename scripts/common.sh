@@ -7,6 +7,13 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
 export PYTHONDONTWRITEBYTECODE=1
 cd "$root" || exit
 
+# Cargo judges by file times, and would take another checkout's newer build for this one's.
+mkdir -p "$CARGO_TARGET_DIR"
+if [[ $(cat "$CARGO_TARGET_DIR/checkout" 2>/dev/null) != "$root" ]]; then
+    touch src/lib.rs src/main.rs
+    echo "$root" >"$CARGO_TARGET_DIR/checkout"
+fi
+
 unset "${!AWS_@}"
 export AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing
 export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_ENDPOINT_URL=http://127.0.0.1:9
