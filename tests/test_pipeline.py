@@ -14,6 +14,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from support import binary
+from support.aws import error
 from support.makers import OWNED, SHARED, pairs
 
 
@@ -48,18 +49,27 @@ def test_a_bad_plan_is_refused(aws, tmp_path, text, words):
     assert words in aws.remove("--plan", plan).exits(2).err and aws.calls == []
 
 
-def test_guards_refuse_a_cluster_that_does_not_fit(aws, make):
-    aws.remove("--must-exist").exits(2)
-    aws.remove("--require-tag", "use=e2e", "--max-age", "1h").exits(0)
+@pytest.mark.parametrize("command", ["cluster", "expire"])
+def test_guards_refuse_a_cluster_that_does_not_fit(aws, make, command):
+    run = partial(aws.run, command, "--id", "x", "-y", "-o", "json")
+    assert "--must-exist" in run("--must-exist").exits(2).json["errors"][0]["hint"]
+    run("--require-tag", "use=e2e", "--max-age", "1h").exits(0)
     _, subnet = make.network({**OWNED, "team": "a"})
     make.instance(subnet, OWNED, born=datetime(2020, 1, 1))
     make.volume({**OWNED, "use": "e2e"})
     for env in ({"TEARDOWN_REQUIRE_TAG": "team=a,use=e2e"}, {"TEARDOWN_MAX_AGE": "12h"}):
-        assert (
-            aws.run("cluster", "--id", "x", "-y", "-o", "json", env=env).exits(2).json["errors"][0]["code"] == "Guard"
-        )
+        assert run(env=env).exits(2).json["errors"][0]["code"] == "Guard"
     assert aws.changes == []
-    aws.remove("--require-tag", "team=a", "--max-age", "50y", "--must-exist").exits(0)
+    run("--require-tag", "team=a", "--max-age", "50y", "--must-exist").exits(0)
+    assert aws.changes != []
+
+
+@pytest.mark.parametrize("command", ["cluster", "expire"])
+def test_a_guard_that_cannot_see_the_whole_cluster_changes_nothing(aws, make, command):
+    make.network(OWNED), make.volume(OWNED, born=datetime(2020, 1, 1))
+    aws.on("ec2:DescribeVolumes", error("UnauthorizedOperation", status=403))
+    aws.run(command, "--id", "x", "-y", env={"TEARDOWN_MAX_AGE": "12h"}).exits(1)
+    assert aws.changes == []
 
 
 def test_the_report_and_metrics_replace_their_files_whole(aws, make, tmp_path):

@@ -1,14 +1,12 @@
-//! `teardown cluster`, with its guards and saved plans.
+//! `teardown cluster`, with its saved plans.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 
 use super::context::Context;
+use super::guards::{self, Guards};
 use super::inside::{self, Inside};
-use super::parse;
 use super::remove::{Extras, Purpose, remove};
 use super::targets::Which;
 use crate::aws::Aws;
@@ -18,7 +16,6 @@ use crate::files;
 use crate::outcome::{Ending, Place, Problem};
 use crate::saved_plan::SavedPlan;
 use crate::target::{Selector, Target};
-use crate::words;
 
 /// Remove everything that one cluster has in AWS
 #[derive(clap::Args)]
@@ -39,15 +36,8 @@ pub struct Args {
     /// Delete nothing outside this saved plan
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
-    /// Refuse a cluster that lacks this tag; repeatable
-    #[arg(long, value_name = "K=V", env = "TEARDOWN_REQUIRE_TAG", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]
-    require_tag: Vec<(String, String)>,
-    /// Refuse a cluster that is older than this
-    #[arg(long, value_name = "DURATION", env = "TEARDOWN_MAX_AGE", value_parser = parse::duration, help_heading = "Guards")]
-    max_age: Option<Duration>,
-    /// Exit 2 if nothing is found
-    #[arg(long, help_heading = "Guards")]
-    must_exist: bool,
+    #[command(flatten)]
+    guards: Guards,
     #[command(flatten)]
     inside: inside::Args,
 }
@@ -61,28 +51,6 @@ impl Args {
         let mut options = Options { args: &self, saved, inside: self.inside.open().await? };
         Ok(remove(context, place, target, Purpose::Remove, &mut options).await)
     }
-
-    fn misfit(&self, cluster: &Cluster) -> Option<Problem> {
-        let name = cluster.name();
-        let refuse = |message: String, flag: &str| {
-            Some(Problem::new("Guard", message, format!("check the name and region, or change {flag}")))
-        };
-        if cluster.members.is_empty() {
-            return refuse(format!("nothing of cluster {name} was found"), "--must-exist").filter(|_| self.must_exist);
-        }
-        if let Some((key, value)) = self.require_tag.iter().find(|(key, value)| !cluster.bears(key, value)) {
-            return refuse(
-                format!("cluster {name} lacks the tag {key}={value} on its control plane, VPC or every instance"),
-                "--require-tag",
-            );
-        }
-        let age = Duration::try_from(Timestamp::now().duration_since(cluster.created()?)).ok()?;
-        let limit = self.max_age.filter(|limit| age > *limit)?;
-        refuse(
-            format!("cluster {name} is {} old, which is more than {}", words::duration(age), words::duration(limit)),
-            "--max-age",
-        )
-    }
 }
 
 struct Options<'a> {
@@ -94,8 +62,7 @@ struct Options<'a> {
 #[async_trait(?Send)]
 impl Extras for Options<'_> {
     fn needs_everything(&self) -> bool {
-        let args = self.args;
-        args.save_plan.is_some() || args.must_exist || args.max_age.is_some() || !args.require_tag.is_empty()
+        self.args.save_plan.is_some() || self.args.guards.are_set()
     }
 
     fn adjust(&self, target: &mut Target, aws: &Aws) -> Result<(), Problem> {
@@ -109,23 +76,16 @@ impl Extras for Options<'_> {
         target: &Target,
         run: &mut Run<'_>,
     ) -> Result<(), (Ending, Problem)> {
-        let inventory = &run.view().look.inventory;
-        // Neither a guard nor a reviewer can vouch for what could not be listed.
-        if let Some((_, failure)) = inventory.failed_lists().next().filter(|_| self.needs_everything()) {
-            return Err((
-                Ending::Failed,
-                run.summary(Ending::Failed).errors.into_iter().next().unwrap_or_else(|| failure.into()),
-            ));
+        if self.args.save_plan.is_some() {
+            guards::require_every_list(run)?;
         }
         // The guards judge the whole cluster, however little of it is to go.
         let mut whole = target.clone();
         if let Selector::Cluster { controller_leftovers, .. } = &mut whole.selector {
             *controller_leftovers = false;
         }
-        let cluster = Cluster::find(inventory, whole);
-        if let Some(problem) = self.args.misfit(&cluster) {
-            return Err((Ending::Refused, problem));
-        }
+        let cluster = Cluster::find(&run.view().look.inventory, whole);
+        self.args.guards.check(run, &cluster)?;
         self.inside.review(context, target, &cluster, run).await?;
         if let Some(path) = &self.args.save_plan {
             SavedPlan::save(path, target, place, &run.summary(Ending::DryRun))

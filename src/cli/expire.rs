@@ -6,6 +6,7 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::context::Context;
+use super::guards::Guards;
 use super::parse;
 use super::targets::Which;
 use crate::aws::TagChange;
@@ -26,6 +27,8 @@ pub struct Args {
     /// How long from now
     #[arg(long = "in", value_name = "DURATION", default_value = "0s", value_parser = parse::duration)]
     delay: Duration,
+    #[command(flatten)]
+    guards: Guards,
 }
 
 impl Args {
@@ -33,7 +36,7 @@ impl Args {
         let (mut place, target) = self.which.resolve(&context, "expire", false)?;
         let when =
             Timestamp::now().checked_add(self.delay).unwrap_or(Timestamp::MAX).strftime(marks::TIME_FORMAT).to_string();
-        let summary = expire(&context, &mut place, target, &when).await.unwrap_or_else(|summary| summary);
+        let summary = expire(&context, &mut place, target, &self.guards, &when).await.unwrap_or_else(|summary| summary);
         let (account, region) = (place.account.clone().unwrap_or_default(), place.region.clone().unwrap_or_default());
         let tagged = words::count(summary.changes.len(), "resource");
         let text = match summary.ending {
@@ -48,17 +51,26 @@ impl Args {
     }
 }
 
-async fn expire(context: &Context, place: &mut Place, target: Target, when: &str) -> Result<Summary, Summary> {
+async fn expire(
+    context: &Context,
+    place: &mut Place,
+    target: Target,
+    guards: &Guards,
+    when: &str,
+) -> Result<Summary, Summary> {
     let session = context.connect(place).await?;
     let (aws, cache) = (session.region(session.home_region()), TagCache::default());
     let discovery = Discovery::of(&aws, &target, &cache);
     let setup = Setup { cloud: &aws, looker: &discovery, settle: context.common.settle };
     let mut run = Run::plan(setup, target.clone(), Depth::Quick, &context.limits).await?;
-    if run.view().verdicts.claims.ours().next().is_none() {
+    // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
+    let is_live = Cluster::of(&run.view().look.inventory, target.clone(), &run.view().verdicts.claims).is_live();
+    if run.view().verdicts.claims.ours().next().is_none() || (guards.are_set() && !is_live) {
         run = Run::plan(setup, target.clone(), Depth::Full, &context.limits).await?;
     }
     let view = run.view();
     let cluster = Cluster::of(&view.look.inventory, target, &view.verdicts.claims);
+    guards.check(&run, &cluster).map_err(|(ending, problem)| Summary::of_problem(ending, problem))?;
     // The latest tag counts, so every earlier one is overwritten too.
     let mut bearers = cluster.anchors();
     bearers.extend(cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some()));

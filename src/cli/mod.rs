@@ -7,6 +7,7 @@ mod context;
 mod expire;
 mod explain;
 mod gardener;
+mod guards;
 mod inside;
 mod kubernetes;
 mod list;
