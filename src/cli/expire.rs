@@ -10,7 +10,6 @@ use super::guards::Guards;
 use super::parse;
 use super::targets::Which;
 use crate::aws::TagChange;
-use crate::census::Cluster;
 use crate::discovery::{Depth, Discovery, TagCache};
 use crate::engine::{Run, Setup};
 use crate::marks;
@@ -64,12 +63,11 @@ async fn expire(
     let setup = Setup { cloud: &aws, looker: &discovery, settle: context.common.settle };
     let mut run = Run::plan(setup, target.clone(), Depth::Quick, &context.limits).await?;
     // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
-    let is_live = Cluster::of(&run.view().look.inventory, target.clone(), &run.view().verdicts.claims).is_live();
-    if run.view().verdicts.claims.ours().next().is_none() || (guards.are_set() && !is_live) {
-        run = Run::plan(setup, target.clone(), Depth::Full, &context.limits).await?;
+    if run.view().verdicts.claims.ours().next().is_none() || (guards.are_set() && !run.cluster().is_live()) {
+        run = Run::plan(setup, target, Depth::Full, &context.limits).await?;
     }
     let view = run.view();
-    let cluster = Cluster::of(&view.look.inventory, target, &view.verdicts.claims);
+    let cluster = run.cluster();
     guards.check(&run, &cluster).map_err(|(ending, problem)| Summary::of_problem(ending, problem))?;
     // The latest tag counts, so every earlier one is overwritten too.
     let mut bearers = cluster.anchors();

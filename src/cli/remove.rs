@@ -9,7 +9,6 @@ use super::common::Output;
 use super::confirm;
 use super::context::Context;
 use crate::aws::Aws;
-use crate::census::Cluster;
 use crate::cloud::{Cloud, Search};
 use crate::discovery::{Depth, Discovery, TagCache};
 use crate::engine::{Run, Setup};
@@ -163,8 +162,7 @@ async fn ask(
     if !confirm::can_ask() {
         return Err(confirm::unasked());
     }
-    let view = run.view();
-    let is_live = Cluster::of(&view.look.inventory, target.clone(), &view.verdicts.claims).is_live();
+    let is_live = run.cluster().is_live();
     let password = target.names().first().filter(|_| is_live && target.is_whole());
     let doomed = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
     let live = match (password, &place.cluster) {

@@ -10,6 +10,7 @@ mod watch;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::census::Cluster;
 use crate::cloud::Cloud;
 use crate::discovery::{Depth, Look, Looker};
 use crate::failure::Class;
@@ -101,6 +102,11 @@ impl<'a> Run<'a> {
             return Err((Ending::Failed, failure.into()));
         }
         self.replan(look, |_| false).map_err(|refusal| (Ending::Refused, refusal.into()))
+    }
+
+    /// The target as the latest look shows it.
+    pub fn cluster(&self) -> Cluster {
+        Cluster::of(&self.view.look.inventory, self.target.clone(), &self.view.verdicts.claims)
     }
 
     fn depth(&self) -> Depth {

@@ -129,7 +129,7 @@ impl Sweeper<'_> {
         let look = setup.looker.look(Memory::default(), Depth::Full).await;
         let run = Run::from_look(setup, target.clone(), look.clone())?;
         let verdicts = &run.view().verdicts;
-        let cluster = Cluster::of(&look.inventory, target.clone(), &verdicts.claims);
+        let cluster = run.cluster();
         let ruling = match self.policy.rule(&look.inventory, &cluster, Timestamp::now()) {
             _ if cluster.members.is_empty() => return Err(run.summary(Ending::Clean)),
             Ruling::Expired(_) if cluster.is_live() && !swept.cluster.is_live() => {
