@@ -2,32 +2,28 @@
 //!
 //! The product is the `teardown` command. The library's one public item runs it.
 
-mod aws;
-mod census;
-mod cli;
-mod cloud;
-mod discovery;
+// Without the command, only tests call the core.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod engine;
-mod failure;
-mod files;
-mod inventory;
-mod kind;
-mod kube;
-mod limiter;
-mod limits;
-mod marks;
-mod outcome;
-mod ownership;
-mod plan;
-mod report;
-mod resource;
-mod retry;
-mod saved_plan;
+mod model;
+mod rules;
+mod runtime;
 #[cfg(test)]
 mod simulation;
-mod ssh;
-mod sweep;
-mod target;
-mod words;
 
+#[cfg(feature = "cli")]
+mod aws;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod commands;
+#[cfg(feature = "cli")]
+mod external;
+#[cfg(feature = "cli")]
+mod kube;
+#[cfg(feature = "cli")]
+mod report;
+
+#[cfg(feature = "cli")]
 pub use cli::main;

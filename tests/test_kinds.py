@@ -179,6 +179,73 @@ KINDS = {
     "ssm-parameter": parameter,
     "kms-key": key,
 }
+
+
+def described(call, items, field, state="State"):
+    return lambda m: {
+        it[field]
+        for it in getattr(m.ec2, f"describe_{call}")()[items]
+        if it.get(state) not in ("deleted", "delete-complete", "cancelled", "released")
+    }
+
+
+def scheduled(m, key):
+    return m.kms.describe_key(KeyId=key)["KeyMetadata"]["KeyState"] == "PendingDeletion"
+
+
+# What moto itself says is there, by the word that each maker returns.
+LIVING = {
+    "egress-only-gateway": described(
+        "egress_only_internet_gateways", "EgressOnlyInternetGateways", "EgressOnlyInternetGatewayId"
+    ),
+    "carrier-gateway": described("carrier_gateways", "CarrierGateways", "CarrierGatewayId"),
+    "dhcp-options": described("dhcp_options", "DhcpOptions", "DhcpOptionsId"),
+    "prefix-list": described("managed_prefix_lists", "PrefixLists", "PrefixListId"),
+    "key-pair": described("key_pairs", "KeyPairs", "KeyPairId"),
+    "dedicated-host": described("hosts", "Hosts", "HostId"),
+    "spot-request": described("spot_instance_requests", "SpotInstanceRequests", "SpotInstanceRequestId"),
+    "snapshot": described("snapshots", "Snapshots", "SnapshotId"),
+    "image": described("images", "Images", "ImageId"),
+    "launch-template": described("launch_templates", "LaunchTemplates", "LaunchTemplateId"),
+    "transit-gateway-attachment": described(
+        "transit_gateway_vpc_attachments", "TransitGatewayVpcAttachments", "TransitGatewayAttachmentId"
+    ),
+    "vpn-gateway-attachment": described("vpn_gateways", "VpnGateways", "VpnGatewayId"),
+    "flow-log": described("flow_logs", "FlowLogs", "FlowLogId"),
+    "endpoint-service": described(
+        "vpc_endpoint_service_configurations", "ServiceConfigurations", "ServiceId", "ServiceState"
+    ),
+    "peering": lambda m: {
+        it["VpcPeeringConnectionId"]
+        for it in m.ec2.describe_vpc_peering_connections()["VpcPeeringConnections"]
+        if it["Status"]["Code"] != "deleted"
+    },
+    "auto-scaling-group": lambda m: {
+        it["AutoScalingGroupName"] for it in m.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"]
+    },
+    "launch-configuration": lambda m: {
+        it["LaunchConfigurationName"] for it in m.autoscaling.describe_launch_configurations()["LaunchConfigurations"]
+    },
+    "iam-role": lambda m: m.living(),
+    "instance-profile": lambda m: m.living(),
+    "iam-user": lambda m: {it["Arn"] for it in m.iam.list_users()["Users"]},
+    "iam-policy": lambda m: {it["Arn"] for it in m.iam.list_policies(Scope="Local")["Policies"]},
+    "oidc-provider": lambda m: {
+        it["Arn"] for it in m.iam.list_open_id_connect_providers()["OpenIDConnectProviderList"]
+    },
+    "hosted-zone": lambda m: {
+        f"arn:aws:route53:::{it['Id'][1:]}" for it in m.route53.list_hosted_zones()["HostedZones"]
+    },
+    "secret": lambda m: {it["ARN"] for it in m.secretsmanager.list_secrets()["SecretList"] if "DeletedDate" not in it},
+    "stack": lambda m: {it["StackId"] for it in m.cloudformation.describe_stacks()["Stacks"]},
+    "bucket": lambda m: {it["Name"] for it in m.s3.list_buckets()["Buckets"]},
+    "file-system": lambda m: {it["FileSystemId"] for it in m.efs.describe_file_systems()["FileSystems"]},
+    "log-group": lambda m: {it["logGroupName"] for it in m.logs.describe_log_groups()["logGroups"]},
+    "queue": lambda m: {url.rpartition("/")[2] for url in m.sqs.list_queues().get("QueueUrls", [])},
+    "event-rule": lambda m: {it["Name"] for it in m.events.list_rules()["Rules"]},
+    "ssm-parameter": lambda m: {it["Name"] for it in m.ssm.describe_parameters()["Parameters"]},
+    "kms-key": lambda m: {it["KeyArn"] for it in m.kms.list_keys()["Keys"] if not scheduled(m, it["KeyId"])},
+}
 PARTS = {"file-system": {"mount-target", "access-point"}, "kms-key": {"kms-alias"}, "auto-scaling-group": {"instance"}}
 
 
@@ -188,7 +255,11 @@ def test_it_goes_and_its_look_alike_stays(aws, make, kind):
     their_plan = aws.remove("--dry-run", "--data", "purge", cluster="x-2").exits(0)
     assert their_plan.about(theirs)["outcome"] == "would-delete"
 
+    assert {ours, theirs} <= LIVING[kind](make)
+
     result = aws.remove("--data", "purge", "--timeout", "40s").exits(0)
+
+    assert LIVING[kind](make) & {ours, theirs} == {theirs}
 
     assert (result.about(ours)["kind"], result.about(ours)["outcome"]) == (kind, "deleted")
     assert PARTS.get(kind, set()) <= result.kinds("deleted")
@@ -199,6 +270,7 @@ def test_it_goes_and_its_look_alike_stays(aws, make, kind):
 def test_data_waits_for_a_decision_but_needs_no_network(aws, make, kind):
     ours = KINDS[kind](make, OWNED)
     result = aws.remove().exits(3)
+    assert ours in LIVING[kind](make)
     assert "--data" in result.about(ours)["hint"]
     assert {call.action for call in aws.changes} <= {"elasticfilesystem:DeleteMountTarget"}
     assert ("mount-target" in result.kinds("deleted")) == (kind == "file-system")

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::error::Error;
+use std::rc::Rc;
 
 use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::error::CredentialsError;
@@ -11,12 +12,12 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use futures::{FutureExt, TryFutureExt};
 use tokio::sync::Semaphore;
 
+use super::account::Account;
 use super::rates;
-use super::session::Session;
-use crate::cloud::{Elsewhere, Reply};
-use crate::failure::Result;
-use crate::limiter::Limiter;
-use crate::retry::{Fault, NO_ANSWER, NO_CREDENTIALS, Op, Patience, Retry};
+use crate::engine::cloud::{Elsewhere, Reply};
+use crate::model::failure::Result;
+use crate::runtime::limiter::Limiter;
+use crate::runtime::retry::{Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
 
 /// Keeps a whole sweep under the usual limit of 256 open files on macOS.
 static CONNECTIONS: Semaphore = Semaphore::const_new(96);
@@ -58,33 +59,33 @@ clients! {
 }
 
 pub struct Aws {
-    pub session: Session,
+    pub account: Rc<Account>,
     pub region: String,
     config: SdkConfig,
     clients: Clients,
     s3: OnceCell<aws_sdk_s3::Client>,
     limiter: Limiter,
-    patience: Patience,
+    limit: RetryLimit,
     pub(super) namesakes: tokio::sync::Mutex<(std::collections::BTreeSet<String>, Elsewhere)>,
 }
 
 impl Aws {
-    pub(super) fn new(session: Session, region: &str) -> Self {
+    pub(super) fn new(account: Rc<Account>, region: &str) -> Self {
         Self {
-            config: session.config.to_builder().region(Region::new(region.to_owned())).build(),
-            session,
+            config: account.config.to_builder().region(Region::new(region.to_owned())).build(),
+            account,
             region: region.to_owned(),
             clients: Clients::default(),
             s3: OnceCell::new(),
             limiter: Limiter::default(),
-            patience: Patience::NORMAL,
+            limit: RetryLimit::NORMAL,
             namesakes: tokio::sync::Mutex::default(),
         }
     }
 
     /// The SDK finds a partition's global region by itself, but not behind a custom endpoint.
     fn config_for(&self, service: &str) -> SdkConfig {
-        let home = match (self.session.partition.as_str(), service) {
+        let home = match (self.account.partition.as_str(), service) {
             ("aws", "iam" | "route53" | "organizations") => "us-east-1",
             ("aws-us-gov", "iam" | "route53" | "organizations") => "us-gov-west-1",
             ("aws-cn", "iam") => "cn-north-1",
@@ -101,12 +102,12 @@ impl Aws {
         self.s3.get_or_init(|| aws_sdk_s3::Client::from_conf(config().build()))
     }
 
-    pub(super) fn with_patience(self, patience: Patience) -> Self {
-        Self { patience, ..self }
+    pub(super) fn with_retry_limit(self, limit: RetryLimit) -> Self {
+        Self { limit, ..self }
     }
 
     pub(super) fn arn(&self, service: &str, resource: &str) -> String {
-        format!("arn:{}:{service}:{}:{}:{resource}", self.session.partition, self.region, self.session.account)
+        format!("arn:{}:{service}:{}:{}:{resource}", self.account.partition, self.region, self.account.id)
     }
 
     /// Makes a call through the retry helper. None: its subject is already gone.
@@ -115,14 +116,14 @@ impl Aws {
         E: ProvideErrorMetadata + Error + 'static,
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
     {
-        let limiter = if rates::is_global(op) { &self.session.global_limiter } else { &self.limiter };
+        let limiter = if rates::is_global(op) { &self.account.limiter } else { &self.limiter };
         let retry = Retry {
-            patience: self.patience,
+            limit: self.limit,
             buckets: rates::buckets(op)
                 .into_iter()
                 .map(|(name, rate)| limiter.bucket(op.service, name, rate))
                 .collect(),
-            renew: &|| self.session.credentials.renew(),
+            renew: &|| self.account.credentials.renew(),
             jitter: &fastrand::f64,
         };
         let send = &send;

@@ -1,15 +1,16 @@
-//! Looks for clusters of the same name in the account's other regions, once a run.
+//! Searches for clusters of the same name in the account's other regions, once a run.
 
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, stream};
 
-use super::Aws;
-use super::kinds::{self, eks_cluster};
-use crate::cloud::{Cloud, Elsewhere, Query, Search};
-use crate::failure::{Class, Result};
-use crate::marks;
-use crate::retry::Patience;
+use super::eks::eks_cluster;
+use super::{Aws, Session, catalog};
+use crate::engine::cloud::{Cloud, Elsewhere, Query, Search};
+use crate::model::failure::{Class, Result};
+use crate::model::marks;
+use crate::model::outcome::Warning;
+use crate::runtime::retry::RetryLimit;
 
 const REGIONS_AT_ONCE: usize = 6;
 
@@ -20,22 +21,19 @@ pub async fn find(aws: &Aws, clusters: &BTreeSet<String>) -> Elsewhere {
     if search.clusters.is_empty() {
         return elsewhere.clone();
     }
-    let regions = aws.session.enabled_regions().await.unwrap_or_else(|failure| {
-        elsewhere
-            .warnings
-            .push(format!("could not list the regions to look for a cluster of the same name ({failure})"));
+    let session = Session { account: aws.account.clone() };
+    let regions = session.enabled_regions().await.unwrap_or_else(|failure| {
+        elsewhere.warnings.push(Warning::UnreadRegion { region: None, failure });
         Vec::new()
     });
     let others = stream::iter(regions.into_iter().filter(|region| *region != aws.region));
-    let looks = others.map(async |region| {
-        (clusters_in(&aws.session.region(&region).with_patience(Patience::SHORT), &search).await, region)
+    let scans = others.map(async |region| {
+        (clusters_in(&session.region(&region).with_retry_limit(RetryLimit::SHORT), &search).await, region)
     });
-    for (found, region) in looks.buffered(REGIONS_AT_ONCE).collect::<Vec<_>>().await {
+    for (found, region) in scans.buffered(REGIONS_AT_ONCE).collect::<Vec<_>>().await {
         match found {
             Ok(names) => elsewhere.found.extend(names.into_iter().map(|name| (name, region.clone()))),
-            Err(failure) => elsewhere
-                .warnings
-                .push(format!("could not look for a cluster of the same name in {region} ({})", failure.code)),
+            Err(failure) => elsewhere.warnings.push(Warning::UnreadRegion { region: Some(region), failure }),
         }
     }
     asked.extend(search.clusters);
@@ -49,7 +47,7 @@ async fn clusters_in(aws: &Aws, search: &Search) -> Result<BTreeSet<String>> {
     });
     let mut found = Vec::new();
     // The index lists what was deleted for a while, so each hit is checked with its own kind.
-    for kind in kinds::all() {
+    for kind in catalog::all() {
         let ids: Vec<String> = index.iter().filter(|tag| kind.has_id(&tag.id)).map(|tag| tag.id.clone()).collect();
         if !ids.is_empty() {
             found.extend(aws.list(kind, &Query::Ids(ids)).await?);

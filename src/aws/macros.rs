@@ -7,7 +7,7 @@ macro_rules! pages {
     };
     ($aws:expr, $op:expr, $request:expr, $items:ident, $set_token:ident, $token:ident) => {{
         let request = $request;
-        $crate::retry::all_pages(&$op, async |token: Option<String>| {
+        $crate::runtime::retry::all_pages(&$op, async |token: Option<String>| {
             let page = $aws.call(&$op, || request.clone().$set_token(token.clone()).send()).await?;
             Ok(page.map(|page| (page.$items().to_vec(), page.$token().map(str::to_owned))))
         })
@@ -38,6 +38,6 @@ macro_rules! tags {
         $list
             .iter()
             .map(|tag| ($crate::aws::text(tag.$key()), $crate::aws::text(tag.$value())))
-            .collect::<$crate::resource::Tags>()
+            .collect::<$crate::model::resource::Tags>()
     };
 }

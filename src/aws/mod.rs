@@ -3,40 +3,54 @@
 #[macro_use]
 mod macros;
 
+mod account;
 pub mod arn;
+pub mod catalog;
 mod client;
 mod credentials;
-mod dns;
-mod driver;
-mod ec2;
-mod eks;
-mod elb;
+mod deleter;
 mod elsewhere;
-mod iam;
-mod keepers;
-pub mod kinds;
 pub mod policy;
+mod prelude;
 pub mod prices;
-pub mod rates;
+mod rates;
+mod retag;
 mod session;
+
+mod autoscaling;
+mod cloudformation;
+pub mod ec2;
+mod efs;
+pub mod eks;
+mod elb;
+mod events;
+pub mod iam;
+mod kms;
+mod logs;
+mod route53;
+mod s3;
+mod secretsmanager;
+mod sqs;
+mod ssm;
 mod tagging;
 
 use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use crate::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
-use crate::failure::Result;
-use crate::kind::{Found, Kind};
-use crate::limiter::Rate;
-use crate::ownership::Owned;
-use crate::plan::Action;
-use crate::resource::{Resource, Tags};
-
-pub use client::Aws;
-use kinds::{driver_of, network_interface, route_table, security_group};
+use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
+use crate::model::failure::Result;
+use crate::model::kind::{Abilities, Found, Kind};
+use crate::model::resource::{Resource, Tags};
+use crate::rules::plan::Action;
+use crate::rules::verdicts::Owned;
+use crate::runtime::limiter::Rate;
+use catalog::deleter_of;
+use client::Aws;
+use deleter::{Call, Deleter, unsupported};
+use ec2::{network_interface, route_table, security_group};
 pub use session::Session;
-pub use tagging::TagChange;
 
 /// The SDK gives a field as `&str` where its model requires it, and as an `Option` elsewhere.
 fn text<'a>(field: impl Into<Option<&'a str>>) -> String {
@@ -62,11 +76,15 @@ where
 #[async_trait(?Send)]
 impl Cloud for Aws {
     fn kinds(&self) -> Vec<&'static Kind> {
-        kinds::all().collect()
+        catalog::all().collect()
+    }
+
+    fn abilities(&self, kind: &Kind) -> Abilities {
+        deleter_of(kind).map(Deleter::abilities).unwrap_or_default()
     }
 
     fn delete_rate(&self, kind: &Kind) -> Rate {
-        let delete = kinds::ops(kind).first();
+        let delete = catalog::ops(kind).first();
         delete.and_then(|op| Some(rates::buckets(op).first()?.1)).unwrap_or(Rate::new(50.0, 5.0))
     }
 
@@ -75,7 +93,7 @@ impl Cloud for Aws {
     }
 
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>> {
-        let mut found = driver_of(kind)?.list(self, query).await?;
+        let mut found = (deleter_of(kind)?.list)(self, query).await?;
         found.retain(|resource| !resource.id.is_empty());
         // What has been listed with its tags at no further cost may as well be known.
         if let Query::Ids(ids) = query
@@ -88,11 +106,21 @@ impl Cloud for Aws {
     }
 
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>> {
-        driver_of(resource.kind)?.read_tags(self, resource).await
+        match &deleter_of(resource.kind)?.read_tags {
+            Some(read) => read(self, resource).await,
+            None => Ok(Some(resource.tags.clone())),
+        }
     }
 
     async fn inspect(&self, resource: &Resource) -> Result<Vec<Resource>> {
-        driver_of(resource.kind)?.inspect(self, resource.clone()).await
+        match &deleter_of(resource.kind)?.inspect {
+            Some(inspect) => inspect(self, resource).await,
+            None => Ok(vec![resource.clone()]),
+        }
+    }
+
+    async fn targets_of(&self, balancing: &[Rc<Resource>]) -> Result<BTreeSet<String>> {
+        elb::targets_of(self, balancing).await
     }
 
     async fn elsewhere(&self, clusters: &BTreeSet<String>) -> Elsewhere {
@@ -100,21 +128,26 @@ impl Cloud for Aws {
     }
 
     async fn perform(&self, action: &Action) -> Result<Reply> {
-        let driver = driver_of(action.subject().kind)?;
+        let deleter = deleter_of(action.subject().kind)?;
+        let optional = |call: &'static Option<Call<Owned, Reply>>| {
+            call.as_ref().ok_or_else(|| unsupported(deleter.kind, action.verb()))
+        };
         match action {
-            Action::Delete(owned) => driver.delete(self, owned).await,
-            Action::Unprotect(owned) => driver.unprotect(self, owned).await,
-            Action::Empty(owned) => driver.empty(self, owned).await,
+            Action::Delete(owned) => (deleter.delete)(self, owned).await,
+            Action::Unprotect(owned) => optional(&deleter.unprotect)?(self, owned).await,
+            Action::Empty(owned) => optional(&deleter.empty)?(self, owned).await,
             Action::Detach(owned) => network_interface::detach(self, owned).await,
             Action::Revoke(group, named) => security_group::revoke(self, group, named).await,
             Action::Unroute(table, target) => route_table::remove_routes(self, table, target).await,
-            Action::Mark(owned, key, value) => self.retag(owned, TagChange::Set(key, value)).await,
-            Action::Untag(borrowed) => self.retag(borrowed.resource(), TagChange::Remove(borrowed.keys())).await,
+            Action::Tag(member, key, value) => retag::set(self, member, key, value).await,
+            Action::Untag(borrowed) => retag::remove(self, borrowed).await,
         }
     }
 
     async fn delete_many(&self, batch: &[Owned]) -> Result<()> {
         let Some(first) = batch.first() else { return Ok(()) };
-        driver_of(first.kind)?.delete_many(self, batch).await
+        let (_, delete) =
+            deleter_of(first.kind)?.delete_many.as_ref().ok_or_else(|| unsupported(first.kind, "batch"))?;
+        delete(self, batch).await
     }
 }

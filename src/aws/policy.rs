@@ -2,16 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::{ec2, kinds, session, tagging};
+use super::{catalog, ec2, retag, session};
 
-pub fn document(skipped: &BTreeSet<&str>, read_only: bool) -> Value {
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Policy {
+    version: &'static str,
+    statement: [Statement; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct Statement {
+    sid: &'static str,
+    effect: &'static str,
+    action: BTreeSet<String>,
+    resource: &'static str,
+}
+
+pub fn document(skipped: &BTreeSet<&str>, read_only: bool) -> Policy {
     let mut ops = vec![ec2::LIST_TAGS];
-    for kind in kinds::all() {
-        let own = kinds::ops(kind);
+    for kind in catalog::all() {
+        let own = catalog::ops(kind);
         if !skipped.contains(kind.name) {
-            ops.extend(own.iter().copied().chain(tagging::ops(kind)));
+            ops.extend(own.iter().copied().chain(retag::ops(kind)));
             ops.extend(kind.global.then_some(session::LIST_REGIONS));
         } else if kind.is_guard() {
             ops.extend(own.iter().filter(|op| op.reads()));
@@ -19,8 +35,8 @@ pub fn document(skipped: &BTreeSet<&str>, read_only: bool) -> Value {
     }
     let actions: BTreeSet<String> =
         ops.iter().filter(|op| op.reads() || !read_only).map(|op| op.iam_action()).collect();
-    json!({
-        "Version": "2012-10-17",
-        "Statement": [{"Sid": "Teardown", "Effect": "Allow", "Action": actions, "Resource": "*"}],
-    })
+    Policy {
+        version: "2012-10-17",
+        statement: [Statement { sid: "Teardown", effect: "Allow", action: actions, resource: "*" }],
+    }
 }

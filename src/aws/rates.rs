@@ -1,7 +1,7 @@
 //! The token buckets that each call draws on. Figures are AWS's documented ones, or cautious where it gives none.
 
-use crate::limiter::Rate;
-use crate::retry::Op;
+use crate::runtime::limiter::Rate;
+use crate::runtime::retry::Op;
 
 /// Each bucket's name within its service, and its rate. The operation's own comes first.
 pub fn buckets(op: &Op) -> Vec<(&'static str, Rate)> {

@@ -5,17 +5,16 @@ use std::rc::Rc;
 use aws_config::identity::IdentityCache;
 use aws_config::retry::RetryConfig;
 use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
-use aws_config::{BehaviorVersion, Region, SdkConfig};
-use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_config::{BehaviorVersion, Region};
 
+use super::account::Account;
 use super::arn::{Arn, last_part, path_part};
 use super::client::Aws;
-use super::credentials::{Renewable, Source};
-use super::kinds::{iam_role, iam_user};
-use crate::failure::{Failure, Result};
-use crate::limiter::Limiter;
-use crate::outcome::Problem;
-use crate::retry::{Op, Patience};
+use super::credentials::Source;
+use super::iam::{iam_role, iam_user};
+use crate::model::error::{Error, Exit};
+use crate::model::failure::{Failure, Result};
+use crate::runtime::retry::{Op, RetryLimit};
 
 const IDENTIFY: Op = Op::new("sts", "GetCallerIdentity");
 pub const LIST_REGIONS: Op = Op::new("ec2", "DescribeRegions");
@@ -23,18 +22,12 @@ const LIST_ACCOUNTS: Op = Op::new("organizations", "ListAccounts");
 
 #[derive(Clone)]
 pub struct Session {
-    pub(super) config: SdkConfig,
-    pub(super) credentials: Renewable,
-    /// IAM and Route 53 count calls for the whole account.
-    pub(super) global_limiter: Rc<Limiter>,
-    pub account: String,
-    pub partition: String,
-    caller_arn: String,
+    pub account: Rc<Account>,
 }
 
 impl Session {
     /// Reads the standard chain. Makes no call to AWS.
-    pub async fn configure(profile: Option<&str>, region: Option<&str>) -> std::result::Result<Self, Problem> {
+    pub async fn configure(profile: Option<&str>, region: Option<&str>) -> std::result::Result<Self, Error> {
         let mut loader = aws_config::defaults(BehaviorVersion::latest())
             .retry_config(RetryConfig::disabled())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
@@ -48,62 +41,58 @@ impl Session {
         }
         let config = loader.load().await;
         let region = config.region().filter(|region| !region.as_ref().is_empty()).cloned();
-        let region = region
-            .ok_or_else(|| Problem::new("NoRegion", "no AWS region is set", "pass --region, or set AWS_REGION"))?;
+        let region = region.ok_or_else(|| {
+            Error::own(Exit::Failed, "NoRegion", "no AWS region is set", "pass --region, or set AWS_REGION")
+        })?;
         Ok(Self::with(&config, Source::Chain { profile: profile.map(str::to_owned), region }))
     }
 
-    fn with(config: &SdkConfig, source: Source) -> Self {
-        let credentials = Renewable::new(source);
-        Self {
-            config: config
-                .to_builder()
-                .credentials_provider(SharedCredentialsProvider::new(credentials.clone()))
-                .build(),
-            credentials,
-            global_limiter: Rc::default(),
-            account: String::new(),
-            partition: String::new(),
-            caller_arn: String::new(),
-        }
+    fn with(config: &aws_config::SdkConfig, source: Source) -> Self {
+        Self { account: Rc::new(Account::unknown(config, source)) }
     }
 
     /// The first contact. It needs no permission, so it fails only for want of credentials or an endpoint.
-    pub async fn identify(mut self) -> Result<Self> {
-        let aws = self.region(self.home_region()).with_patience(Patience::SHORT);
+    pub async fn identify(self) -> Result<Self> {
+        let aws = self.region(self.home_region()).with_retry_limit(RetryLimit::SHORT);
         let identity = aws.call(&IDENTIFY, || aws.sts().get_caller_identity().send()).await?;
         let (account, arn) = identity.and_then(|identity| identity.account.zip(identity.arn)).unwrap_or_default();
         let Some(parsed) = Arn::parse(&arn) else {
             return Err(Failure::fatal(&IDENTIFY.iam_action(), "BadReply", "the endpoint did not answer as AWS does"));
         };
-        (self.account, self.partition) = (account, parsed.partition.to_owned());
-        self.caller_arn = arn;
-        Ok(self)
+        let account = Account {
+            id: account,
+            partition: parsed.partition.to_owned(),
+            caller_arn: arn.clone(),
+            config: self.account.config.clone(),
+            credentials: self.account.credentials.clone(),
+            limiter: Default::default(),
+        };
+        Ok(Self { account: Rc::new(account) })
     }
 
     pub async fn assume(&self, role_arn: &str, external_id: Option<&str>) -> Result<Self> {
         let source = Source::Role {
             arn: role_arn.to_owned(),
             external_id: external_id.map(str::to_owned),
-            base: Box::new(self.config.clone()),
-            base_credentials: self.credentials.clone(),
+            base: Box::new(self.account.config.clone()),
+            base_credentials: self.account.credentials.clone(),
         };
-        Self::with(&self.config, source).identify().await
+        Self::with(&self.account.config, source).identify().await
     }
 
     pub fn home_region(&self) -> &str {
-        self.config.region().map_or("", AsRef::as_ref)
+        self.account.config.region().map_or("", AsRef::as_ref)
     }
 
     pub fn region(&self, region: &str) -> Aws {
-        Aws::new(self.clone(), region)
+        Aws::new(self.account.clone(), region)
     }
 
     /// The kind and name of the role or user that calls.
     pub fn caller(&self) -> Option<(&'static str, String)> {
-        match Arn::parse(&self.caller_arn)?.split().0 {
-            "assumed-role" => Some((iam_role::KIND.name, path_part(&self.caller_arn, 1).to_owned())),
-            "user" => Some((iam_user::KIND.name, last_part(&self.caller_arn).to_owned())),
+        match Arn::parse(&self.account.caller_arn)?.split().0 {
+            "assumed-role" => Some((iam_role::KIND.name, path_part(&self.account.caller_arn, 1).to_owned())),
+            "user" => Some((iam_user::KIND.name, last_part(&self.account.caller_arn).to_owned())),
             _ => None,
         }
     }

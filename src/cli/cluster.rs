@@ -1,21 +1,53 @@
-//! `teardown cluster`, with its saved plans.
+//! The arguments of the commands that are about one cluster.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use async_trait::async_trait;
+use super::inside;
+use crate::commands::cluster;
+use crate::commands::parse::{self, Named};
+use crate::model::kind::Kind;
+use crate::rules::guards;
 
-use super::context::Context;
-use super::guards::{self, Guards};
-use super::inside::{self, Inside};
-use super::remove::{Extras, Purpose, remove};
-use super::targets::Which;
-use crate::aws::Aws;
-use crate::census::Cluster;
-use crate::engine::Run;
-use crate::files;
-use crate::outcome::{Ending, Place, Problem};
-use crate::saved_plan::SavedPlan;
-use crate::target::{Selector, Target};
+/// The flags that say which cluster is meant.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Which {
+    /// The cluster's name or EKS ARN; repeat it for a cluster with two names
+    #[arg(long, required = true, value_name = "NAME|ARN", value_parser = parse::cluster)]
+    pub id: Vec<Named>,
+    /// Only in this VPC, where clusters share a name; repeatable
+    #[arg(long, value_name = "ID", value_parser = parse::vpc)]
+    pub vpc: Vec<Named>,
+    /// What has all of these tags is the cluster's too; repeatable
+    #[arg(long, value_name = "K=V", value_parser = parse::pair)]
+    pub also_tagged: Vec<(String, String)>,
+}
+
+impl From<Which> for cluster::Which {
+    fn from(which: Which) -> Self {
+        Self { names: which.id, vpcs: which.vpc, also_tagged: which.also_tagged }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Guards {
+    /// Refuse a cluster that lacks this tag; repeatable
+    #[arg(long, value_name = "K=V", env = "TEARDOWN_REQUIRE_TAG", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]
+    require_tag: Vec<(String, String)>,
+    /// Refuse a cluster that is older than this
+    #[arg(long, value_name = "DURATION", env = "TEARDOWN_MAX_AGE", value_parser = parse::duration, help_heading = "Guards")]
+    max_age: Option<Duration>,
+    /// Exit 2 if nothing is found
+    #[arg(long, help_heading = "Guards")]
+    must_exist: bool,
+}
+
+impl From<Guards> for guards::Guards {
+    fn from(given: Guards) -> Self {
+        Self { required_tags: given.require_tag, max_age: given.max_age, must_exist: given.must_exist }
+    }
+}
 
 /// Remove everything that one cluster has in AWS
 #[derive(clap::Args)]
@@ -24,7 +56,7 @@ use crate::target::{Selector, Target};
   teardown cluster --id ci-42 --yes --data delete
   teardown cluster --id arn:aws:eks:us-west-2:123456789012:cluster/ci-42
   teardown cluster --id ci-42 --controller-leftovers --yes")]
-pub struct Args {
+pub struct Cluster {
     #[command(flatten)]
     which: Which,
     /// Only what controllers inside the cluster made: balancers, their groups, CNI interfaces, Karpenter's nodes
@@ -42,59 +74,58 @@ pub struct Args {
     inside: inside::Args,
 }
 
-impl Args {
-    pub async fn run(self, mut context: Context) -> Result<Ending, Problem> {
-        let (place, target) = self.which.resolve(&context, "cluster", self.controller_leftovers)?;
-        self.save_plan.iter().try_for_each(|path| files::check_writable(path))?;
-        context.common.dry_run |= self.save_plan.is_some() && !context.common.yes;
-        let saved = self.plan.as_deref().map(SavedPlan::open).transpose()?;
-        let mut options = Options { args: &self, saved, inside: self.inside.open().await? };
-        Ok(remove(context, place, target, Purpose::Remove, &mut options).await)
+impl From<Cluster> for cluster::Request {
+    fn from(args: Cluster) -> Self {
+        Self {
+            which: args.which.into(),
+            controller_leftovers: args.controller_leftovers,
+            save_plan: args.save_plan,
+            plan: args.plan,
+            guards: args.guards.into(),
+            inside: args.inside.into(),
+        }
     }
 }
 
-struct Options<'a> {
-    args: &'a Args,
-    inside: Inside<'a>,
-    saved: Option<SavedPlan>,
+/// Say whether anything of a cluster is left, and change nothing
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  teardown verify --id ci-42\n  teardown verify --id ci-42 --data keep --output json"
+)]
+pub struct Verify {
+    #[command(flatten)]
+    pub which: Which,
 }
 
-#[async_trait(?Send)]
-impl Extras for Options<'_> {
-    fn needs_everything(&self) -> bool {
-        self.args.save_plan.is_some() || self.args.guards.are_set()
-    }
+/// Say why one resource is or is not a cluster's, and what holds it
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  teardown explain sg-0123456789abcdef0 --cluster ci-42\n  teardown explain vol-0123456789abcdef0 --cluster ci-42 --data delete"
+)]
+pub struct Explain {
+    /// An EC2 id or an ARN
+    #[arg(value_name = "ID|ARN", value_parser = parse::resource)]
+    pub resource: (&'static Kind, Named),
+    /// The cluster's name or EKS ARN; repeat it for a cluster with two names
+    #[arg(long, required = true, value_name = "NAME|ARN", value_parser = parse::cluster)]
+    pub cluster: Vec<Named>,
+    /// Only in this VPC, where clusters share a name; repeatable
+    #[arg(long, value_name = "ID", value_parser = parse::vpc)]
+    pub vpc: Vec<Named>,
+    /// What has all of these tags is the cluster's too; repeatable
+    #[arg(long, value_name = "K=V", value_parser = parse::pair)]
+    pub also_tagged: Vec<(String, String)>,
+}
 
-    fn adjust(&self, target: &mut Target, aws: &Aws) -> Result<(), Problem> {
-        self.saved.as_ref().map_or(Ok(()), |saved| saved.bound(target, &aws.session.account, &aws.region))
-    }
-
-    async fn review(
-        &mut self,
-        context: &Context,
-        place: &Place,
-        target: &Target,
-        run: &mut Run<'_>,
-    ) -> Result<(), (Ending, Problem)> {
-        if self.args.save_plan.is_some() {
-            guards::require_every_list(run)?;
-        }
-        // The guards judge the whole cluster, however little of it is to go.
-        let mut whole = target.clone();
-        if let Selector::Cluster { controller_leftovers, .. } = &mut whole.selector {
-            *controller_leftovers = false;
-        }
-        let cluster = Cluster::find(&run.view().look.inventory, whole);
-        self.args.guards.check(run, &cluster)?;
-        self.inside.review(context, target, &cluster, run).await?;
-        if let Some(path) = &self.args.save_plan {
-            SavedPlan::save(path, target, place, &run.summary(Ending::DryRun))
-                .map_err(|problem| (Ending::Failed, problem))?;
-        }
-        Ok(())
-    }
-
-    async fn prepare(&mut self, context: &Context, run: &mut Run<'_>) -> Result<bool, (Ending, Problem)> {
-        self.inside.prepare(context, run).await
-    }
+/// Set a cluster's teardown:expires tag, so that a sweep removes it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  teardown expire --id ci-42\n  teardown expire --id ci-42 --in 2h")]
+pub struct Expire {
+    #[command(flatten)]
+    pub which: Which,
+    /// How long from now
+    #[arg(long = "in", value_name = "DURATION", default_value = "0s", value_parser = parse::duration)]
+    pub delay: Duration,
+    #[command(flatten)]
+    pub guards: Guards,
 }

@@ -1,17 +1,13 @@
 //! The flags that every command takes.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgAction, ValueEnum};
 
-use super::parse;
-use crate::aws::kinds;
-use crate::files;
-use crate::kind::{Found, Kind};
-use crate::outcome::Problem;
-use crate::target::DataPolicy;
+use crate::commands::options::{self, Options};
+use crate::commands::parse;
+use crate::model::target;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Output {
@@ -27,6 +23,16 @@ pub enum Output {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DataPolicy {
+    /// Leave data and backups
+    Keep,
+    /// Delete data, and leave backups
+    Delete,
+    /// Delete data and backups
+    Purge,
 }
 
 #[derive(Clone, clap::Args)]
@@ -56,13 +62,13 @@ pub struct Common {
     /// Lift deletion and termination protection
     #[arg(long, global = true)]
     pub disable_protection: bool,
-    /// Look at these kinds or services only; `teardown kinds` lists them
+    /// Scan these kinds or services only; `teardown kinds` lists them
     #[arg(long, global = true, value_name = "KINDS", value_delimiter = ',', value_parser = parse::kind_or_service)]
     pub only: Vec<String>,
-    /// Do not look at these kinds or services
+    /// Do not scan these kinds or services
     #[arg(long, global = true, value_name = "KINDS", value_delimiter = ',', value_parser = parse::kind_or_service)]
     pub skip: Vec<String>,
-    /// How far AWS's lists may lag: the last look waits this long after the last machine is gone
+    /// How far AWS's lists may lag: the last scan waits this long after the last machine is gone
     #[arg(long, global = true, value_name = "DURATION", default_value = "1s", value_parser = parse::duration)]
     pub settle: Duration,
     /// The form of the result on stdout
@@ -88,26 +94,35 @@ pub struct Common {
     pub quiet: bool,
 }
 
-impl Common {
-    /// `draws`: the command has a graph to draw.
-    pub fn check(&self, draws: bool) -> Result<(), Problem> {
-        if matches!(self.output, Output::Dot | Output::Mermaid) && !(draws && self.dry_run) {
-            return Err(Problem::usage(
-                "only a plan can be drawn",
-                "use --dry-run with cluster, vpc, security-group or resource",
-            ));
+impl From<Common> for Options {
+    fn from(common: Common) -> Self {
+        Self {
+            regions: common.region,
+            profile: common.profile,
+            account: common.account,
+            dry_run: common.dry_run,
+            yes: common.yes,
+            timeout: common.timeout,
+            data: common.data.map(|policy| match policy {
+                DataPolicy::Keep => target::DataPolicy::Keep,
+                DataPolicy::Delete => target::DataPolicy::Delete,
+                DataPolicy::Purge => target::DataPolicy::Purge,
+            }),
+            disable_protection: common.disable_protection,
+            only: common.only,
+            skip: common.skip,
+            settle: common.settle,
+            output: match common.output {
+                Output::Text => options::Output::Text,
+                Output::Json => options::Output::Json,
+                Output::Dot => options::Output::Dot,
+                Output::Mermaid => options::Output::Mermaid,
+            },
+            report: common.report,
+            metrics_file: common.metrics_file,
+            github_actions: common.github_actions,
+            verbose: common.verbose > 0,
+            quiet: common.quiet,
         }
-        self.report.iter().chain(&self.metrics_file).try_for_each(|path| files::check_writable(path))
-    }
-
-    pub fn skipped(&self) -> BTreeSet<&'static str> {
-        let is_in = |words: &[String], kind: &Kind| words.iter().any(|word| word == kind.name || word == kind.service);
-        // A parent's children come and go with it.
-        let with_parent = |words: &[String], kind: &Kind| {
-            is_in(words, kind) || matches!(kind.found, Found::Under(parent) if is_in(words, parent))
-        };
-        let left_out =
-            |kind: &&Kind| with_parent(&self.skip, kind) || !(self.only.is_empty() || with_parent(&self.only, kind));
-        kinds::all().filter(left_out).map(|kind| kind.name).collect()
     }
 }

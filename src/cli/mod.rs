@@ -1,40 +1,33 @@
-//! The command line: one small file a command.
+//! The command line: clap's structs, and the dispatch.
 
 mod cluster;
 mod common;
-mod confirm;
-mod context;
-mod expire;
-mod explain;
 mod gardener;
-mod guards;
 mod inside;
-mod kubernetes;
-mod list;
+mod named;
 mod nodes;
 mod offline;
-mod parse;
-mod reach;
-mod remove;
+mod server;
 mod sweep;
-mod targets;
 #[cfg(test)]
 mod tests;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tokio::signal::unix::{SignalKind, signal};
 
-use crate::limits::Interrupt;
-use crate::outcome::{Ending, Problem};
+use crate::commands;
+use crate::commands::context::Context;
+use crate::commands::deliver::deliver;
+use crate::commands::options::Options;
+use crate::model::error::{Error, Exit};
 use crate::report;
+use crate::runtime::limits::Interrupt;
 use common::Common;
-use context::Context;
 
 const EXIT_CODES: &str = "Exit codes:
   0    verified gone, nothing there, or a dry run
-  1    could not look
+  1    could not read AWS
   2    wrong usage, ambiguous or not confirmed; nothing was changed
   3    something is left
   130  interrupted (143 for SIGTERM)";
@@ -51,15 +44,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Cluster(Box<cluster::Args>),
-    Vpc(targets::Vpc),
-    SecurityGroup(targets::SecurityGroup),
-    Resource(targets::Resources),
-    Verify(targets::Verify),
-    Explain(explain::Args),
-    List(list::Args),
-    Sweep(Box<sweep::Args>),
-    Expire(expire::Args),
+    Cluster(Box<cluster::Cluster>),
+    Vpc(named::Vpc),
+    SecurityGroup(named::SecurityGroup),
+    Resource(named::Resources),
+    Verify(cluster::Verify),
+    Explain(cluster::Explain),
+    List(sweep::List),
+    Sweep(Box<sweep::Sweep>),
+    Expire(cluster::Expire),
     Nodes(Box<nodes::Args>),
     Gardener(Box<gardener::Args>),
     IamPolicy(offline::IamPolicy),
@@ -83,62 +76,59 @@ pub fn main() -> ExitCode {
         cli.common.log_format == common::LogFormat::Json,
     );
     // The work runs on this thread. The one worker serves connections and signals, however busy it is.
-    let ending = tokio::runtime::Builder::new_multi_thread()
+    let exit = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
         .enable_all()
         .build()
-        .map_err(|error| Problem::new("NoRuntime", error.to_string(), "check the process's limits"));
-    let ending = ending.and_then(|runtime| {
-        let ending = runtime.block_on(dispatch(cli));
+        .map_err(|error| Error::refused("NoRuntime", error.to_string(), "check the process's limits"));
+    let exit = exit.and_then(|runtime| {
+        let exit = runtime.block_on(dispatch(cli));
         // A prompt may still be reading.
         runtime.shutdown_background();
-        ending
+        exit
     });
     ExitCode::from(
-        ending
-            .unwrap_or_else(|usage| {
-                report::print_problem(&usage);
-                Ending::Refused
-            })
-            .exit_code(),
+        exit.unwrap_or_else(|usage| {
+            report::print_error(&usage);
+            Exit::Refused
+        })
+        .code(),
     )
 }
 
 /// An `Err` is wrong usage.
-async fn dispatch(cli: Cli) -> Result<Ending, Problem> {
+async fn dispatch(cli: Cli) -> Result<Exit, Error> {
     let draws =
         matches!(cli.command, Command::Cluster(_) | Command::Vpc(_) | Command::SecurityGroup(_) | Command::Resource(_));
-    cli.common.check(draws)?;
-    let context = Context::new(cli.common, listen_for_signals());
-    match cli.command {
-        Command::Cluster(args) => args.run(context).await,
-        Command::Vpc(args) => args.run(context).await,
-        Command::SecurityGroup(args) => args.run(context).await,
-        Command::Resource(args) => args.run(context).await,
-        Command::Verify(args) => args.run(context).await,
-        Command::Explain(args) => args.run(context).await,
-        Command::List(args) => args.run(context).await,
-        Command::Sweep(args) => args.run(context).await,
-        Command::Expire(args) => args.run(context).await,
-        Command::Nodes(args) => args.run(context).await,
-        Command::Gardener(args) => args.run(context).await,
-        Command::IamPolicy(args) => args.run(&context),
-        Command::Kinds(args) => args.run(&context),
+    let options = Options::from(cli.common);
+    options.check(draws)?;
+    let context = &mut Context::new(options, Interrupt::on_signals());
+    let report = match cli.command {
+        Command::Cluster(args) => commands::cluster::cluster(context, (*args).into()).await?,
+        Command::Vpc(args) => commands::named::vpc(context, args.id).await?,
+        Command::SecurityGroup(args) => {
+            commands::named::security_group(context, args.id, args.cluster, args.vpc).await?
+        }
+        Command::Resource(args) => commands::named::resources(context, args.resources).await?,
+        Command::Verify(args) => commands::cluster::verify(context, args.which.into()).await?,
+        Command::Explain(args) => {
+            let which = commands::cluster::Which { names: args.cluster, vpcs: args.vpc, also_tagged: args.also_tagged };
+            commands::explain::explain(context, which, args.resource).await?
+        }
+        Command::List(args) => commands::survey::list(context, args.extent.into()).await,
+        Command::Sweep(mut args) => {
+            let config = args.config.take();
+            commands::sweep::sweep(context, (*args).into(), config.as_deref()).await?
+        }
+        Command::Expire(args) => {
+            commands::expire::expire(context, args.which.into(), args.delay, args.guards.into()).await?
+        }
+        Command::Nodes(args) => args.dispatch(context).await?,
+        Command::Gardener(args) => args.dispatch(context).await?,
+        Command::IamPolicy(args) => commands::offline::iam_policy(&context.options, args.read_only),
+        Command::Kinds(args) => commands::offline::kinds(&context.options, args.markdown),
         Command::Completions(args) => args.run(),
-        Command::Man(args) => args.run(),
-    }
-}
-
-/// The first signal ends the run with its report, and the second ends the process.
-fn listen_for_signals() -> Interrupt {
-    let interrupt = Interrupt::default();
-    if let (Ok(mut sigint), Ok(mut sigterm)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
-        let interrupt = interrupt.clone();
-        tokio::spawn(async move {
-            let mut next = async || tokio::select! { _ = sigint.recv() => 130, _ = sigterm.recv() => 143 };
-            interrupt.raise(next().await);
-            std::process::exit(next().await.into());
-        });
-    }
-    interrupt
+        Command::Man(args) => args.run()?,
+    };
+    Ok(deliver(context, &report))
 }

@@ -12,7 +12,7 @@ fn root() -> &'static Path {
 
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([root().join("README.md")])
         .collect()
 }
@@ -54,20 +54,4 @@ fn every_command_in_the_docs_parses() {
         std::fs::read_to_string(page).unwrap().split("```").skip(1).step_by(2).map(parse_examples).sum::<usize>()
     };
     assert!(pages().iter().map(code_blocks).sum::<usize>() > 30);
-}
-
-#[test]
-fn the_first_config_format_opens_whole_and_flags_win() {
-    let arguments = ["teardown", "sweep", "--match", "pr-*", "--region", "eu-west-1"].map(Into::into).to_vec();
-    let cli = super::sweep::with_config(arguments, &root().join("tests/fixtures/config-v1.toml")).unwrap();
-    let super::Command::Sweep(sweep) = cli.command else { panic!("not a sweep") };
-    let policy = sweep.policy().unwrap();
-    assert_eq!((policy.older_than.as_secs(), policy.max_live), (6 * 3600, 10));
-    assert_eq!(policy.tags, [("purpose".to_owned(), "e2e".to_owned())]);
-    assert_eq!(policy.excluded_tags, [("hold".to_owned(), None)]);
-    assert!(policy.excluded[0].is_match("ci-golden"));
-    assert!(policy.matching.len() == 1 && policy.matching[0].is_match("pr-1"));
-    assert_eq!(cli.common.region, ["eu-west-1"]);
-    assert_eq!(cli.common.data, Some(crate::target::DataPolicy::Delete));
-    assert!(cli.common.disable_protection && cli.common.skipped().contains("dns-record"));
 }

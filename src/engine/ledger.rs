@@ -3,32 +3,34 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::View;
+use super::run::View;
 use super::schedule::Schedule;
-use crate::failure::Failure;
-use crate::inventory::{Gap, Idx};
-use crate::outcome::{Change, Item, Outcome};
-use crate::plan::{Action, Step, Work};
-use crate::resource::{Resource, State, Tie};
+use crate::model::failure::Failure;
+use crate::model::inventory::{Gap, Idx};
+use crate::model::outcome::{Change, Item, Outcome};
+use crate::model::relation::Meaning;
+use crate::model::resource::{Resource, State};
+use crate::model::verdict::{BlockReason, Evidence, GivenUp, KeepReason, Stay};
+use crate::rules::plan::{Step, Work};
 
 struct Entry {
     resource: Rc<Resource>,
-    evidence: String,
+    evidence: Option<Evidence>,
     /// What its removal hangs on.
     carrier: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Ledger {
-    /// Everything that any look found to be ours.
+    /// Everything that any scan found to be ours.
     seen: BTreeMap<String, Entry>,
     changes: BTreeMap<String, Change>,
-    /// What the cluster merely used. Once its user is gone, no look leads to it.
+    /// What the cluster merely used. Once its user is gone, no scan leads to it.
     used: BTreeMap<String, Item>,
     /// Deletes that may have reached AWS.
     pub tried: BTreeSet<String>,
     pub accepted: BTreeSet<String>,
-    /// Seen gone since the latest look began.
+    /// Seen gone since the latest scan began.
     pub gone: BTreeSet<String>,
     pub failed: BTreeMap<String, Failure>,
     /// Step key -> AWS's latest refusal.
@@ -45,11 +47,11 @@ impl Ledger {
     }
 
     pub fn note(&mut self, view: &View, steps: &[Step]) {
-        let inventory = &view.look.inventory;
+        let inventory = &view.scan.inventory;
         for at in view.verdicts.claims.ours() {
-            let mut carriers = inventory.ties(at).filter(|(tie, _)| matches!(tie, Tie::DiesWith | Tie::MemberOf));
-            let carrier = carriers.next().map(|(_, other)| inventory[other].id.clone());
-            let entry = || Entry { resource: inventory[at].clone(), evidence: view.evidence(at), carrier };
+            let carrier = inventory.targets(at, Meaning::takes_along).next().map(|other| inventory[other].id.clone());
+            let entry =
+                || Entry { resource: inventory[at].clone(), evidence: view.verdicts.claims.evidence(at), carrier };
             self.seen.entry(inventory[at].id.clone()).or_insert_with(entry);
         }
         for &at in &view.verdicts.used {
@@ -57,8 +59,10 @@ impl Ledger {
         }
         self.changes.retain(|_, change| change.done);
         for step in steps.iter().filter(|step| step.on_survivor) {
-            if let Work::Act(action) = &step.work {
-                self.changes.entry(step.key()).or_insert_with(|| change(action));
+            if let Work::Act(action) = &step.work
+                && let Some(change) = action.change(false)
+            {
+                self.changes.entry(step.key()).or_insert(change);
             }
         }
     }
@@ -85,7 +89,7 @@ impl Ledger {
 
     /// `out_of_time`: the run ended with work left that it meant to do.
     pub fn items(&self, view: &View, schedule: &Schedule, out_of_time: bool) -> Vec<Item> {
-        let inventory = &view.look.inventory;
+        let inventory = &view.scan.inventory;
         let mut waits: HashMap<&str, (BTreeSet<&str>, Option<&Failure>)> = HashMap::new();
         for (key, step, earlier) in schedule.unfinished().filter(|_| out_of_time) {
             let (holders, refusal) = waits.entry(&step.subject().id).or_default();
@@ -100,17 +104,16 @@ impl Ledger {
             // A VPC's defaults cannot outlive it, whatever a list says.
             let has_outlived_its_vpc =
                 entry.resource.built_in && entry.carrier.as_ref().is_some_and(|vpc| inventory.find(vpc).is_none());
-            let (outcome, reason) =
+            let (outcome, stay) =
                 match (inventory.find(id).filter(|_| !has_outlived_its_vpc), inventory.gap(entry.resource.kind)) {
                     (Some(at), _) if listed.contains(&at) => continue,
-                    (Some(_), _) => (Outcome::Kept, Some("is no longer shown to be the target's")),
+                    (Some(_), _) => (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs))),
                     (None, Some(Gap::Failed(_))) if !self.gone.contains(id) => {
-                        (Outcome::Unconfirmed, Some("its list failed"))
+                        (Outcome::Unconfirmed, Some(Stay::Block(BlockReason::ListFailed)))
                     }
                     (None, _) => (self.gone_outcome(id), None),
                 };
-            let reason = reason.map(str::to_owned);
-            items.push(Item { reason, ..Item::new(entry.resource.clone(), entry.evidence.clone(), outcome) });
+            items.push(Item { stay, ..Item::new(entry.resource.clone(), entry.evidence.clone(), outcome) });
         }
         let is_listed =
             |id: &String| self.seen.contains_key(id) || inventory.find(id).is_some_and(|at| listed.contains(&at));
@@ -120,41 +123,33 @@ impl Ledger {
     }
 
     fn present(&self, view: &View, at: Idx, wait: Option<&(BTreeSet<&str>, Option<&Failure>)>) -> Item {
-        let inventory = &view.look.inventory;
+        let inventory = &view.scan.inventory;
         let id = &inventory[at].id;
-        let mut item = Item::new(inventory[at].clone(), view.evidence(at), Outcome::WouldDelete);
-        item.foreign = !view.verdicts.claims.all.contains_key(&at);
-        if let Some(stay) = view.verdicts.stays.get(&at) {
-            item.outcome = match (stay.kept, self.failed.contains_key(id) && view.verdicts.claims.is_ours(at)) {
-                (_, true) => Outcome::Failed,
-                (true, _) => Outcome::Kept,
-                (false, _) => Outcome::Blocked,
-            };
-            item.reason = Some(stay.reason.clone());
-            item.hint.clone_from(&stay.hint);
-            item.blocked_by = stay.by.iter().map(|&holder| inventory[holder].id.clone()).collect();
+        let mut item = Item::new(inventory[at].clone(), view.verdicts.claims.evidence(at), Outcome::WouldDelete);
+        let mut block = |outcome, reason| (item.outcome, item.stay) = (outcome, Some(Stay::Block(reason)));
+        if let Some(staying) = view.verdicts.stays.get(&at) {
+            item.outcome =
+                match (staying.stay.is_kept(), self.failed.contains_key(id) && view.verdicts.claims.is_ours(at)) {
+                    (_, true) => Outcome::Failed,
+                    (true, _) => Outcome::Kept,
+                    (false, _) => Outcome::Blocked,
+                };
+            item.stay = Some(staying.stay.clone());
+            item.blocked_by = staying.by.iter().map(|&holder| inventory[holder].id.clone()).collect();
         } else if self.gone.contains(id) {
             item.outcome = self.gone_outcome(id);
         } else if let Some(failure) = self.failed.get(id) {
-            (item.outcome, item.reason, item.hint) = (Outcome::Failed, Some(failure.to_string()), Some(failure.hint()));
+            block(Outcome::Failed, BlockReason::GivenUp(GivenUp::Failed(failure.clone())));
         } else if let Some(refusal) = wait.and_then(|(_, refusal)| *refusal) {
-            item.outcome = Outcome::Blocked;
-            item.reason = Some(format!("AWS still refuses ({refusal})"));
-            item.hint =
-                Some("its holder cannot be seen from this account and region; find it, then run again".to_owned());
+            block(Outcome::Blocked, BlockReason::Refused(refusal.clone()));
         } else if self.reached_by(&self.tried, id) || (wait.is_some() && inventory[at].state == State::Deleting) {
-            item.outcome = Outcome::Unconfirmed;
-            item.reason = Some("being deleted, and not yet seen gone".to_owned());
-            item.hint = Some("run again to see it through".to_owned());
-        } else if let Some((holders, _)) = wait.filter(|(holders, _)| !holders.is_empty()) {
-            item.outcome = Outcome::Blocked;
+            block(Outcome::Unconfirmed, BlockReason::Deleting);
+        } else if let Some((holders, _)) = wait
+            && let Some(&first) = holders.first()
+        {
+            block(Outcome::Blocked, BlockReason::Waited(first.to_owned()));
             item.blocked_by = holders.iter().map(|&id| id.to_owned()).collect();
-            item.reason = holders.first().map(|first| format!("time ran out while it waited for {first}"));
         }
         item
     }
-}
-
-fn change(action: &Action) -> Change {
-    Change { id: action.subject().id.clone(), action: action.verb(), detail: action.detail(), done: false }
 }

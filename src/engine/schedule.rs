@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::plan::{Plan, Step};
+use crate::rules::plan::{Plan, Step};
 
 #[derive(Default)]
 pub struct Schedule {

@@ -13,9 +13,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::text;
-use crate::failure::{Class, Result};
-use crate::outcome::Problem;
-use crate::retry::{Fault, NO_ANSWER, Op, Patience, Retry, all_pages};
+use crate::model::error::Error;
+use crate::model::failure::{Class, Result};
+use crate::model::node::Metadata;
+use crate::runtime::retry::{Fault, NO_ANSWER, Op, Retry, RetryLimit, all_pages};
 
 const MISSING: &[&str] = &["NotFound"];
 /// A conflict on the UID means that the object is gone, and another has its name.
@@ -59,10 +60,6 @@ impl<'a> Collection<'a> {
         Self { namespace, ..self }
     }
 
-    pub fn of(self, object: &'a Value) -> Self {
-        self.within(text(object, "/metadata/namespace"))
-    }
-
     fn request(self) -> Request {
         let root = if self.api.contains('/') { "apis" } else { "api" };
         let scope = if self.namespace.is_empty() { String::new() } else { format!("namespaces/{}/", self.namespace) };
@@ -83,17 +80,17 @@ pub struct Kube {
     pub namespace: String,
     /// The certificates, in DER, that the server's is checked against. Empty if it is not checked.
     pub authority: Vec<Vec<u8>>,
-    pub patience: Patience,
+    limit: RetryLimit,
 }
 
 impl Kube {
     /// Makes no call.
-    pub async fn connect(access: &Access) -> std::result::Result<Self, Problem> {
+    pub async fn connect(access: &Access) -> std::result::Result<Self, Error> {
         // A parser's own message may quote the file, tokens and all.
         let unusable = |error: &dyn std::error::Error| {
             let cause = error.to_string();
             let cause = cause.split([':', '\n']).next().unwrap_or_default().to_owned();
-            Problem::new(
+            Error::refused(
                 "BadKubeconfig",
                 format!("cannot use the kubeconfig: {cause}"),
                 "check --kubeconfig and --context",
@@ -117,12 +114,17 @@ impl Kube {
             namespace: config.default_namespace.clone(),
             authority: config.root_cert.clone().filter(|_| !config.accept_invalid_certs).unwrap_or_default(),
             client: Client::try_from(config).map_err(|error| unusable(&error))?,
-            patience: Patience { attempts: 6, per_attempt: Duration::from_secs(15) },
+            limit: RetryLimit { attempts: 6, per_attempt: Duration::from_secs(15) },
         })
     }
 
+    /// For a first contact, or a call that is repeated anyway.
+    pub fn impatient(&self) -> Self {
+        Self { limit: RetryLimit::SHORT, ..self.clone() }
+    }
+
     async fn call<T>(&self, op: &Op, send: impl AsyncFn(&Client) -> kube::Result<T>) -> Result<Option<T>> {
-        let retry = Retry { patience: self.patience, buckets: Vec::new(), renew: &|| {}, jitter: &fastrand::f64 };
+        let retry = Retry { limit: self.limit, buckets: Vec::new(), renew: &|| {}, jitter: &fastrand::f64 };
         retry.call(op, &|| send(&self.client).map(|result| result.map_err(fault)).boxed_local()).await
     }
 
@@ -142,7 +144,7 @@ impl Kube {
         .await
     }
 
-    pub async fn all(&self, from: Collection<'_>) -> Result<Vec<Value>> {
+    pub async fn all<T: DeserializeOwned>(&self, from: Collection<'_>) -> Result<Vec<T>> {
         self.list(from, &ListParams::default()).await
     }
 
@@ -187,24 +189,24 @@ impl Kube {
     }
 
     /// Deletes this very object, and no later one of its name.
-    pub async fn delete(&self, from: Collection<'_>, object: &Value) -> Result<()> {
-        let uid = Some(text(object, "/metadata/uid").to_owned());
+    pub async fn delete(&self, from: Collection<'_>, object: &Metadata) -> Result<()> {
+        let uid = Some(object.uid.clone());
         let params = DeleteParams::default().preconditions(Preconditions { uid, resource_version: None });
-        let request = || from.of(object).request().delete(text(object, "/metadata/name"), &params);
+        let request = || from.within(&object.namespace).request().delete(&object.name, &params);
         self.call(&DELETE, async |client| client.request::<Value>(built(request())?).await).await.map(drop)
     }
 
-    pub async fn evict(&self, pods: Collection<'_>, pod: &Value, grace_seconds: Option<u64>) -> Result<()> {
+    pub async fn evict(&self, pods: Collection<'_>, pod: &Metadata, grace_seconds: Option<u64>) -> Result<()> {
         let eviction = serde_json::json!({
             "apiVersion": "policy/v1",
             "kind": "Eviction",
-            "metadata": {"name": pod["metadata"]["name"], "namespace": pod["metadata"]["namespace"]},
-            "deleteOptions": {"preconditions": {"uid": pod["metadata"]["uid"]}, "gracePeriodSeconds": grace_seconds},
+            "metadata": {"name": pod.name, "namespace": pod.namespace},
+            "deleteOptions": {"preconditions": {"uid": pod.uid}, "gracePeriodSeconds": grace_seconds},
         });
         let request = || {
-            pods.of(pod).request().create_subresource(
+            pods.within(&pod.namespace).request().create_subresource(
                 "eviction",
-                text(pod, "/metadata/name"),
+                &pod.name,
                 &PostParams::default(),
                 eviction.to_string().into_bytes(),
             )
@@ -212,9 +214,9 @@ impl Kube {
         self.call(&EVICT, async |client| client.request::<Value>(built(request())?).await).await.map(drop)
     }
 
-    pub async fn is_gone(&self, from: Collection<'_>, object: &Value) -> Result<bool> {
-        let found = self.get(from.of(object), text(object, "/metadata/name")).await?;
-        Ok(found.is_none_or(|found| found["metadata"]["uid"] != object["metadata"]["uid"]))
+    pub async fn is_gone(&self, from: Collection<'_>, object: &Metadata) -> Result<bool> {
+        let found = self.get(from.within(&object.namespace), &object.name).await?;
+        Ok(found.is_none_or(|found| found["metadata"]["uid"] != object.uid))
     }
 }
 

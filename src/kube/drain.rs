@@ -6,30 +6,26 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use kube::api::ListParams;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::sleep;
 
-use super::node::NODES;
-use super::{Collection, Kube, items, text, title};
-use crate::failure::{Class, Result};
-use crate::outcome::Outcome;
+use super::{Collection, Kube, NODES};
+use crate::model::failure::{Class, Result};
+use crate::model::outcome::Outcome;
+use crate::model::pod::{Pod, PodState};
+use crate::rules::eviction::{self, Options};
 
 const PODS: Collection = Collection::new("v1", "pods");
 const DAEMON_SETS: Collection = Collection::new("apps/v1", "daemonsets");
 const POLL: Duration = Duration::from_secs(1);
 const BUDGET_RETRY: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    /// Also evict pods that no controller would make again.
-    pub force: bool,
-    pub delete_emptydir_data: bool,
-    /// Caps each pod's own grace period.
-    pub longest_grace: Option<Duration>,
-}
+/// Each pod's state. It is filled as the drain goes, so it is true wherever that is cut off.
+pub type Record = RefCell<BTreeMap<String, PodState>>;
 
-/// Each pod's outcome and reason. It is filled as the drain goes, so it is true wherever that is cut off.
-pub type Record = RefCell<BTreeMap<String, (Outcome, String)>>;
+pub fn pods_left(record: &Record) -> Vec<(String, PodState)> {
+    record.take().into_iter().filter(|(_, state)| state.outcome().is_left()).collect()
+}
 
 pub struct Drain<'a> {
     pub kube: &'a Kube,
@@ -38,45 +34,24 @@ pub struct Drain<'a> {
     pub record: &'a Record,
 }
 
-fn controller(pod: &Value) -> Option<&Value> {
-    items(pod, "/metadata/ownerReferences").iter().find(|owner| owner["controller"] == true)
-}
-
-fn classify(pod: &Value, has_daemon_set: bool, options: Options) -> (Outcome, &'static str) {
-    let orphaned = controller(pod).is_none_or(|owner| owner["kind"] == "DaemonSet");
-    let has_local_data = items(pod, "/spec/volumes").iter().any(|volume| volume.get("emptyDir").is_some());
-    if pod["metadata"]["annotations"].get("kubernetes.io/config.mirror").is_some() {
-        (Outcome::Kept, "a static pod")
-    } else if matches!(text(pod, "/status/phase"), "Succeeded" | "Failed") {
-        (Outcome::WouldDelete, "")
-    } else if has_daemon_set {
-        (Outcome::Kept, "a DaemonSet's")
-    } else if has_local_data && !options.delete_emptydir_data {
-        (Outcome::Blocked, "has emptyDir data; --delete-emptydir-data evicts it")
-    } else if orphaned && !options.force {
-        (Outcome::Blocked, "no controller would make it again; --force evicts it")
-    } else {
-        (Outcome::WouldDelete, "")
-    }
-}
-
 impl Drain<'_> {
-    fn note(&self, pod: &Value, outcome: Outcome, reason: impl Into<String>) {
-        self.record.borrow_mut().insert(title(pod), (outcome, reason.into()));
+    fn note(&self, pod: &Pod, state: PodState) {
+        self.record.borrow_mut().insert(pod.metadata.title(), state);
     }
 
     /// The pods to evict. None if one is refused: then no other is evicted either.
-    pub async fn plan(&self) -> Result<Option<Vec<Value>>> {
-        let pods: Vec<Value> =
+    pub async fn plan(&self) -> Result<Option<Vec<Pod>>> {
+        let pods: Vec<Pod> =
             self.kube.list(PODS, &ListParams::default().fields(&format!("spec.nodeName={}", self.node))).await?;
         let (mut evictable, mut refused) = (Vec::new(), false);
         for pod in pods {
-            let daemon_set = match controller(&pod).filter(|owner| owner["kind"] == "DaemonSet") {
-                Some(owner) => self.kube.get(DAEMON_SETS.of(&pod), text(owner, "/name")).await?,
+            let daemon_set = match eviction::daemon_set(&pod) {
+                Some(name) => self.kube.get(DAEMON_SETS.within(&pod.metadata.namespace), name).await?,
                 None => None,
             };
-            let (outcome, reason) = classify(&pod, daemon_set.is_some(), self.options);
-            self.note(&pod, outcome, reason);
+            let state = eviction::classify(&pod, daemon_set.is_some(), self.options);
+            let outcome = state.outcome();
+            self.note(&pod, state);
             refused |= outcome == Outcome::Blocked;
             evictable.extend((outcome == Outcome::WouldDelete).then_some(pod));
         }
@@ -100,23 +75,23 @@ impl Drain<'_> {
         }
     }
 
-    async fn evict(&self, pod: &Value) -> Result<bool> {
-        let own_grace = pod["spec"]["terminationGracePeriodSeconds"].as_u64().unwrap_or(u64::MAX);
+    async fn evict(&self, pod: &Pod) -> Result<bool> {
+        let own_grace = pod.spec.termination_grace_period_seconds.unwrap_or(u64::MAX);
         let grace = self.options.longest_grace.map(|longest| longest.as_secs().min(own_grace));
-        while let Err(failure) = self.kube.evict(PODS, pod, grace).await {
+        while let Err(failure) = self.kube.evict(PODS, &pod.metadata, grace).await {
             // Two budgets on one pod is a mistake that no waiting mends.
             if failure.class != Class::Blocked || failure.code == "Http500" {
-                self.note(pod, Outcome::Failed, failure.message);
+                self.note(pod, PodState::Failed(failure.message));
                 return Ok(false);
             }
-            self.note(pod, Outcome::Blocked, failure.message);
+            self.note(pod, PodState::Refused(failure.message));
             sleep(BUDGET_RETRY).await;
         }
-        self.note(pod, Outcome::Unconfirmed, "evicted, and still shutting down");
-        while !self.kube.is_gone(PODS, pod).await? {
+        self.note(pod, PodState::ShuttingDown);
+        while !self.kube.is_gone(PODS, &pod.metadata).await? {
             sleep(POLL).await;
         }
-        self.note(pod, Outcome::Deleted, "");
+        self.note(pod, PodState::Gone);
         Ok(true)
     }
 }

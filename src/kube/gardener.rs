@@ -8,6 +8,8 @@ const API: &str = "core.gardener.cloud/v1beta1";
 pub const PROFILES: Collection = Collection::new(API, "cloudprofiles");
 pub const NAMESPACED_PROFILES: Collection = Collection::new(API, "namespacedcloudprofiles");
 pub const SHOOTS: Collection = Collection::new(API, "shoots");
+pub const MACHINE_DEPLOYMENTS: Collection = Collection::new("machine.sapcloud.io/v1alpha1", "machinedeployments");
+pub const MACHINES: Collection = Collection::new("machine.sapcloud.io/v1alpha1", "machines");
 pub const OPERATION: &str = "gardener.cloud/operation";
 pub const CONFIRM_DELETION: &str = "confirmation.gardener.cloud/deletion";
 

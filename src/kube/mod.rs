@@ -3,15 +3,19 @@
 mod client;
 pub mod drain;
 pub mod gardener;
-pub mod health;
-pub mod node;
+
 pub mod reap;
 pub mod release;
 pub mod spot;
 
 pub use client::{Access, Collection, Kube};
 
+use serde::Deserialize;
 use serde_json::Value;
+
+use crate::model::node::Metadata;
+
+pub const NODES: Collection = Collection::new("v1", "nodes");
 
 /// The text at a JSON pointer, or nothing.
 pub fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
@@ -22,9 +26,6 @@ pub fn items<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
     object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
-/// `namespace/name`, or the name alone.
-pub fn title(object: &Value) -> String {
-    format!("{}/{}", text(object, "/metadata/namespace"), text(object, "/metadata/name"))
-        .trim_start_matches('/')
-        .to_owned()
+pub fn metadata(object: &Value) -> Metadata {
+    Metadata::deserialize(&object["metadata"]).unwrap_or_default()
 }

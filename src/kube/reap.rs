@@ -8,15 +8,15 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use k8s_openapi::api::core::v1::Node as WholeNode;
 use kube::runtime::{WatchStreamExt, watcher};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{sleep, timeout};
 
-use super::drain::{Drain, Options, Record};
-use super::node::{NODES, Node, TERMINATING};
+use super::drain::{Drain, Record, pods_left};
 use super::spot::ONLY_PAUSED;
-use super::{Collection, Kube, text, title};
-use crate::failure::{Failure, Result};
-use crate::words::inert;
+use super::{Collection, Kube, NODES};
+use crate::model::failure::{Failure, Result};
+use crate::model::node::{Machine, Node, TERMINATING};
+use crate::rules::eviction::Options;
 
 /// OpenShift's, Cluster API's in the versions that it may serve, and Gardener's.
 const MACHINES: [&[&str]; 3] = [
@@ -60,6 +60,21 @@ pub trait Terminator {
     async fn terminate(&self, zone: &str, instance: &str) -> Result<()>;
 }
 
+#[derive(Clone)]
+pub enum Reaped {
+    WouldBe,
+    OnlyPaused,
+    Machine(String),
+    Instance(String),
+}
+
+pub enum News<'a> {
+    CannotWatch(String),
+    OverCap { unhealthy: usize, all: usize },
+    Undrained { node: &'a str, pods: Vec<String> },
+    Tried { node: &'a str, result: Result<Reaped> },
+}
+
 pub struct Reaper<'a> {
     pub kube: &'a Kube,
     pub machines: &'a Kube,
@@ -69,8 +84,7 @@ pub struct Reaper<'a> {
     pub cap: Cap,
     pub drain_timeout: Duration,
     pub dry_run: bool,
-    /// What became of each node.
-    pub record: &'a std::cell::RefCell<BTreeMap<String, Result<String>>>,
+    pub tell: &'a dyn Fn(News),
 }
 
 impl Reaper<'_> {
@@ -94,7 +108,7 @@ impl Reaper<'_> {
                         nodes.insert(node.metadata.uid.clone(), node);
                     }
                     Ok(watcher::Event::Delete(node)) => drop(nodes.remove(&slim(node).metadata.uid)),
-                    Err(error) => tracing::warn!("cannot watch the nodes, and will try again: {}", inert(&error.to_string())),
+                    Err(error) => (self.tell)(News::CannotWatch(error.to_string())),
                 },
                 Some(failed) = reaping.next() => taken.retain(|uid| Some(uid) != Option::as_ref(&failed)),
             }
@@ -105,11 +119,7 @@ impl Reaper<'_> {
             taken.retain(|uid| nodes.get(uid).is_some_and(|node| node.is(TERMINATING).is_some()));
             let was_paused = std::mem::replace(&mut paused, !self.cap.allows(unhealthy.len(), nodes.len()));
             if paused && !was_paused {
-                tracing::warn!(
-                    "{} of {} nodes are terminating, which is over --max-unhealthy: none is reaped",
-                    unhealthy.len(),
-                    nodes.len()
-                );
+                (self.tell)(News::OverCap { unhealthy: unhealthy.len(), all: nodes.len() });
             }
             let new = unhealthy.into_iter().filter(|node| !paused && taken.insert(node.metadata.uid.clone()));
             reaping.extend(new.map(|node| self.attempt(node.clone())));
@@ -118,55 +128,49 @@ impl Reaper<'_> {
 
     /// Returns the node's UID if it is to be tried again.
     async fn attempt(&self, node: Node) -> Option<String> {
-        let (result, name) = (self.reap(&node).await, node.metadata.name);
-        self.record.borrow_mut().insert(name.clone(), result.clone());
-        match result {
-            Ok(done) => {
-                tracing::info!("node {name}: {}", inert(&done));
-                None
-            }
-            Err(failure) => {
-                tracing::warn!("node {name}: {}; {}", inert(&failure.to_string()), failure.hint());
-                sleep(RETRY_AFTER).await;
-                Some(node.metadata.uid)
-            }
+        let result = self.reap(&node).await;
+        let is_done = result.is_ok();
+        (self.tell)(News::Tried { node: &node.metadata.name, result });
+        if is_done {
+            return None;
         }
+        sleep(RETRY_AFTER).await;
+        Some(node.metadata.uid)
     }
 
-    async fn reap(&self, node: &Node) -> Result<String> {
+    async fn reap(&self, node: &Node) -> Result<Reaped> {
         if self.dry_run {
-            return Ok("would be drained and removed".to_owned());
+            return Ok(Reaped::WouldBe);
         }
         // The instance dies whatever its pods want, so nothing may hold the drain for long.
         let options = Options { force: true, delete_emptydir_data: true, longest_grace: Some(self.drain_timeout) };
         let record = Record::default();
         let drain = Drain { kube: self.kube, node: &node.metadata.name, options, record: &record };
         if !matches!(timeout(self.drain_timeout, drain.run()).await, Ok(Ok(true))) {
-            let left: Vec<String> =
-                record.take().into_iter().filter(|(_, (outcome, _))| outcome.is_left()).map(|(pod, _)| pod).collect();
-            tracing::warn!("node {} was not fully drained; left: {}", node.metadata.name, left.join(", "));
+            let pods = pods_left(&record).into_iter().map(|(pod, _)| pod).collect();
+            (self.tell)(News::Undrained { node: &node.metadata.name, pods });
         }
         if node.is(TERMINATING).is_some_and(|condition| condition.message.starts_with(ONLY_PAUSED)) {
-            return Ok("drained, and left in place: its instance is only being stopped".to_owned());
+            return Ok(Reaped::OnlyPaused);
         }
         if let Some((machines, machine)) = self.machine_of(node).await? {
-            self.machines.delete(machines, &machine).await?;
-            return Ok(format!("deleted its Machine {}", title(&machine)));
+            self.machines.delete(machines, &machine.metadata).await?;
+            return Ok(Reaped::Machine(machine.metadata.title()));
         }
         let unknown = || Failure::fatal("teardown", "NoMachine", "it has neither a Machine nor an AWS provider id");
         let (zone, instance) = node.instance().ok_or_else(unknown)?;
         self.terminator.terminate(zone, instance).await?;
-        self.kube.delete(NODES, &json!({"metadata": {"name": node.metadata.name, "uid": node.metadata.uid}})).await?;
-        Ok(format!("terminated {instance} and deleted the Node"))
+        self.kube.delete(NODES, &node.metadata).await?;
+        Ok(Reaped::Instance(instance.to_owned()))
     }
 
     /// By what the Machine says. A node can write its own annotations, so those prove nothing.
-    async fn machine_of(&self, node: &Node) -> Result<Option<(Collection<'static>, Value)>> {
+    async fn machine_of(&self, node: &Node) -> Result<Option<(Collection<'static>, Machine)>> {
         let mut found = Vec::new();
         for versions in MACHINES {
             for api in versions {
                 let machines = Collection::new(api, "machines");
-                let all = self.machines.all(machines.within(self.machine_namespace)).await?;
+                let all: Vec<Machine> = self.machines.all(machines.within(self.machine_namespace)).await?;
                 let is_served = !all.is_empty();
                 found.extend(all.into_iter().filter(|machine| backs(machine, node)).map(|machine| (machines, machine)));
                 if is_served {
@@ -186,12 +190,11 @@ impl Reaper<'_> {
 }
 
 /// Node names repeat across clusters, so the instance decides wherever both know it.
-fn backs(machine: &Value, node: &Node) -> bool {
-    let instance = text(machine, "/spec/providerID").rsplit('/').next().filter(|id| id.starts_with("i-"));
+fn backs(machine: &Machine, node: &Node) -> bool {
+    let instance = machine.spec.provider_id.rsplit('/').next().filter(|id| id.starts_with("i-"));
     match instance.zip(node.instance()) {
         Some((theirs, (_, ours))) => theirs == ours,
-        None => ["/status/nodeRef/name", "/metadata/labels/node"]
-            .iter()
-            .any(|pointer| text(machine, pointer) == node.metadata.name),
+        None => [Some(&machine.status.node_ref.name), machine.metadata.labels.get("node")]
+            .contains(&Some(&node.metadata.name)),
     }
 }

@@ -10,18 +10,19 @@ use kube::api::ListParams;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::drain::{Drain, Options, Record};
-use super::node::{NODES, Node};
-use super::{Collection, Kube, items, text, title};
-use crate::census::Cluster;
-use crate::engine::View;
-use crate::failure::Result;
-use crate::inventory::Idx;
-use crate::kind::Role;
-use crate::marks;
-use crate::outcome::Change;
-use crate::resource::Tie;
-use crate::resource::facts::{API_AUTHORITY, API_ENDPOINT};
+use super::drain::{Drain, Record, pods_left};
+use super::{Collection, Kube, NODES, items, metadata, text};
+use crate::engine::run::View;
+use crate::model::failure::{Failure, Result};
+use crate::model::inventory::Idx;
+use crate::model::kind::Role;
+use crate::model::marks;
+use crate::model::node::Node;
+use crate::model::outcome::{Change, Deed};
+use crate::model::pod::PodState;
+use crate::model::relation::Meaning;
+use crate::rules::clusters::Cluster;
+use crate::rules::eviction::Options;
 
 const NODE_POOLS: [Collection; 2] =
     [Collection::new("karpenter.sh/v1", "nodepools"), Collection::new("karpenter.sh/v1beta1", "nodepools")];
@@ -50,14 +51,26 @@ pub struct Release {
     nodes: Vec<String>,
 }
 
+/// Why a step was not done.
+pub enum Trouble {
+    Call(Failure),
+    Finalizers(Value),
+    Pods(Vec<(String, PodState)>),
+}
+
+pub enum Disproof {
+    ForeignNode(String),
+    NoNodes,
+}
+
 /// Why this API server is not shown to be the cluster's. A context's name proves nothing.
-pub async fn disproof(kube: &Kube, cluster: &Cluster) -> Result<Option<String>> {
-    let is_its_endpoint = cluster.members.iter().any(|member| {
-        let pem = BASE64_STANDARD.decode(member.fact(API_AUTHORITY)).unwrap_or_default();
+pub async fn disproof(kube: &Kube, cluster: &Cluster) -> Result<Option<Disproof>> {
+    let is_its_endpoint = cluster.members.iter().filter_map(|member| member.facts.api_server.as_ref()).any(|server| {
+        let pem = BASE64_STANDARD.decode(&server.authority).unwrap_or_default();
         let pem: String = String::from_utf8_lossy(&pem).split_whitespace().collect();
         let same_authority =
             !kube.authority.is_empty() && kube.authority.iter().all(|der| pem.contains(&BASE64_STANDARD.encode(der)));
-        same_authority && member.fact(API_ENDPOINT).trim_end_matches('/').eq_ignore_ascii_case(&kube.server)
+        same_authority && server.endpoint.trim_end_matches('/').eq_ignore_ascii_case(&kube.server)
     });
     if is_its_endpoint {
         return Ok(None);
@@ -66,23 +79,23 @@ pub async fn disproof(kube: &Kube, cluster: &Cluster) -> Result<Option<String>> 
     let ours: BTreeSet<&str> = cluster.members.iter().map(|member| member.id.as_str()).collect();
     let stranger = nodes.iter().find(|node| node.instance().is_none_or(|(_, id)| !ours.contains(id)));
     Ok(match stranger {
-        Some(node) => Some(format!("its node {} is none of the cluster's instances", node.metadata.name)),
-        None => nodes.is_empty().then(|| "it has no nodes, and is not the cluster's EKS endpoint".to_owned()),
+        Some(node) => Some(Disproof::ForeignNode(node.metadata.name.clone())),
+        None => nodes.is_empty().then_some(Disproof::NoNodes),
     })
 }
 
 fn known_as(view: &View, word: &str) -> Vec<Idx> {
-    let inventory = &view.look.inventory;
+    let inventory = &view.scan.inventory;
     inventory.all().filter(|&at| inventory[at].goes_by(word)).collect()
 }
 
 /// Whether deleting the object would have a controller delete nothing that the plan spares.
 fn may_unbalance(view: &View, object: &Value) -> bool {
-    let (inventory, verdicts) = (&view.look.inventory, &view.verdicts);
+    let (inventory, verdicts) = (&view.scan.inventory, &view.verdicts);
     let hosts = items(object, "/status/loadBalancer/ingress").iter().map(|entry| text(entry, "/hostname"));
     let hosts = hosts.chain(items(object, "/status/addresses").iter().map(|entry| text(entry, "/value")));
     let by_host = hosts.flat_map(|host| known_as(view, &host.to_lowercase()));
-    let name = title(object);
+    let name = metadata(object).title();
     let by_tag = verdicts
         .claims
         .all
@@ -91,7 +104,8 @@ fn may_unbalance(view: &View, object: &Value) -> bool {
         .filter(|&at| OBJECT_TAGS.iter().any(|key| inventory[at].tag(key) == Some(&name)));
     let sees_balancers = inventory.findings.gaps.values().all(|(kind, _)| kind.role != Role::Balancing);
     // With a balancer, its controller deletes the groups and target groups that it made for it.
-    let made_for = |at| inventory.targets(at, Tie::Needs).filter(|&need| marks::is_controller_made(&inventory[need]));
+    let made_for =
+        |at| inventory.targets(at, Meaning::is_need).filter(|&need| marks::is_controller_made(&inventory[need]));
     sees_balancers && by_host.chain(by_tag).flat_map(|at| made_for(at).chain([at])).all(|at| verdicts.goes(at))
 }
 
@@ -102,7 +116,8 @@ impl Release {
         let objects = async |from: Collection<'static>| {
             Ok(kube.all(from).await?.into_iter().map(|object| (from, object)).collect::<Vec<_>>())
         };
-        let (mut pools, mut balanced, mut claims, mut nodes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut pools, mut balanced, mut claims, mut nodes) =
+            (Vec::new(), Vec::<Object>::new(), Vec::new(), Vec::new());
         for from in NODE_POOLS {
             if pools.is_empty() {
                 pools = objects(from).await?;
@@ -115,7 +130,7 @@ impl Release {
             (from.plural != SERVICES.plural || object["spec"]["type"] == "LoadBalancer") && may_unbalance(view, object)
         });
         if with_claims {
-            let volumes = kube.all(VOLUMES).await?;
+            let volumes: Vec<Value> = kube.all(VOLUMES).await?;
             let disk = |volume| {
                 [text(volume, "/spec/csi/volumeHandle"), text(volume, "/spec/awsElasticBlockStore/volumeID")].concat()
             };
@@ -138,69 +153,64 @@ impl Release {
         Ok(Self { kube, pools, balanced, claims, nodes })
     }
 
-    fn change(action: &'static str, (from, object): &Object, done: bool) -> Change {
-        Change { id: title(object), action, detail: from.plural.to_owned(), done }
+    fn pool_change((_, pool): &Object, done: bool) -> Change {
+        Change { id: metadata(pool).title(), deed: Deed::StopLaunching, done }
+    }
+
+    fn delete_change((from, object): &Object, done: bool) -> Change {
+        Change { id: metadata(object).title(), deed: Deed::DeleteObject { plural: from.plural }, done }
     }
 
     fn drain_change(node: &str, done: bool) -> Change {
-        Change { id: node.to_owned(), action: "drain", detail: NODES.plural.to_owned(), done }
+        Change { id: node.to_owned(), deed: Deed::Drain, done }
     }
 
     pub fn changes(&self) -> Vec<Change> {
-        let pools = self.pools.iter().map(|pool| Self::change("stop-launching", pool, false));
-        let deletes =
-            self.balanced.iter().chain(&self.claims).map(|object| Self::change("delete-object", object, false));
+        let pools = self.pools.iter().map(|pool| Self::pool_change(pool, false));
+        let deletes = self.balanced.iter().chain(&self.claims).map(|object| Self::delete_change(object, false));
         pools.chain(deletes).chain(self.nodes.iter().map(|node| Self::drain_change(node, false))).collect()
     }
 
-    /// Each stage waits at most `patience`. No finalizer is stripped: the teardown of AWS takes what is left.
-    pub async fn run(&self, patience: Duration) -> Vec<(Change, Option<String>)> {
+    /// Each stage waits at most `longest`. No finalizer is stripped: the teardown of AWS takes what is left.
+    pub async fn run(&self, longest: Duration) -> Vec<(Change, Option<Trouble>)> {
         // Deleting a pool would end its nodes, and the controllers on them. A limit of nothing only stops new ones.
         let limit = json!({"spec": {"limits": {"cpu": "0"}}});
         let mut results = join_all(self.pools.iter().map(async |pool| {
             let failure = self.kube.merge(pool.0, text(&pool.1, "/metadata/name"), &limit).await.err();
-            (Self::change("stop-launching", pool, failure.is_none()), failure.map(|failure| failure.to_string()))
+            (Self::pool_change(pool, failure.is_none()), failure.map(Trouble::Call))
         }))
         .await;
-        results.extend(join_all(self.balanced.iter().map(|object| self.delete(object, patience))).await);
-        results.extend(join_all(self.nodes.iter().map(|node| self.drain(node, patience))).await);
+        results.extend(join_all(self.balanced.iter().map(|object| self.delete(object, longest))).await);
+        results.extend(join_all(self.nodes.iter().map(|node| self.drain(node, longest))).await);
         // A pod that still mounts a claim holds it for good, so only after a drain is it worth waiting.
-        let for_claims = if self.nodes.is_empty() { patience.min(5 * POLL) } else { patience };
+        let for_claims = if self.nodes.is_empty() { longest.min(5 * POLL) } else { longest };
         results.extend(join_all(self.claims.iter().map(|claim| self.delete(claim, for_claims))).await);
         results
     }
 
-    async fn delete(&self, target: &Object, patience: Duration) -> (Change, Option<String>) {
+    async fn delete(&self, target: &Object, longest: Duration) -> (Change, Option<Trouble>) {
         let (from, object) = target;
         let deleting = async {
-            self.kube.delete(*from, object).await?;
-            while !self.kube.is_gone(*from, object).await? {
+            self.kube.delete(*from, &metadata(object)).await?;
+            while !self.kube.is_gone(*from, &metadata(object)).await? {
                 sleep(POLL).await;
             }
             Result::Ok(())
         };
-        let trouble = match timeout(patience, deleting).await {
-            Ok(result) => result.err().map(|failure| failure.to_string()),
-            Err(_) => Some(format!("its finalizers {} were not cleared in time", object["metadata"]["finalizers"])),
+        let trouble = match timeout(longest, deleting).await {
+            Ok(result) => result.err().map(Trouble::Call),
+            Err(_) => Some(Trouble::Finalizers(object["metadata"]["finalizers"].clone())),
         };
-        (Self::change("delete-object", target, trouble.is_none()), trouble)
+        (Self::delete_change(target, trouble.is_none()), trouble)
     }
 
-    async fn drain(&self, node: &str, patience: Duration) -> (Change, Option<String>) {
+    async fn drain(&self, node: &str, longest: Duration) -> (Change, Option<Trouble>) {
         let (options, record) =
             (Options { force: true, delete_emptydir_data: true, longest_grace: None }, Record::default());
-        let trouble = match timeout(patience, Drain { kube: &self.kube, node, options, record: &record }.run()).await {
+        let trouble = match timeout(longest, Drain { kube: &self.kube, node, options, record: &record }.run()).await {
             Ok(Ok(true)) => None,
-            Ok(Err(failure)) => Some(failure.to_string()),
-            _ => Some(
-                record
-                    .take()
-                    .into_iter()
-                    .filter(|(_, (outcome, _))| outcome.is_left())
-                    .map(|(pod, (_, why))| format!("{pod}: {why}"))
-                    .collect::<Vec<_>>()
-                    .join("; "),
-            ),
+            Ok(Err(failure)) => Some(Trouble::Call(failure)),
+            _ => Some(Trouble::Pods(pods_left(&record))),
         };
         (Self::drain_change(node, trouble.is_none()), trouble)
     }

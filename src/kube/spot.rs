@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use super::node::{NODES, Node, TERMINATING};
-use super::{Kube, text};
-use crate::failure::{Failure, Result};
-use crate::marks::TIME_FORMAT;
+use super::{Kube, NODES, text};
+use crate::model::failure::{Failure, Result};
+use crate::model::marks;
+use crate::model::node::{Node, TERMINATING};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 const TOKEN_SECONDS: &str = "3600";
 /// How the condition's message begins when the instance will come back.
 pub const ONLY_PAUSED: &str = "EC2 will stop";
@@ -31,7 +31,7 @@ impl Metadata {
     pub fn new(endpoint: &str) -> reqwest::Result<Self> {
         let client = reqwest::Client::builder()
             .no_proxy()
-            .timeout(PATIENCE)
+            .timeout(TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
             .tls_certs_only([])
             .build()?;
@@ -83,7 +83,7 @@ pub async fn mark(kube: &Kube, name: &str, notice: &Notice) -> Result<()> {
     if node.is(TERMINATING).is_some() {
         return Ok(());
     }
-    let now = Timestamp::now().strftime(TIME_FORMAT).to_string();
+    let now = marks::time(Timestamp::now());
     let condition = json!({
         "type": TERMINATING,
         "status": "True",

@@ -1,19 +1,14 @@
-//! A job summary and annotations for GitHub Actions, made from the JSON document.
+//! A job summary and annotations for GitHub Actions.
 
-use serde_json::Value;
-
-use super::metrics::{each, runs};
-use crate::words::inert;
+use super::digest::{Digest, Line};
+use crate::model::outcome::Outcome;
+use crate::report::words::inert;
 
 /// GitHub shows ten annotations of a level for each step, and a summary may have 1 MB.
 const ANNOTATIONS: usize = 10;
 const ROWS: usize = 200;
 
-fn text(value: &Value) -> String {
-    inert(value.as_str().unwrap_or_default())
-}
-
-fn markdown(value: &Value) -> String {
+fn markdown(text: &str) -> String {
     let escape = |letter: char| {
         if letter.is_ascii_punctuation() && letter != '-' {
             format!("&#{};", u32::from(letter))
@@ -21,48 +16,46 @@ fn markdown(value: &Value) -> String {
             letter.to_string()
         }
     };
-    text(value).chars().map(escape).collect()
+    inert(text).chars().map(escape).collect()
 }
 
-fn left(document: &Value) -> impl Iterator<Item = &Value> {
-    let resources = runs(document).iter().flat_map(|run| each(run, "resources"));
-    resources.filter(|resource| matches!(resource["outcome"].as_str(), Some("blocked" | "failed" | "unconfirmed")))
+fn left(digest: &Digest) -> impl Iterator<Item = &Line> {
+    digest
+        .runs
+        .iter()
+        .flat_map(|run| &run.lines)
+        .filter(|line| matches!(line.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed))
 }
 
-pub fn summary(document: &Value) -> String {
+pub fn summary(digest: &Digest) -> String {
     let mut page = format!(
         "### teardown: {}\n\n| cluster | account | region | result | deleted |\n|---|---|---|---|---|\n",
-        markdown(&document["result"])
+        markdown(digest.result)
     );
-    for run in runs(document).iter().take(ROWS) {
-        let deleted = each(run, "resources").iter().filter(|resource| resource["outcome"] == "deleted").count();
+    for run in digest.runs.iter().take(ROWS) {
+        let deleted = run.lines.iter().filter(|line| line.outcome == Outcome::Deleted).count();
         page += &format!(
             "| {} | {deleted} |\n",
-            ["cluster", "account", "region", "result"].map(|field| markdown(&run[field])).join(" | ")
+            [&run.cluster, &run.account, &run.region, run.result].map(markdown).join(" | ")
         );
     }
-    let row = |resource: &Value| {
-        format!("| {} |\n", ["kind", "id", "reason", "hint"].map(|field| markdown(&resource[field])).join(" | "))
-    };
-    let rows: String = left(document).take(ROWS).map(row).collect();
+    let row =
+        |line: &Line| format!("| {} |\n", [line.kind, &line.id, &line.reason, &line.hint].map(markdown).join(" | "));
+    let rows: String = left(digest).take(ROWS).map(row).collect();
     if !rows.is_empty() {
         page += &format!("\n| left | id | why | next |\n|---|---|---|---|\n{rows}");
     }
-    for error in each(document, "errors").iter().take(ROWS) {
-        page += &format!("\n**Error:** {}. {}\n", markdown(&error["message"]), markdown(&error["hint"]));
+    for error in digest.errors.iter().take(ROWS) {
+        page += &format!("\n**Error:** {}. {}\n", markdown(&error.message), markdown(&error.hint));
     }
     page + "\n"
 }
 
-pub fn annotations(document: &Value) -> String {
-    let errors =
-        each(document, "errors").iter().map(|error| format!("{}; {}", text(&error["message"]), text(&error["hint"])));
-    let roots = left(document)
-        .filter(|resource| each(resource, "blocked_by").is_empty())
-        .chain(left(document).filter(|resource| !each(resource, "blocked_by").is_empty()));
-    let leftovers = roots.map(|resource| {
-        format!("{} {} is left: {}", text(&resource["kind"]), text(&resource["id"]), text(&resource["reason"]))
-    });
+pub fn annotations(digest: &Digest) -> String {
+    let errors = digest.errors.iter().map(|error| format!("{}; {}", inert(&error.message), inert(&error.hint)));
+    let roots_first = left(digest).filter(|line| !line.is_held).chain(left(digest).filter(|line| line.is_held));
+    let leftovers =
+        roots_first.map(|line| format!("{} {} is left: {}", line.kind, inert(&line.id), inert(&line.reason)));
     errors
         .chain(leftovers)
         .take(ANNOTATIONS)

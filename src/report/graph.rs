@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::plan::Step;
-use crate::words::inert;
+use crate::report::words::inert;
+use crate::rules::plan::Step;
 
 struct Drawing {
     labels: Vec<String>,

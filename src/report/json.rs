@@ -1,50 +1,141 @@
-//! The JSON document. Fields may be added, never changed.
+//! The JSON document of one run. Fields may be added, never changed.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use super::errors::{self, ErrorEntry};
+use super::reasons;
 use crate::aws::prices;
-use crate::outcome::{Item, Outcome, Place, Summary};
+use crate::model::error::Exit;
+use crate::model::outcome::{Change, Item, Outcome, Place, Summary};
 
 pub const SCHEMA: u32 = 1;
+
+pub fn pretty(document: &impl Serialize) -> String {
+    serde_json::to_string_pretty(document).unwrap_or_default() + "\n"
+}
 
 pub fn cents(dollars: f64) -> f64 {
     (dollars * 100.0).round() / 100.0
 }
 
-pub fn document(place: &Place, summary: &Summary) -> Value {
-    json!({
-        "schema": SCHEMA,
-        "command": place.command,
-        "cluster": place.cluster,
-        "account": place.account,
-        "region": place.region,
-        "result": summary.ending.result(),
-        "resources": summary.items.iter().map(resource).collect::<Vec<_>>(),
-        "changes": summary.changes,
-        "preparations": summary.preparations,
-        "not_checked": summary.not_checked,
-        "errors": summary.errors,
-        "warnings": summary.warnings,
-        "similar_names": summary.similar_names,
-        "monthly_usd": {
-            "deleted": cents(summary.monthly_usd(Outcome::Deleted)),
-            "would_delete": cents(summary.monthly_usd(Outcome::WouldDelete)),
-            "basis": prices::BASIS,
-        },
-    })
+pub fn result(exit: Exit) -> &'static str {
+    match exit {
+        Exit::Clean => "clean",
+        Exit::DryRun | Exit::Refused => "planned",
+        Exit::Incomplete => "incomplete",
+        Exit::Failed => "failed",
+        Exit::Interrupted(_) => "interrupted",
+    }
 }
 
-fn resource(item: &Item) -> Value {
-    json!({
-        "kind": item.resource.kind.name,
-        "id": item.resource.id,
-        "name": item.resource.label(),
-        "evidence": item.evidence,
-        "outcome": item.outcome,
-        "reason": item.reason,
-        "blocked_by": item.blocked_by,
-        "hint": item.hint,
-        "foreign": item.foreign,
-        "data": item.resource.data.is_some(),
-    })
+#[derive(Serialize)]
+pub struct Run {
+    schema: u32,
+    command: &'static str,
+    cluster: Option<String>,
+    account: Option<String>,
+    region: Option<String>,
+    #[serde(flatten)]
+    pub outcome: RunOutcome,
+    preparations: Vec<ChangeEntry>,
+    not_checked: Vec<&'static str>,
+    warnings: Vec<String>,
+    similar_names: Vec<String>,
+}
+
+/// The part that a sweep gives for each cluster too.
+#[derive(Serialize)]
+pub struct RunOutcome {
+    result: &'static str,
+    pub resources: Vec<ResourceEntry>,
+    changes: Vec<ChangeEntry>,
+    errors: Vec<ErrorEntry>,
+    monthly_usd: Costs,
+}
+
+#[derive(Serialize)]
+struct Costs {
+    deleted: f64,
+    would_delete: f64,
+    basis: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct ResourceEntry {
+    pub kind: &'static str,
+    pub id: String,
+    name: Option<String>,
+    pub evidence: String,
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+    pub blocked_by: Vec<String>,
+    pub hint: Option<String>,
+    foreign: bool,
+    data: bool,
+}
+
+#[derive(Serialize)]
+struct ChangeEntry {
+    id: String,
+    action: &'static str,
+    detail: String,
+    done: bool,
+}
+
+impl Run {
+    pub fn new(place: &Place, summary: &Summary) -> Self {
+        Self {
+            schema: SCHEMA,
+            command: place.command,
+            cluster: place.cluster.clone(),
+            account: place.account.clone(),
+            region: place.region.clone(),
+            outcome: summary.into(),
+            preparations: summary.preparations.iter().map(Into::into).collect(),
+            not_checked: summary.not_checked.clone(),
+            warnings: summary.warnings.iter().map(errors::warning).collect(),
+            similar_names: summary.similar_names.clone(),
+        }
+    }
+}
+
+impl From<&Summary> for RunOutcome {
+    fn from(summary: &Summary) -> Self {
+        let cost = |outcome| cents(summary.monthly_usd(outcome));
+        Self {
+            result: result(summary.exit),
+            resources: summary.items.iter().map(Into::into).collect(),
+            changes: summary.changes.iter().map(Into::into).collect(),
+            errors: errors::entries(&summary.errors),
+            monthly_usd: Costs {
+                deleted: cost(Outcome::Deleted),
+                would_delete: cost(Outcome::WouldDelete),
+                basis: prices::BASIS,
+            },
+        }
+    }
+}
+
+impl From<&Item> for ResourceEntry {
+    fn from(item: &Item) -> Self {
+        Self {
+            kind: item.resource.kind.name,
+            id: item.resource.id.clone(),
+            name: item.resource.label().map(str::to_owned),
+            evidence: reasons::evidence(item),
+            outcome: item.outcome,
+            reason: reasons::reason(item),
+            blocked_by: item.blocked_by.clone(),
+            hint: reasons::hint(item),
+            foreign: item.is_foreign(),
+            data: item.resource.data.is_some(),
+        }
+    }
+}
+
+impl From<&Change> for ChangeEntry {
+    fn from(change: &Change) -> Self {
+        let (action, detail) = reasons::deed(&change.deed);
+        Self { id: change.id.clone(), action, detail, done: change.done }
+    }
 }

@@ -1,20 +1,55 @@
 //! Turns outcomes and events into text, JSON and log lines. Results go to stdout, all else to stderr.
 
 pub mod clusters;
+pub mod digest;
+pub mod errors;
+pub mod explain;
 pub mod github;
 pub mod graph;
 pub mod json;
+pub mod kinds;
+pub mod kubernetes;
 pub mod metrics;
 pub mod progress;
+pub mod reasons;
 pub mod sweep;
 pub mod text;
+pub mod words;
 
 use std::io::Write;
 
 use console::style;
+use serde::Serialize;
 
-use crate::outcome::Problem;
-use crate::words;
+use crate::model::error::{Error, Exit};
+use crate::model::outcome::{Place, Summary, Warning};
+use digest::Digest;
+use errors::ErrorEntry;
+
+/// What a command hands back, in each form that a user can ask for.
+pub struct Report {
+    pub exit: Exit,
+    pub text: String,
+    pub json: String,
+    pub digest: Digest,
+    pub warnings: Vec<Warning>,
+}
+
+impl Report {
+    pub fn new(summary: &Summary, document: &impl Serialize, runs: Vec<digest::Run>, text: String) -> Self {
+        let digest = Digest { result: json::result(summary.exit), runs, errors: errors::entries(&summary.errors) };
+        Self { exit: summary.exit, text, json: json::pretty(document), digest, warnings: summary.warnings.clone() }
+    }
+
+    pub fn of_run(place: &Place, summary: &Summary, text: String) -> Self {
+        Self::new(summary, &json::Run::new(place, summary), vec![digest::Run::new(place, summary)], text)
+    }
+
+    /// For output that has one form only.
+    pub fn plain(text: String) -> Self {
+        Self { json: text.clone(), ..Self::new(&Summary::default(), &(), Vec::new(), text) }
+    }
+}
 
 /// A reader that has gone away is no reason to abandon a run, so a failed write is ignored.
 pub fn print(text: &str) {
@@ -26,8 +61,12 @@ pub fn print_aside(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
-pub fn print_problem(problem: &Problem) {
-    let (message, hint) = (words::inert(&problem.to_string()), words::inert(&problem.hint));
+pub fn print_error(error: &Error) {
+    print_entry(&error.into())
+}
+
+pub fn print_entry(error: &ErrorEntry) {
+    let (message, hint) = (words::inert(&error.to_string()), words::inert(&error.hint));
     if progress::logs_as_json() {
         tracing::error!(hint, "{message}");
     } else {

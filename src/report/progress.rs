@@ -13,8 +13,9 @@ use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
+use super::reasons;
 use crate::engine::{Event, Progress};
-use crate::words::{self, inert};
+use crate::report::words::{self, inert};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
 static AS_JSON: AtomicBool = AtomicBool::new(false);
@@ -99,17 +100,18 @@ impl Progress for Display {
         match event {
             Event::Sent(action) => {
                 self.deletes.set(self.deletes.get() + usize::from(action.verb() == "delete"));
-                self.log(format!("{} {} {}", action.verb(), action.subject(), action.detail()).trim_end());
+                let detail = action.deed().map(|deed| reasons::deed(&deed).1).unwrap_or_default();
+                self.log(format!("{} {} {detail}", action.verb(), action.subject()).trim_end());
             }
             Event::Gone(resource) if resource.kind.takes > 0 => self.log(&format!("gone: {resource}")),
             Event::Gone(_) => {}
             Event::Found(count) => {
-                self.log(&format!("a fresh look found {} more to delete", words::count(count, "resource")))
+                self.log(&format!("a fresh scan found {} more to delete", words::count(count, "resource")))
             }
             Event::Status { .. } if self.shared => {
                 self.show(&[format!("{} sent", words::count(self.deletes.get(), "delete"))])
             }
-            Event::Status { steps_left: 0, .. } => self.show(&["looking again, to verify".to_owned()]),
+            Event::Status { steps_left: 0, .. } => self.show(&["scanning again, to verify".to_owned()]),
             Event::Status { steps_done, steps_left, waiting } => {
                 let waits = waiting.iter().map(|wait| {
                     format!("waiting {} for {} ({})", words::duration(wait.longest), wait.kind, wait.count)

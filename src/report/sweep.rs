@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::clusters::{self, Row};
-use super::json::SCHEMA;
+use super::clusters::{self, ClusterEntry, Row};
+use super::errors::{self, ErrorEntry};
+use super::json::{self, RunOutcome, SCHEMA};
 use super::text::{self, Layout};
-use crate::marks;
-use crate::outcome::{Ending, Outcome, Place, Summary};
-use crate::sweep::Swept;
-use crate::sweep::policy::Ruling;
-use crate::words;
+use super::{Report, digest, words};
+use crate::engine::sweep::Swept;
+use crate::model::error::Exit;
+use crate::model::marks;
+use crate::model::outcome::{Outcome, Place, Summary, Warning};
+use crate::rules::expiry::{CiRun, Doubt, Expiry, Reprieve, Ruling};
 
 pub struct Entry<'a> {
     pub account: &'a str,
@@ -36,7 +38,10 @@ impl<'a> Entry<'a> {
 
     fn reason(&self) -> String {
         match &self.swept.ruling {
-            Ruling::Expired(why) | Ruling::Spared(why) | Ruling::Doubtful(why) => why.clone(),
+            Ruling::Expired(Expiry::Age(age)) => format!("{} old", words::duration(*age)),
+            Ruling::Expired(Expiry::Tag(time)) => format!("expired at {time}"),
+            Ruling::Spared(why) => reprieve(why),
+            Ruling::Doubtful(why) => doubt(why),
             Ruling::Undated(_) => format!("undated: it ages from its {} stamp", marks::FIRST_SEEN),
             Ruling::NotSelected => "no longer selected".to_owned(),
         }
@@ -44,9 +49,9 @@ impl<'a> Entry<'a> {
 
     fn verdict(&self) -> String {
         let word = match (&self.swept.summary, &self.swept.ruling) {
-            (Some(summary), _) if summary.ending == Ending::Clean => "removed",
-            (Some(summary), _) if matches!(summary.ending, Ending::DryRun | Ending::Refused) => "to remove",
-            (Some(summary), _) => summary.ending.result(),
+            (Some(summary), _) if summary.exit == Exit::Clean => "removed",
+            (Some(summary), _) if matches!(summary.exit, Exit::DryRun | Exit::Refused) => "to remove",
+            (Some(summary), _) => json::result(summary.exit),
             (None, Ruling::Expired(_)) => "to remove",
             (None, _) => "spared",
         };
@@ -54,50 +59,97 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// Adds each cluster's ending, errors and doubts to the sweep's own.
-pub fn gather(entries: &[Entry], whole: &mut Summary) {
+fn ci_run(run: &CiRun) -> String {
+    format!("GitHub run {} of {}", run.id, run.repository)
+}
+
+fn reprieve(reprieve: &Reprieve) -> String {
+    match reprieve {
+        Reprieve::Kept(kept) => format!("{kept} is tagged {}", marks::KEEP),
+        Reprieve::OnlyBorrows => "only its marks on borrowed resources are here, and they tell no age".to_owned(),
+        Reprieve::Young(age) => format!("only {} old", words::duration(*age)),
+        Reprieve::Until(time) => format!("expires at {time}"),
+        Reprieve::TooManyLive => "too many live clusters have expired at once".to_owned(),
+        Reprieve::UnfinishedRun(run) => format!("{} is unfinished", ci_run(run)),
+        Reprieve::CameToLife => "it came to life during the sweep".to_owned(),
+        Reprieve::Serves(other) => format!("its leftovers serve {other}, which is live and not its own"),
+    }
+}
+
+fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::FailedList(kind) => format!("the list of {} failed", kind.name),
+        Doubt::Unread(resource) => format!("{resource} could not be read"),
+        Doubt::UnknownAge => {
+            format!("its age is unknown: it has no date, or a {} tag that cannot be read", marks::FIRST_SEEN)
+        }
+        Doubt::BadExpiry(member) => {
+            let text = member.tag(marks::EXPIRES).unwrap_or_default();
+            format!("the tag {}={text} on {member} is neither RFC 3339 nor a date", marks::EXPIRES)
+        }
+        Doubt::Elsewhere(warning) => errors::warning(warning),
+        Doubt::UnknownRun(run, cause) => format!("cannot tell whether {} has finished: {cause}", ci_run(run)),
+    }
+}
+
+/// Adds each cluster's exit, errors and doubts to the sweep's own.
+fn gather(entries: &[Entry], whole: &mut Summary) {
     for entry in entries {
         let about =
             |text: &str| format!("cluster {} in {} {}: {text}", entry.row().title(), entry.account, entry.region);
-        if let Ruling::Doubtful(doubt) = &entry.swept.ruling {
-            whole.warnings.push(about(&format!("spared, as {doubt}")));
+        if let Ruling::Doubtful(why) = &entry.swept.ruling {
+            whole.warnings.push(Warning::Own(about(&format!("spared, as {}", doubt(why)))));
         }
         let Some(summary) = &entry.swept.summary else { continue };
-        whole.ending = whole.ending.max(summary.ending);
+        whole.exit = whole.exit.max(summary.exit);
         whole.warnings.extend(summary.warnings.clone());
-        for problem in &summary.errors {
-            whole.add(summary.ending, problem.clone().at(entry.account, Some(entry.region)));
-        }
+        summary.errors.iter().for_each(|error| whole.add(error.clone().at(entry.account, Some(entry.region))));
     }
-    whole.warnings.sort();
+    whole.warnings.sort_by_cached_key(errors::warning);
     whole.warnings.dedup();
 }
 
-pub fn document(entries: &[Entry], whole: &Summary) -> Value {
-    let (mut acted_on, mut spared) = (Vec::new(), Vec::new());
-    for entry in entries {
-        let mut fields = entry.row().json();
-        fields["reason"] = json!(entry.reason());
-        let Some(summary) = &entry.swept.summary else {
-            spared.push(fields);
-            continue;
-        };
-        let run = super::json::document(&entry.place(), summary);
-        for field in ["result", "resources", "changes", "errors", "monthly_usd"] {
-            fields[field] = run[field].clone();
-        }
-        acted_on.push(fields);
-    }
-    json!({
-        "schema": SCHEMA,
-        "command": "sweep",
-        "result": whole.ending.result(),
-        "clusters": acted_on,
-        "spared": spared,
-        "not_checked": whole.not_checked,
-        "errors": whole.errors,
-        "warnings": whole.warnings,
-    })
+#[derive(Serialize)]
+struct Sweep {
+    schema: u32,
+    command: &'static str,
+    result: &'static str,
+    clusters: Vec<SweptEntry>,
+    spared: Vec<SweptEntry>,
+    not_checked: Vec<&'static str>,
+    errors: Vec<ErrorEntry>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct SweptEntry {
+    #[serde(flatten)]
+    cluster: ClusterEntry,
+    reason: String,
+    #[serde(flatten)]
+    outcome: Option<RunOutcome>,
+}
+
+pub fn report(entries: &[Entry], mut whole: Summary, text: String) -> Report {
+    gather(entries, &mut whole);
+    let entry = |entry: &Entry| SweptEntry {
+        cluster: entry.row().entry(),
+        reason: entry.reason(),
+        outcome: entry.swept.summary.as_ref().map(Into::into),
+    };
+    let (clusters, spared) = entries.iter().map(entry).partition(|entry| entry.outcome.is_some());
+    let document = Sweep {
+        schema: SCHEMA,
+        command: "sweep",
+        result: json::result(whole.exit),
+        clusters,
+        spared,
+        not_checked: whole.not_checked.clone(),
+        errors: errors::entries(&whole.errors),
+        warnings: whole.warnings.iter().map(errors::warning).collect(),
+    };
+    let runs = entries.iter().filter_map(|entry| Some(digest::Run::new(&entry.place(), entry.swept.summary.as_ref()?)));
+    Report::new(&whole, &document, runs.collect(), text)
 }
 
 pub fn table<'a, 'b: 'a>(entries: impl IntoIterator<Item = &'a Entry<'b>>) -> String {
@@ -112,18 +164,18 @@ pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout
     }
     let mut page = String::new();
     for (entry, summary) in &runs {
-        match summary.ending {
-            Ending::DryRun | Ending::Refused if layout.verbose => {
+        match summary.exit {
+            Exit::DryRun | Exit::Refused if layout.verbose => {
                 page += &(text::plan(&entry.place(), summary, "To delete", layout) + "\n")
             }
-            Ending::DryRun | Ending::Refused | Ending::Clean => {}
+            Exit::DryRun | Exit::Refused | Exit::Clean => {}
             _ => page += &(text::result(&entry.place(), summary, None, took, layout) + "\n"),
         }
     }
     if !entries.is_empty() {
         page += &(table(entries.iter().filter(|entry| !quiet || entry.swept.summary.is_some())) + "\n");
     }
-    let removed = runs.iter().filter(|(_, summary)| summary.ending == Ending::Clean).count();
+    let removed = runs.iter().filter(|(_, summary)| summary.exit == Exit::Clean).count();
     let stopped = runs.iter().fold(0.0, |sum, (_, summary)| sum + summary.monthly_usd(Outcome::Deleted));
     let stopped = if stopped > 0.0 {
         format!(" That stops an estimated {} a month.", words::dollars(stopped))

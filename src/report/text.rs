@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use console::{measure_text_width, style};
 
-use crate::outcome::{Change, Ending, Item, Outcome, Place, Summary};
-use crate::resource::Data;
-use crate::words::{self, count, inert};
+use super::reasons;
+use crate::model::error::Exit;
+use crate::model::outcome::{Change, Item, Outcome, Place, Summary};
+use crate::model::resource::Data;
+use crate::model::verdict::{BlockReason, Stay};
+use crate::report::words::{self, count, inert};
 
 /// A longer plan is summed up.
 const FULL_PLAN_UP_TO: usize = 150;
@@ -101,7 +104,8 @@ impl Page {
             self.heading(heading);
         }
         for change in changes {
-            self.hanging(2, 4, &inert(&format!("{} {}: {}", change.action, change.id, change.detail)));
+            let (action, detail) = reasons::deed(&change.deed);
+            self.hanging(2, 4, &inert(&format!("{action} {}: {detail}", change.id)));
         }
     }
 
@@ -126,10 +130,10 @@ impl Page {
         }
         let heading = if seen.is_empty() { "Kept" } else { "Also kept" };
         self.heading(&format!("{heading}: {}", count(kept.len(), "resource")));
-        self.by_kind(&kept, |item| item.reason.clone().unwrap_or_default());
-        let hints: std::collections::BTreeSet<&String> = kept.iter().filter_map(|item| item.hint.as_ref()).collect();
+        self.by_kind(&kept, |item| reasons::reason(item).unwrap_or_default());
+        let hints: std::collections::BTreeSet<String> = kept.iter().copied().filter_map(reasons::hint).collect();
         for hint in hints {
-            self.hanging(2, 8, &format!("{} {}", style("note:").bold(), inert(hint)));
+            self.hanging(2, 8, &format!("{} {}", style("note:").bold(), inert(&hint)));
         }
     }
 
@@ -147,20 +151,19 @@ impl Page {
             .items
             .iter()
             .filter(|item| item.blocked_by.is_empty() && (stuck(item) || holders.contains(&item.resource.id)));
-        let (data, others): (Vec<&Item>, Vec<&Item>) = roots.partition(|item| {
-            item.resource.data.is_some() && item.hint.as_ref().is_some_and(|hint| hint.contains("--data"))
-        });
+        let (data, others): (Vec<&Item>, Vec<&Item>) =
+            roots.partition(|item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_)))));
         let mut shown = HashSet::new();
         for (heading, roots) in [("Data, waiting for your decision", data), ("Cannot go", others)] {
             if !roots.is_empty() {
                 self.heading(heading);
             }
-            let mut by_hint: BTreeMap<Option<&String>, Vec<&Item>> = BTreeMap::new();
-            roots.into_iter().for_each(|root| by_hint.entry(root.hint.as_ref()).or_default().push(root));
+            let mut by_hint: BTreeMap<Option<String>, Vec<&Item>> = BTreeMap::new();
+            roots.into_iter().for_each(|root| by_hint.entry(reasons::hint(root)).or_default().push(root));
             for (hint, roots) in by_hint {
                 self.branches(&roots, 0, &held, &mut shown);
                 if let Some(hint) = hint {
-                    self.hanging(2, 8, &format!("{} {}", style("next:").bold(), inert(hint)));
+                    self.hanging(2, 8, &format!("{} {}", style("next:").bold(), inert(&hint)));
                 }
             }
         }
@@ -182,7 +185,7 @@ impl Page {
                 self.hanging(
                     indent,
                     indent + 4,
-                    &format!("{subject}: {}", inert(item.reason.as_deref().unwrap_or("not tried yet"))),
+                    &format!("{subject}: {}", inert(reasons::reason(item).as_deref().unwrap_or("not tried yet"))),
                 );
                 self.branches(held.get(item.resource.id.as_str()).map_or(&[], Vec::as_slice), depth + 1, held, shown);
             }
@@ -206,10 +209,11 @@ impl Page {
 }
 
 fn evidence(item: &Item) -> String {
+    let evidence = reasons::evidence(item);
     match item.resource.data {
-        Some(Data::Live) => format!("DATA: {}", item.evidence),
-        Some(Data::Backup) => format!("BACKUP: {}", item.evidence),
-        None => item.evidence.clone(),
+        Some(Data::Live) => format!("DATA: {evidence}"),
+        Some(Data::Backup) => format!("BACKUP: {evidence}"),
+        None => evidence,
     }
 }
 
@@ -256,7 +260,7 @@ pub fn plan(place: &Place, summary: &Summary, to_go: &str, layout: Layout) -> St
 pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: Duration, layout: Layout) -> String {
     let mut page = Page { layout, text: String::new() };
     if summary.items.is_empty() {
-        if summary.ending == Ending::Clean {
+        if summary.exit == Exit::Clean {
             page.line(0, &nothing_found(place));
             page.footnotes(summary);
         }
@@ -280,13 +284,13 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     page.footnotes(summary);
     page.line(0, &tally(summary, took));
     let subject = inert(&place.subject);
-    let verdict = match summary.ending {
-        Ending::Clean => {
-            let spared = summary.with(Outcome::Kept).any(|item| !item.foreign);
+    let verdict = match summary.exit {
+        Exit::Clean => {
+            let spared = summary.with(Outcome::Kept).any(|item| !item.is_foreign());
             let but = if spared { ", but for what is kept" } else { "" };
             style(format!("Verified: {subject} is gone from {}{but}.", whereabouts(place))).green()
         }
-        Ending::Interrupted(_) => {
+        Exit::Interrupted(_) => {
             style(format!("Interrupted: run again to finish {subject} in {}.", whereabouts(place))).yellow()
         }
         _ => style(format!("Incomplete: {subject} is not verified gone from {}.", whereabouts(place))).red(),
@@ -296,7 +300,7 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
 }
 
 pub fn tally(summary: &Summary, took: Duration) -> String {
-    let own = |outcome| summary.with(outcome).filter(|item| !item.foreign).count();
+    let own = |outcome| summary.with(outcome).filter(|item| !item.is_foreign()).count();
     let left = summary.items.iter().filter(|item| item.outcome.is_left()).count();
     let others = [(own(Outcome::AlreadyGone), "already gone"), (own(Outcome::Kept), "kept")];
     let others: String =
@@ -308,4 +312,16 @@ pub fn tally(summary: &Summary, took: Duration) -> String {
 fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+/// What `expire` did, or would do.
+pub fn expiry(place: &Place, summary: &Summary, when: &str) -> String {
+    let tagged = count(summary.changes.len(), "resource");
+    let line = match summary.exit {
+        Exit::Clean | Exit::DryRun if summary.changes.is_empty() => nothing_found(place),
+        Exit::Clean => format!("Tagged {tagged}: {} expires at {when}.", place.subject),
+        Exit::DryRun => format!("Would tag {tagged}, so that {} expires at {when}.", place.subject),
+        _ => return String::new(),
+    };
+    inert(&line) + "\n"
 }

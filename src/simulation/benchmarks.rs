@@ -1,26 +1,29 @@
 //! Figures for `scripts/bench`. They are printed, and never fail a build for being slow.
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::join_all;
 use tokio::time::Instant;
 
 use super::builder::{Builder, Fate, Pairs};
-use super::cloud::{Client, delete_op};
+use super::cloud::{Client, batch, bucket, delete_op};
+use super::kinds::*;
 use super::layouts::{NAME, Network, Workload, key, self_managed};
 use super::world::{DETACHING, LATENCY, Weather, World, delay, lingering};
 use super::{Unwatched, on_virtual_time, run};
-use crate::aws::{kinds, rates};
-use crate::discovery::{Depth, Discovery, Looker, SharedLooker, TagCache};
-use crate::engine::{Run, Schedule, Setup};
-use crate::kind::Role;
-use crate::limits::{Interrupt, Limits};
-use crate::outcome::Ending;
-use crate::ownership::{self, Case};
-use crate::resource::Resource;
-use crate::target::{Memory, Selector, Target};
-use crate::{census, marks, plan};
+use crate::engine::discovery::{Depth, Discovery, Scanner, SharedScanner, TagCache};
+use crate::engine::run::{Run, Setup};
+use crate::engine::schedule::Schedule;
+use crate::model::error::Exit;
+use crate::model::kind::Role;
+use crate::model::marks;
+use crate::model::memory::Memory;
+use crate::model::resource::Resource;
+use crate::model::target::{Reach, Target};
+use crate::rules::{Case, clusters, plan, verdicts};
+use crate::runtime::limits::{Interrupt, Limits};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -48,12 +51,12 @@ fn floor(world: &World) -> Duration {
     }
     let (burst_taken, refill_taken) = world.weather.get().crowding;
     let paced = deletes.into_values().map(|(kind, count)| {
-        let rate = rates::buckets(&delete_op(kind))[0].1;
-        let rate = crate::limiter::Rate::new(
+        let rate = bucket(&delete_op(kind)).1;
+        let rate = crate::runtime::limiter::Rate::new(
             (rate.burst * (1.0 - burst_taken)).max(1.0),
             rate.per_second * (1.0 - refill_taken),
         );
-        2 * LATENCY + rate.least_time(count.div_ceil(kind.batch)) + delay(kind)
+        2 * LATENCY + rate.least_time(count.div_ceil(batch(kind).unwrap_or(1))) + delay(kind)
     });
     doomed.iter().map(|resource| gone(world, resource, &mut known)).chain(paced).max().unwrap_or_default()
 }
@@ -62,8 +65,7 @@ fn plain(b: &mut Builder, cluster: &str) {
     let key = key(cluster);
     let tags: Pairs = &[(&key, "owned")];
     let vpc = b.vpc(tags);
-    let (subnet, gateway, group) =
-        (b.subnet(&vpc, tags), b.add(&kinds::internet_gateway::KIND, Some(&vpc), tags), b.group(&vpc, tags));
+    let (subnet, gateway, group) = (b.subnet(&vpc, tags), b.add(&GATEWAY, Some(&vpc), tags), b.group(&vpc, tags));
     b.table(&vpc, &[&subnet], &gateway, tags);
     for _ in 0..3 {
         b.instance(&subnet, &[&group], tags);
@@ -85,7 +87,7 @@ fn typical(b: &mut Builder, cluster: &str, scale: usize) {
         b.interface(subnet, &[&workload.nodes], owned);
     }
     for number in 0..140 * scale {
-        b.add(&kinds::volume::KIND, None, owned);
+        b.add(&VOLUME, None, owned);
         if number < 80 * scale {
             let group = b.group(&net.vpc, owned);
             if number < 25 * scale {
@@ -113,7 +115,7 @@ fn shape(name: &str) -> (Builder, Weather, Target) {
             let interface = b.interface(&net.zones[0].private, &[&id], &[]);
             b.plug(&interface, &host, false);
             b.group(&net.vpc, &[(marks::BALANCER_CONTROLLER[0], NAME)]);
-            target = Target::new(Selector::Group { id, cluster: Some(NAME.to_owned()) });
+            target = Target::new(Reach::group(&GROUP, id, Some(NAME.to_owned())));
         }
         _ => typical(&mut b, NAME, usize::from(name == "large")),
     }
@@ -140,7 +142,7 @@ fn against_the_floor() {
             let (builder, weather, target) = shape(name);
             let (world, began) = (World::new(builder, weather, 1), Instant::now());
             let floor = floor(&world);
-            assert_eq!(run(&world, &target, false, HOUR).await.ending, Ending::Clean);
+            assert_eq!(run(&world, &target, false, HOUR).await.exit, Exit::Clean);
             assert!(world.left().is_empty() && world.tally.borrow().harm.is_empty());
             print_row(name, &world, began, floor);
         });
@@ -152,21 +154,21 @@ async fn sweep_of_twenty() {
     let mut builder = Builder { fate: Fate::Doomed, ..Builder::default() };
     (0..20).for_each(|number| plain(&mut builder, &format!("ci-{number}")));
     let (world, began) = (World::new(builder, Weather::default(), 1), Instant::now());
-    let (floor, client, cache) = (floor(&world), Client::new(&world), TagCache::default());
+    let (floor, client, cache) = (floor(&world), Rc::new(Client::new(&world)), Rc::new(TagCache::default()));
     let discovery = |targets| Discovery {
-        cloud: &client,
+        cloud: client.clone(),
         targets,
         skipped: [].into(),
         whole_region: true,
-        cache: &cache,
+        cache: cache.clone(),
         not_before: None,
     };
-    let survey = discovery(Vec::new()).look(Memory::default(), Depth::Full).await;
-    let targets: Vec<Target> = census::take(&survey.inventory).into_iter().map(|cluster| cluster.target).collect();
-    let (looker, limits) = (SharedLooker::new(discovery(targets.clone())), Limits::new(HOUR, Interrupt::default()));
-    let setup = Setup { cloud: &client, looker: &looker, settle: Duration::from_secs(1) };
+    let survey = discovery(Vec::new()).scan(Memory::default(), Depth::Full).await;
+    let targets: Vec<Target> = clusters::all(&survey.inventory).into_iter().map(|cluster| cluster.target).collect();
+    let (scanner, limits) = (SharedScanner::new(discovery(targets.clone())), Limits::new(HOUR, Interrupt::default()));
+    let setup = Setup { cloud: client.clone(), scanner: Rc::new(scanner), settle: Duration::from_secs(1) };
     join_all(targets.into_iter().map(async |target| {
-        Run::plan(setup, target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
+        Run::plan(setup.clone(), target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
     }))
     .await;
     assert!(world.left().is_empty());
@@ -191,7 +193,8 @@ fn growth() {
         typical(&mut builder, NAME, scale);
         let time = best_of(|| {
             let case = Case { inventory: &builder.inventory(), target: &target, memory: &Memory::default() };
-            let mut schedule = Schedule::new(plan::build(case, &ownership::judge(case).unwrap()), |_| false);
+            let mut schedule =
+                Schedule::new(plan::build(case, &verdicts::judge(case).unwrap(), &|_| Default::default()), |_| false);
             while schedule.has_ready() {
                 schedule.take_ready().iter().for_each(|(key, _)| schedule.finish(key));
             }
@@ -199,16 +202,16 @@ fn growth() {
         });
         (builder.things.len(), time)
     };
-    let take_census = |clusters: usize| {
+    let find_clusters = |clusters: usize| {
         let mut builder = Builder::default();
         (0..clusters).for_each(|number| plain(&mut builder, &format!("ci-{number}")));
         assert_eq!(builder.things.values().filter(|(resource, _)| resource.kind.role == Role::Vpc).count(), clusters);
-        (clusters, best_of(|| assert_eq!(census::take(&builder.inventory()).len(), clusters)))
+        (clusters, best_of(|| assert_eq!(clusters::all(&builder.inventory()).len(), clusters)))
     };
     println!("\n| in memory | small | ms | large | ms | ratio |\n|---|---|---|---|---|---|");
     for (what, (small, fast), (large, slow)) in [
         ("plan and schedule, resources", plan_and_schedule(1), plan_and_schedule(10)),
-        ("census, clusters", take_census(50), take_census(500)),
+        ("finding clusters", find_clusters(50), find_clusters(500)),
     ] {
         println!("| {what} | {small} | {fast:.0} | {large} | {slow:.0} | {:.1} |", slow / fast);
     }

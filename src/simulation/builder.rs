@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::aws::kinds::*;
-use crate::inventory::Inventory;
-use crate::kind::Kind;
-use crate::resource::{Keeper, Resource, State, Tie};
+use crate::model::inventory::Inventory;
+use crate::model::kind::Kind;
+use crate::model::relation::Relation;
+use crate::model::resource::{Link, Manager, Resource, State};
+use crate::simulation::kinds::*;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
@@ -43,16 +44,16 @@ impl Builder {
         self.edit(id).tags.insert(key.to_owned(), value.to_owned());
     }
 
-    pub fn tie(&mut self, from: &str, tie: Tie, to: &str) {
+    pub fn relation(&mut self, from: &str, relation: Relation, to: &str) {
         let kind = self.things[to].0.kind;
-        self.edit(from).link(tie, kind, [to]);
+        self.edit(from).link(relation, kind, [to]);
     }
 
-    /// Tells of the tie from both ends, as AWS does for attachments.
-    pub fn attach(&mut self, from: &str, tie: Tie, to: &str) {
-        self.tie(from, tie, to);
-        let kind = self.things[from].0.kind;
-        self.edit(to).link_from(tie, kind, [from]);
+    /// Tells of the relation from both ends, as AWS does for attachments.
+    pub fn attach(&mut self, from: &str, relation: Relation, to: &str) {
+        let (from_kind, to_kind) = (self.things[from].0.kind, self.things[to].0.kind);
+        self.edit(from).links.push(Link { relation, inbound: false, kind: to_kind, other: to.to_owned() });
+        self.edit(to).links.push(Link { relation, inbound: true, kind: from_kind, other: from.to_owned() });
     }
 
     /// Relabels a resource, with all that would die with it.
@@ -62,7 +63,7 @@ impl Builder {
             *label = fate.clone();
         }
         let dies_with_it = |resource: &Resource| {
-            resource.links.iter().any(|link| link.tie == Tie::DiesWith && !link.inbound && link.other == id)
+            resource.links.iter().any(|link| link.relation == Relation::DiesWith && !link.inbound && link.other == id)
         };
         let parts: Vec<String> = self
             .things
@@ -88,59 +89,63 @@ impl Builder {
     fn in_subnets(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
         let vpc = self.things[subnets[0]].0.vpc.clone();
         let id = self.add(kind, vpc.as_deref(), tags);
-        subnets.iter().chain(groups).for_each(|other| self.tie(&id, Tie::Needs, other));
+        subnets.iter().chain(groups).for_each(|other| self.relation(&id, Relation::Needs, other));
         id
     }
 
     pub fn vpc(&mut self, tags: Pairs) -> String {
-        let id = self.add(&vpc::KIND, None, tags);
+        let id = self.add(&VPC, None, tags);
         self.edit(&id).vpc = Some(id.clone());
-        for kind in [&security_group::KIND, &route_table::KIND] {
+        for kind in [&GROUP, &TABLE] {
             let part = self.add(kind, Some(&id), &[]);
             self.edit(&part).built_in = true;
-            self.tie(&part, Tie::DiesWith, &id);
+            self.relation(&part, Relation::DiesWith, &id);
         }
         id
     }
 
     pub fn subnet(&mut self, vpc: &str, tags: Pairs) -> String {
-        self.add(&subnet::KIND, Some(vpc), tags)
+        self.add(&SUBNET, Some(vpc), tags)
     }
 
     pub fn group(&mut self, vpc: &str, tags: Pairs) -> String {
-        self.add(&security_group::KIND, Some(vpc), tags)
+        self.add(&GROUP, Some(vpc), tags)
     }
 
     pub fn table(&mut self, vpc: &str, subnets: &[&str], via: &str, tags: Pairs) -> String {
-        let id = self.add(&route_table::KIND, Some(vpc), tags);
-        self.edit(&id).link_from(Tie::Needs, &subnet::KIND, subnets);
-        self.tie(&id, Tie::RoutesTo, via);
+        let id = self.add(&TABLE, Some(vpc), tags);
+        self.edit(&id).link_from(Relation::Needs, &SUBNET, subnets);
+        self.relation(&id, Relation::RoutesTo, via);
         id
     }
 
     pub fn interface(&mut self, subnet: &str, groups: &[&str], tags: Pairs) -> String {
-        self.in_subnets(&network_interface::KIND, &[subnet], groups, tags)
+        self.in_subnets(&INTERFACE, &[subnet], groups, tags)
     }
 
     pub fn managed_interface(&mut self, subnet: &str, groups: &[&str], owner: Option<&str>, may_leave: bool) -> String {
         let id = self.interface(subnet, groups, &[]);
         self.edit(&id).state = State::InUse;
-        self.edit(&id).keeper = Some(Keeper { what: "a service".to_owned(), may_leave });
-        owner.into_iter().for_each(|owner| self.tie(&id, Tie::DiesWith, owner));
+        self.edit(&id).managed_by = Some(Manager { name: "a service".to_owned(), may_leave });
+        owner.into_iter().for_each(|owner| self.relation(&id, Relation::DiesWith, owner));
         id
     }
 
     /// Attaches an interface or a volume.
     pub fn plug(&mut self, part: &str, instance: &str, dies_with_it: bool) {
         self.edit(part).state = State::InUse;
-        self.edit(part).detachable = *self.things[part].0.kind == network_interface::KIND;
-        if dies_with_it { self.attach(part, Tie::DiesWith, instance) } else { self.attach(instance, Tie::Needs, part) }
+        self.edit(part).detachable = *self.things[part].0.kind == INTERFACE;
+        if dies_with_it {
+            self.attach(part, Relation::DiesWith, instance)
+        } else {
+            self.attach(instance, Relation::Needs, part)
+        }
     }
 
     pub fn instance(&mut self, subnet: &str, groups: &[&str], tags: Pairs) -> String {
-        let id = self.in_subnets(&instance::KIND, &[subnet], groups, tags);
+        let id = self.in_subnets(&INSTANCE, &[subnet], groups, tags);
         self.edit(&id).state = State::Running;
-        for part in [self.interface(subnet, groups, &[]), self.add(&volume::KIND, None, &[])] {
+        for part in [self.interface(subnet, groups, &[]), self.add(&VOLUME, None, &[])] {
             self.plug(&part, &id, true);
             self.edit(&part).detachable = false;
         }
@@ -149,19 +154,16 @@ impl Builder {
 
     /// Returns the gateway and its address.
     pub fn nat(&mut self, subnet: &str, gateway: &str, tags: Pairs, address_tags: Pairs) -> (String, String) {
-        let (id, address) = (
-            self.in_subnets(&nat_gateway::KIND, &[subnet], &[], tags),
-            self.add(&elastic_ip::KIND, None, address_tags),
-        );
+        let (id, address) = (self.in_subnets(&NAT, &[subnet], &[], tags), self.add(&ADDRESS, None, address_tags));
         let interface = self.managed_interface(subnet, &[], Some(&id), false);
-        self.tie(&id, Tie::Needs, &address);
-        self.attach(&interface, Tie::Needs, &address);
-        self.tie(&interface, Tie::Needs, gateway);
+        self.relation(&id, Relation::Needs, &address);
+        self.attach(&interface, Relation::Needs, &address);
+        self.relation(&interface, Relation::Needs, gateway);
         (id, address)
     }
 
     pub fn endpoint(&mut self, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
-        self.with_interfaces(&vpc_endpoint::KIND, subnets, groups, tags)
+        self.with_interfaces(&ENDPOINT, subnets, groups, tags)
     }
 
     fn with_interfaces(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
@@ -174,12 +176,11 @@ impl Builder {
 
     /// Returns the balancer and its target group.
     pub fn balancer(&mut self, subnets: &[&str], groups: &[&str], tags: Pairs) -> (String, String) {
-        let id = self.with_interfaces(&load_balancer::KIND, subnets, groups, tags);
+        let id = self.with_interfaces(&BALANCER, subnets, groups, tags);
         let vpc = self.things[&id].0.vpc.clone();
-        let (listener, targets) =
-            (self.add(&listener::KIND, None, &[]), self.add(&target_group::KIND, vpc.as_deref(), tags));
-        self.tie(&listener, Tie::DiesWith, &id);
-        self.edit(&targets).link_from(Tie::Needs, &load_balancer::KIND, [&id]);
+        let (listener, targets) = (self.add(&LISTENER, None, &[]), self.add(&TARGETS, vpc.as_deref(), tags));
+        self.relation(&listener, Relation::DiesWith, &id);
+        self.edit(&targets).link_from(Relation::Needs, &BALANCER, [&id]);
         (id, targets)
     }
 }

@@ -1,4 +1,4 @@
-//! One process's view of the world: through the real retry helper and limiter, and the kinds' real error codes.
+//! One process's view of the world: through the real retry helper and limiter.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -9,39 +9,21 @@ use futures::FutureExt;
 use tokio::time::{Instant, sleep};
 
 use super::world::{DETACHING, Happening, LATENCY, Refusal, World};
-use crate::aws::kinds::*;
-use crate::aws::{kinds, rates};
-use crate::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
-use crate::failure::Result;
-use crate::kind::{Found, Kind};
-use crate::limiter::{Limiter, Rate};
-use crate::ownership::Owned;
-use crate::plan::Action;
-use crate::resource::{Protection, Resource, Tags, Tie};
-use crate::retry::{Fault, NO_ANSWER, Op, Patience, Retry, all_pages};
+use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
+use crate::model::failure::Result;
+use crate::model::kind::{Abilities, Found, Kind};
+use crate::model::relation::Relation;
+use crate::model::resource::{Protection, Resource, Tags};
+use crate::rules::plan::Action;
+use crate::rules::verdicts::Owned;
+use crate::runtime::limiter::{Limiter, Rate};
+use crate::runtime::retry::{Fault, NO_ANSWER, Op, Retry, RetryLimit, all_pages};
+use crate::simulation::kinds::*;
 
-static KINDS: [&Kind; 16] = [
-    &vpc::KIND,
-    &subnet::KIND,
-    &internet_gateway::KIND,
-    &nat_gateway::KIND,
-    &elastic_ip::KIND,
-    &route_table::KIND,
-    &security_group::KIND,
-    &network_interface::KIND,
-    &instance::KIND,
-    &volume::KIND,
-    &vpc_endpoint::KIND,
-    &load_balancer::KIND,
-    &listener::KIND,
-    &target_group::KIND,
-    &auto_scaling_group::KIND,
-    &iam_role::KIND,
-];
 const LIST_TAGS: Op = Op::new("ec2", "DescribeTags");
 
-pub struct Client<'a> {
-    world: &'a World,
+pub struct Client {
+    world: Rc<World>,
     limiter: Limiter,
     buckets: RefCell<HashMap<(&'static str, &'static str), Tokens>>,
 }
@@ -50,23 +32,40 @@ pub struct Client<'a> {
 type Tokens = (f64, Instant);
 
 pub fn delete_op(kind: &Kind) -> Op {
-    kinds::ops(kind)[0]
+    Op::new(kind.service, kind.name).gone(&["NotFound"]).blocked(&["InUse"])
 }
 
 fn read_op(kind: &Kind, place: usize) -> Op {
-    *kinds::ops(kind).iter().filter(|op| op.reads()).nth(place).unwrap()
+    Op::new(kind.name, ["List", "Describe"][place]).gone(&["NotFound"])
 }
 
-impl<'a> Client<'a> {
-    pub fn new(world: &'a World) -> Self {
-        Self { world, limiter: Limiter::default(), buckets: RefCell::default() }
+/// The bucket that a call draws on, and AWS's documented rate for it.
+pub fn bucket(op: &Op) -> ((&'static str, &'static str), Rate) {
+    match (op.service, op.name) {
+        ("ec2", "nat-gateway") => (("ec2", op.name), Rate::new(10.0, 1.0)),
+        ("ec2", "vpc-endpoint") => (("ec2", op.name), Rate::new(4.0, 0.3)),
+        ("elb", _) => (("elb", "change"), Rate::new(20.0, 3.0)),
+        ("load-balancer" | "listener" | "target-group", _) => (("elb", ""), Rate::new(40.0, 10.0)),
+        ("iam" | "iam-role" | "instance-profile", _) => (("iam", ""), Rate::new(50.0, 20.0)),
+        _ if op.reads() => ((op.service, op.name), Rate::new(100.0, 20.0)),
+        _ => ((op.service, op.name), Rate::new(50.0, 5.0)),
+    }
+}
+
+pub fn batch(kind: &Kind) -> Option<usize> {
+    [(&INSTANCE, 500), (&ENDPOINT, 25)].into_iter().find(|(batched, _)| *batched == kind).map(|(_, most)| most)
+}
+
+impl Client {
+    pub fn new(world: &Rc<World>) -> Self {
+        Self { world: world.clone(), limiter: Limiter::default(), buckets: RefCell::default() }
     }
 
     fn has_token(&self, op: &Op) -> bool {
-        let ((name, rate), (burst_taken, refill_taken)) = (rates::buckets(op)[0], self.world.weather.get().crowding);
+        let ((name, rate), (burst_taken, refill_taken)) = (bucket(op), self.world.weather.get().crowding);
         let burst = (rate.burst * (1.0 - burst_taken)).max(1.0);
         let mut buckets = self.buckets.borrow_mut();
-        let (tokens, counted) = buckets.entry((op.service, name)).or_insert((burst, Instant::now()));
+        let (tokens, counted) = buckets.entry(name).or_insert((burst, Instant::now()));
         *tokens = (*tokens + counted.elapsed().as_secs_f64() * rate.per_second * (1.0 - refill_taken)).min(burst);
         *counted = Instant::now();
         let has_one = *tokens >= 1.0;
@@ -79,7 +78,7 @@ impl<'a> Client<'a> {
         op: &Op,
         effect: &dyn Fn() -> std::result::Result<T, Refusal>,
     ) -> std::result::Result<T, Fault> {
-        let (world, weather) = (self.world, self.world.weather.get());
+        let (world, weather) = (&self.world, self.world.weather.get());
         sleep(LATENCY).await;
         world.catch_up();
         world.tally.borrow_mut().calls += 1;
@@ -98,21 +97,19 @@ impl<'a> Client<'a> {
         if world.chance(weather.faults * 0.3) {
             return Err(Fault::new(NO_ANSWER, "the reply was lost"));
         }
-        let [gone, blocked] = op.examples();
+
         result.map_err(|refusal| match refusal {
-            Refusal::Missing => gone,
-            Refusal::Held => blocked,
+            Refusal::Missing => Fault::new("NotFound", ""),
+            Refusal::Held => Fault::new("InUse", ""),
             Refusal::Protected => Fault::new("OperationNotPermitted", ""),
         })
     }
 
     async fn call<T>(&self, op: &Op, effect: &dyn Fn() -> std::result::Result<T, Refusal>) -> Result<Option<T>> {
+        let ((service, name), rate) = bucket(op);
         let retry = Retry {
-            patience: Patience::NORMAL,
-            buckets: rates::buckets(op)
-                .into_iter()
-                .map(|(name, rate)| self.limiter.bucket(op.service, name, rate))
-                .collect(),
+            limit: RetryLimit::NORMAL,
+            buckets: vec![self.limiter.bucket(service, name, rate)],
             renew: &|| {},
             jitter: &|| self.world.rng.borrow_mut().f64(),
         };
@@ -146,7 +143,7 @@ impl<'a> Client<'a> {
     }
 
     fn delete(&self, id: &str) -> std::result::Result<(), Refusal> {
-        let world = self.world;
+        let world = &self.world;
         let resource = world.get(id).ok_or(Refusal::Missing)?;
         world.harm_unless(world.is_doomed(id), || format!("deleted {id}"));
         if world.chance(world.weather.get().races) {
@@ -160,24 +157,24 @@ impl<'a> Client<'a> {
     }
 
     fn change(&self, action: &Action) -> std::result::Result<(), Refusal> {
-        let (world, id) = (self.world, action.subject().id.as_str());
+        let (world, id) = (&self.world, action.subject().id.as_str());
         let all_doomed = |ids: &[&str]| {
             world.harm_unless(ids.iter().all(|id| world.is_doomed(id)), || {
-                format!("{} {id} {}", action.verb(), action.detail())
+                format!("{} {id} {:?}", action.verb(), action.deed())
             })
         };
-        let cut = |tie: Tie, targets: Vec<&str>| {
+        let cut = |relation: Relation, targets: Vec<&str>| {
             all_doomed(&targets);
             world.edit(id, |holder| {
-                holder.links.retain(|link| link.tie != tie || !targets.contains(&link.other.as_str()))
+                holder.links.retain(|link| link.relation != relation || !targets.contains(&link.other.as_str()))
             })
         };
         match action {
             Action::Delete(_) => return self.delete(id),
             Action::Revoke(_, groups) => {
-                return cut(Tie::Names, groups.iter().map(|group| group.id.as_str()).collect());
+                return cut(Relation::Names, groups.iter().map(|group| group.id.as_str()).collect());
             }
-            Action::Unroute(_, target) => return cut(Tie::RoutesTo, vec![&target.id]),
+            Action::Unroute(_, target) => return cut(Relation::RoutesTo, vec![&target.id]),
             Action::Untag(borrowed) => {
                 let only_ours = borrowed.keys() == [super::layouts::key(super::layouts::NAME)];
                 world.harm_unless(only_ours, || format!("untagged {id} of {:?}", borrowed.keys()));
@@ -186,7 +183,7 @@ impl<'a> Client<'a> {
             _ => all_doomed(&[id]),
         }
         world.edit(id, |resource| match action {
-            Action::Mark(_, key, value) => drop(resource.tags.insert((*key).to_owned(), value.clone())),
+            Action::Tag(_, key, value) => drop(resource.tags.insert(key.clone(), value.clone())),
             Action::Unprotect(_) => resource.protection = Protection::Off,
             Action::Detach(_) => world.schedule(DETACHING, Happening::Detach(id.to_owned())),
             _ => {}
@@ -195,17 +192,25 @@ impl<'a> Client<'a> {
 }
 
 #[async_trait(?Send)]
-impl Cloud for Client<'_> {
+impl Cloud for Client {
     fn kinds(&self) -> Vec<&'static Kind> {
-        KINDS.to_vec()
+        ALL.to_vec()
+    }
+
+    fn abilities(&self, kind: &Kind) -> Abilities {
+        Abilities { inspects: [&INSTANCE, &BALANCER].contains(&kind), empties: false, batch: batch(kind) }
+    }
+
+    async fn targets_of(&self, _: &[Rc<Resource>]) -> Result<BTreeSet<String>> {
+        Ok(BTreeSet::new())
     }
 
     fn delete_rate(&self, kind: &Kind) -> Rate {
-        rates::buckets(&delete_op(kind))[0].1
+        bucket(&delete_op(kind)).1
     }
 
     async fn tagged(&self, search: &Search) -> Result<Vec<Tagged>> {
-        let indexed = KINDS.iter().filter(|kind| kind.service == "ec2");
+        let indexed = ALL.iter().filter(|kind| kind.service == "ec2");
         let select = || {
             indexed
                 .clone()

@@ -3,10 +3,11 @@
 use fastrand::Rng;
 
 use super::builder::{Builder, Fate, Pairs};
-use crate::aws::kinds::*;
-use crate::marks;
-use crate::resource::{Data, Protection, Tie};
-use crate::target::{DataPolicy, Target};
+use crate::model::marks;
+use crate::model::relation::Relation;
+use crate::model::resource::{Data, Protection};
+use crate::model::target::{DataPolicy, Target};
+use crate::simulation::kinds::*;
 
 pub const NAME: &str = "atlas";
 
@@ -32,7 +33,7 @@ impl Network {
     /// `pick` chooses the tags of each piece of plumbing.
     pub fn build<'a>(b: &mut Builder, zones: usize, tags: Pairs<'a>, mut pick: impl FnMut() -> Pairs<'a>) -> Self {
         let vpc = b.vpc(tags);
-        let gateway = b.add(&internet_gateway::KIND, Some(&vpc), pick());
+        let gateway = b.add(&GATEWAY, Some(&vpc), pick());
         let zone = |_| {
             let (public, private) = (b.subnet(&vpc, pick()), b.subnet(&vpc, pick()));
             let (nat, address) = b.nat(&public, &gateway, pick(), tags);
@@ -76,11 +77,11 @@ impl Workload {
         let (masters, nodes, balancer_group) =
             (b.group(&net.vpc, owned), b.group(&net.vpc, owned), b.group(&net.vpc, controller));
         for (group, named) in [(&masters, &nodes), (&nodes, &masters), (&nodes, &balancer_group)] {
-            b.tie(group, Tie::Names, named);
+            b.relation(group, Relation::Names, named);
         }
         let (mut all_masters, mut workers) = (Vec::new(), Vec::new());
         for (number, zone) in net.zones.iter().enumerate() {
-            let (master, etcd) = (b.instance(&zone.private, &[&masters], owned), b.add(&volume::KIND, None, owned));
+            let (master, etcd) = (b.instance(&zone.private, &[&masters], owned), b.add(&VOLUME, None, owned));
             b.plug(&etcd, &master, false);
             let (worker, interface) =
                 (b.instance(&zone.private, &[&nodes], owned), b.interface(&zone.private, &[&nodes], cni));
@@ -135,15 +136,15 @@ pub fn random_account(rng: &mut Rng, others_delete: bool) -> Account {
     let (zone, vpc) = (&net.zones[0], net.vpc.as_str());
     b.fate = Fate::Doomed;
     let ours = Workload::build(&mut b, &net, NAME);
-    b.add(&iam_role::KIND, None, owned);
+    b.add(&ROLE, None, owned);
     if chance(0.4) {
-        let group = b.add(&auto_scaling_group::KIND, None, owned);
-        b.tie(&group, Tie::Needs, &zone.private);
+        let group = b.add(&SCALING, None, owned);
+        b.relation(&group, Relation::Needs, &zone.private);
         let member = b.instance(&zone.private, &[&ours.nodes], &[]);
-        b.tie(&member, Tie::DiesWith, &group);
+        b.relation(&member, Relation::DiesWith, &group);
     }
     let stray = (!borrows && chance(0.4)).then(|| b.group(vpc, &[]));
-    let claim = b.add(&volume::KIND, None, owned);
+    let claim = b.add(&VOLUME, None, owned);
     b.edit(&claim).data = Some(Data::Live);
     target.data = [None, Some(DataPolicy::Keep)].into_iter().find(|_| chance(0.1)).unwrap_or(Some(DataPolicy::Delete));
     if target.data != Some(DataPolicy::Delete) {
@@ -152,20 +153,20 @@ pub fn random_account(rng: &mut Rng, others_delete: bool) -> Account {
     }
 
     b.fate = Fate::Stays;
-    b.add(&iam_role::KIND, None, &[(&neighbour_key, "owned")]);
-    b.add(&volume::KIND, None, &[("Name", NAME), ("karpenter.sh/discovery", NAME), (&own_key, "")]);
-    let merely_used = b.add(&volume::KIND, None, &[]);
+    b.add(&ROLE, None, &[(&neighbour_key, "owned")]);
+    b.add(&VOLUME, None, &[("Name", NAME), ("karpenter.sh/discovery", NAME), (&own_key, "")]);
+    let merely_used = b.add(&VOLUME, None, &[]);
     b.plug(&merely_used, &ours.workers[0], false);
     if borrows {
         let theirs = b.group(vpc, &[(&neighbour_key, "owned")]);
         b.instance(&zone.private, &[&theirs], &[(&neighbour_key, "owned")]);
-        b.tie(&theirs, Tie::Names, &ours.nodes);
+        b.relation(&theirs, Relation::Names, &ours.nodes);
         if !others_delete {
             // Only its instance shows that this one is the cluster's.
             b.fate = Fate::Doomed;
             let interface = b.interface(&zone.private, &[&theirs], &[]);
             b.plug(&interface, &ours.workers[0], false);
-            b.tie(&interface, Tie::MadeBy, &ours.workers[0]);
+            b.relation(&interface, Relation::MadeBy, &ours.workers[0]);
             b.fate = Fate::Stays;
         }
     } else if chance(0.3) {
@@ -213,14 +214,14 @@ pub fn random_account(rng: &mut Rng, others_delete: bool) -> Account {
         // What a kept machine needs is kept on purpose, tenant or not, and unmarked plumbing is not ours.
         clean = clean && *fate != Fate::Stays;
     }
-    // Whoever deletes a node before the first look also destroys what tells its volume from a namesake's.
+    // Whoever deletes a node before the first scan also destroys what tells its volume from a namesake's.
     if chance(0.12) && !others_delete {
         let namesake = b.vpc(owned);
         let subnet = b.subnet(&namesake, owned);
         b.instance(&subnet, &[], owned);
         target.vpcs.insert(vpc.to_owned());
         let homeless =
-            b.things.values().filter(|(resource, _)| *resource.kind == iam_role::KIND).map(|(role, _)| role.id.clone());
+            b.things.values().filter(|(resource, _)| *resource.kind == ROLE).map(|(role, _)| role.id.clone());
         homeless.chain([claim]).collect::<Vec<_>>().iter().for_each(|id| b.label(id, stays));
         clean = false;
     }

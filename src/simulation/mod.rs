@@ -5,17 +5,21 @@
 mod benchmarks;
 pub mod builder;
 mod cloud;
+pub mod kinds;
 mod layouts;
 mod promises;
 mod world;
 
+use std::rc::Rc;
 use std::time::Duration;
 
-use crate::discovery::{Depth, Discovery, TagCache};
-use crate::engine::{Event, Progress, Run, Setup};
-use crate::limits::{Interrupt, Limits};
-use crate::outcome::{Ending, Summary};
-use crate::target::Target;
+use crate::engine::discovery::{Depth, Discovery};
+use crate::engine::run::{Run, Setup};
+use crate::engine::{Event, Progress};
+use crate::model::error::Exit;
+use crate::model::outcome::Summary;
+use crate::model::target::Target;
+use crate::runtime::limits::{Interrupt, Limits};
 use cloud::Client;
 use world::World;
 
@@ -26,14 +30,13 @@ impl Progress for Unwatched {
 }
 
 /// One process, from its start to its report.
-async fn run(world: &World, target: &Target, dry: bool, timeout: Duration) -> Summary {
-    let (client, cache) = (Client::new(world), TagCache::default());
-    let discovery = Discovery::of(&client, target, &cache);
-    let setup =
-        Setup { cloud: &client, looker: &discovery, settle: world.weather.get().lag.max(Duration::from_secs(1)) };
+async fn run(world: &Rc<World>, target: &Target, dry: bool, timeout: Duration) -> Summary {
+    let cloud = Rc::new(Client::new(world));
+    let scanner = Rc::new(Discovery::of(cloud.clone(), target, Rc::default()));
+    let setup = Setup { cloud, scanner, settle: world.weather.get().lag.max(Duration::from_secs(1)) };
     let limits = Limits::new(timeout, Interrupt::default());
     match Run::plan(setup, target.clone(), if dry { Depth::Full } else { Depth::Quick }, &limits).await {
-        Ok(run) if dry => run.summary(Ending::DryRun),
+        Ok(run) if dry => run.summary(Exit::DryRun),
         Ok(run) => run.execute(&limits, &Unwatched).await,
         Err(summary) => summary,
     }

@@ -7,12 +7,14 @@ use fastrand::Rng;
 use tokio::time::{Instant, sleep};
 
 use super::builder::{Builder, Fate};
+use super::kinds::*;
 use super::layouts::{self, NAME, random_account};
 use super::world::{Happening, Weather, World};
 use super::{on_virtual_time, run};
-use crate::aws::kinds;
-use crate::outcome::{Ending, Outcome, Summary};
-use crate::target::Target;
+use crate::model::error::Exit;
+use crate::model::outcome::{Outcome, Summary};
+use crate::model::target::Target;
+use crate::model::verdict::{BlockReason, GivenUp, Stay};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -28,11 +30,11 @@ fn ids(summary: &Summary, outcome: Outcome) -> BTreeSet<String> {
     summary.with(outcome).map(|item| item.resource.id.clone()).collect()
 }
 
-async fn judged_run(world: &World, target: &Target, limit: Duration) -> Result<Summary, String> {
+async fn judged_run(world: &std::rc::Rc<World>, target: &Target, limit: Duration) -> Result<Summary, String> {
     let began = Instant::now();
     let summary = run(world, target, false, limit).await;
     check!(began.elapsed() <= limit + Duration::from_millis(2), "ran {:?}, past its deadline", began.elapsed());
-    check!(summary.ending != Ending::Clean || world.left().is_empty(), "exit 0 with {:?} left", world.left());
+    check!(summary.exit != Exit::Clean || world.left().is_empty(), "exit 0 with {:?} left", world.left());
     Ok(summary)
 }
 
@@ -69,7 +71,7 @@ async fn try_seed(seed: u64) -> Result<(), String> {
         world.schedule(moment(60), Happening::Meddle(id.clone()));
     }
     if let Some(subnet) = account.controller_subnet.filter(|_| controller) {
-        // The second comes about as the nodes die, which gives the last look the least time to see it.
+        // The second comes about as the nodes die, which gives the last scan the least time to see it.
         for after in [moment(45), Duration::from_secs(38) + moment(5)] {
             world.schedule(after, Happening::Balancer(subnet.clone()));
         }
@@ -109,9 +111,9 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     check!(world.tally.borrow().harm.is_empty(), "harm: {:?}", world.tally.borrow().harm);
     check!(world.left().is_empty(), "the rerun left {:?}: {:?}", world.left(), rerun.errors);
     check!(
-        rerun.ending == Ending::Clean || !account.clean,
+        rerun.exit == Exit::Clean || !account.clean,
         "the rerun ended {:?}: {:?} {:?}",
-        rerun.ending,
+        rerun.exit,
         ids(&rerun, Outcome::Blocked),
         rerun.errors
     );
@@ -162,7 +164,7 @@ async fn a_lambda_interface_that_outlives_the_deadline_is_named_and_a_rerun_fini
 
     let first = run(&world, &target(), false, Duration::from_secs(600)).await;
 
-    assert_eq!(first.ending, Ending::Incomplete);
+    assert_eq!(first.exit, Exit::Incomplete);
     assert!((580..=600).contains(&began.elapsed().as_secs()));
     assert!(
         first
@@ -171,18 +173,18 @@ async fn a_lambda_interface_that_outlives_the_deadline_is_named_and_a_rerun_fini
             .any(|item| item.resource.id == network.zones[0].private && item.blocked_by == [lambda.clone()])
     );
     assert!(world.get(&network.gateway).is_some());
-    assert_eq!(run(&world, &target(), false, HOUR).await.ending, Ending::Clean);
+    assert_eq!(run(&world, &target(), false, HOUR).await.exit, Exit::Clean);
     assert!(world.left().is_empty());
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_run_with_little_time_still_makes_its_last_look() {
+async fn a_run_with_little_time_still_makes_its_last_scan() {
     let (builder, _, workload) = doomed_cluster();
     let world = World::new(builder, Weather::default(), 1);
 
     let summary = run(&world, &target(), false, Duration::from_millis(2500)).await;
 
-    assert_eq!(summary.ending, Ending::Incomplete);
+    assert_eq!(summary.exit, Exit::Incomplete);
     assert!(ids(&summary, Outcome::Deleted).contains(&workload.balancer.0));
 }
 
@@ -192,7 +194,7 @@ async fn beside_a_namesake_a_rerun_still_knows_the_gateway_that_was_detached() {
     for changes in 1..4 {
         let mut builder = Builder { fate: Fate::Doomed, ..Builder::default() };
         let vpc = builder.vpc(&[(&key, "owned")]);
-        builder.add(&kinds::internet_gateway::KIND, Some(&vpc), &[(&key, "owned")]);
+        builder.add(&GATEWAY, Some(&vpc), &[(&key, "owned")]);
         builder.fate = Fate::Stays;
         builder.vpc(&[(&key, "owned")]);
         let (world, target) = (World::new(builder, Weather::default(), 1), Target { vpcs: [vpc].into(), ..target() });
@@ -214,7 +216,7 @@ async fn a_holder_that_never_leaves_ends_the_wait_at_once() {
     builder.managed_interface(&network.zones[0].private, &[], None, false);
     let (world, began) = (World::new(builder, Weather::default(), 1), Instant::now());
 
-    assert_eq!(run(&world, &target(), false, HOUR).await.ending, Ending::Incomplete);
+    assert_eq!(run(&world, &target(), false, HOUR).await.exit, Exit::Incomplete);
     assert!(began.elapsed() < Duration::from_secs(45));
 }
 
@@ -225,7 +227,7 @@ async fn what_keeps_coming_back_is_blamed_on_an_outside_controller() {
     let elsewhere = builder.vpc(&[]);
     let subnet = builder.subnet(&elsewhere, &[]);
     builder.instance(&subnet, &[], &[]);
-    builder.tag(&network.zones[0].public, crate::marks::KEEP, "yes");
+    builder.tag(&network.zones[0].public, crate::model::marks::KEEP, "yes");
     let (world, began) = (World::new(builder, Weather::default(), 1), Instant::now());
     for turn in 0..180 {
         world.schedule(Duration::from_secs(20 * turn), Happening::Balancer(network.zones[0].public.clone()));
@@ -233,12 +235,9 @@ async fn what_keeps_coming_back_is_blamed_on_an_outside_controller() {
 
     let summary = run(&world, &target(), false, HOUR).await;
 
-    assert_eq!(summary.ending, Ending::Incomplete);
+    assert_eq!(summary.exit, Exit::Incomplete);
     assert!(
-        summary
-            .items
-            .iter()
-            .any(|item| item.reason.as_ref().is_some_and(|reason| reason.contains("controller outside the cluster")))
+        summary.items.iter().any(|item| matches!(item.stay, Some(Stay::Block(BlockReason::GivenUp(GivenUp::Remade)))))
     );
     assert!(began.elapsed() < HOUR / 4);
 }
@@ -246,10 +245,10 @@ async fn what_keeps_coming_back_is_blamed_on_an_outside_controller() {
 #[tokio::test(start_paused = true)]
 async fn thousands_of_roles_do_not_delay_the_regional_deletes() {
     let (mut builder, _, workload) = doomed_cluster();
-    let role = builder.add(&kinds::iam_role::KIND, None, &[(&layouts::key(NAME), "owned")]);
+    let role = builder.add(&ROLE, None, &[(&layouts::key(NAME), "owned")]);
     builder.fate = Fate::Stays;
     for _ in 0..2000 {
-        builder.add(&kinds::iam_role::KIND, None, &[]);
+        builder.add(&ROLE, None, &[]);
     }
     let (world, target) = (World::new(builder, Weather::default(), 1), target());
     let early = async {
@@ -261,7 +260,7 @@ async fn thousands_of_roles_do_not_delay_the_regional_deletes() {
     let (summary, early) = tokio::join!(run(&world, &target, false, HOUR), early);
 
     assert_eq!(early, (true, true));
-    assert_eq!(summary.ending, Ending::Clean);
+    assert_eq!(summary.exit, Exit::Clean);
     assert!(world.left().is_empty());
     assert!(world.tally.borrow().calls < 2400, "each stranger's tags are read once");
 }

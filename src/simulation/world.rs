@@ -10,8 +10,10 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::builder::{Builder, Fate};
-use crate::kind::{Kind, Role};
-use crate::resource::{Protection, Resource, State, Tie};
+use super::kinds::*;
+use crate::model::kind::{Kind, Role};
+use crate::model::relation::Relation;
+use crate::model::resource::{Protection, Resource, State};
 
 pub const LATENCY: Duration = Duration::from_millis(80);
 pub const DETACHING: Duration = Duration::from_secs(4);
@@ -93,7 +95,7 @@ pub fn lingering(owner: &Kind, part: &Kind) -> Duration {
 }
 
 impl World {
-    pub fn new(builder: Builder, weather: Weather, seed: u64) -> Self {
+    pub fn new(builder: Builder, weather: Weather, seed: u64) -> Rc<Self> {
         let world = Self {
             weather: Cell::new(weather),
             rng: RefCell::new(Rng::with_seed(seed)),
@@ -107,7 +109,7 @@ impl World {
             now: Cell::new(Instant::now()),
         };
         world.admit(builder, None);
-        world
+        Rc::new(world)
     }
 
     fn admit(&self, builder: Builder, born: Option<Instant>) {
@@ -182,7 +184,7 @@ impl World {
         self.catch_up();
         // A deleted balancer's interface that wears no group is AWS's to remove, and shows no later run whose it was.
         let is_untraceable = |left: &Resource| {
-            left.keeper.is_some()
+            left.managed_by.is_some()
                 && self.owner(left).is_none()
                 && left.links.iter().all(|link| link.kind.role != Role::Group)
         };
@@ -229,21 +231,23 @@ impl World {
             .collect()
     }
 
-    fn linking(&self, id: &str, tie: Tie) -> Vec<Rc<Resource>> {
+    fn linking(&self, id: &str, relation: Relation) -> Vec<Rc<Resource>> {
         let mut found = self.neighbours(id);
-        found.retain(|other| other.links.iter().any(|link| link.tie == tie && !link.inbound && link.other == id));
+        found.retain(|other| {
+            other.links.iter().any(|link| link.relation == relation && !link.inbound && link.other == id)
+        });
         found
     }
 
     /// What makes AWS refuse the delete.
     pub fn holders(&self, resource: &Resource) -> Vec<Rc<Resource>> {
-        let mut holders = self.linking(&resource.id, Tie::Needs);
+        let mut holders = self.linking(&resource.id, Relation::Needs);
         holders.retain(|holder| holder.kind.role != Role::Launcher);
         holders.extend(
             resource
                 .links
                 .iter()
-                .filter(|link| link.inbound && link.tie == Tie::Needs)
+                .filter(|link| link.inbound && link.relation == Relation::Needs)
                 .filter_map(|link| self.get(&link.other)),
         );
         if resource.kind.role == Role::Vpc {
@@ -258,7 +262,7 @@ impl World {
         resource
             .links
             .iter()
-            .filter(|link| link.tie == Tie::DiesWith && !link.inbound)
+            .filter(|link| link.relation == Relation::DiesWith && !link.inbound)
             .find_map(|link| self.get(&link.other))
     }
 
@@ -270,7 +274,7 @@ impl World {
         if resource.state == State::InUse
             || resource.built_in
             || !self.holders(&resource).is_empty()
-            || !self.linking(id, Tie::Names).is_empty()
+            || !self.linking(id, Relation::Names).is_empty()
         {
             return Err(Refusal::Held);
         }
@@ -291,7 +295,7 @@ impl World {
             return self.vanish(&resource.id);
         }
         if resource.kind.role == Role::Launcher {
-            self.linking(&resource.id, Tie::DiesWith).iter().for_each(|member| self.begin_deleting(member));
+            self.linking(&resource.id, Relation::DiesWith).iter().for_each(|member| self.begin_deleting(member));
         }
         let _ = self.edit(&resource.id, |resource| resource.state = State::Deleting);
         self.schedule(delay(resource.kind), Happening::Vanish(resource.id.clone()));
@@ -300,7 +304,7 @@ impl World {
     fn vanish(&self, id: &str) {
         let Some(resource) = self.get(id) else { return };
         self.record(id, None);
-        for part in self.linking(id, Tie::DiesWith) {
+        for part in self.linking(id, Relation::DiesWith) {
             if !self.is_doomed(&part.id) {
                 self.tally.borrow_mut().harm.push(format!("{} went with {id}", part.id));
             }
@@ -342,15 +346,14 @@ impl World {
         let subnet = &group.links[0].other;
         let Some(mut builder) = self.extension(subnet) else { return };
         let member = builder.instance(subnet, &[], &[]);
-        builder.edit(&member).link(Tie::DiesWith, group.kind, [&group.id]);
+        builder.edit(&member).link(Relation::DiesWith, group.kind, [&group.id]);
         self.admit(builder, Some(self.now.get()));
     }
 
     fn make_balancer(&self, subnet: &str) {
-        let has_nodes =
-            self.seen(&crate::aws::kinds::instance::KIND, self.now.get()).iter().any(|node| self.is_doomed(&node.id));
+        let has_nodes = self.seen(&INSTANCE, self.now.get()).iter().any(|node| self.is_doomed(&node.id));
         if let Some(mut builder) = self.extension(subnet).filter(|_| has_nodes) {
-            builder.balancer(&[subnet], &[], &[(crate::marks::BALANCER_CONTROLLER[0], super::layouts::NAME)]);
+            builder.balancer(&[subnet], &[], &[(crate::model::marks::BALANCER_CONTROLLER[0], super::layouts::NAME)]);
             self.admit(builder, Some(self.now.get()));
         }
     }

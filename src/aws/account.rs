@@ -1,0 +1,35 @@
+//! What all the regions of one account share.
+
+use aws_config::SdkConfig;
+use aws_credential_types::provider::SharedCredentialsProvider;
+
+use super::credentials::{Renewable, Source};
+use crate::runtime::limiter::Limiter;
+
+pub struct Account {
+    pub id: String,
+    pub partition: String,
+    pub(super) caller_arn: String,
+    pub(super) config: SdkConfig,
+    pub(super) credentials: Renewable,
+    /// IAM and Route 53 count calls for the whole account.
+    pub(super) limiter: Limiter,
+}
+
+impl Account {
+    /// One whose identity has not been asked for yet.
+    pub(super) fn unknown(config: &SdkConfig, source: Source) -> Self {
+        let credentials = Renewable::new(source);
+        Self {
+            id: String::new(),
+            partition: String::new(),
+            caller_arn: String::new(),
+            config: config
+                .to_builder()
+                .credentials_provider(SharedCredentialsProvider::new(credentials.clone()))
+                .build(),
+            credentials,
+            limiter: Limiter::default(),
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! It cannot be tagged, so it is ours when every group that uses it is.
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind {
+    taggable: false,
+    ..Kind::new("launch-configuration", "autoscaling", Role::Supply, Found::Listed)
+        .known_as("autoscaling:launchConfiguration", "AutoScaling::LaunchConfiguration")
+};
+
+const LIST: Op = Op::new("autoscaling", "DescribeLaunchConfigurations");
+const DELETE: Op = Op::new("autoscaling", "DeleteLaunchConfiguration")
+    .gone(&["ValidationError: not found"])
+    .blocked(&["ResourceInUse", "ResourceContention"]);
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, LIST];
+    Deleter::new(&KIND, OPS, list, delete)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let found =
+        pages!(aws, LIST, aws.autoscaling().describe_launch_configurations().max_records(100), launch_configurations)?;
+    Ok(found
+        .iter()
+        .map(|found| Resource {
+            created: time(found.created_time()),
+            ..Resource::named(&KIND, text(found.launch_configuration_arn()), &text(found.launch_configuration_name()))
+        })
+        .collect())
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || {
+        aws.autoscaling().delete_launch_configuration().launch_configuration_name(owned.api_name()).send()
+    })
+    .await
+}

@@ -1,0 +1,70 @@
+//! The one list of services, and the way from an id or ARN to its kind.
+
+use std::sync::LazyLock;
+
+use super::arn::Arn;
+use super::deleter::{Deleter, unsupported};
+use super::efs::{access_point, file_system};
+use super::elb::{classic_load_balancer, load_balancer};
+use crate::model::failure::Result;
+use crate::model::kind::Kind;
+use crate::runtime::retry::Op;
+
+static DELETERS: LazyLock<Vec<Deleter>> = LazyLock::new(|| {
+    use super::*;
+    let services = [
+        ec2::DELETERS,
+        elb::DELETERS,
+        autoscaling::DELETERS,
+        eks::DELETERS,
+        iam::DELETERS,
+        s3::DELETERS,
+        efs::DELETERS,
+        route53::DELETERS,
+        logs::DELETERS,
+        sqs::DELETERS,
+        events::DELETERS,
+        secretsmanager::DELETERS,
+        ssm::DELETERS,
+        kms::DELETERS,
+        cloudformation::DELETERS,
+        tagging::DELETERS,
+    ];
+    services.into_iter().flatten().map(|make| make()).collect()
+});
+
+pub fn all() -> impl Iterator<Item = &'static Kind> {
+    DELETERS.iter().map(|deleter| deleter.kind)
+}
+
+pub(super) fn deleter_of(kind: &Kind) -> Result<&'static Deleter> {
+    DELETERS.iter().find(|deleter| deleter.kind == kind).ok_or_else(|| unsupported(kind, "handle"))
+}
+
+pub fn ops(kind: &Kind) -> &'static [Op] {
+    deleter_of(kind).map_or(&[], |deleter| deleter.ops)
+}
+
+pub fn of_id(id: &str) -> Option<&'static Kind> {
+    all().find(|kind| kind.has_id(id))
+}
+
+pub fn of_arn(text: &str) -> Option<&'static Kind> {
+    let arn = Arn::parse(text)?;
+    let by_id = || of_id(arn.split().1).filter(|kind| kind.service == arn.service);
+    let kind = all().find(|kind| kind.arn_type == arn.resource_type()).or_else(by_id)?;
+    // The two generations of balancer share a type, and only the newer has a path.
+    Some(if *kind == load_balancer::KIND && !arn.split().1.contains('/') { &classic_load_balancer::KIND } else { kind })
+}
+
+/// The kind of an id or ARN that a user gave, and the id by which teardown knows it.
+pub fn identify(text: &str) -> Option<(&'static Kind, String)> {
+    let Some(arn) = Arn::parse(text) else {
+        let efs = [("fs-", &file_system::KIND), ("fsap-", &access_point::KIND)];
+        let kind = of_id(text)
+            .or_else(|| efs.into_iter().find(|(prefix, _)| text.starts_with(prefix)).map(|(_, kind)| kind))?;
+        return Some((kind, text.to_owned()));
+    };
+    let kind = of_arn(text)?;
+    Some((kind, if kind.service == "ec2" { arn.split().1 } else { text.trim_end_matches(":*") }.to_owned()))
+}

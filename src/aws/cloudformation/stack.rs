@@ -1,0 +1,87 @@
+use aws_sdk_cloudformation::types::Stack;
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind {
+    takes: 300,
+    ..Kind::new("stack", "cloudformation", Role::Stack, Found::Listed)
+        .known_as("cloudformation:stack", "CloudFormation::Stack")
+}
+.linking_to(&[(Relation::Needs, &iam_role::KIND)]);
+
+const GONE: &[&str] = &["ValidationError: does not exist"];
+const LIST: Op = Op::new("cloudformation", "DescribeStacks").gone(GONE);
+const LIST_MEMBERS: Op = Op::new("cloudformation", "ListStackResources").gone(GONE);
+const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection").gone(GONE);
+const DELETE: Op = Op::new("cloudformation", "DeleteStack").gone(GONE).blocked(&["ValidationError: in_progress"]);
+
+fn record(stack: &Stack) -> Option<Resource> {
+    let mut resource = Resource {
+        tags: tags!(stack.tags()),
+        created: time(stack.creation_time()),
+        ..Resource::named(&KIND, text(stack.stack_id()), &text(stack.stack_name()))
+    };
+    resource.state = match stack.stack_status().map_or("", |status| status.as_str()) {
+        "DELETE_COMPLETE" => return None,
+        "DELETE_IN_PROGRESS" => State::Deleting,
+        "DELETE_FAILED" => State::DeleteFailed,
+        _ => State::Idle,
+    };
+    if stack.enable_termination_protection() == Some(true) {
+        let by_eksctl = resource.tags.keys().any(|key| key.contains("eksctl.") && key.ends_with("/cluster-name"));
+        resource.protection = if by_eksctl { Protection::Routine } else { Protection::On };
+    }
+    resource.facts.status_reason = stack.stack_status_reason.clone().filter(|reason| !reason.is_empty());
+    resource.link(Relation::Needs, &iam_role::KIND, stack.role_arn());
+    resource.link(Relation::MemberOf, &KIND, stack.parent_id());
+    Some(resource)
+}
+
+async fn describe(aws: &Aws, id: Option<&str>) -> Result<Vec<Resource>> {
+    let stacks =
+        pages!(aws, LIST, aws.cloudformation().describe_stacks().set_stack_name(id.map(str::to_owned)), stacks)?;
+    Ok(stacks.iter().filter_map(record).collect())
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, LIST_MEMBERS];
+    Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect)
+}
+
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    match query {
+        Query::Ids(ids) => gather(ids, async |id: &String| describe(aws, Some(id)).await).await,
+        _ => describe(aws, None).await,
+    }
+}
+
+/// Only a stack asked for by id tells its protection.
+async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
+    let Some(mut resource) = describe(aws, Some(&listed.id)).await?.pop() else { return Ok(Vec::new()) };
+    for member in pages!(
+        aws,
+        LIST_MEMBERS,
+        aws.cloudformation().list_stack_resources().stack_name(&listed.id),
+        stack_resource_summaries
+    )? {
+        // A name that the stack has let go of, or never got, may be someone else's.
+        if !ec2::is_state(member.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]) {
+            let stack_type = member.resource_type().and_then(|name| name.strip_prefix("AWS::"));
+            let kind = all().find(|kind| Some(kind.stack_type) == stack_type).unwrap_or(&other::KIND);
+            // A queue's id is its URL, whose host has several spellings.
+            let id = member.physical_resource_id().map(|id| if *kind == queue::KIND { last_part(id) } else { id });
+            resource.link_from(Relation::MemberOf, kind, id);
+        }
+    }
+    Ok(vec![resource])
+}
+
+async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let request =
+        aws.cloudformation().update_termination_protection().stack_name(&owned.id).enable_termination_protection(false);
+    aws.change(&UNPROTECT, || request.clone().send()).await
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.cloudformation().delete_stack().stack_name(&owned.id).send()).await
+}

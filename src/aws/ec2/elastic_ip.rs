@@ -1,0 +1,48 @@
+use crate::aws::prelude::*;
+
+/// It tells of a NAT gateway or a balancer by their interfaces.
+pub static KIND: Kind = Kind::ec2("elastic-ip", "eipalloc-", Role::Supply, Found::ByTag)
+    .known_as("ec2:elastic-ip", "EC2::EIP")
+    .linked_from(&[&network_interface::KIND, &instance::KIND, &nat_gateway::KIND, &load_balancer::KIND]);
+
+const LIST: Op = Op::new("ec2", "DescribeAddresses");
+/// The last two are what a NAT gateway's address answers, even for a while after the gateway is gone.
+const RELEASE: Op = Op::new("ec2", "ReleaseAddress").gone(&["InvalidAllocationID.NotFound"]).blocked(&[
+    "InvalidIPAddress.InUse",
+    "AuthFailure",
+    "InvalidNetworkInterfaceID.NotFound",
+]);
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[RELEASE, LIST];
+    Deleter::new(&KIND, OPS, list, delete)
+}
+
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    let mut found = Vec::new();
+    // A stack knows its address by the address itself.
+    let by_address = matches!(query, Query::Ids(ids) if !ids.iter().all(|id| KIND.has_id(id)));
+    for filters in ec2::filters(if by_address { &Query::All } else { query }, "allocation-id", "") {
+        let reply = aws.call(&LIST, || aws.ec2().describe_addresses().set_filters(filters.clone()).send()).await?;
+        for address in reply.iter().flat_map(|reply| reply.addresses()) {
+            let mut resource = ec2::record(&KIND, address.allocation_id(), None, address.tags());
+            resource.aliases.extend(address.public_ip.clone());
+            // An address in a Local Zone is not found without it.
+            resource.facts.handles.extend(address.network_border_group.clone());
+            resource.monthly_usd = prices::PUBLIC_ADDRESS;
+            resource.link_from(Relation::Needs, &network_interface::KIND, address.network_interface_id());
+            resource.link_from(Relation::Needs, &instance::KIND, address.instance_id());
+            found.push(resource);
+        }
+    }
+    Ok(found)
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let request = aws
+        .ec2()
+        .release_address()
+        .allocation_id(&owned.id)
+        .set_network_border_group(owned.facts.handles.first().cloned());
+    aws.change(&RELEASE, || request.clone().send()).await
+}

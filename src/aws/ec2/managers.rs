@@ -1,0 +1,72 @@
+//! Who is behind an interface that is in use and on none of the account's instances.
+//!
+//! A description is free text, so it is believed only of such an interface, which no user can make.
+
+use crate::aws::prelude::*;
+
+/// What a description begins with, and who that is.
+const SERVICES: [(&str, &str); 7] = [
+    ("RDSNetworkInterface", "an RDS database"),
+    ("Network interface for DBProxy", "an RDS proxy"),
+    ("ElastiCache", "an ElastiCache cluster"),
+    ("arn:aws:ecs:", "an ECS task"),
+    ("RedshiftNetworkInterface", "a Redshift cluster"),
+    ("ES ", "an OpenSearch domain"),
+    ("Route 53 Resolver", "a Route 53 Resolver endpoint"),
+];
+
+pub fn note(aws: &Aws, interface: &mut Resource, description: &str, interface_type: &str) {
+    let what = if let Some((kind, id, what)) = owner(aws, description) {
+        if *kind == eks_cluster::KIND {
+            interface.named_for = description.strip_prefix("Amazon EKS ").map(str::to_owned);
+        }
+        interface.link(Relation::DiesWith, kind, [id]);
+        what
+    } else if let Some(rest) = description.strip_prefix("AWS Lambda VPC ENI") {
+        format!("the Lambda function {}", without_uuid(rest.trim_start_matches(['-', ':', ' '])))
+    } else if let Some((_, service)) = SERVICES.iter().find(|(start, _)| description.starts_with(start)) {
+        format!("{service} ({description})")
+    } else {
+        format!("an AWS service ({})", if description.is_empty() { interface_type } else { description })
+    };
+    // Lambda keeps a deleted function's interfaces for up to half an hour. A branch goes with its node.
+    let may_leave = description.starts_with("AWS Lambda") || matches!(interface_type, "lambda" | "branch");
+    interface.managed_by = Some(Manager { name: what, may_leave });
+}
+
+fn owner(aws: &Aws, description: &str) -> Option<(&'static Kind, String, String)> {
+    if let Some(path) = description.strip_prefix("ELB ") {
+        let name = path.split('/').nth(1);
+        let kind = if name.is_some() { &load_balancer::KIND } else { &classic_load_balancer::KIND };
+        return Some((kind, elb::arn(aws, path), format!("the load balancer {}", name.unwrap_or(path))));
+    }
+    if let Some(name) = description.strip_prefix("Amazon EKS ") {
+        return Some((&eks_cluster::KIND, eks_cluster::arn(aws, name), format!("the EKS cluster {name}")));
+    }
+    let (_, kind, noun) = [
+        ("Interface for NAT Gateway ", &nat_gateway::KIND, "NAT gateway"),
+        ("VPC Endpoint Interface ", &vpc_endpoint::KIND, "VPC endpoint"),
+        (
+            "Network Interface for Transit Gateway Attachment ",
+            &transit_gateway_attachment::KIND,
+            "transit gateway attachment",
+        ),
+        ("EFS mount target for ", &mount_target::KIND, "EFS mount target"),
+    ]
+    .into_iter()
+    .find(|(start, ..)| description.starts_with(start))?;
+    let id = description.split([' ', '(', ')']).find(|word| kind.has_id(word))?;
+    let file_system = description.split(' ').find(|word| word.starts_with("fs-")).map(|system| format!(" of {system}"));
+    Some((kind, id.to_owned(), format!("the {noun} {id}{}", file_system.unwrap_or_default())))
+}
+
+/// Drops the groups of hex digits that Lambda puts after a function's name.
+fn without_uuid(text: &str) -> &str {
+    let is_hex = |word: &str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let mut starts = text.match_indices('-').map(|(at, _)| at);
+    let start = starts.find(|&at| {
+        let groups: Vec<&str> = text[at + 1..].split('-').collect();
+        groups.len() >= 4 && groups[0].len() == 8 && groups.iter().all(|group| is_hex(group))
+    });
+    start.map_or(text, |at| &text[..at])
+}

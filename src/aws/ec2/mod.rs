@@ -1,0 +1,164 @@
+//! What EC2's kinds share: filters, the index of tags, and how a record starts.
+
+pub mod carrier_gateway;
+pub mod dedicated_host;
+pub mod dhcp_options;
+pub mod egress_only_gateway;
+pub mod elastic_ip;
+pub mod endpoint_service;
+pub mod fleet;
+pub mod flow_log;
+pub mod image;
+pub mod instance;
+pub mod internet_gateway;
+pub mod key_pair;
+pub mod launch_template;
+mod managers;
+pub mod nat_gateway;
+pub mod network_acl;
+pub mod network_interface;
+pub mod peering;
+pub mod placement_group;
+pub mod prefix_list;
+pub mod route_table;
+pub mod security_group;
+pub mod snapshot;
+pub mod spot_request;
+pub mod subnet;
+pub mod transit_gateway_attachment;
+pub mod volume;
+pub mod vpc;
+pub mod vpc_endpoint;
+pub mod vpn_gateway_attachment;
+
+use aws_sdk_ec2::types::{Filter, OperatorResponse, Tag, UnsuccessfulItem};
+use futures::future::try_join_all;
+
+use crate::aws::prelude::*;
+
+pub const DELETERS: &[fn() -> Deleter] = &[
+    vpc::deleter,
+    subnet::deleter,
+    internet_gateway::deleter,
+    egress_only_gateway::deleter,
+    carrier_gateway::deleter,
+    nat_gateway::deleter,
+    elastic_ip::deleter,
+    route_table::deleter,
+    network_acl::deleter,
+    security_group::deleter,
+    network_interface::deleter,
+    instance::deleter,
+    volume::deleter,
+    vpc_endpoint::deleter,
+    endpoint_service::deleter,
+    dhcp_options::deleter,
+    peering::deleter,
+    transit_gateway_attachment::deleter,
+    vpn_gateway_attachment::deleter,
+    flow_log::deleter,
+    prefix_list::deleter,
+    launch_template::deleter,
+    key_pair::deleter,
+    placement_group::deleter,
+    dedicated_host::deleter,
+    spot_request::deleter,
+    fleet::deleter,
+    snapshot::deleter,
+    image::deleter,
+];
+
+pub const LIST_TAGS: Op = Op::new("ec2", "DescribeTags");
+const MOST_FILTER_VALUES: usize = 200;
+
+/// One set of filters for each call that a query takes. None lists everything.
+pub type Calls = Vec<Option<Vec<Filter>>>;
+
+/// EC2 reads `*` and `?` in a value as wildcards.
+fn literal(value: &str) -> String {
+    value.replace('\\', r"\\").replace('*', r"\*").replace('?', r"\?")
+}
+
+pub fn any_of(name: &str, values: &[String]) -> Calls {
+    let filter = |values: &[String]| {
+        Filter::builder().name(name).set_values(Some(values.iter().map(|value| literal(value)).collect())).build()
+    };
+    values.chunks(MOST_FILTER_VALUES).map(|values| Some(vec![filter(values)])).collect()
+}
+
+/// Always by filter: one unknown id fails a describe by id, and an empty list of ids describes everything.
+pub fn filters(query: &Query, by_id: &str, by_vpc: &str) -> Calls {
+    match query {
+        Query::Ids(ids) => any_of(by_id, ids),
+        Query::InVpcs(vpcs) => any_of(by_vpc, vpcs),
+        _ => vec![None],
+    }
+}
+
+/// For kinds of which a region has few.
+pub fn by_vpc_or_all(query: &Query) -> Calls {
+    if let Query::InVpcs(vpcs) = query { any_of("vpc-id", vpcs) } else { vec![None] }
+}
+
+/// The ids of all EC2 resources that may bear the marks, and of all that are kept.
+pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
+    let mut keys: Vec<String> = search.clusters.iter().flat_map(|name| marks::keys_for(name)).collect();
+    keys.push(marks::KEEP.to_owned());
+    let mut calls = any_of("key", &keys);
+    calls.extend(any_of("value", &search.clusters.iter().cloned().collect::<Vec<_>>()));
+    if let Some((key, value)) = search.tags.first_key_value() {
+        let pair = [("key", key), ("value", value)]
+            .map(|(name, word)| Filter::builder().name(name).values(literal(word)).build());
+        calls.push(Some(pair.into()));
+    }
+    if search.clusters.is_empty() {
+        let patterns = marks::keys_for("*").into_iter().chain(marks::NAME_KEYS.map(str::to_owned));
+        calls.push(Some(vec![Filter::builder().name("key").set_values(Some(patterns.collect())).build()]));
+    }
+    let request = aws.ec2().describe_tags().max_results(1000);
+    let lists = try_join_all(
+        calls.into_iter().map(async |filters| pages!(aws, LIST_TAGS, request.clone().set_filters(filters), tags)),
+    )
+    .await?;
+    let tags = lists.into_iter().flatten();
+    Ok(tags.map(|tag| Tagged { id: text(tag.resource_id()), key: text(tag.key()), value: text(tag.value()) }).collect())
+}
+
+pub fn record(kind: &'static Kind, id: Option<&str>, vpc: Option<&str>, tags: &[Tag]) -> Resource {
+    let vpc = vpc.filter(|vpc| !vpc.is_empty()).map(str::to_owned);
+    let mut resource = Resource { vpc, tags: tags!(tags), ..Resource::new(kind, text(id)) };
+    // Visible proof of a stack when stacks are not scanned.
+    let stack_id = resource.tag("aws:cloudformation:stack-id").map(str::to_owned);
+    resource.link(Relation::MadeIn, &stack::KIND, stack_id);
+    resource
+}
+
+/// What a participant sees of a VPC that another account shares with it.
+pub fn note_owner(aws: &Aws, resource: &mut Resource, owner: Option<&str>) {
+    if owner.is_some_and(|owner| owner != aws.account.id) {
+        resource.untouchable = Some(Untouchable::OtherAccount);
+    }
+}
+
+/// What EKS Auto Mode manages goes only with its cluster.
+pub fn note_operator(aws: &Aws, resource: &mut Resource, operator: Option<&OperatorResponse>) {
+    let Some(operator) = operator.filter(|operator| operator.managed() == Some(true)) else { return };
+    resource.managed_by =
+        Some(Manager { name: operator.principal().unwrap_or("an AWS service").to_owned(), may_leave: false });
+    let cluster = resource.tag("eks:eks-cluster-name").map(|name| eks_cluster::arn(aws, name));
+    resource.link(Relation::DiesWith, &eks_cluster::KIND, cluster);
+}
+
+/// The SDK's enums miss some spellings that EC2 really sends, so states are compared as words.
+pub fn is_state(state: Option<impl AsRef<str>>, words: &[&str]) -> bool {
+    state.is_some_and(|state| words.iter().any(|word| state.as_ref().eq_ignore_ascii_case(word)))
+}
+
+/// Some deletes report their failures inside a successful reply.
+pub fn settle_items(op: &Op, unsuccessful: Option<&[UnsuccessfulItem]>) -> Result<Reply> {
+    let Some(items) = unsuccessful else { return Ok(Reply::AlreadyGone) };
+    for error in items.iter().filter_map(UnsuccessfulItem::error) {
+        op.settle(Fault::new(error.code().unwrap_or_default(), text(error.message())))?;
+    }
+    Ok(if items.is_empty() { Reply::Accepted } else { Reply::AlreadyGone })
+}

@@ -1,0 +1,102 @@
+use aws_sdk_ec2::types::NetworkInterface;
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind::ec2("network-interface", "eni-", Role::Interface, Found::InVpc)
+    .known_as("ec2:network-interface", "EC2::NetworkInterface")
+    .linking_to(&[
+        (Relation::Needs, &subnet::KIND),
+        (Relation::Needs, &security_group::KIND),
+        (Relation::Needs, &elastic_ip::KIND),
+        (Relation::Needs, &internet_gateway::KIND),
+    ])
+    .linked_from(&[&instance::KIND]);
+
+const LIST: Op = Op::new("ec2", "DescribeNetworkInterfaces");
+const DETACH: Op = Op::new("ec2", "DetachNetworkInterface")
+    .gone(&["InvalidAttachmentID.NotFound"])
+    .blocked(&["OperationNotPermitted: ela-attach", "AuthFailure: permission to access"]);
+const DELETE: Op = Op::new("ec2", "DeleteNetworkInterface").gone(&["InvalidNetworkInterfaceID.NotFound"]).blocked(&[
+    "InvalidNetworkInterface.InUse",
+    "InvalidParameterValue: in use",
+    "OperationNotPermitted: ela-attach",
+    "AuthFailure: permission to access",
+]);
+
+pub async fn detach(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DETACH, || aws.ec2().detach_network_interface().attachment_id(owned.handle()).send()).await
+}
+
+fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
+    let mut resource = ec2::record(&KIND, interface.network_interface_id(), interface.vpc_id(), interface.tag_set());
+    resource.link(Relation::Needs, &subnet::KIND, interface.subnet_id());
+    resource.link(
+        Relation::Needs,
+        &security_group::KIND,
+        interface.groups().iter().filter_map(|group| group.group_id()),
+    );
+    resource.aliases.extend(interface.private_ip_address.clone());
+    resource.aliases.extend(interface.ipv6_addresses().iter().filter_map(|address| address.ipv6_address.clone()));
+    let associations = interface.private_ip_addresses().iter().filter_map(|address| address.association());
+    for association in interface.association().into_iter().chain(associations) {
+        resource.aliases.extend(association.public_ip.clone());
+        resource.link(Relation::Needs, &elastic_ip::KIND, association.allocation_id());
+        resource.link(
+            Relation::Needs,
+            &internet_gateway::KIND,
+            association.public_ip().and(interface.vpc_id()).map(internet_gateway::serving),
+        );
+    }
+    let node = resource.tag("node.k8s.amazonaws.com/instance_id").map(str::to_owned);
+    let description = interface.description().unwrap_or_default();
+    if interface.requester_managed() != Some(true) {
+        resource.link(
+            Relation::MadeBy,
+            &instance::KIND,
+            node.filter(|node| description.strip_prefix("aws-K8S-") == Some(node)),
+        );
+    }
+    ec2::note_owner(aws, &mut resource, interface.owner_id());
+    if ec2::is_state(interface.status(), &["available"]) {
+        return resource;
+    }
+    resource.state = State::InUse;
+    let attached = interface
+        .attachment()
+        .and_then(|attachment| Some((attachment, attachment.instance_id().filter(|id| !id.is_empty())?)));
+    let Some((attachment, host)) = attached else {
+        let interface_type = interface.interface_type().map_or("", |found| found.as_str());
+        super::managers::note(aws, &mut resource, description, interface_type);
+        return resource;
+    };
+    if attachment.delete_on_termination() == Some(true) {
+        resource.link(Relation::DiesWith, &instance::KIND, [host]);
+    } else {
+        resource.link_from(Relation::Needs, &instance::KIND, [host]);
+    }
+    resource.detachable =
+        attachment.device_index().is_some_and(|index| index > 0) && interface.requester_managed() != Some(true);
+    resource.facts.handles.push(text(attachment.attachment_id()));
+    resource
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, DETACH, LIST];
+    Deleter::new(&KIND, OPS, list, delete)
+}
+
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    let filters = match query {
+        Query::Marked(search) => ec2::any_of(
+            "description",
+            &search.clusters.iter().map(|name| format!("Amazon EKS {name}")).collect::<Vec<_>>(),
+        ),
+        _ => ec2::filters(query, "network-interface-id", "vpc-id"),
+    };
+    let request = || aws.ec2().describe_network_interfaces().include_managed_resources(true).max_results(1000);
+    Ok(ec2_list!(aws, LIST, filters, request(), network_interfaces)?.map(|interface| record(aws, &interface)).collect())
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_network_interface().network_interface_id(&owned.id).send()).await
+}

@@ -1,0 +1,59 @@
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind::ec2("volume", "vol-", Role::Supply, Found::ByTag)
+    .known_as("ec2:volume", "EC2::Volume")
+    .linking_to(&[(Relation::Needs, &kms_key::KIND)])
+    .linked_from(&[&instance::KIND]);
+
+const LIST: Op = Op::new("ec2", "DescribeVolumes");
+const DELETE: Op =
+    Op::new("ec2", "DeleteVolume").gone(&["InvalidVolume.NotFound"]).blocked(&["VolumeInUse", "IncorrectState"]);
+
+/// No tag tells a volume's reclaim policy, so every PersistentVolume counts as data.
+fn backs_a_persistent_volume(resource: &Resource) -> bool {
+    resource.tags.keys().any(|key| key == "CSIVolumeName" || key.starts_with("kubernetes.io/created-for/"))
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, LIST];
+    Deleter::new(&KIND, OPS, list, delete)
+}
+
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    let filters = ec2::filters(query, "volume-id", "");
+    let volumes = ec2_list!(
+        aws,
+        LIST,
+        filters,
+        aws.ec2().describe_volumes().include_managed_resources(true).max_results(500),
+        volumes
+    )?;
+    Ok(volumes
+        .filter(|volume| !ec2::is_state(volume.state(), &["deleted"]))
+        .map(|volume| {
+            let mut resource = ec2::record(&KIND, volume.volume_id(), None, volume.tags());
+            resource.state = deleting_if(ec2::is_state(volume.state(), &["deleting"]));
+            resource.created = time(volume.create_time());
+            resource.data = backs_a_persistent_volume(&resource).then_some(Data::Live);
+            resource.monthly_usd = f64::from(volume.size().unwrap_or(0))
+                * prices::volume_gb(volume.volume_type().map_or("", |found| found.as_str()));
+            resource.link(Relation::Needs, &kms_key::KIND, volume.kms_key_id());
+            for attachment in
+                volume.attachments().iter().filter(|attachment| !ec2::is_state(attachment.state(), &["detached"]))
+            {
+                resource.state = State::InUse;
+                if attachment.delete_on_termination() == Some(true) {
+                    resource.link(Relation::DiesWith, &instance::KIND, attachment.instance_id());
+                } else {
+                    resource.link_from(Relation::Needs, &instance::KIND, attachment.instance_id());
+                }
+            }
+            ec2::note_operator(aws, &mut resource, volume.operator());
+            resource
+        })
+        .collect())
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_volume().volume_id(&owned.id).send()).await
+}

@@ -1,0 +1,82 @@
+//! Application, network and gateway balancers.
+
+use aws_sdk_elasticloadbalancingv2::types::LoadBalancerAttribute;
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind::new("load-balancer", "elb", Role::Balancing, Found::Listed)
+    .known_as("elasticloadbalancing:loadbalancer", "ElasticLoadBalancingV2::LoadBalancer")
+    .linking_to(&[
+        (Relation::Needs, &security_group::KIND),
+        (Relation::Needs, &subnet::KIND),
+        (Relation::Needs, &elastic_ip::KIND),
+    ]);
+
+const GONE: &[&str] = &["LoadBalancerNotFound"];
+const LIST: Op = Op::new("elbv2", "DescribeLoadBalancers").gone(GONE);
+const READ_PROTECTION: Op = Op::new("elbv2", "DescribeLoadBalancerAttributes").gone(GONE);
+const UNPROTECT: Op = Op::new("elbv2", "ModifyLoadBalancerAttributes").gone(GONE);
+const DELETE: Op = Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]);
+const PROTECTION: &str = "deletion_protection.enabled";
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_PROTECTION, elb::READ_TAGS];
+    Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let balancers = pages!(
+        aws,
+        LIST,
+        aws.elbv2().describe_load_balancers().page_size(400),
+        load_balancers,
+        set_marker,
+        next_marker
+    )?;
+    let records = balancers.iter().map(|balancer| {
+        let mut resource = Resource {
+            name: balancer.load_balancer_name.clone(),
+            aliases: balancer.dns_name().map(dns::host).into_iter().collect(),
+            vpc: balancer.vpc_id.clone(),
+            created: time(balancer.created_time()),
+            monthly_usd: prices::BALANCER,
+            ..Resource::new(&KIND, text(balancer.load_balancer_arn()))
+        };
+        resource.link(Relation::Needs, &security_group::KIND, balancer.security_groups());
+        for zone in balancer.availability_zones() {
+            resource.link(Relation::Needs, &subnet::KIND, zone.subnet_id());
+            resource.link(
+                Relation::Needs,
+                &elastic_ip::KIND,
+                zone.load_balancer_addresses().iter().filter_map(|address| address.allocation_id()),
+            );
+        }
+        resource
+    });
+    elb::with_tags(aws, records.collect()).await
+}
+
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let reply = aws
+        .call(&READ_PROTECTION, || {
+            aws.elbv2().describe_load_balancer_attributes().load_balancer_arn(&resource.id).send()
+        })
+        .await?;
+    let Some(reply) = reply else { return Ok(Vec::new()) };
+    resource.protection = protected_if(
+        reply.attributes().iter().any(|found| found.key() == Some(PROTECTION) && found.value() == Some("true")),
+    );
+    Ok(vec![resource])
+}
+
+async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let off = || LoadBalancerAttribute::builder().key(PROTECTION).value("false").build();
+    aws.change(&UNPROTECT, || {
+        aws.elbv2().modify_load_balancer_attributes().load_balancer_arn(&owned.id).attributes(off()).send()
+    })
+    .await
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.elbv2().delete_load_balancer().load_balancer_arn(&owned.id).send()).await
+}

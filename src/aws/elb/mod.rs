@@ -1,0 +1,78 @@
+//! What balancers share: their tags come from a second call, twenty resources at a time.
+
+pub mod classic_load_balancer;
+pub mod listener;
+pub mod load_balancer;
+pub mod target_group;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::aws::prelude::*;
+
+pub const DELETERS: &[fn() -> Deleter] =
+    &[load_balancer::deleter, listener::deleter, target_group::deleter, classic_load_balancer::deleter];
+
+pub const READ_TAGS: Op =
+    Op::new("elbv2", "DescribeTags").gone(&["LoadBalancerNotFound", "TargetGroupNotFound", "ListenerNotFound"]);
+
+/// `path` is a classic balancer's name, or `net/NAME/ID` and the like.
+pub fn arn(aws: &Aws, path: &str) -> String {
+    aws.arn("elasticloadbalancing", &format!("loadbalancer/{path}"))
+}
+
+pub async fn with_tags(aws: &Aws, resources: Vec<Resource>) -> Result<Vec<Resource>> {
+    in_twenties(resources, async |arns: Vec<String>| {
+        let reply =
+            aws.call(&READ_TAGS, || aws.elbv2().describe_tags().set_resource_arns(Some(arns.clone())).send()).await?;
+        Ok(reply.map(|reply| {
+            reply.tag_descriptions().iter().map(|found| (text(found.resource_arn()), tags!(found.tags()))).collect()
+        }))
+    })
+    .await
+}
+
+/// One member that has vanished, or may not be read, fails its whole call. Then each is asked for alone.
+pub async fn in_twenties(
+    resources: Vec<Resource>,
+    read: impl AsyncFn(Vec<String>) -> Result<Option<HashMap<String, Tags>>>,
+) -> Result<Vec<Resource>> {
+    let with = |resource: &Resource, found: &HashMap<String, Tags>| {
+        Some(Resource { tags: found.get(&resource.id).cloned().unwrap_or_default(), ..resource.clone() })
+    };
+    let alone = async |resource: &Resource| match read(vec![resource.id.clone()]).await {
+        Ok(found) => Ok(found.and_then(|found| with(resource, &found))),
+        Err(failure) if failure.class == Class::Credentials => Err(failure),
+        Err(failure) => Ok(Some(Resource { unread: Some(failure), ..resource.clone() })),
+    };
+    let filled = gather(resources.chunks(20), async |chunk: &[Resource]| {
+        match read(chunk.iter().map(|resource| resource.id.clone()).collect()).await {
+            Ok(Some(found)) => Ok(chunk.iter().filter_map(|resource| with(resource, &found)).collect()),
+            Ok(None) if chunk.len() == 1 => Ok(Vec::new()),
+            Err(failure) if matches!(failure.class, Class::Credentials | Class::Transient) => Err(failure),
+            Ok(None) | Err(_) => gather(chunk, &alone).await,
+        }
+    })
+    .await?;
+    // Only a refusal for some members is those members' affair.
+    match filled.first().and_then(|first| first.unread.clone()) {
+        Some(failure) if filled.iter().all(|resource| resource.unread.is_some()) => Err(failure),
+        _ => Ok(filled),
+    }
+}
+
+pub const READ_TARGETS: Op = Op::new("elbv2", "DescribeTargetHealth").gone(&["TargetGroupNotFound"]);
+
+/// The instance ids and addresses that these target groups and classic balancers send traffic to.
+pub async fn targets_of(aws: &Aws, resources: &[Rc<Resource>]) -> Result<BTreeSet<String>> {
+    let groups = resources.iter().filter(|resource| *resource.kind == target_group::KIND);
+    let registered = gather(groups, async |group: &Rc<Resource>| {
+        let reply =
+            aws.call(&READ_TARGETS, || aws.elbv2().describe_target_health().target_group_arn(&group.id).send()).await?;
+        let targets = reply.and_then(|reply| reply.target_health_descriptions).unwrap_or_default();
+        Ok(targets.into_iter().filter_map(|found| found.target).map(|target| text(target.id())))
+    })
+    .await?;
+    let classic = resources.iter().flat_map(|resource| resource.facts.targets.clone());
+    Ok(registered.into_iter().chain(classic).collect())
+}

@@ -1,0 +1,82 @@
+use aws_sdk_eventbridge::types::Target;
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind::new("event-rule", "events", Role::Other, Found::OneByOne)
+    .known_as("events:rule", "Events::Rule")
+    .linking_to(&[(Relation::Uses, &queue::KIND)]);
+
+const GONE: &[&str] = &["ResourceNotFoundException"];
+const BUSY: &[&str] = &["ValidationException: has targets", "ConcurrentModificationException"];
+const LIST_BUSES: Op = Op::new("events", "ListEventBuses");
+const LIST: Op = Op::new("events", "ListRules").gone(GONE);
+const READ_TAGS: Op = Op::new("events", "ListTagsForResource").gone(GONE);
+const LIST_TARGETS: Op = Op::new("events", "ListTargetsByRule").gone(GONE);
+const REMOVE_TARGETS: Op = Op::new("events", "RemoveTargets").gone(GONE).blocked(BUSY);
+const DELETE: Op = Op::new("events", "DeleteRule").gone(GONE).blocked(BUSY);
+
+async fn targets(aws: &Aws, rule: &Resource) -> Result<Vec<Target>> {
+    pages!(
+        aws,
+        LIST_TARGETS,
+        aws.events().list_targets_by_rule().rule(rule.api_name()).event_bus_name(rule.handle()),
+        targets
+    )
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let buses = pages!(aws, LIST_BUSES, aws.events().list_event_buses(), event_buses)?;
+    gather(buses.iter().map(|bus| text(bus.name())), async |bus: String| {
+        let rules = pages!(aws, LIST, aws.events().list_rules().event_bus_name(&bus), rules)?;
+        Ok(rules
+            .iter()
+            .map(|rule| Resource {
+                managed_by: rule.managed_by().map(|service| Manager { name: service.to_owned(), may_leave: false }),
+                facts: Facts { handles: vec![bus.clone()], ..Facts::default() },
+                // As CloudFormation writes its id. The bare name would also match a rule on another bus.
+                aliases: vec![if bus == "default" {
+                    text(rule.name())
+                } else {
+                    format!("{bus}|{}", text(rule.name()))
+                }],
+                ..Resource::named(&KIND, text(rule.arn()), &text(rule.name()))
+            })
+            .collect::<Vec<_>>())
+    })
+    .await
+}
+
+async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
+    let reply =
+        aws.call(&READ_TAGS, || aws.events().list_tags_for_resource().resource_arn(&resource.id).send()).await?;
+    Ok(reply.map(|reply| tags!(reply.tags())))
+}
+
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let targets = targets(aws, &resource).await?;
+    resource.link(Relation::Uses, &queue::KIND, targets.iter().map(Target::arn));
+    Ok(vec![resource])
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let ids: Vec<String> = targets(aws, owned).await?.into_iter().map(|target| target.id).collect();
+    for ids in ids.chunks(10) {
+        let request = aws
+            .events()
+            .remove_targets()
+            .rule(owned.api_name())
+            .event_bus_name(owned.handle())
+            .set_ids(Some(ids.to_vec()));
+        let reply = aws.call(&REMOVE_TARGETS, || request.clone().send()).await?;
+        for failed in reply.iter().flat_map(|reply| reply.failed_entries()) {
+            REMOVE_TARGETS.settle(Fault::new(failed.error_code().unwrap_or_default(), text(failed.error_message())))?;
+        }
+    }
+    aws.change(&DELETE, || aws.events().delete_rule().name(owned.api_name()).event_bus_name(owned.handle()).send())
+        .await
+}

@@ -1,0 +1,94 @@
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = iam::kind("iam-role", Role::Supply)
+    .known_as("iam:role", "IAM::Role")
+    .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
+
+const LIST: Op = iam::op("ListRoles");
+const READ_TAGS: Op = iam::op("ListRoleTags");
+const LIST_ATTACHED: Op = iam::op("ListAttachedRolePolicies");
+const LIST_INLINE: Op = iam::op("ListRolePolicies");
+const LIST_PROFILES: Op = iam::op("ListInstanceProfilesForRole");
+const DETACH: Op = iam::op("DetachRolePolicy");
+const DELETE_INLINE: Op = iam::op("DeleteRolePolicy");
+const DELETE: Op = iam::op("DeleteRole");
+
+async fn attached_policies(aws: &Aws, role: &str) -> Result<Vec<String>> {
+    let policies = pages!(
+        aws,
+        LIST_ATTACHED,
+        aws.iam().list_attached_role_policies().role_name(role),
+        attached_policies,
+        set_marker,
+        marker
+    )?;
+    Ok(policies.into_iter().filter_map(|policy| policy.policy_arn).collect())
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[
+        DELETE,
+        DETACH,
+        DELETE_INLINE,
+        instance_profile::REMOVE_ROLE,
+        LIST,
+        READ_TAGS,
+        LIST_ATTACHED,
+        LIST_INLINE,
+        LIST_PROFILES,
+    ];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let roles = pages!(aws, LIST, aws.iam().list_roles().max_items(1000), roles, set_marker, marker)?;
+    // AWS's own roles are shared by the whole account.
+    let deletable = roles
+        .iter()
+        .filter(|role| !["/aws-service-role/", "/aws-reserved/"].iter().any(|path| role.path().starts_with(path)));
+    Ok(deletable
+        .map(|role| Resource {
+            created: time(role.create_date()),
+            ..Resource::named(&KIND, role.arn(), role.role_name())
+        })
+        .collect())
+}
+
+async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
+    Ok(Some(tags!(pages!(
+        aws,
+        READ_TAGS,
+        aws.iam().list_role_tags().role_name(resource.api_name()),
+        tags,
+        set_marker,
+        marker
+    )?)))
+}
+
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let policies = attached_policies(aws, resource.api_name()).await?;
+    resource.link(Relation::Needs, &iam_policy::KIND, policies);
+    Ok(vec![resource])
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let (iam, role) = (aws.iam(), owned.api_name());
+    for profile in pages!(
+        aws,
+        LIST_PROFILES,
+        iam.list_instance_profiles_for_role().role_name(role),
+        instance_profiles,
+        set_marker,
+        marker
+    )? {
+        instance_profile::remove_role(aws, profile.instance_profile_name(), role).await?;
+    }
+    for policy in attached_policies(aws, role).await? {
+        aws.change(&DETACH, || iam.detach_role_policy().role_name(role).policy_arn(&policy).send()).await?;
+    }
+    for policy in pages!(aws, LIST_INLINE, iam.list_role_policies().role_name(role), policy_names, set_marker, marker)?
+    {
+        aws.change(&DELETE_INLINE, || iam.delete_role_policy().role_name(role).policy_name(&policy).send()).await?;
+    }
+    aws.change(&DELETE, || iam.delete_role().role_name(role).send()).await
+}

@@ -1,0 +1,36 @@
+//! Listed with the regional kinds, because an unmarked one must go while its cluster still names the issuer.
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind {
+    found: Found::Listed,
+    ..iam::kind("oidc-provider", Role::Other).known_as("iam:oidc-provider", "IAM::OIDCProvider")
+};
+
+const LIST: Op = iam::op("ListOpenIDConnectProviders");
+const DESCRIBE: Op = iam::op("GetOpenIDConnectProvider");
+const DELETE: Op = iam::op("DeleteOpenIDConnectProvider");
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
+    Deleter::new(&KIND, OPS, list, delete)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let reply = aws.call(&LIST, || aws.iam().list_open_id_connect_providers().send()).await?;
+    let arns =
+        reply.iter().flat_map(|reply| reply.open_id_connect_provider_list()).map(|provider| text(provider.arn()));
+    gather(arns, async |arn: String| {
+        let resource = Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer));
+        let reply = aws
+            .call(&DESCRIBE, || aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(&arn).send())
+            .await?;
+        Ok(reply.map(|reply| Resource { tags: tags!(reply.tags()), created: time(reply.create_date()), ..resource }))
+    })
+    .await
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.iam().delete_open_id_connect_provider().open_id_connect_provider_arn(&owned.id).send())
+        .await
+}

@@ -1,0 +1,86 @@
+//! Accounts have thousands, so they are found by EKS's name for them and through the tag search.
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind =
+    Kind::new("log-group", "logs", Role::Other, Found::OneByOne).known_as("logs:log-group", "Logs::LogGroup");
+
+const GONE: &[&str] = &["ResourceNotFoundException"];
+const LIST: Op = Op::new("logs", "DescribeLogGroups");
+const READ_TAGS: Op = Op::new("logs", "ListTagsForResource").gone(GONE);
+const UNPROTECT: Op = Op::new("logs", "PutLogGroupDeletionProtection").gone(GONE);
+const DELETE: Op = Op::new("logs", "DeleteLogGroup").gone(GONE).blocked(&["OperationAbortedException"]);
+
+fn name_in(id: &str) -> &str {
+    id.split_once(":log-group:").map_or(id, |(_, name)| name).trim_end_matches(":*")
+}
+
+fn cluster_in(name: &str) -> Option<&str> {
+    name.strip_prefix("/aws/eks/")?
+        .strip_suffix("/cluster")
+        .filter(|cluster| !cluster.is_empty() && !cluster.contains('/'))
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_TAGS, other::SEARCH];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).unprotecting(unprotect)
+}
+
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    let mut prefixes = BTreeSet::new();
+    match query {
+        Query::Ids(ids) => prefixes.extend(ids.iter().map(|id| name_in(id).to_owned())),
+        Query::Marked(search) => {
+            prefixes.extend(
+                search
+                    .clusters
+                    .iter()
+                    .map(|cluster| format!("/aws/eks/{cluster}/cluster"))
+                    .filter(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-#".contains(&byte))),
+            );
+            prefixes.extend(search.clusters.is_empty().then(|| "/aws/eks/".to_owned()));
+            let tagged = other::search(aws, aws.tagging().get_resources().resource_type_filters("logs")).await?;
+            prefixes.extend(
+                tagged
+                    .iter()
+                    .filter(|(arn, tags)| arn.contains(":log-group:") && search.may_match(tags))
+                    .map(|(arn, _)| name_in(arn).to_owned()),
+            );
+        }
+        _ => {}
+    }
+    let groups = gather(prefixes, async |prefix: String| {
+        pages!(aws, LIST, aws.logs().describe_log_groups().log_group_name_prefix(prefix), log_groups)
+    })
+    .await?;
+    Ok(groups
+        .iter()
+        .map(|group| {
+            let name = text(group.log_group_name());
+            Resource {
+                named_for: cluster_in(&name).map(str::to_owned),
+                created: group.creation_time().and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok()),
+                protection: protected_if(group.deletion_protection_enabled() == Some(true)),
+                ..Resource::named(&KIND, aws.arn("logs", &format!("log-group:{name}")), &name)
+            }
+        })
+        .collect())
+}
+
+async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
+    let reply = aws.call(&READ_TAGS, || aws.logs().list_tags_for_resource().resource_arn(&resource.id).send()).await?;
+    Ok(reply.map(|reply| tag_map(reply.tags())))
+}
+
+async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let request = aws
+        .logs()
+        .put_log_group_deletion_protection()
+        .log_group_identifier(owned.api_name())
+        .deletion_protection_enabled(false);
+    aws.change(&UNPROTECT, || request.clone().send()).await
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.logs().delete_log_group().log_group_name(owned.api_name()).send()).await
+}

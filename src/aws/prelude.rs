@@ -1,0 +1,39 @@
+//! What every kind's file needs.
+
+pub use std::collections::BTreeSet;
+use std::collections::HashMap;
+
+pub(super) use super::arn::{Arn, last_part, path_part};
+pub(super) use super::catalog::{all, of_arn, of_id};
+pub(super) use super::deleter::{Deleter, unsupported};
+pub(super) use super::{Aws, ec2, eks, elb, gather, iam, prices, text, time};
+pub(super) use super::{
+    autoscaling::*, cloudformation::*, ec2::*, efs::*, eks::*, elb::*, iam::*, kms::*, logs::*, route53::*, sqs::*,
+    tagging::*,
+};
+pub use crate::engine::cloud::{Query, Reply, Search, Tagged};
+pub use crate::model::failure::{Class, Result};
+pub use crate::model::kind::{Found, Kind, Role};
+pub use crate::model::relation::Relation;
+pub use crate::model::resource::{Data, Facts, Manager, Protection, Resource, State, Tags, Untouchable};
+pub(super) use crate::model::{dns, marks};
+pub use crate::rules::verdicts::Owned;
+pub use crate::runtime::retry::{Fault, Op, all_pages};
+
+pub const DEPENDENCY: &[&str] = &["DependencyViolation"];
+
+pub fn deleting_if(deleting: bool) -> State {
+    if deleting { State::Deleting } else { State::Idle }
+}
+
+pub fn protected_if(protected: bool) -> Protection {
+    if protected { Protection::On } else { Protection::Off }
+}
+
+pub fn ids_of(batch: &[Owned]) -> Vec<String> {
+    batch.iter().map(|owned| owned.id.clone()).collect()
+}
+
+pub fn tag_map(tags: Option<&HashMap<String, String>>) -> Tags {
+    tags.into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
+}

@@ -1,0 +1,100 @@
+use aws_sdk_s3::types::{Delete, ObjectIdentifier};
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind::new("bucket", "s3", Role::Other, Found::OneByOne).known_as("s3:", "S3::Bucket");
+
+const GONE: &[&str] = &["NoSuchBucket"];
+const LIST: Op = Op::new("s3", "ListBuckets").permitted_by("ListAllMyBuckets");
+/// A redirect means that the bucket is in another region, and so not part of this run.
+const READ_TAGS: Op = Op::new("s3", "GetBucketTagging").gone(&["NoSuchBucket", "PermanentRedirect"]);
+const LIST_VERSIONS: Op = Op::new("s3", "ListObjectVersions").gone(GONE).permitted_by("ListBucketVersions");
+const LIST_UPLOADS: Op = Op::new("s3", "ListMultipartUploads").gone(GONE).permitted_by("ListBucketMultipartUploads");
+const ABORT_UPLOAD: Op = Op::new("s3", "AbortMultipartUpload").gone(&["NoSuchBucket", "NoSuchUpload"]);
+const DELETE_OBJECTS: Op = Op::new("s3", "DeleteObjects")
+    .gone(&["NoSuchBucket", "NoSuchKey", "NoSuchVersion"])
+    .permitted_by("DeleteObjectVersion");
+const DELETE_UNVERSIONED: Op = DELETE_OBJECTS.permitted_by("DeleteObject");
+const DELETE: Op = Op::new("s3", "DeleteBucket").gone(GONE).blocked(&["BucketNotEmpty", "OperationAborted"]);
+
+/// Deletes the first page of versions and markers. Returns whether there were any.
+async fn delete_some_objects(aws: &Aws, bucket: &str) -> Result<bool> {
+    let Some(page) =
+        aws.call(&LIST_VERSIONS, || aws.s3().list_object_versions().bucket(bucket).max_keys(1000).send()).await?
+    else {
+        return Ok(false);
+    };
+    let versions = page.versions().iter().map(|version| (version.key.clone(), version.version_id.clone()));
+    let markers = page.delete_markers().iter().map(|marker| (marker.key.clone(), marker.version_id.clone()));
+    let objects: Vec<ObjectIdentifier> = versions
+        .chain(markers)
+        .filter_map(|(key, version)| ObjectIdentifier::builder().set_key(key).set_version_id(version).build().ok())
+        .collect();
+    for objects in objects.chunks(1000) {
+        let delete = Delete::builder().set_objects(Some(objects.to_vec())).quiet(true).build().ok();
+        let reply = aws
+            .call(&DELETE_OBJECTS, || aws.s3().delete_objects().bucket(bucket).set_delete(delete.clone()).send())
+            .await?;
+        for error in reply.iter().flat_map(|reply| reply.errors()) {
+            DELETE_OBJECTS.settle(Fault::new(error.code().unwrap_or_default(), text(error.message())))?;
+        }
+    }
+    Ok(!objects.is_empty())
+}
+
+async fn abort_some_uploads(aws: &Aws, bucket: &str) -> Result<bool> {
+    let Some(page) = aws.call(&LIST_UPLOADS, || aws.s3().list_multipart_uploads().bucket(bucket).send()).await? else {
+        return Ok(false);
+    };
+    for upload in page.uploads() {
+        let request = aws
+            .s3()
+            .abort_multipart_upload()
+            .bucket(bucket)
+            .set_key(upload.key.clone())
+            .set_upload_id(upload.upload_id.clone());
+        aws.change(&ABORT_UPLOAD, || request.clone().send()).await?;
+    }
+    Ok(page.is_truncated() == Some(true))
+}
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] =
+        &[DELETE, DELETE_OBJECTS, DELETE_UNVERSIONED, ABORT_UPLOAD, LIST, READ_TAGS, LIST_VERSIONS, LIST_UPLOADS];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).emptying(empty)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let request = aws.s3().list_buckets().bucket_region(&aws.region).max_buckets(1000);
+    let buckets = pages!(aws, LIST, request, buckets, set_continuation_token, continuation_token)?;
+    Ok(buckets
+        .iter()
+        .filter(|bucket| bucket.bucket_region().is_none_or(|region| region == aws.region))
+        .map(|bucket| {
+            let name = text(bucket.name());
+            let arn = format!("arn:{}:s3:::{name}", aws.account.partition);
+            Resource {
+                data: Some(Data::Live),
+                created: time(bucket.creation_date()),
+                ..Resource::named(&KIND, arn, &name)
+            }
+        })
+        .collect())
+}
+
+async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
+    match aws.call(&READ_TAGS, || aws.s3().get_bucket_tagging().bucket(resource.api_name()).send()).await {
+        Err(failure) if failure.code == "NoSuchTagSet" => Ok(Some(Tags::new())),
+        reply => Ok(reply?.map(|reply| tags!(reply.tag_set()))),
+    }
+}
+
+async fn empty(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    while abort_some_uploads(aws, owned.api_name()).await? {}
+    while delete_some_objects(aws, owned.api_name()).await? {}
+    Ok(Reply::Accepted)
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.s3().delete_bucket().bucket(owned.api_name()).send()).await
+}

@@ -1,0 +1,41 @@
+//! A secret is scheduled for deletion with AWS's recovery window, and counts as gone from then.
+
+use crate::aws::prelude::*;
+
+pub static KIND: Kind = Kind::new("secret", "secretsmanager", Role::Other, Found::Listed)
+    .known_as("secretsmanager:secret", "SecretsManager::Secret")
+    .linking_to(&[(Relation::Needs, &kms_key::KIND)]);
+
+const LIST: Op = Op::new("secretsmanager", "ListSecrets");
+const DELETE: Op = Op::new("secretsmanager", "DeleteSecret").gone(&[
+    "ResourceNotFoundException",
+    "InvalidRequestException: for deletion",
+    "InvalidRequestException: marked deleted",
+]);
+
+pub fn deleter() -> Deleter {
+    const OPS: &[Op] = &[DELETE, LIST];
+    Deleter::new(&KIND, OPS, list, delete)
+}
+
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+    let secrets = pages!(aws, LIST, aws.secrets().list_secrets().max_results(100), secret_list)?;
+    Ok(secrets
+        .iter()
+        .filter(|secret| secret.deleted_date().is_none())
+        .map(|secret| {
+            let mut resource = Resource {
+                tags: tags!(secret.tags()),
+                created: time(secret.created_date()),
+                data: Some(Data::Live),
+                ..Resource::named(&KIND, text(secret.arn()), &text(secret.name()))
+            };
+            resource.link(Relation::Needs, &kms_key::KIND, secret.kms_key_id());
+            resource
+        })
+        .collect())
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.secrets().delete_secret().secret_id(&owned.id).send()).await
+}

@@ -1,0 +1,7 @@
+//! SQS.
+
+pub mod queue;
+
+use super::deleter::Deleter;
+
+pub const DELETERS: &[fn() -> Deleter] = &[queue::deleter];

@@ -1,0 +1,7 @@
+//! The tag search.
+
+pub mod other;
+
+use super::deleter::Deleter;
+
+pub const DELETERS: &[fn() -> Deleter] = &[other::deleter];

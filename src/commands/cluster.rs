@@ -1,0 +1,73 @@
+//! `teardown cluster` and `teardown verify`.
+
+use std::path::PathBuf;
+
+use super::context::Context;
+use super::inside::{self, Inside};
+use super::parse::Named;
+use super::remove::{Extras, remove};
+use super::saved_plan::SavedPlan;
+use crate::external::files;
+use crate::model::error::Error;
+use crate::model::outcome::Place;
+use crate::model::resource::Tags;
+use crate::model::target::{Reach, Target};
+use crate::report::Report;
+use crate::rules::guards::Guards;
+
+/// Which cluster is meant.
+pub struct Which {
+    pub names: Vec<Named>,
+    pub vpcs: Vec<Named>,
+    pub also_tagged: Vec<(String, String)>,
+}
+
+impl Which {
+    pub(super) fn resolve(&self, context: &Context, command: &'static str) -> Result<(Place, Target), Error> {
+        let also_tagged: Tags = self.also_tagged.iter().cloned().collect();
+        if let Some((key, _)) = self.also_tagged.iter().find(|(key, value)| also_tagged.get(key) != Some(value)) {
+            return Err(Error::usage(
+                format!("--also-tagged gives {key} two values, and nothing has both"),
+                "give each key once",
+            ));
+        }
+        let names: Vec<String> = self.names.iter().map(|named| named.id.clone()).collect();
+        let place =
+            context.place(command, format!("cluster {}", names.join(" + ")), self.names.iter().chain(&self.vpcs))?;
+        let place = Place { cluster: names.first().cloned(), ..place };
+        let target = context.target(Reach { also_tagged, ..Reach::cluster(names) });
+        Ok((place, Target { vpcs: self.vpcs.iter().map(|named| named.id.clone()).collect(), ..target }))
+    }
+}
+
+pub struct Request {
+    pub which: Which,
+    pub controller_leftovers: bool,
+    pub save_plan: Option<PathBuf>,
+    pub plan: Option<PathBuf>,
+    pub guards: Guards,
+    pub inside: inside::Request,
+}
+
+pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, Error> {
+    let (mut place, mut target) = request.which.resolve(context, "cluster")?;
+    if request.controller_leftovers {
+        place.subject.insert_str(0, "what controllers made for ");
+        target.reach = target.reach.controller_leftovers();
+    }
+    request.save_plan.iter().try_for_each(|path| files::check_writable(path))?;
+    context.options.dry_run |= request.save_plan.is_some() && !context.options.yes;
+    let extras = Extras {
+        verifies: false,
+        guards: request.guards,
+        within: request.plan.as_deref().map(SavedPlan::open).transpose()?,
+        save_to: request.save_plan,
+        inside: Inside::open(request.inside).await?,
+    };
+    Ok(remove(context, place, target, extras).await)
+}
+
+pub async fn verify(context: &mut Context, which: Which) -> Result<Report, Error> {
+    let (place, target) = which.resolve(context, "verify")?;
+    Ok(remove(context, place, target, Extras { verifies: true, ..Extras::default() }).await)
+}

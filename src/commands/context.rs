@@ -1,0 +1,118 @@
+//! What every command works with: its options, its limits and the way to AWS.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::options::Options;
+use super::parse::{LONGEST_DURATION, Named};
+use crate::aws::Session;
+use crate::model::error::{Cut, Error, Exit};
+use crate::model::outcome::Place;
+use crate::model::target::{Reach, Target};
+use crate::report::progress::Display;
+use crate::report::text::Layout;
+use crate::runtime::limits::{Interrupt, Limits};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub struct Context {
+    pub options: Options,
+    pub limits: Limits,
+    pub started: Instant,
+}
+
+impl Context {
+    pub fn new(options: Options, interrupt: Interrupt) -> Self {
+        Self {
+            limits: Limits::new(options.timeout.unwrap_or(DEFAULT_TIMEOUT), interrupt),
+            started: Instant::now(),
+            options,
+        }
+    }
+
+    /// The time that a person takes to answer is not the run's.
+    pub fn restart_clock(&mut self) {
+        *self = Self::new(self.options.clone(), self.limits.interrupt.clone());
+    }
+
+    /// Runs work that never ends by itself: until a signal, or for `--timeout` if that was given.
+    pub async fn serve(&self, work: impl Future<Output = ()>) -> Exit {
+        let limits = Limits::new(self.options.timeout.unwrap_or(LONGEST_DURATION), self.limits.interrupt.clone());
+        match limits.bound(work).await {
+            Err(Cut::Signal(code)) => Exit::Interrupted(code),
+            _ if self.options.dry_run => Exit::DryRun,
+            _ => Exit::Clean,
+        }
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout {
+            verbose: self.options.verbose,
+            width: console::Term::stdout().size_checked().map(|(_, columns)| columns.into()),
+        }
+    }
+
+    pub fn display(&self, shared: bool, doing: &str) -> Display {
+        Display::start(!self.options.quiet && !self.options.verbose, shared, doing)
+    }
+
+    pub fn target(&self, reach: Reach) -> Target {
+        Target {
+            data: self.options.data,
+            disable_protection: self.options.disable_protection,
+            skipped: self.options.skipped(),
+            ..Target::new(reach)
+        }
+    }
+
+    /// The one region and account that the flags and the ARNs agree on.
+    pub fn place<'a>(
+        &self,
+        command: &'static str,
+        subject: String,
+        named: impl IntoIterator<Item = &'a Named>,
+    ) -> Result<Place, Error> {
+        let (mut regions, mut accounts) = (self.options.regions.clone(), Vec::new());
+        for named in named {
+            regions.extend(named.region.clone());
+            accounts.extend(named.account.clone());
+        }
+        let one = |mut values: Vec<String>, noun: &str| {
+            values.sort();
+            values.dedup();
+            match values.len() {
+                0 | 1 => Ok(values.pop()),
+                _ => Err(Error::usage(
+                    format!("more than one {noun} is given: {}", values.join(", ")),
+                    format!("give one {noun}; an ARN brings its own"),
+                )),
+            }
+        };
+        Ok(Place {
+            command,
+            subject,
+            cluster: None,
+            region: one(regions, "region")?,
+            account: one(accounts, "account")?,
+        })
+    }
+
+    /// Checks the account, and fills in the place.
+    pub async fn connect(&self, place: &mut Place) -> Result<Session, Error> {
+        let connecting = async {
+            let session = Session::configure(self.options.profile.as_deref(), place.region.as_deref()).await?;
+            place.region = Some(session.home_region().to_owned());
+            session.identify().await.map_err(Error::from)
+        };
+        let session = self.limits.bound(connecting).await.map_err(|cut| cut.error(Exit::Failed))??;
+        let expected = place.account.replace(session.account.id.clone());
+        match expected.iter().chain(&self.options.account).find(|expected| **expected != session.account.id) {
+            Some(expected) => {
+                let message = format!("the credentials are for account {}, not {expected}", session.account.id);
+                Err(Error::own(Exit::Failed, "WrongAccount", message, "switch credentials, or pass --profile"))
+            }
+            None => Ok(session),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! `teardown gardener delete`.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Garden;
+use crate::commands::confirm;
+use crate::commands::context::Context;
+use crate::commands::parse::Named;
+use crate::commands::region::Region;
+use crate::commands::remove::{Extras, remove};
+use crate::engine::cloud::Search;
+use crate::kube::gardener::{self, CONFIRM_DELETION, OPERATION};
+use crate::kube::{metadata, text};
+use crate::model::error::{Error, Exit};
+use crate::model::outcome::Place;
+use crate::model::target::Reach;
+use crate::report::kubernetes::Finding;
+use crate::report::{self, Report};
+
+const POLL: Duration = Duration::from_secs(2);
+
+impl Garden<'_> {
+    /// Returns what is left in AWS, or nothing after a dry run.
+    pub(super) async fn delete(&mut self, technical_id: Option<Named>) -> Result<Option<Report>, Error> {
+        let shoot = self.context.limits.bound(self.kube.get(self.shoots(), &self.name)).await??;
+        let told =
+            |pointer| shoot.as_ref().map(|shoot| text(shoot, pointer).to_owned()).filter(|found| !found.is_empty());
+        let usual =
+            format!("shoot--{}--{}", self.namespace.strip_prefix("garden-").unwrap_or(&self.namespace), self.name);
+        let id = told("/status/technicalID").or(technical_id.map(|named| named.id)).unwrap_or(usual);
+        let in_region = Named { id: id.clone(), region: told("/spec/region"), account: None };
+        let place = self.context.place("gardener delete", format!("cluster {id}"), [&in_region])?;
+        let mut place = Place { cluster: Some(id.clone()), ..place };
+        let title = format!("Shoot {}/{}", self.namespace, self.name);
+        if let Some(shoot) = shoot {
+            self.finding = Some(self.deleting(&id, None));
+            if self.context.options.dry_run {
+                return Ok(None);
+            }
+            check_account(self.context, &mut place, &id).await?;
+            confirm::require(self.context, "", &format!("Delete {title} on {}?", self.kube.server)).await?;
+            let (limits, _display) = (self.context.limits.clone(), self.context.display(true, "waiting for Gardener"));
+            limits.bound(self.see_through(&shoot, &id)).await??;
+        } else {
+            tracing::info!("{title} is already gone");
+        }
+        let target = self.context.target(Reach::cluster(vec![id]));
+        Ok(Some(remove(self.context, place, target, Extras { verifies: true, ..Extras::default() }).await))
+    }
+
+    fn deleting(&self, id: &str, progress: Option<String>) -> Finding {
+        Finding::Delete { name: self.name.clone(), cluster: id.to_owned(), namespace: self.namespace.clone(), progress }
+    }
+
+    async fn see_through(&mut self, shoot: &Value, id: &str) -> Result<(), Error> {
+        let is_it = |found: &Value| found["metadata"]["uid"] == shoot["metadata"]["uid"];
+        let confirm = |found: &mut Value| {
+            if is_it(found) {
+                gardener::annotate(found, CONFIRM_DELETION, "true");
+            }
+        };
+        self.kube.edit(self.shoots(), &self.name, false, confirm).await?;
+        self.kube.delete(self.shoots(), &metadata(shoot)).await?;
+        while let Some(found) = self.kube.get(self.shoots(), &self.name).await?.filter(is_it) {
+            let finding = self.deleting(id, Some(gardener::progress_of(&found)));
+            let line = finding.text();
+            if self.finding.replace(finding).is_none_or(|earlier| earlier.text() != line) {
+                tracing::info!("{}", line.trim_end());
+            }
+            if gardener::delete_has_failed(&found) {
+                let hint = format!("mend the cause, annotate it {OPERATION}=retry, and run again");
+                return Err(Error::own(Exit::Incomplete, "DeleteFailed", line.trim_end(), hint));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+}
+
+/// Finding nothing afterwards proves little in an account that never held the Shoot.
+async fn check_account(context: &Context, place: &mut Place, id: &str) -> Result<(), Error> {
+    let region = Region::open(context, place).await?;
+    let search = Search { clusters: [id.to_owned()].into(), ..Search::default() };
+    if !context.limits.bound(region.cloud.tagged(&search)).await??.iter().any(|tag| tag.key.ends_with(id)) {
+        let account = place.account.as_deref().unwrap_or_default();
+        report::print_warning(&format!(
+            "account {account} shows nothing of {id} even before the delete; is it the Shoot's account?"
+        ));
+    }
+    Ok(())
+}

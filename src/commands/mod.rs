@@ -1,0 +1,20 @@
+//! What each command does, from plain arguments to a report. An `Err` is wrong usage.
+
+pub mod cluster;
+mod confirm;
+pub mod context;
+pub mod deliver;
+pub mod expire;
+pub mod explain;
+pub mod gardener;
+pub mod inside;
+pub mod named;
+pub mod nodes;
+pub mod offline;
+pub mod options;
+pub mod parse;
+mod region;
+mod remove;
+mod saved_plan;
+pub mod survey;
+pub mod sweep;

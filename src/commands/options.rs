@@ -1,0 +1,65 @@
+//! The options that every command takes.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::aws::catalog;
+use crate::external::files;
+use crate::model::error::Error;
+use crate::model::kind::{Found, Kind};
+use crate::model::target::DataPolicy;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Output {
+    #[default]
+    Text,
+    Json,
+    Dot,
+    Mermaid,
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub regions: Vec<String>,
+    pub profile: Option<String>,
+    pub account: Option<String>,
+    pub dry_run: bool,
+    pub yes: bool,
+    pub timeout: Option<Duration>,
+    pub data: Option<DataPolicy>,
+    pub disable_protection: bool,
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    pub settle: Duration,
+    pub output: Output,
+    pub report: Option<PathBuf>,
+    pub metrics_file: Option<PathBuf>,
+    pub github_actions: bool,
+    pub verbose: bool,
+    pub quiet: bool,
+}
+
+impl Options {
+    /// `draws`: the command has a graph to draw.
+    pub fn check(&self, draws: bool) -> Result<(), Error> {
+        if matches!(self.output, Output::Dot | Output::Mermaid) && !(draws && self.dry_run) {
+            return Err(Error::usage(
+                "only a plan can be drawn",
+                "use --dry-run with cluster, vpc, security-group or resource",
+            ));
+        }
+        self.report.iter().chain(&self.metrics_file).try_for_each(|path| files::check_writable(path))
+    }
+
+    pub fn skipped(&self) -> BTreeSet<&'static str> {
+        let is_in = |words: &[String], kind: &Kind| words.iter().any(|word| word == kind.name || word == kind.service);
+        // A parent's children come and go with it.
+        let with_parent = |words: &[String], kind: &Kind| {
+            is_in(words, kind) || matches!(kind.found, Found::Under(parent) if is_in(words, parent))
+        };
+        let left_out =
+            |kind: &&Kind| with_parent(&self.skip, kind) || !(self.only.is_empty() || with_parent(&self.only, kind));
+        catalog::all().filter(left_out).map(|kind| kind.name).collect()
+    }
+}

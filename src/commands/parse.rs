@@ -1,0 +1,181 @@
+//! Checks the values of flags, before anything is asked of AWS.
+
+use std::time::Duration;
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use crate::aws::arn::Arn;
+use crate::aws::catalog;
+use crate::aws::ec2::{security_group, vpc};
+use crate::aws::eks::eks_cluster;
+use crate::aws::iam::iam_role;
+use crate::external::ssh::Jump;
+use crate::model::kind::Kind;
+
+pub const LONGEST_DURATION: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+/// The longest tag value that AWS allows.
+const LONGEST_NAME: usize = 256;
+
+/// Something that the user named, with the region and account that its ARN brings.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub id: String,
+    pub region: Option<String>,
+    pub account: Option<String>,
+}
+
+fn named(text: &str, id: String) -> Result<Named, String> {
+    let arn = Arn::parse(text);
+    let part = |read: for<'a> fn(&Arn<'a>) -> &'a str| arn.as_ref().map(read).filter(|part| !part.is_empty());
+    Ok(Named {
+        id,
+        region: part(|arn| arn.region).map(region).transpose()?,
+        account: part(|arn| arn.account).map(account).transpose()?,
+    })
+}
+
+pub fn cluster(text: &str) -> Result<Named, String> {
+    let text = text.trim();
+    let name = match Arn::parse(text) {
+        Some(arn) if arn.resource_type() == eks_cluster::KIND.arn_type => arn.split().1,
+        _ if text.starts_with("arn:") => {
+            return Err(
+                "this is not an EKS cluster's ARN, which reads arn:aws:eks:REGION:ACCOUNT:cluster/NAME".to_owned()
+            );
+        }
+        _ => text,
+    };
+    if name.is_empty() {
+        Err("the name is empty; check the variable that it came from".to_owned())
+    } else if name.contains(['*', '?']) {
+        Err("a name is matched exactly and takes no wildcard; `teardown sweep --match` does".to_owned())
+    } else if name.len() > LONGEST_NAME || name.contains(char::is_control) {
+        Err(format!(
+            "a name has at most {LONGEST_NAME} characters, and no control characters; `teardown list` shows the names"
+        ))
+    } else {
+        named(text, name.to_owned())
+    }
+}
+
+pub fn resource(text: &str) -> Result<(&'static Kind, Named), String> {
+    let text = text.trim();
+    let (kind, id) =
+        catalog::identify(text).ok_or("give the id or ARN of a resource of a kind that `teardown kinds` lists")?;
+    Ok((kind, named(text, id)?))
+}
+
+fn of_kind(text: &str, wanted: &Kind) -> Result<Named, String> {
+    let found = resource(text).ok().filter(|(kind, named)| *kind == wanted && kind.has_id(&named.id));
+    found
+        .map(|(_, named)| named)
+        .ok_or_else(|| format!("give an id such as {}0123456789abcdef0", wanted.prefix.unwrap_or_default()))
+}
+
+pub fn vpc(text: &str) -> Result<Named, String> {
+    of_kind(text, &vpc::KIND)
+}
+
+pub fn security_group(text: &str) -> Result<Named, String> {
+    of_kind(text, &security_group::KIND)
+}
+
+pub fn region(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    let plausible = text.contains('-')
+        && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    plausible.then(|| text.to_owned()).ok_or_else(|| "give a region such as us-west-2".to_owned())
+}
+
+pub fn account(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    (text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| text.to_owned())
+        .ok_or_else(|| "an account id has 12 digits".to_owned())
+}
+
+pub fn role_arn(text: &str) -> Result<String, String> {
+    let is_role = Arn::parse(text.trim())
+        .is_some_and(|arn| arn.resource_type() == iam_role::KIND.arn_type && account(arn.account).is_ok());
+    is_role
+        .then(|| text.trim().to_owned())
+        .ok_or_else(|| "a role's ARN reads arn:aws:iam::ACCOUNT:role/NAME".to_owned())
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    // To the parser, a capital M is a month.
+    if text.trim().ends_with('M') {
+        return Err("write m for minutes, or days".to_owned());
+    }
+    let duration = humantime::parse_duration(text.trim())
+        .map_err(|error| format!("{error}; write it as in 90s, 30m, 6h or 2d"))?;
+    (duration <= LONGEST_DURATION).then_some(duration).ok_or_else(|| "give less than 100 years".to_owned())
+}
+
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|duration| !duration.is_zero()).ok_or_else(|| "give more than zero".to_owned())
+}
+
+/// An empty value is most often an unset variable, and would match what it was not meant to.
+pub fn pair(text: &str) -> Result<(String, String), String> {
+    match key_or_pair(text)? {
+        (key, Some(value)) if !value.is_empty() => Ok((key, value)),
+        _ => Err("write KEY=VALUE, with neither empty".to_owned()),
+    }
+}
+
+pub fn key_or_pair(text: &str) -> Result<(String, Option<String>), String> {
+    let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value.trim().to_owned())));
+    (!key.trim().is_empty()).then(|| (key.trim().to_owned(), value)).ok_or_else(|| "the key is empty".to_owned())
+}
+
+pub fn glob(text: &str) -> Result<GlobMatcher, String> {
+    if text.trim().is_empty() {
+        return Err("the pattern is empty".to_owned());
+    }
+    GlobBuilder::new(text.trim()).build().map(|glob| glob.compile_matcher()).map_err(|error| error.kind().to_string())
+}
+
+pub fn kind_or_service(text: &str) -> Result<String, String> {
+    let word = match text.trim().to_lowercase().as_str() {
+        "elbv2" | "elasticloadbalancing" => "elb".to_owned(),
+        "elasticfilesystem" => "efs".to_owned(),
+        "tag" => "tagging".to_owned(),
+        word => word.to_owned(),
+    };
+    let known = || catalog::all().flat_map(|kind| [kind.service, kind.name]);
+    if known().any(|known| known == word) {
+        return Ok(word);
+    }
+    let nearest = known().min_by_key(|known| strsim::damerau_levenshtein(known, &word)).unwrap_or_default();
+    Err(format!("no such kind or service; did you mean {nearest}? `teardown kinds` lists them"))
+}
+
+/// It becomes part of a URL or a field selector.
+pub fn object_name(text: &str) -> Result<String, String> {
+    let is_part = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte);
+    let valid = text.starts_with(char::is_alphanumeric) && text.len() <= 253 && text.bytes().all(is_part);
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "a Kubernetes name has lower-case letters, digits, dots and dashes".to_owned())
+}
+
+/// A user or host, which ssh must not take for an option, nor a shell for anything else.
+pub fn ssh_word(text: &str) -> Result<String, String> {
+    let valid = !text.is_empty()
+        && !text.starts_with('-')
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "use letters, digits, dots, dashes and underscores, with no dash first".to_owned())
+}
+
+pub fn jump(text: &str) -> Result<Jump, String> {
+    let (user, rest) = text.split_once('@').map_or((None, text), |(user, rest)| (Some(user), rest));
+    let (host, port) = rest.split_once(':').unwrap_or((rest, "22"));
+    Ok(Jump {
+        user: user.map(ssh_word).transpose()?,
+        host: ssh_word(host)?,
+        port: port.parse().map_err(|_| "the port is not a number")?,
+    })
+}

@@ -1,0 +1,114 @@
+//! A reviewed plan on disk. It bounds a later run, which still judges ownership afresh.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::external::files;
+use crate::model::error::{Error, Exit};
+use crate::model::outcome::{Outcome, Place, Summary};
+use crate::model::resource::Tags;
+use crate::model::target::{Bounds, DataPolicy, Target};
+use crate::report::{json, reasons};
+
+const VERSION: u64 = 1;
+const LIMIT_MB: u64 = 64;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    id: String,
+    /// For the reviewer.
+    #[serde(default)]
+    what: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedPlan {
+    version: u64,
+    clusters: Vec<String>,
+    account: String,
+    region: String,
+    vpcs: BTreeSet<String>,
+    also_tagged: Tags,
+    controller_leftovers: bool,
+    data: Option<DataPolicy>,
+    disable_protection: bool,
+    delete: Vec<Entry>,
+    change: Vec<Entry>,
+}
+
+impl SavedPlan {
+    pub fn save(path: &Path, target: &Target, place: &Place, summary: &Summary) -> Result<(), Error> {
+        let delete = summary.with(Outcome::WouldDelete).map(|item| Entry {
+            id: item.resource.id.clone(),
+            what: format!("{}: {}", item.resource.kind.name, reasons::evidence(item)),
+        });
+        let change = summary.changes.iter().map(|change| {
+            let (action, detail) = reasons::deed(&change.deed);
+            Entry { id: change.id.clone(), what: format!("{action}: {detail}") }
+        });
+        let plan = Self {
+            version: VERSION,
+            clusters: target.names().to_vec(),
+            account: place.account.clone().unwrap_or_default(),
+            region: place.region.clone().unwrap_or_default(),
+            vpcs: target.vpcs.clone(),
+            also_tagged: target.reach.also_tagged.clone(),
+            controller_leftovers: target.reach.controller_made_only,
+            data: target.data,
+            disable_protection: target.disable_protection,
+            delete: delete.collect(),
+            change: change.collect(),
+        };
+        files::write_atomically(path, &json::pretty(&plan)).map_err(|error| error.exiting(Exit::Failed))
+    }
+
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let unusable =
+            |cause: String, hint: &str| Error::refused("BadPlan", format!("{} {cause}", path.display()), hint);
+        let malformed =
+            |error: serde_json::Error| unusable(format!("is not a saved plan: {error}"), "make one with --save-plan");
+        let document: serde_json::Value =
+            serde_json::from_str(&files::read_text(path, LIMIT_MB)?).map_err(malformed)?;
+        match document["version"].as_u64() {
+            Some(version) if version != VERSION => Err(unusable(
+                format!("has plan version {version}, and this teardown reads {VERSION}"),
+                "upgrade teardown",
+            )),
+            _ => serde_json::from_value(document).map_err(malformed),
+        }
+    }
+
+    /// The plan's own options hold wherever the command line gives none.
+    pub fn bound(&self, target: &mut Target, place: &Place) -> Result<(), Error> {
+        let [account, region] = [&place.account, &place.region].map(|part| part.as_deref().unwrap_or_default());
+        let as_set = |names: &[String]| names.iter().cloned().collect::<BTreeSet<_>>();
+        if (self.account.as_str(), self.region.as_str()) != (account, region)
+            || as_set(&self.clusters) != as_set(target.names())
+        {
+            let message = format!(
+                "the plan is for {} in account {}, region {}, but this run is for {} in account {account}, region {region}",
+                self.clusters.join(" and "),
+                self.account,
+                self.region,
+                target.names().join(" and ")
+            );
+            return Err(Error::refused("WrongPlan", message, "run it where it was made, or make a new plan"));
+        }
+        if self.controller_leftovers {
+            target.reach = target.reach.clone().controller_leftovers();
+        }
+        if target.reach.also_tagged.is_empty() {
+            target.reach.also_tagged.clone_from(&self.also_tagged);
+        }
+        if target.vpcs.is_empty() {
+            target.vpcs.clone_from(&self.vpcs);
+        }
+        target.data = target.data.or(self.data);
+        target.disable_protection |= self.disable_protection;
+        let ids = |entries: &[Entry]| entries.iter().map(|entry| entry.id.clone()).collect();
+        target.bounds = Some(Bounds { deletes: ids(&self.delete), changes: ids(&self.change) });
+        Ok(())
+    }
+}

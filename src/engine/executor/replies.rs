@@ -1,0 +1,87 @@
+//! What follows from the reply to a call.
+
+use std::ops::ControlFlow::{self, Continue};
+
+use super::in_flight::Answer;
+use super::{Executor, Tries};
+use crate::engine::Event;
+use crate::engine::cloud::Reply;
+use crate::model::error::{Error, Exit};
+use crate::model::failure::{Class, Failure};
+use crate::model::outcome::Warning;
+use crate::model::verdict::GivenUp;
+use crate::rules::plan::Action;
+
+const TRANSIENT_FAILURES: u32 = 2;
+
+impl Executor<'_> {
+    pub(super) fn answered(&mut self, Answer { steps, result }: Answer) -> ControlFlow<()> {
+        let was_batch = steps.len() > 1;
+        for (key, action) in steps {
+            match &result {
+                Ok(reply) => self.succeeded(&key, &action, *reply),
+                Err(failure) if failure.class == Class::Credentials => return self.stop_for(failure),
+                Err(_) if was_batch => {
+                    self.tries.entry(key.clone()).or_default().singly = true;
+                    self.run.schedule.repeat(&key);
+                }
+                Err(failure) => self.failed(&key, &action, failure),
+            }
+        }
+        Continue(())
+    }
+
+    fn succeeded(&mut self, key: &str, action: &Action, reply: Reply) {
+        self.finish(key);
+        self.run.ledger.changed(key);
+        self.run.ledger.refusals.remove(key);
+        let resource = action.subject();
+        if reply == Reply::AlreadyGone {
+            tracing::debug!(action = action.verb(), id = ?resource.id, "already gone");
+            return;
+        }
+        self.progress.event(Event::Sent(action));
+        let tries = self.tries.entry(key.to_owned()).or_default();
+        *tries = Tries { accepted: tries.accepted + 1, ..Tries::default() };
+        if matches!(action, Action::Delete(_)) {
+            self.run.ledger.accepted.insert(resource.id.clone());
+        }
+    }
+
+    fn failed(&mut self, key: &str, action: &Action, failure: &Failure) {
+        let id = &action.subject().id;
+        let tries = self.tries.entry(key.to_owned()).or_default();
+        tries.singly = true;
+        if matches!(action, Action::Delete(_))
+            && failure.class != Class::Transient
+            && !self.run.ledger.accepted.contains(id)
+        {
+            self.run.ledger.tried.remove(id);
+        }
+        if failure.class == Class::Blocked {
+            tries.refused += 1;
+            tries.delay = tries.delays.next();
+            // AWS often refuses once just after a holder has gone. Twice suggests one that the plan lacks.
+            if tries.refused > 1 {
+                self.want_scan();
+            }
+            self.run.ledger.refusals.insert(key.to_owned(), failure.clone());
+            self.run.schedule.repeat(key);
+        } else if failure.class == Class::Transient && tries.transient < TRANSIENT_FAILURES {
+            tries.transient += 1;
+            tries.delay = tries.delays.next();
+            self.run.schedule.repeat(key);
+        } else if matches!(action, Action::Tag(..)) {
+            // This run remembers the resource; only a rerun after a kill would miss it.
+            self.run.warn(Warning::Unmarked { resource: action.subject().to_string(), failure: failure.clone() });
+            self.finish(key);
+        } else {
+            self.run.ledger.failed.insert(id.clone(), failure.clone());
+            self.run.memory.given_up.insert(id.clone(), GivenUp::Failed(failure.clone()));
+            if !matches!(action, Action::Delete(_)) {
+                self.run.errors.push(Error::from(failure.clone()).exiting(Exit::Incomplete));
+            }
+            self.want_scan();
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The slow deletes that are being waited for, and when to ask about them: one call a kind.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::model::kind::{Kind, Role};
+use crate::model::resource::{Resource, State};
+use crate::rules::plan::Until;
+
+const SHORTEST_POLL: Duration = Duration::from_secs(1);
+const LONGEST_POLL: Duration = Duration::from_secs(10);
+/// Polling at this fraction of the time waited bounds the overshoot to the same fraction.
+const POLLS_PER_WAIT: u32 = 40;
+/// One sighting of a resource that is not going may be a stale read.
+const IDLE_POLLS_BEFORE_DOUBT: u32 = 2;
+
+struct Wait {
+    resource: Rc<Resource>,
+    until: Until,
+    since: Instant,
+    idle_polls: u32,
+}
+
+struct KindWatch {
+    kind: &'static Kind,
+    waits: BTreeMap<String, Wait>,
+    due: Instant,
+    polling: bool,
+}
+
+#[derive(Default)]
+pub struct Watch {
+    kinds: BTreeMap<&'static str, KindWatch>,
+}
+
+pub struct Poll {
+    pub kind: &'static Kind,
+    pub ids: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Sightings {
+    pub over: Vec<(String, Rc<Resource>, Until)>,
+    /// Something is not going as the plan supposes, and only a fresh scan can tell why.
+    pub doubt: bool,
+}
+
+pub struct Waiting {
+    pub kind: &'static str,
+    pub count: usize,
+    pub longest: Duration,
+}
+
+impl Watch {
+    pub fn add(&mut self, key: String, resource: Rc<Resource>, until: Until, just_sent: bool) {
+        let now = Instant::now();
+        let first_poll = if just_sent { now + SHORTEST_POLL } else { now };
+        let kind = resource.kind;
+        let watch = self.kinds.entry(kind.name).or_insert(KindWatch {
+            kind,
+            waits: BTreeMap::new(),
+            due: first_poll,
+            polling: false,
+        });
+        if !watch.waits.contains_key(&key) {
+            watch.due = if watch.waits.is_empty() { first_poll } else { watch.due.min(first_poll) };
+            watch.waits.insert(key, Wait { resource, until, since: now, idle_polls: 0 });
+        }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.kinds.values_mut().for_each(|watch| watch.waits.retain(|key, _| keep(key)));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.active().next().is_none()
+    }
+
+    fn active(&self) -> impl Iterator<Item = &KindWatch> {
+        self.kinds.values().filter(|watch| !watch.waits.is_empty())
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.active().filter(|watch| !watch.polling).map(|watch| watch.due).min()
+    }
+
+    pub fn take_due(&mut self) -> Vec<Poll> {
+        let now = Instant::now();
+        let due = self.kinds.values_mut().filter(|watch| !watch.polling && watch.due <= now);
+        due.filter_map(|watch| {
+            let waited = now - watch.waits.values().map(|wait| wait.since).max()?;
+            watch.polling = true;
+            watch.due = now + (waited / POLLS_PER_WAIT).clamp(SHORTEST_POLL, LONGEST_POLL);
+            let ids: BTreeSet<String> = watch.waits.values().map(|wait| wait.resource.id.clone()).collect();
+            Some(Poll { kind: watch.kind, ids: ids.into_iter().collect() })
+        })
+        .collect()
+    }
+
+    /// `found` is None if the poll failed, which tells nothing.
+    pub fn observe(&mut self, poll: &Poll, found: Option<&[Resource]>) -> Sightings {
+        let stack_at_work = self.active().any(|watch| watch.kind.role == Role::Stack);
+        let mut sightings = Sightings::default();
+        let Some(watch) = self.kinds.get_mut(poll.kind.name) else { return sightings };
+        watch.polling = false;
+        let Some(found) = found else { return Sightings { doubt: true, ..sightings } };
+        let found: HashMap<&str, &Resource> = found.iter().map(|resource| (resource.id.as_str(), resource)).collect();
+        watch.waits.retain(|key, wait| {
+            if poll.ids.binary_search(&wait.resource.id).is_err() {
+                return true;
+            }
+            let seen = found.get(wait.resource.id.as_str());
+            let freed = matches!(wait.until, Until::Detached | Until::Left) && wait.resource.state == State::InUse;
+            let Some(seen) = seen.filter(|seen| !(freed && seen.state == State::Idle)) else {
+                sightings.over.push((key.clone(), wait.resource.clone(), wait.until));
+                return false;
+            };
+            let should_be_going = wait.until == Until::Gone || (wait.until == Until::StackRemovesIt && !stack_at_work);
+            let idle = should_be_going && seen.state != State::Deleting && seen.managed_by.is_none();
+            wait.idle_polls = if idle { wait.idle_polls + 1 } else { 0 };
+            sightings.doubt |= wait.idle_polls >= IDLE_POLLS_BEFORE_DOUBT;
+            true
+        });
+        sightings
+    }
+
+    pub fn waiting(&self) -> Vec<Waiting> {
+        let longest =
+            |watch: &KindWatch| watch.waits.values().map(|wait| wait.since.elapsed()).max().unwrap_or_default();
+        self.active()
+            .map(|watch| Waiting { kind: watch.kind.name, count: watch.waits.len(), longest: longest(watch) })
+            .collect()
+    }
+}

@@ -1,0 +1,222 @@
+//! One target's run, from its first scan to its summary.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::cloud::Cloud;
+use super::discovery::{Depth, Scan, Scanner};
+use super::executor::{self, Progress};
+use super::ledger::Ledger;
+use super::schedule::Schedule;
+use crate::model::error::{Cut, Error, Exit};
+use crate::model::kind::Kind;
+use crate::model::memory::Memory;
+use crate::model::outcome::{Change, Summary, Warning};
+use crate::model::target::Target;
+use crate::model::verdict::Refusal;
+use crate::rules::Case;
+use crate::rules::clusters::Cluster;
+use crate::rules::guards::Guards;
+use crate::rules::laws::{evidence, unknown};
+use crate::rules::plan::{self, Action, Step, Work};
+use crate::rules::verdicts::{self, Verdicts};
+use crate::runtime::limits::Limits;
+
+/// The last scan gets this share of the time, so that even a run that is too slow reports the truth.
+const LAST_SCAN_SHARE: u32 = 10;
+const USUAL_LAST_SCAN: Duration = Duration::from_secs(15);
+
+/// A scan, and what the rules made of it.
+pub struct View {
+    pub scan: Scan,
+    pub verdicts: Verdicts,
+}
+
+#[derive(Clone)]
+pub struct Setup {
+    pub cloud: Rc<dyn Cloud>,
+    pub scanner: Rc<dyn Scanner>,
+    /// How long AWS's lists may lag behind the truth.
+    pub settle: Duration,
+}
+
+pub struct Run {
+    pub(super) setup: Setup,
+    target: Target,
+    pub(super) memory: Memory,
+    pub(super) view: View,
+    pub(super) schedule: Schedule,
+    pub(super) ledger: Ledger,
+    /// What no scan records.
+    pub(super) errors: Vec<Error>,
+    warnings: Vec<Warning>,
+    /// What the command does inside the cluster first, for the report.
+    pub preparations: Vec<Change>,
+}
+
+impl Run {
+    /// Takes the first scan and makes the first plan. Nothing is changed.
+    pub async fn plan(setup: Setup, target: Target, depth: Depth, limits: &Limits) -> Result<Self, Summary> {
+        let scan = limits.bound(setup.scanner.scan(Memory::default(), depth)).await;
+        Self::from_scan(setup, target, scan.map_err(|cut| cut.error(Exit::Failed))?)
+    }
+
+    pub fn from_scan(setup: Setup, target: Target, scan: Scan) -> Result<Self, Summary> {
+        let unlisted = Summary::default().and(unknown::list_errors(&scan.inventory));
+        if unknown::is_unusable(&scan.inventory) {
+            return Err(unlisted);
+        }
+        let mut run = Self {
+            setup,
+            target,
+            memory: Memory::default(),
+            view: View { scan: scan.clone(), verdicts: Verdicts::default() },
+            schedule: Schedule::default(),
+            ledger: Ledger::default(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+            preparations: Vec::new(),
+        };
+        run.replan(scan, |_| false).map_err(|refusal| unlisted.and([refusal.into()]))?;
+        run.memory.vpcs = Some(run.view.verdicts.claims.vpcs.clone());
+        Ok(run)
+    }
+
+    /// Plans anew before anything has been sent.
+    pub async fn scan_again(&mut self, limits: &Limits) -> Result<(), Error> {
+        let scan = self.scan(limits).await.map_err(|cut| cut.error(Exit::Failed))?;
+        match unknown::list_errors(&scan.inventory).into_iter().next() {
+            Some(error) if unknown::is_unusable(&scan.inventory) => Err(error),
+            _ => Ok(self.replan(scan, |_| false)?),
+        }
+    }
+
+    async fn scan(&self, limits: &Limits) -> Result<Scan, Cut> {
+        let depth = if self.view.scan.inventory.is_pending() { Depth::Quick } else { Depth::Full };
+        limits.bound(self.setup.scanner.scan(self.memory.clone(), depth)).await
+    }
+
+    /// The target as the latest scan shows it.
+    pub fn cluster(&self) -> Cluster {
+        Cluster::of(&self.view.scan.inventory, self.target.clone(), &self.view.verdicts.claims)
+    }
+
+    /// Neither a guard nor a reviewer can vouch for what could not be listed.
+    pub fn require_every_list(&self) -> Result<(), Error> {
+        unknown::list_errors(&self.view.scan.inventory).into_iter().next().map_or(Ok(()), Err)
+    }
+
+    pub fn check(&self, guards: &Guards, cluster: &Cluster) -> Result<(), Error> {
+        if guards.are_set() {
+            self.require_every_list()?;
+        }
+        guards.refusal(cluster, jiff::Timestamp::now()).map_or(Ok(()), |refusal| Err(refusal.into()))
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn cloud(&self) -> &dyn Cloud {
+        &*self.setup.cloud
+    }
+
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        self.schedule.steps()
+    }
+
+    pub fn warn(&mut self, warning: Warning) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(super) fn replan(&mut self, scan: Scan, is_done: impl Fn(&str) -> bool) -> Result<(), Refusal> {
+        let case = Case { inventory: &scan.inventory, target: &self.target, memory: &self.memory };
+        let verdicts = verdicts::judge(case)?;
+        let plan = plan::build(case, &verdicts, &|kind| self.setup.cloud.abilities(kind));
+        self.memory = evidence::remember(case, &verdicts);
+        scan.inventory.findings.warnings.iter().for_each(|warning| self.warn(warning.clone()));
+        self.view = View { scan, verdicts };
+        self.ledger.note(&self.view, &plan.steps);
+        self.schedule = Schedule::new(plan, is_done);
+        Ok(())
+    }
+
+    /// The least time that AWS's rate limits allow for this plan's deletes.
+    pub fn least_time(&self) -> Duration {
+        let mut deletes: BTreeMap<&str, (&Kind, usize)> = BTreeMap::new();
+        for step in self.steps() {
+            if let Work::Act(Action::Delete(owned)) = &step.work {
+                deletes.entry(owned.kind.name).or_insert((owned.kind, 0)).1 += 1;
+            }
+        }
+        let cloud = self.cloud();
+        let time = |(kind, count): (&Kind, usize)| {
+            cloud.delete_rate(kind).least_time(count.div_ceil(cloud.abilities(kind).batch.unwrap_or(1)))
+        };
+        deletes.into_values().map(time).max().unwrap_or_default()
+    }
+
+    /// Where things stand, with `exit` unless an error calls for a graver one.
+    pub fn summary(&self, exit: Exit) -> Summary {
+        self.summarise(exit, false)
+    }
+
+    fn summarise(&self, exit: Exit, out_of_time: bool) -> Summary {
+        let inventory = &self.view.scan.inventory;
+        let unlisted =
+            inventory.failed_lists().map(|(kind, _)| kind.name).filter(|name| !self.target.skipped.contains(name));
+        let (unread, unread_strangers) = unknown::unread_resources(inventory, &self.view.verdicts.claims);
+        // A delete that failed, of something that then went anyway, is no error.
+        let failed = self.ledger.failed.iter().filter(|(id, _)| inventory.find(id).is_some());
+        let summary = Summary {
+            exit,
+            items: self.ledger.items(&self.view, &self.schedule, out_of_time),
+            changes: self.ledger.changes(),
+            preparations: self.preparations.clone(),
+            not_checked: self.target.skipped.iter().copied().chain(unlisted).collect(),
+            warnings: [self.warnings.clone(), unread_strangers].concat(),
+            ..Summary::default()
+        };
+        let mut summary = summary
+            .and(unknown::list_errors(inventory))
+            .and(unread)
+            .and(failed.map(|(_, failure)| Error::from(failure.clone()).exiting(Exit::Incomplete)))
+            .and(self.errors.clone());
+        if summary.has_leftovers() && summary.exit == Exit::Clean {
+            summary.exit = Exit::Incomplete;
+        }
+        summary
+    }
+
+    pub async fn execute(mut self, limits: &Limits, progress: &dyn Progress) -> Summary {
+        let reserve = time_for_last_scan(limits.remaining(), self.view.scan.started.elapsed());
+        let working = limits.until(limits.deadline - reserve);
+        let Err(mut cut) = working.bound(executor::execute(&mut self, progress)).await else {
+            return self.summary(Exit::Clean);
+        };
+        if cut == Cut::Deadline {
+            match self.scan(limits).await {
+                Ok(scan) if !unknown::is_unusable(&scan.inventory) && self.replan(scan.clone(), |_| false).is_ok() => {
+                    self.ledger.gone.clear()
+                }
+                Err(signal @ Cut::Signal(_)) => cut = signal,
+                Ok(_) | Err(Cut::Deadline) => {}
+            }
+        }
+        self.errors.push(cut.into());
+        self.summarise(Exit::Clean, cut == Cut::Deadline)
+    }
+}
+
+/// More than usual where scans are slow, or the report could confirm nothing.
+fn time_for_last_scan(remaining: Duration, first_scan: Duration) -> Duration {
+    let usual = (remaining / LAST_SCAN_SHARE).min(USUAL_LAST_SCAN);
+    usual.max((first_scan * 2).min(remaining / 3))
+}

@@ -1,0 +1,79 @@
+//! Every cluster of one account, from one scan of each region.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use futures::future::join_all;
+use tokio::time::Instant;
+
+use super::cloud::Cloud;
+use super::discovery::{Depth, Discovery, Scan, Scanner, TagCache};
+use crate::model::error::{Error, Exit};
+use crate::model::memory::Memory;
+use crate::model::outcome::Warning;
+use crate::rules::clusters::{self, Cluster};
+use crate::rules::laws::unknown;
+
+/// One account, and the regions of it that this process covers.
+pub struct Account {
+    pub id: String,
+    pub caller: Option<(&'static str, String)>,
+    pub clouds: Vec<(String, Rc<dyn Cloud>)>,
+    /// The one region that answers for clusters with nothing but global resources.
+    pub home: String,
+    pub cache: Rc<TagCache>,
+}
+
+/// One region, after the one scan that serves all its clusters.
+pub struct Surveyed {
+    pub region: String,
+    pub cloud: Rc<dyn Cloud>,
+    pub scan: Scan,
+    pub clusters: Vec<Cluster>,
+    /// Why the clusters that have only global resources might live in a region that could not be read.
+    pub doubt: Option<Warning>,
+}
+
+impl Account {
+    pub async fn survey(&self, skipped: &BTreeSet<&'static str>) -> Vec<Surveyed> {
+        let began = Instant::now();
+        join_all(self.clouds.iter().map(async |(region, cloud)| {
+            let discovery = Discovery {
+                cloud: cloud.clone(),
+                targets: Vec::new(),
+                skipped: skipped.clone(),
+                whole_region: true,
+                cache: self.cache.clone(),
+                not_before: Some(began),
+            };
+            let scan = discovery.scan(Memory::default(), Depth::Full).await;
+            let mut clusters = if scan.inventory.is_blind() { Vec::new() } else { clusters::all(&scan.inventory) };
+            clusters.retain(|cluster| *region == self.home || !cluster.is_only_global());
+            let homeless = clusters.iter().filter(|cluster| cluster.is_only_global());
+            let elsewhere = cloud.elsewhere(&homeless.map(|cluster| cluster.name().to_owned()).collect()).await;
+            clusters.retain(|cluster| !(cluster.is_only_global() && elsewhere.found.contains_key(cluster.name())));
+            Surveyed {
+                region: region.clone(),
+                cloud: cloud.clone(),
+                scan,
+                clusters,
+                doubt: elsewhere.warnings.into_iter().next(),
+            }
+        }))
+        .await
+    }
+}
+
+impl Surveyed {
+    /// What could not be read.
+    pub fn errors(&self, account: &str) -> Vec<Error> {
+        let inventory = &self.scan.inventory;
+        let mut errors = unknown::list_errors(inventory);
+        if inventory.is_blind() {
+            errors.truncate(1); // A region that denies one call denies them all.
+        }
+        let quick = inventory.all().filter(|&at| !inventory[at].kind.is_slow_to_find());
+        errors.extend(quick.filter_map(|at| Some(inventory[at].unread.clone()?.into())));
+        errors.into_iter().map(|error| error.exiting(Exit::Failed).at(account, Some(&self.region))).collect()
+    }
+}

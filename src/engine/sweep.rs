@@ -1,0 +1,175 @@
+//! From one account's clusters to those that may go, and then their removal side by side.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use jiff::Timestamp;
+
+use super::discovery::{Depth, Discovery, SharedScanner};
+use super::run::{Run, Setup};
+use super::survey::{Account, Surveyed};
+use super::{Progress, stamps};
+use crate::model::error::{Error, Exit};
+use crate::model::memory::Memory;
+use crate::model::outcome::Summary;
+use crate::model::target::{Bounds, Target};
+use crate::model::verdict::Refusal;
+use crate::rules::clusters::Cluster;
+use crate::rules::expiry::{self, CiRun, Doubt, Policy, Reprieve, Ruling};
+use crate::rules::plan::Action;
+use crate::runtime::limits::Limits;
+
+#[async_trait(?Send)]
+pub trait CiService {
+    /// An error is why that is unknown.
+    async fn has_finished(&self, run: &CiRun) -> Result<bool, String>;
+}
+
+pub struct Swept {
+    pub cluster: Cluster,
+    pub ruling: Ruling,
+    /// Only for a cluster that has expired.
+    pub summary: Option<Summary>,
+}
+
+pub struct Sweeper<'a> {
+    pub policy: &'a Policy,
+    pub ci: &'a dyn CiService,
+    /// Its options are given to each cluster's run.
+    pub template: &'a Target,
+    pub settle: Duration,
+}
+
+impl Sweeper<'_> {
+    /// Rules on every cluster of an account, region by region. The error is that of too many live ones.
+    pub async fn select(&self, regions: &[Surveyed]) -> (Vec<Vec<Swept>>, Option<Error>) {
+        let mut selected = join_all(
+            regions.iter().map(|region| join_all(region.clusters.iter().map(|cluster| self.rule(region, cluster)))),
+        )
+        .await;
+        let is_capped = |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_)) && swept.cluster.is_live();
+        let live = selected.iter().flatten().filter(|swept| is_capped(swept)).count();
+        if live <= self.policy.max_live {
+            return (selected, None);
+        }
+        for swept in selected.iter_mut().flatten().filter(|swept| is_capped(swept)) {
+            swept.ruling = Ruling::Spared(Reprieve::TooManyLive);
+        }
+        (
+            selected,
+            Some(Error::from(Refusal::TooManyLive { live, most: self.policy.max_live }).exiting(Exit::Incomplete)),
+        )
+    }
+
+    /// Spares a cluster whose CI run is not known to have finished.
+    async fn by_ci(&self, cluster: &Cluster) -> Option<Ruling> {
+        for run in expiry::ci_runs(cluster) {
+            match self.ci.has_finished(&run).await {
+                Ok(true) => {}
+                Ok(false) => return Some(Ruling::Spared(Reprieve::UnfinishedRun(run))),
+                Err(cause) => return Some(Ruling::Doubtful(Doubt::UnknownRun(run, cause))),
+            }
+        }
+        None
+    }
+
+    async fn rule(&self, region: &Surveyed, cluster: &Cluster) -> Swept {
+        let mut ruling = self.policy.rule(&region.scan.inventory, cluster, Timestamp::now());
+        if matches!(ruling, Ruling::Expired(_)) {
+            ruling = match region.doubt.clone().filter(|_| cluster.is_only_global()) {
+                Some(doubt) => Ruling::Doubtful(Doubt::Elsewhere(doubt)),
+                None => self.by_ci(cluster).await.unwrap_or(ruling),
+            };
+        }
+        Swept { cluster: cluster.clone(), ruling, summary: None }
+    }
+
+    /// Plans each expired cluster on a fresh scan and, unless `hold` says how to end instead, removes it.
+    pub async fn remove(
+        &self,
+        account: &Account,
+        region: &Surveyed,
+        selected: &mut [Swept],
+        hold: Option<Exit>,
+        limits: &Limits,
+        progress: &dyn Progress,
+    ) -> Vec<Error> {
+        let errors = if hold.is_none() { stamp(region, selected, limits).await } else { Vec::new() };
+        let mut expired: Vec<&mut Swept> =
+            selected.iter_mut().filter(|swept| matches!(swept.ruling, Ruling::Expired(_))).collect();
+        let target_of = |cluster: &Cluster| Target {
+            reach: cluster.target.reach.clone(),
+            vpcs: cluster.target.vpcs.clone(),
+            caller: account.caller.clone(),
+            ..self.template.clone()
+        };
+        let scanner = SharedScanner::new(Discovery {
+            cloud: region.cloud.clone(),
+            targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
+            skipped: self.template.skipped.clone(),
+            whole_region: true,
+            cache: account.cache.clone(),
+            not_before: None,
+        });
+        let setup = Setup { cloud: region.cloud.clone(), scanner: Rc::new(scanner), settle: self.settle };
+        join_all(expired.iter_mut().map(async |swept| {
+            let target = target_of(&swept.cluster);
+            swept.summary = match limits.bound(self.check_again(&setup, target, swept)).await {
+                Ok(Ok(Some(run))) => Some(match hold {
+                    Some(exit) => run.summary(exit),
+                    None => run.execute(limits, progress).await,
+                }),
+                Ok(Ok(None)) => None,
+                Ok(Err(summary)) => Some(summary),
+                Err(cut) => Some(cut.error(Exit::Failed).into()),
+            };
+        }))
+        .await;
+        errors.into_iter().map(|error| error.at(&account.id, Some(&region.region))).collect()
+    }
+
+    /// Rules again on a scan taken just before deleting. None: it is spared after all.
+    async fn check_again(&self, setup: &Setup, mut target: Target, swept: &mut Swept) -> Result<Option<Run>, Summary> {
+        let scan = setup.scanner.scan(Memory::default(), Depth::Full).await;
+        let run = Run::from_scan(setup.clone(), target.clone(), scan.clone())?;
+        let verdicts = &run.view().verdicts;
+        let cluster = run.cluster();
+        let ruling = match self.policy.rule(&scan.inventory, &cluster, Timestamp::now()) {
+            _ if cluster.members.is_empty() => return Err(run.summary(Exit::Clean)),
+            Ruling::Expired(_) if cluster.is_live() && !swept.cluster.is_live() => Ruling::Spared(Reprieve::CameToLife),
+            expired @ Ruling::Expired(_) => self.by_ci(&cluster).await.unwrap_or(expired),
+            ruling => ruling,
+        };
+        swept.ruling = ruling;
+        if !matches!(swept.ruling, Ruling::Expired(_)) {
+            return if scan.inventory.failed_lists().next().is_some() {
+                Err(run.summary(Exit::Failed))
+            } else {
+                Ok(None)
+            };
+        }
+        if cluster.is_live() {
+            return Ok(Some(run));
+        }
+        let targets = setup.cloud.targets_of(&cluster.members).await.map_err(Error::from)?;
+        if let Some(at) = expiry::live_dependent(&scan.inventory, verdicts, &targets) {
+            swept.ruling = Ruling::Spared(Reprieve::Serves(scan.inventory[at].clone()));
+            return Ok(None);
+        }
+        // Leftovers make nothing, so whatever appears under their name from now on is a new cluster's.
+        let deletes = verdicts.claims.ours().map(|at| scan.inventory[at].id.clone()).collect();
+        target.bounds = Some(Bounds {
+            deletes,
+            changes: run.summary(Exit::DryRun).changes.into_iter().map(|change| change.id).collect(),
+        });
+        Run::from_scan(setup.clone(), target, scan).map(Some)
+    }
+}
+
+async fn stamp(region: &Surveyed, selected: &[Swept], limits: &Limits) -> Vec<Error> {
+    let of = |swept: &Swept| if let Ruling::Undated(stamps) = &swept.ruling { stamps.clone() } else { Vec::new() };
+    let all: Vec<Action> = selected.iter().flat_map(of).collect();
+    stamps::apply(&*region.cloud, &all, limits).await.errors
+}

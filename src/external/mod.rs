@@ -1,0 +1,5 @@
+//! Files, GitHub and SSH.
+
+pub mod files;
+pub mod github;
+pub mod ssh;

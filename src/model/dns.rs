@@ -1,0 +1,40 @@
+//! DNS zones and records, as Route 53 lists them.
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    pub name: String,
+    pub record_type: String,
+    pub set_id: String,
+    pub alias: Option<String>,
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Zone {
+    pub id: String,
+    pub name: String,
+    pub private: bool,
+    pub vpcs: Vec<String>,
+    pub records: Vec<Record>,
+}
+
+/// A record, with what its zone adds to it.
+#[derive(Clone, Debug)]
+pub struct ZoneRecord {
+    pub record: Record,
+    pub zone: String,
+    /// The VPCs of its private zone.
+    pub visible_in: Vec<String>,
+}
+
+/// A host name in the one spelling by which it is compared.
+pub fn host(name: &str) -> String {
+    name.to_lowercase().trim_end_matches('.').trim_start_matches("dualstack.").replace(r"\052", "*")
+}
+
+impl Record {
+    /// Whether a zone could hold only one of the two.
+    pub fn has_place_of(&self, other: &Self) -> bool {
+        (&self.name, &self.record_type, &self.set_id) == (&other.name, &other.record_type, &other.set_id)
+    }
+}

@@ -1,0 +1,174 @@
+//! What the rules need to know about a kind of resource. Each kind's own file fills one in.
+
+use super::relation::Relation;
+
+/// The part that a kind plays in the ownership rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Vpc,
+    Subnet,
+    /// Network plumbing: ours inside our VPC, and left whole while a tenant lives there.
+    Network,
+    /// Joins the VPC to another network. Unmarked, it is a tenant.
+    Uplink,
+    /// Balancers and target groups.
+    Balancing,
+    Group,
+    Interface,
+    Instance,
+    ControlPlane,
+    /// Launches instances.
+    Launcher,
+    Stack,
+    /// Listed as kept when a cluster uses one that it does not own.
+    Supply,
+    Other,
+}
+
+/// How discovery finds the resources of a kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    /// By id, from EC2's index of tags.
+    ByTag,
+    /// By tag, and by the VPC that it lies in.
+    InVpc,
+    /// No filter exists: all are listed, with their tags.
+    Listed,
+    /// All are listed, and each one's tags cost a call.
+    OneByOne,
+    /// Listed for each parent that is ours.
+    Under(&'static Kind),
+    /// Asked for last, by mark, once the deletes are under way.
+    Searched,
+}
+
+pub struct Kind {
+    pub name: &'static str,
+    /// The word that `--only` and `--skip` take for its service.
+    pub service: &'static str,
+    pub role: Role,
+    pub found: Found,
+    /// How its ids begin, if they are not ARNs.
+    pub prefix: Option<&'static str>,
+    /// `service:type` as in its ARNs.
+    pub arn_type: &'static str,
+    /// Its CloudFormation type, without `AWS::`.
+    pub stack_type: &'static str,
+    pub taggable: bool,
+    /// It belongs to the account, so a cluster of the same name in another region may own it.
+    pub global: bool,
+    /// About how many seconds a delete takes after it is accepted. Zero: gone on reply.
+    pub takes: u32,
+    /// The kinds that one of these may use, and how.
+    pub links_to: &'static [(Relation, &'static Kind)],
+    /// The kinds of user that one of these tells of itself.
+    pub linked_from: &'static [&'static Kind],
+    /// Its delete first takes it out of the VPC, and so destroys the evidence of lying there.
+    pub leaves_vpc_first: bool,
+    /// AWS deletes one at a time for each parent.
+    pub serial: bool,
+}
+
+impl Kind {
+    pub const fn new(name: &'static str, service: &'static str, role: Role, found: Found) -> Self {
+        Self {
+            name,
+            service,
+            role,
+            found,
+            prefix: None,
+            arn_type: "",
+            stack_type: "",
+            taggable: true,
+            global: false,
+            takes: 0,
+            links_to: &[],
+            linked_from: &[],
+            leaves_vpc_first: false,
+            serial: false,
+        }
+    }
+
+    pub const fn ec2(name: &'static str, prefix: &'static str, role: Role, found: Found) -> Self {
+        Self { prefix: Some(prefix), ..Self::new(name, "ec2", role, found) }
+    }
+
+    pub const fn known_as(self, arn_type: &'static str, stack_type: &'static str) -> Self {
+        Self { arn_type, stack_type, ..self }
+    }
+
+    pub const fn linking_to(self, links_to: &'static [(Relation, &'static Kind)]) -> Self {
+        Self { links_to, ..self }
+    }
+
+    pub const fn linked_from(self, linked_from: &'static [&'static Kind]) -> Self {
+        Self { linked_from, ..self }
+    }
+
+    /// Whether only a list of all of this kind shows who uses one of `used`. The users of what lies in a VPC
+    /// lie there too, and some kinds tell of their own.
+    pub fn may_use_unseen(&self, used: &Kind) -> bool {
+        let carries_it = |carrier: &Kind| {
+            carrier.links_to.iter().any(|(relation, kind)| relation.meaning().is_carrying() && *kind == used)
+        };
+        used.found != Found::InVpc
+            && !used.linked_from.contains(&self)
+            && self.links_to.iter().any(|(_, kind)| *kind == used || carries_it(kind))
+    }
+
+    /// Without a complete list of these, the guards are blind.
+    pub fn is_guard(&self) -> bool {
+        matches!(self.role, Role::Vpc | Role::Subnet | Role::Instance | Role::Interface)
+    }
+
+    pub fn is_network(&self) -> bool {
+        matches!(self.role, Role::Vpc | Role::Subnet | Role::Network | Role::Uplink)
+    }
+
+    pub fn is_plumbing(&self) -> bool {
+        matches!(self.role, Role::Subnet | Role::Network | Role::Balancing | Role::Group)
+    }
+
+    /// Whether one of these, or a controller that runs on it, creates resources.
+    pub fn makes_things(&self) -> bool {
+        matches!(self.role, Role::Instance | Role::ControlPlane | Role::Launcher | Role::Stack)
+    }
+
+    /// Whether listing it may take minutes in a big account.
+    pub fn is_slow_to_find(&self) -> bool {
+        matches!(self.found, Found::OneByOne | Found::Searched)
+    }
+
+    pub fn has_id(&self, id: &str) -> bool {
+        let digits = self.prefix.and_then(|prefix| id.strip_prefix(prefix));
+        digits.is_some_and(|rest| {
+            // A fleet's id is a UUID; elsewhere a dash means a longer prefix, as in `vpce-svc-`.
+            let is_part = |byte: u8| byte.is_ascii_alphanumeric() || (byte == b'-' && self.role == Role::Launcher);
+            !rest.is_empty() && rest.bytes().all(is_part)
+        })
+    }
+}
+
+/// What a kind's deleter can do besides listing and deleting.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    /// Protection or members cost further calls, made only for what is ours.
+    pub inspects: bool,
+    /// Its contents must go before it does.
+    pub empties: bool,
+    /// How many one delete call accepts, if several.
+    pub batch: Option<usize>,
+}
+
+/// Kinds refer to each other in circles.
+impl std::fmt::Debug for Kind {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.name)
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}

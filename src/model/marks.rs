@@ -1,0 +1,105 @@
+//! The tags by which cluster tools claim resources. They match exactly: never by prefix or wildcard.
+
+use super::kind::Role;
+use super::resource::Resource;
+
+pub const KEEP: &str = "teardown:keep";
+/// Put on a resource just before its other evidence is destroyed, so that a rerun finds it.
+pub const OWNER: &str = "teardown:owner";
+/// Records the VPC that a resource outside any VPC served, where a namesake could otherwise claim it.
+pub const HOME: &str = "teardown:vpc";
+pub const EXPIRES: &str = "teardown:expires";
+pub const FIRST_SEEN: &str = "teardown:first-seen";
+pub const KUBERNETES_PREFIX: &str = "kubernetes.io/cluster/";
+pub const CLUSTER_API_PREFIX: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
+pub const BALANCER_CONTROLLER: [&str; 2] = ["elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster"];
+pub const CNI: &str = "cluster.k8s.amazonaws.com/name";
+pub const OPENSHIFT_UUID: &str = "openshiftClusterID";
+
+/// Tags whose value is the cluster's name.
+pub const NAME_KEYS: [&str; 13] = [
+    "KubernetesCluster",
+    "alpha.eksctl.io/cluster-name",
+    "eksctl.cluster.k8s.io/v1alpha1/cluster-name",
+    "aws:eks:cluster-name",
+    "eks:cluster-name",
+    "eks:eks-cluster-name",
+    "karpenter.sh/managed-by",
+    "ebs.csi.aws.com/cluster-name",
+    BALANCER_CONTROLLER[0],
+    BALANCER_CONTROLLER[1],
+    CNI,
+    OPENSHIFT_UUID,
+    OWNER,
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mark {
+    pub cluster: String,
+    pub shared: bool,
+    /// The tag that says so. None where the resource's own name does.
+    pub key: Option<String>,
+}
+
+impl Mark {
+    pub fn has_key(&self, key: &str) -> bool {
+        self.key.as_deref() == Some(key)
+    }
+
+    /// Cluster API's own `owned` is the one mark that beats `shared`.
+    pub fn beats_shared(&self) -> bool {
+        !self.shared && self.key.as_deref().is_some_and(|key| key.starts_with(CLUSTER_API_PREFIX))
+    }
+}
+
+pub fn read(resource: &Resource) -> Vec<Mark> {
+    let by_name = resource.named_for.iter().map(|name| Mark { cluster: name.clone(), shared: false, key: None });
+    let by_tag = resource.tags.iter().filter_map(|(key, value)| from_tag(key, value));
+    by_name.chain(by_tag).collect()
+}
+
+pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
+    let (cluster, shared) = if let Some(cluster) = key.strip_prefix(KUBERNETES_PREFIX) {
+        // Gardener writes `1`. Any other value, the empty one above all, selects and does not own.
+        matches!(value, "owned" | "1" | "shared").then_some((cluster, value == "shared"))?
+    } else if let Some(cluster) = key.strip_prefix(CLUSTER_API_PREFIX) {
+        matches!(value, "owned" | "shared").then_some((cluster, value == "shared"))?
+    } else {
+        NAME_KEYS.contains(&key).then_some((value, false))?
+    };
+    (!cluster.is_empty()).then(|| Mark { cluster: cluster.to_owned(), shared, key: Some(key.to_owned()) })
+}
+
+/// The tag keys that hold a cluster's name in the key itself.
+pub fn keys_for(cluster: &str) -> [String; 2] {
+    [KUBERNETES_PREFIX, CLUSTER_API_PREFIX].map(|prefix| format!("{prefix}{cluster}"))
+}
+
+/// The name of the holodeck environment that this VPC is.
+pub fn holodeck_name(vpc: &Resource) -> Option<&str> {
+    let is_holodeck = vpc.kind.role == Role::Vpc && vpc.tag("Project") == Some("holodeck");
+    vpc.tag("Name").filter(|name| is_holodeck && !name.is_empty())
+}
+
+/// RFC 3339, to the second.
+pub fn time(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+pub fn is_kept(resource: &Resource) -> bool {
+    resource.tag(KEEP).is_some_and(|value| value != "false")
+}
+
+/// Whether a controller inside the cluster made it, and not the tool that made the cluster.
+pub fn is_controller_made(resource: &Resource) -> bool {
+    let has = |key: &str| resource.tags.contains_key(key);
+    let by_karpenter = has("karpenter.sh/nodepool") || has("karpenter.sh/provisioner-name");
+    let for_a_service = BALANCER_CONTROLLER.into_iter().any(has) || has("kubernetes.io/service-name");
+    match resource.kind.role {
+        Role::Balancing => for_a_service,
+        Role::Group => for_a_service || resource.api_name().starts_with("k8s-elb-"),
+        Role::Interface => has(CNI) || has("node.k8s.amazonaws.com/instance_id"),
+        Role::Instance | Role::Launcher => by_karpenter,
+        _ => false,
+    }
+}

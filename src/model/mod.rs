@@ -1,0 +1,16 @@
+//! Plain data: what a resource is, what a run was asked, and how it came out.
+
+pub mod dns;
+pub mod error;
+pub mod failure;
+pub mod inventory;
+pub mod kind;
+pub mod marks;
+pub mod memory;
+pub mod node;
+pub mod outcome;
+pub mod pod;
+pub mod relation;
+pub mod resource;
+pub mod target;
+pub mod verdict;

@@ -1,0 +1,149 @@
+//! How a run came out, as plain data for every report to draw on.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::error::{Error, Exit};
+use super::failure::Failure;
+use super::resource::Resource;
+use super::verdict::{Evidence, Stay};
+
+/// What a run was about, and where.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    pub command: &'static str,
+    /// Such as `cluster atlas`.
+    pub subject: String,
+    pub cluster: Option<String>,
+    pub account: Option<String>,
+    pub region: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Deleted,
+    AlreadyGone,
+    WouldDelete,
+    Kept,
+    Blocked,
+    Failed,
+    Unconfirmed,
+}
+
+impl Outcome {
+    /// Still there, and not on purpose.
+    pub fn is_left(self) -> bool {
+        !matches!(self, Self::Deleted | Self::AlreadyGone | Self::Kept)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub resource: Rc<Resource>,
+    /// None: it is foreign, and listed only because it blocks or was used.
+    pub evidence: Option<Evidence>,
+    pub outcome: Outcome,
+    pub stay: Option<Stay>,
+    /// What holds it, the nearest cause first.
+    pub blocked_by: Vec<String>,
+}
+
+impl Item {
+    pub fn new(resource: Rc<Resource>, evidence: Option<Evidence>, outcome: Outcome) -> Self {
+        Self { resource, evidence, outcome, stay: None, blocked_by: Vec::new() }
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.evidence.is_none()
+    }
+}
+
+/// What is done to something that is not deleted in AWS.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Deed {
+    RevokeRules { naming: Vec<String> },
+    RemoveRoutes { to: String },
+    Untag { keys: Vec<String> },
+    Tag { key: String, value: String },
+    StopLaunching,
+    DeleteObject { plural: &'static str },
+    Drain,
+    SshHook { log: std::path::PathBuf },
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub id: String,
+    pub deed: Deed,
+    pub done: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Warning {
+    /// Its tags could not be read, and nothing else shows it to be ours.
+    Unread {
+        resource: String,
+        failure: Failure,
+    },
+    Unmarked {
+        resource: String,
+        failure: Failure,
+    },
+    /// The search for namesakes failed in this region, or could not list the regions.
+    UnreadRegion {
+        region: Option<String>,
+        failure: Failure,
+    },
+    /// From a command, about its own work.
+    Own(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub exit: Exit,
+    pub items: Vec<Item>,
+    pub changes: Vec<Change>,
+    /// What is done inside the cluster before anything in AWS is deleted.
+    pub preparations: Vec<Change>,
+    pub not_checked: Vec<&'static str>,
+    pub errors: Vec<Error>,
+    pub warnings: Vec<Warning>,
+    /// What a name that matched nothing may have meant.
+    pub similar_names: Vec<String>,
+}
+
+impl Summary {
+    pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(move |item| item.outcome == outcome)
+    }
+
+    pub fn has_leftovers(&self) -> bool {
+        self.items.iter().any(|item| item.outcome.is_left())
+    }
+
+    pub fn monthly_usd(&self, outcome: Outcome) -> f64 {
+        self.with(outcome).fold(0.0, |sum, item| sum + item.resource.monthly_usd)
+    }
+
+    /// Records an error, and lets its exit count if that is the graver one.
+    pub fn add(&mut self, error: Error) {
+        self.exit = self.exit.max(error.exit);
+        if !self.errors.iter().any(|earlier| earlier.repeats(&error)) {
+            self.errors.push(error);
+        }
+    }
+
+    pub fn and(mut self, errors: impl IntoIterator<Item = Error>) -> Self {
+        errors.into_iter().for_each(|error| self.add(error));
+        self
+    }
+}
+
+impl From<Error> for Summary {
+    fn from(error: Error) -> Self {
+        Self::default().and([error])
+    }
+}

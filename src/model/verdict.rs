@@ -1,0 +1,141 @@
+//! Why a resource is the target's, and why it stays. `report/` puts these into words.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::failure::Failure;
+use super::kind::Kind;
+use super::marks::Mark;
+use super::relation::Passes;
+use super::resource::{Data, Manager, Resource, Tags, Untouchable};
+
+#[derive(Clone, Debug)]
+pub enum Evidence {
+    Mark(Mark),
+    Holodeck(String),
+    /// Its contents name this cluster.
+    Contents(String),
+    AlsoTagged(Tags),
+    Given,
+    Through(Passes, Rc<Resource>),
+    /// An interface, by the instance that it was made for.
+    MadeFor(Rc<Resource>),
+    /// It was part of this, which the run has removed.
+    Remembered(String),
+    /// An interface, by this group.
+    Wears(Rc<Resource>),
+    Inside(String),
+}
+
+/// Why something does not go.
+#[derive(Clone, Debug)]
+pub enum Stay {
+    /// On purpose, so the run can still be clean.
+    Keep(KeepReason),
+    Block(BlockReason),
+}
+
+#[derive(Clone, Debug)]
+pub enum KeepReason {
+    Tagged,
+    Borrowed,
+    Untouchable(Untouchable),
+    GoesWithVpc,
+    Data,
+    Backup,
+    /// For the sake of something else that is kept.
+    For(Bond, Rc<Resource>),
+    /// Foreign, and in the way.
+    Holder(Box<Holder>),
+    /// Foreign, and used by the cluster. With one of its tags that names the cluster.
+    Used(Option<(String, String)>),
+    /// An earlier scan showed it to be ours, and the latest does not.
+    NoLongerOurs,
+}
+
+#[derive(Clone, Debug)]
+pub enum BlockReason {
+    /// For the sake of something else that cannot go.
+    For(Bond, Rc<Resource>),
+    Undecided(Data),
+    Protected,
+    KeptControlPlane,
+    ControlPlaneStays(Rc<Resource>),
+    Untouchable(Untouchable),
+    GoesWithVpc,
+    Contested {
+        ours: Option<String>,
+        other: String,
+    },
+    Latecomer,
+    /// A cluster of the same name is in this region or VPC.
+    Namesake(String),
+    Unread(Failure),
+    UnreadList(&'static Kind, Failure),
+    UnreadMember(&'static Kind, String),
+    UnreadOwner(&'static Kind, String),
+    OutsidePlan,
+    Skipped,
+    NoDeleter,
+    Managed(Manager),
+    GivenUp(GivenUp),
+    /// AWS refuses, and no scan shows why.
+    Refused(Failure),
+    /// Time ran out while it waited for this.
+    Waited(String),
+    Deleting,
+    ListFailed,
+}
+
+/// How one resource's staying makes another stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bond {
+    NeededBy,
+    HeldBy,
+    WouldDelete,
+    StaysWith,
+    SharesVpcWith,
+}
+
+/// Who is behind a foreign resource that is in the way.
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub owner: Option<Rc<Resource>>,
+    pub cluster: Option<String>,
+    /// It holds by a rule that names this group.
+    pub rule_naming: Option<String>,
+    pub may_leave: bool,
+}
+
+/// Why a run stopped trying.
+#[derive(Clone, Debug)]
+pub enum GivenUp {
+    Failed(Failure),
+    /// With AWS's own words.
+    KeepsFailing(String),
+    Remade,
+}
+
+impl Stay {
+    pub fn is_kept(&self) -> bool {
+        matches!(self, Self::Keep(_))
+    }
+
+    /// Whether it stays only because something else does.
+    pub fn is_derived(&self) -> bool {
+        matches!(self, Self::Keep(KeepReason::For(..)) | Self::Block(BlockReason::For(..)))
+    }
+}
+
+/// Why a whole run must not start.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    Ambiguous { names: Vec<String>, vpcs: Vec<String> },
+    UntouchableVpc(String, Untouchable),
+    SharedVpc { vpc: String, key: String },
+    SeveralClusters { vpc: String, clusters: Vec<String> },
+    NotFound { name: String },
+    LacksTag { name: String, key: String, value: String },
+    TooOld { name: String, age: Duration, limit: Duration },
+    TooManyLive { live: usize, most: usize },
+}

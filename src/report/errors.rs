@@ -1,0 +1,142 @@
+//! Errors and warnings in words, each error with its code and next step.
+
+use serde::Serialize;
+
+use super::{reasons, words};
+use crate::model::error::{Cause, Cut, Error};
+use crate::model::failure::{Class, Failure};
+use crate::model::kind::Found;
+use crate::model::outcome::Warning;
+use crate::model::verdict::Refusal;
+
+/// The operation of an error that no call to a server caused.
+const OWN_OPERATION: &str = "teardown";
+
+#[derive(Clone, Serialize)]
+pub struct ErrorEntry {
+    pub operation: String,
+    pub code: String,
+    pub message: String,
+    pub hint: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
+}
+
+pub fn entries(errors: &[Error]) -> Vec<ErrorEntry> {
+    errors.iter().map(ErrorEntry::from).collect()
+}
+
+impl From<&Error> for ErrorEntry {
+    fn from(error: &Error) -> Self {
+        let entry = |operation: &str, code: &str, message: &str, hint: &str| Self {
+            operation: operation.to_owned(),
+            code: code.to_owned(),
+            message: message.to_owned(),
+            hint: hint.to_owned(),
+            account: error.account.clone(),
+            region: error.region.clone(),
+        };
+        let call = |failure: &Failure, hint: String| entry(&failure.operation, &failure.code, &failure.message, &hint);
+        match &*error.cause {
+            Cause::List(kind, failure) if failure.class == Class::Denied && !kind.is_guard() => {
+                let word = if matches!(kind.found, Found::ByTag | Found::InVpc) { kind.name } else { kind.service };
+                call(failure, format!("allow {}, or pass --skip {word} to leave it unchecked", failure.operation))
+            }
+            Cause::Call(failure) | Cause::List(_, failure) => call(failure, hint(failure)),
+            Cause::Role(role, failure) => call(failure, format!("let these credentials assume {role}")),
+            Cause::Cut(Cut::Signal(_)) => {
+                entry(OWN_OPERATION, "Interrupted", "stopped by a signal", "run again to finish")
+            }
+            Cause::Cut(Cut::Deadline) => {
+                entry(OWN_OPERATION, "Timeout", "ran out of time", "run again, or raise --timeout")
+            }
+            Cause::Refusal(refused) => {
+                let (code, message, hint) = refusal(refused);
+                entry(OWN_OPERATION, code, &message, &hint)
+            }
+            Cause::Own { code, message, hint } => entry(OWN_OPERATION, code, message, hint),
+        }
+    }
+}
+
+impl std::fmt::Display for ErrorEntry {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let place: Vec<&str> = self.account.iter().chain(&self.region).map(String::as_str).collect();
+        if !place.is_empty() {
+            write!(out, "{}: ", place.join(" "))?;
+        }
+        if self.operation != OWN_OPERATION {
+            write!(out, "{}: {}: ", self.operation, self.code)?;
+        }
+        out.write_str(&self.message)
+    }
+}
+
+pub fn hint(failure: &Failure) -> String {
+    let in_cluster = failure.operation.starts_with("kubernetes:");
+    match failure.class {
+        Class::Denied if in_cluster => "grant the right that the message names, then run again".to_owned(),
+        Class::Credentials | Class::Transient if in_cluster => {
+            "check the kubeconfig and the network, then run again".to_owned()
+        }
+        Class::Denied => format!("allow {}, then run again", failure.operation),
+        Class::Credentials => "set or renew the AWS credentials (or pass --profile), then run again".to_owned(),
+        Class::Transient => "check the network and AWS_ENDPOINT_URL, then run again".to_owned(),
+        Class::Blocked | Class::Fatal => "mend what the message names, then run again".to_owned(),
+    }
+}
+
+/// Its code, message and hint.
+fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
+    let of_vpc = |message| ("VpcRefused", message, "remove each cluster with `teardown cluster --id NAME`".to_owned());
+    let of_guard = |message, flag: &str| ("Guard", message, format!("check the name and region, or change {flag}"));
+    match refusal {
+        Refusal::Ambiguous { names, vpcs } => (
+            "Ambiguous",
+            format!(
+                "the marks of {} lead into {} VPCs, so several clusters may share the name: {}",
+                names.join(" and "),
+                vpcs.len(),
+                vpcs.join(", ")
+            ),
+            "pick with --vpc ID; repeat it if one cluster spans them".to_owned(),
+        ),
+        Refusal::UntouchableVpc(vpc, what) => of_vpc(format!("{vpc} is {}", reasons::untouchable(*what))),
+        Refusal::SharedVpc { vpc, key } => of_vpc(format!("{vpc} is marked as shared (tag {key}=shared)")),
+        Refusal::SeveralClusters { vpc, clusters } => {
+            of_vpc(format!("{vpc} holds several clusters: {}", clusters.join(", ")))
+        }
+        Refusal::NotFound { name } => of_guard(format!("nothing of cluster {name} was found"), "--must-exist"),
+        Refusal::LacksTag { name, key, value } => of_guard(
+            format!("cluster {name} lacks the tag {key}={value} on its control plane, VPC or every instance"),
+            "--require-tag",
+        ),
+        Refusal::TooOld { name, age, limit } => of_guard(
+            format!("cluster {name} is {} old, which is more than {}", words::duration(*age), words::duration(*limit)),
+            "--max-age",
+        ),
+        Refusal::TooManyLive { live, most } => (
+            "TooManyLive",
+            format!("{live} live clusters have expired, which is more than {most}, so none of them is removed"),
+            format!("check the policy; if it is right, pass --max-live {live}"),
+        ),
+    }
+}
+
+pub fn warning(warning: &Warning) -> String {
+    match warning {
+        Warning::Unread { resource, failure } => {
+            format!("could not read the tags of {resource} ({}); it is taken for a stranger's", failure.code)
+        }
+        Warning::Unmarked { resource, failure } => format!("could not mark {resource} ({failure})"),
+        Warning::UnreadRegion { region: None, failure } => {
+            format!("could not list the regions to look for a cluster of the same name ({failure})")
+        }
+        Warning::UnreadRegion { region: Some(region), failure } => {
+            format!("could not look for a cluster of the same name in {region} ({})", failure.code)
+        }
+        Warning::Own(text) => text.clone(),
+    }
+}

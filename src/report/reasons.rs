@@ -1,0 +1,203 @@
+//! Evidence, reasons, hints and changes in words.
+
+use super::errors;
+use crate::model::marks::{self, Mark};
+use crate::model::outcome::{Deed, Item};
+use crate::model::relation::Passes;
+use crate::model::resource::{Data, Resource, Untouchable};
+use crate::model::verdict::{BlockReason, Bond, Evidence, GivenUp, Holder, KeepReason, Stay};
+
+pub fn mark(mark: &Mark, resource: &Resource) -> String {
+    match &mark.key {
+        Some(key) => format!("tag {key}={}", resource.tag(key).unwrap_or_default()),
+        None => format!("named for {}", mark.cluster),
+    }
+}
+
+pub fn evidence(item: &Item) -> String {
+    let Some(evidence) = &item.evidence else { return "none: it is foreign".to_owned() };
+    match evidence {
+        Evidence::Mark(found) => mark(found, &item.resource),
+        Evidence::Holodeck(name) => format!("tags Project=holodeck and Name={name}"),
+        Evidence::Contents(name) => format!("its contents name {name}"),
+        Evidence::AlsoTagged(tags) => {
+            let pairs: Vec<String> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            format!("tag {} (--also-tagged)", pairs.join(", "))
+        }
+        Evidence::Given => "named on the command line".to_owned(),
+        Evidence::Through(Passes::AsPart | Passes::Never, parent) => format!("part of {parent}"),
+        Evidence::Through(Passes::FromMakers, maker) => format!("made by {maker}"),
+        Evidence::Through(Passes::FromTargets, target) => format!("points at {target}"),
+        Evidence::Through(Passes::FromVoucher, voucher) => format!("goes with {voucher}"),
+        Evidence::MadeFor(instance) => format!("made for {instance}"),
+        Evidence::Remembered(parent) => format!("was part of {parent}"),
+        Evidence::Wears(group) => format!("uses {group}"),
+        Evidence::Inside(vpc) => format!("inside {vpc}"),
+    }
+}
+
+pub fn untouchable(what: Untouchable) -> &'static str {
+    match what {
+        Untouchable::DefaultVpc => "the default VPC",
+        Untouchable::DefaultSubnet => "a default subnet",
+        Untouchable::OtherAccount => "owned by another account",
+        Untouchable::Caller => "the identity that this run acts as",
+        Untouchable::InUntouchableVpc => "part of a VPC that is never deleted",
+    }
+}
+
+/// Why something stays, and the next step if there is one.
+type Words = (String, Option<String>);
+
+fn words(item: &Item) -> Option<Words> {
+    Some(match item.stay.as_ref()? {
+        Stay::Keep(reason) => kept(reason, &item.resource),
+        Stay::Block(reason) => blocked(reason, &item.resource),
+    })
+}
+
+pub fn reason(item: &Item) -> Option<String> {
+    Some(words(item)?.0)
+}
+
+pub fn hint(item: &Item) -> Option<String> {
+    words(item)?.1
+}
+
+fn alone(reason: impl Into<String>) -> Words {
+    (reason.into(), None)
+}
+
+fn next(reason: impl Into<String>, hint: impl Into<String>) -> Words {
+    (reason.into(), Some(hint.into()))
+}
+
+fn bonded(bond: Bond, other: &Resource) -> Words {
+    let verb = match bond {
+        Bond::NeededBy => "needed by",
+        Bond::HeldBy => "held by",
+        Bond::WouldDelete => "deleting it would delete",
+        Bond::StaysWith => "stays with",
+        Bond::SharesVpcWith => "its VPC is shared with",
+    };
+    alone(format!("{verb} {other}"))
+}
+
+fn kept(reason: &KeepReason, resource: &Resource) -> Words {
+    const USED: &str = "used by the cluster, but not marked as its own";
+    match reason {
+        KeepReason::Tagged => alone(format!("tagged {}", marks::KEEP)),
+        KeepReason::Borrowed => alone("shared: lent to the cluster, not owned by it"),
+        KeepReason::Untouchable(what) => alone(format!("is {}", untouchable(*what))),
+        KeepReason::GoesWithVpc => alone("goes only with its VPC"),
+        KeepReason::Data => alone("data, kept by --data keep"),
+        KeepReason::Backup => alone("a backup: only --data purge deletes it"),
+        KeepReason::For(bond, other) => bonded(*bond, other),
+        KeepReason::Holder(who) => holder(who, resource),
+        KeepReason::Used(Some((key, value))) => {
+            next(USED, format!("to delete it too, pass --also-tagged {key}={value}"))
+        }
+        KeepReason::Used(None) => {
+            next(USED, "to delete it too, claim it with --also-tagged K=V, or run `teardown resource ID`")
+        }
+        KeepReason::NoLongerOurs => alone("is no longer shown to be the target's"),
+    }
+}
+
+fn holder(holder: &Holder, resource: &Resource) -> Words {
+    let manager = resource.managed_by.as_ref().map(|manager| manager.name.clone());
+    let behind = manager.or(holder.owner.as_ref().map(ToString::to_string));
+    let reason = match (&behind, &holder.rule_naming) {
+        (Some(behind), _) => format!("belongs to {behind}"),
+        (None, Some(group)) => format!("has a rule that names {group}"),
+        (None, None) => "is not part of what is being removed".to_owned(),
+    };
+    let cluster = holder.cluster.as_ref().map(|name| format!(" (cluster {name})")).unwrap_or_default();
+    let subject = behind.unwrap_or_else(|| resource.to_string());
+    let hint = if holder.may_leave {
+        format!("AWS removes it some time after {subject} is deleted; then run again")
+    } else if holder.rule_naming.is_some() {
+        "revoke that rule, then run again".to_owned()
+    } else {
+        format!("delete or move {subject}, then run again")
+    };
+    next(reason + &cluster, hint)
+}
+
+fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
+    match reason {
+        BlockReason::For(bond, other) => bonded(*bond, other),
+        BlockReason::Undecided(Data::Live) => next("holds data", "pass --data delete or --data keep"),
+        BlockReason::Undecided(Data::Backup) => next("is a backup", "pass --data purge or --data keep"),
+        BlockReason::Protected => next("protected against deletion", "pass --disable-protection to lift it"),
+        BlockReason::KeptControlPlane => next(format!("tagged {}", marks::KEEP), "remove the tag, then run again"),
+        BlockReason::ControlPlaneStays(plane) => alone(format!("nothing is deleted while {plane} stays")),
+        BlockReason::Untouchable(what) => next(format!("is {}", untouchable(*what)), "teardown never deletes it"),
+        BlockReason::GoesWithVpc => next("goes only with its VPC", "remove the VPC with `teardown vpc`"),
+        BlockReason::Contested { ours, other } => next(
+            format!("also claimed by cluster {other}"),
+            format!(
+                "if both names are one cluster, pass --id {} --id {other}; else remove the wrong tag",
+                ours.as_deref().unwrap_or("NAME")
+            ),
+        ),
+        BlockReason::Latecomer => next(
+            "appeared during the run in another VPC, so it may be a new cluster's of the same name",
+            "if it is this cluster's, run again",
+        ),
+        BlockReason::Namesake(place) => next(
+            format!("may belong to the cluster of the same name in {place}"),
+            format!("if it is this cluster's, run `teardown resource {}`", resource.id),
+        ),
+        BlockReason::Unread(failure) => next(format!("could not be read ({failure})"), errors::hint(failure)),
+        BlockReason::UnreadList(kind, failure) => {
+            next(format!("depends on the list of {}, which failed", kind.name), errors::hint(failure))
+        }
+        BlockReason::UnreadMember(kind, id) => next(
+            format!("holds {} {id}, which could not be read", kind.name),
+            format!("run again with access to {}", kind.service),
+        ),
+        BlockReason::UnreadOwner(kind, id) => next(
+            format!("belongs to {} {id}, which could not be read", kind.name),
+            format!("run again with access to {}, and without leaving it out", kind.service),
+        ),
+        BlockReason::OutsidePlan => next("is not in the plan: it appeared or changed since", "make a new plan"),
+        BlockReason::Skipped => next("is left out by --only or --skip", "run again without leaving it out"),
+        BlockReason::NoDeleter => {
+            next("is of a kind that teardown cannot delete", "delete it with its own service's tools")
+        }
+        BlockReason::Managed(manager) => {
+            next(format!("belongs to {}", manager.name), format!("delete {}, then run again", manager.name))
+        }
+        BlockReason::GivenUp(GivenUp::Failed(failure)) => next(failure.to_string(), errors::hint(failure)),
+        BlockReason::GivenUp(GivenUp::KeepsFailing(why)) => {
+            next(format!("its delete keeps failing: {why}"), "mend what AWS names, then run again")
+        }
+        BlockReason::GivenUp(GivenUp::Remade) => next(
+            "keeps coming back: a controller outside the cluster is probably remaking it",
+            "delete the cluster where it is managed (Cluster API, Gardener, Crossplane, GitOps), then run again",
+        ),
+        BlockReason::Refused(failure) => next(
+            format!("AWS still refuses ({failure})"),
+            "its holder cannot be seen from this account and region; find it, then run again",
+        ),
+        BlockReason::Waited(first) => alone(format!("time ran out while it waited for {first}")),
+        BlockReason::Deleting => next("being deleted, and not yet seen gone", "run again to see it through"),
+        BlockReason::ListFailed => alone("its list failed"),
+    }
+}
+
+/// Its action and its detail.
+pub fn deed(deed: &Deed) -> (&'static str, String) {
+    match deed {
+        Deed::RevokeRules { naming } => ("revoke-rule", format!("rules that name {}", naming.join(", "))),
+        Deed::RemoveRoutes { to } => ("remove-route", format!("routes to {to}")),
+        Deed::Untag { keys } => ("untag", keys.join(", ")),
+        Deed::Tag { key, value } => ("tag", format!("{key}={value}")),
+        Deed::StopLaunching => ("stop-launching", "nodepools".to_owned()),
+        Deed::DeleteObject { plural } => ("delete-object", (*plural).to_owned()),
+        Deed::Drain => ("drain", "nodes".to_owned()),
+        // The command is left out, since it may hold a secret.
+        Deed::SshHook { log } => ("ssh-hook", format!("output in {}", log.display())),
+    }
+}

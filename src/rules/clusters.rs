@@ -1,0 +1,191 @@
+//! The clusters that an inventory reveals: who made each, whether it lives, and how old it is. Pure.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use jiff::Timestamp;
+
+use super::Case;
+use super::ownership::{self, Claim, Claims, namesakes};
+use super::verdicts::{self, Member};
+use crate::model::inventory::{Idx, Inventory};
+use crate::model::kind::Role;
+use crate::model::marks;
+use crate::model::memory::Memory;
+use crate::model::resource::{Resource, State};
+use crate::model::target::Target;
+
+/// One cluster, or one of several that share a name.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    pub target: Target,
+    pub vpcs: BTreeSet<String>,
+    /// What is its own, or claimed by it and another.
+    pub members: Vec<Rc<Resource>>,
+    /// The members that teardown may tag, by id.
+    taggable: BTreeMap<String, Member>,
+    /// The members that lie in each VPC.
+    by_vpc: BTreeMap<String, Vec<Rc<Resource>>>,
+}
+
+pub fn all(inventory: &Inventory) -> Vec<Cluster> {
+    let mut clusters = Vec::new();
+    for names in names(inventory) {
+        let target = Target::cluster(names);
+        let claims = claims_of(inventory, &target);
+        if claims.vpcs.len() > 1 {
+            let namesakes = claims.vpcs.iter().map(|vpc| Target { vpcs: [vpc.clone()].into(), ..target.clone() });
+            clusters.extend(namesakes.map(|target| Cluster::find(inventory, target)));
+        } else {
+            clusters.push(Cluster::of(inventory, target, &claims));
+        }
+    }
+    clusters
+}
+
+fn claims_of(inventory: &Inventory, target: &Target) -> Claims {
+    ownership::claim(Case { inventory, target, memory: &Memory::default() })
+}
+
+/// Each cluster's names. Cluster API gives an EKS cluster a second one, in a tag on the control plane.
+fn names(inventory: &Inventory) -> Vec<Vec<String>> {
+    let (mut all, mut pairs) = (BTreeSet::new(), Vec::new());
+    for at in inventory.all() {
+        let found = inventory.marks(at);
+        let revealing = found.iter().filter(|mark| !(mark.has_key(marks::OPENSHIFT_UUID) && found.len() > 1));
+        all.extend(revealing.map(|mark| mark.cluster.as_str()).chain(marks::holodeck_name(&inventory[at])));
+        let own_name = inventory[at].named_for.as_deref().filter(|_| inventory[at].kind.role == Role::ControlPlane);
+        let second = found.iter().find(|mark| mark.beats_shared() && Some(mark.cluster.as_str()) != own_name);
+        pairs.extend(own_name.zip(second).map(|(own, second)| [own, second.cluster.as_str()]));
+    }
+    pairs.retain(|pair| pair.iter().all(|name| all.contains(name)) && pair.iter().all(|name| all.remove(name)));
+    let singles = all.into_iter().map(|name| vec![name.to_owned()]);
+    let mut names: Vec<_> = singles.chain(pairs.iter().map(|pair| pair.map(str::to_owned).into())).collect();
+    names.sort();
+    names
+}
+
+impl Cluster {
+    pub fn find(inventory: &Inventory, target: Target) -> Self {
+        let claims = claims_of(inventory, &target);
+        Self::of(inventory, target, &claims)
+    }
+
+    pub fn of(inventory: &Inventory, target: Target, claims: &Claims) -> Self {
+        // With a namesake about, what lies in no VPC may not be this one's, and must not date or select it.
+        let is_placed = |at: Idx| claims.namesake_vpcs.is_empty() || !namesakes::homes(inventory, at).is_empty();
+        let own = claims.all.iter().filter(|&(&at, (claim, _))| {
+            matches!(claim, Claim::Ours(_) | Claim::Contested(_)) && (is_placed(at) || marks::is_kept(&inventory[at]))
+        });
+        let mut cluster = Self {
+            target,
+            vpcs: claims.vpcs.clone(),
+            members: Vec::new(),
+            taggable: BTreeMap::new(),
+            by_vpc: BTreeMap::new(),
+        };
+        for (&at, _) in own {
+            cluster.members.push(inventory[at].clone());
+            cluster.taggable.extend(verdicts::member(claims, inventory, at).map(|member| (member.id.clone(), member)));
+            if let Some(vpc) = inventory.vpc_of(at) {
+                cluster.by_vpc.entry(vpc.to_owned()).or_default().push(inventory[at].clone());
+            }
+        }
+        cluster
+    }
+
+    pub fn name(&self) -> &str {
+        self.target.names().first().map_or("", String::as_str)
+    }
+
+    /// Proofs for those of these members that may be tagged, each once.
+    pub fn taggable<'a>(&self, members: impl IntoIterator<Item = &'a Rc<Resource>>) -> Vec<Member> {
+        let ids: BTreeSet<&String> = members.into_iter().map(|member| &member.id).collect();
+        ids.into_iter().filter_map(|id| self.taggable.get(id).cloned()).collect()
+    }
+
+    fn playing(&self, role: Role) -> impl Iterator<Item = &Rc<Resource>> {
+        self.members.iter().filter(move |member| member.kind.role == role)
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        self.playing(Role::Instance).filter(|instance| instance.state == State::Running)
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.playing(Role::ControlPlane).chain(self.running()).next().is_some()
+    }
+
+    pub fn is_only_global(&self) -> bool {
+        !self.members.is_empty() && self.members.iter().all(|member| member.kind.global)
+    }
+
+    /// What speaks for the whole cluster. One stray resource never does.
+    pub fn anchors(&self) -> Vec<&Rc<Resource>> {
+        let anchors: Vec<_> =
+            [Role::ControlPlane, Role::Vpc, Role::Instance].into_iter().flat_map(|role| self.playing(role)).collect();
+        if anchors.is_empty() { self.members.iter().collect() } else { anchors }
+    }
+
+    /// Whether the tag is on its control plane, its VPC or every instance; with none of those, on anything.
+    pub fn bears(&self, key: &str, value: &str) -> bool {
+        let has = |member: &Rc<Resource>| member.tag(key) == Some(value);
+        let instances: Vec<_> = self.playing(Role::Instance).collect();
+        let mut others = self.anchors().into_iter().filter(|anchor| anchor.kind.role != Role::Instance);
+        others.any(has) || (!instances.is_empty() && instances.into_iter().all(has))
+    }
+
+    /// By AWS's own dates. None if nothing is dated.
+    pub fn created(&self) -> Option<Timestamp> {
+        match (self.playing(Role::ControlPlane).next(), self.running().next()) {
+            (Some(control_plane), _) => control_plane.created,
+            (None, Some(_)) => self.running().map(|instance| instance.created).min().flatten(),
+            (None, None) => self.members.iter().filter_map(|member| member.created).max(),
+        }
+    }
+
+    /// The leftovers that only a first-seen stamp can date: they may be a cluster being born.
+    pub fn undated(&self) -> Vec<&Rc<Resource>> {
+        if self.is_live() {
+            return Vec::new();
+        }
+        let bare = self.by_vpc.values().filter(|inside| inside.iter().all(|member| member.created.is_none()));
+        let mut undated: Vec<_> = bare
+            .flat_map(|inside| {
+                let vpc = inside.iter().find(|member| member.kind.role == Role::Vpc);
+                vpc.map_or_else(|| inside.iter().collect(), |vpc| vec![vpc])
+            })
+            .collect();
+        if undated.is_empty() && self.created().is_none() {
+            undated.extend(&self.members);
+        }
+        undated.retain(|member| member.kind.taggable);
+        undated
+    }
+
+    /// When its age counts from, stamps included. None while that is unknown.
+    pub fn born(&self) -> Option<Timestamp> {
+        let stamps =
+            self.undated().into_iter().map(|member| member.tag(marks::FIRST_SEEN)?.trim().parse::<Timestamp>().ok());
+        stamps.collect::<Option<Vec<_>>>()?.into_iter().chain(self.created()).max()
+    }
+
+    pub fn monthly_usd(&self) -> f64 {
+        self.members.iter().fold(0.0, |sum, member| sum + member.monthly_usd)
+    }
+
+    /// The most specific tool whose marks it bears.
+    pub fn creator(&self) -> &'static str {
+        let any_key = |part: &str| self.members.iter().any(|member| member.tags.keys().any(|key| key.contains(part)));
+        let signs = [
+            ("holodeck", self.members.iter().any(|member| marks::holodeck_name(member).is_some())),
+            ("eksctl", any_key("eksctl.")),
+            ("OpenShift", any_key("openshift")),
+            ("Cluster API", any_key(marks::CLUSTER_API_PREFIX)),
+            ("Gardener", self.name().starts_with("shoot-")),
+            ("EKS", self.playing(Role::ControlPlane).next().is_some() || any_key("eks:")),
+            ("kOps", any_key("kops.k8s.io/") || any_key("k8s.io/etcd/") || any_key("KubernetesCluster")),
+        ];
+        signs.into_iter().find(|(_, seen)| *seen).map_or("unknown", |(tool, _)| tool)
+    }
+}

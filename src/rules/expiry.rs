@@ -1,0 +1,202 @@
+//! Which clusters have expired. When in doubt, a cluster is kept. Pure.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+use globset::GlobMatcher;
+use jiff::Timestamp;
+
+use super::clusters::Cluster;
+use super::plan::Action;
+use super::verdicts::Verdicts;
+use crate::model::inventory::{Idx, Inventory};
+use crate::model::kind::{Kind, Role};
+use crate::model::marks;
+use crate::model::outcome::Warning;
+use crate::model::relation::Meaning;
+use crate::model::resource::{Resource, State};
+
+pub struct Policy {
+    pub older_than: Duration,
+    pub tags: Vec<(String, String)>,
+    pub matching: Vec<GlobMatcher>,
+    pub excluded: Vec<GlobMatcher>,
+    /// No value: any value.
+    pub excluded_tags: Vec<(String, Option<String>)>,
+    pub max_live: usize,
+}
+
+#[derive(Debug)]
+pub enum Ruling {
+    NotSelected,
+    Expired(Expiry),
+    Spared(Reprieve),
+    /// Spared, for a reason that someone should look into.
+    Doubtful(Doubt),
+    /// Spared, and these stamps are to make it start to age.
+    Undated(Vec<Action>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Expiry {
+    Age(Duration),
+    Tag(Timestamp),
+}
+
+#[derive(Debug)]
+pub enum Reprieve {
+    Kept(Rc<Resource>),
+    OnlyBorrows,
+    Young(Duration),
+    Until(Timestamp),
+    TooManyLive,
+    UnfinishedRun(CiRun),
+    CameToLife,
+    Serves(Rc<Resource>),
+}
+
+#[derive(Debug)]
+pub enum Doubt {
+    FailedList(&'static Kind),
+    Unread(Rc<Resource>),
+    UnknownAge,
+    BadExpiry(Rc<Resource>),
+    /// It may live in a region that could not be read.
+    Elsewhere(Warning),
+    /// With the cause.
+    UnknownRun(CiRun, String),
+}
+
+/// The GitHub run that made a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CiRun {
+    pub repository: String,
+    pub id: String,
+}
+
+pub fn ci_runs(cluster: &Cluster) -> BTreeSet<CiRun> {
+    let tag = |member: &Resource, key| member.tag(key).unwrap_or_default().to_owned();
+    let run =
+        |member: &Rc<Resource>| CiRun { repository: tag(member, "GitHubRepository"), id: tag(member, "GitHubRunId") };
+    // Outside CI, holodeck writes both tags empty.
+    cluster.members.iter().map(run).filter(|run| !(run.repository.is_empty() && run.id.is_empty())).collect()
+}
+
+/// The tags that make a cluster expire at this time. The latest counts, so every earlier one is overwritten too.
+pub fn expiring(cluster: &Cluster, when: Timestamp) -> Vec<Action> {
+    let dated = cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some());
+    stamps(cluster, cluster.anchors().into_iter().chain(dated), marks::EXPIRES, when)
+}
+
+fn stamps<'a>(
+    cluster: &Cluster,
+    on: impl IntoIterator<Item = &'a Rc<Resource>>,
+    key: &str,
+    time: Timestamp,
+) -> Vec<Action> {
+    cluster.taggable(on).into_iter().map(|member| Action::Tag(member, key.to_owned(), marks::time(time))).collect()
+}
+
+impl Policy {
+    fn selects(&self, cluster: &Cluster) -> bool {
+        let any_name = |globs: &[GlobMatcher]| {
+            cluster.target.names().iter().any(|name| globs.iter().any(|glob| glob.is_match(name)))
+        };
+        let bears_excluded = |member: &Rc<Resource>| {
+            self.excluded_tags.iter().any(|(key, value)| {
+                member.tag(key).is_some_and(|found| value.as_deref().is_none_or(|value| value == found))
+            })
+        };
+        (self.matching.is_empty() || any_name(&self.matching))
+            && !any_name(&self.excluded)
+            && !cluster.members.iter().any(bears_excluded)
+            && self.tags.iter().all(|(key, value)| cluster.bears(key, value))
+    }
+
+    pub fn rule(&self, inventory: &Inventory, cluster: &Cluster, now: Timestamp) -> Ruling {
+        if !self.selects(cluster) {
+            return Ruling::NotSelected;
+        }
+        if let Some(kept) = cluster.members.iter().find(|member| marks::is_kept(member)) {
+            return Ruling::Spared(Reprieve::Kept(kept.clone()));
+        }
+        if let Some(doubt) = unseen(inventory, cluster) {
+            return Ruling::Doubtful(doubt);
+        }
+        if cluster.members.is_empty() {
+            return Ruling::Spared(Reprieve::OnlyBorrows);
+        }
+        by_expiry(cluster, now).unwrap_or_else(|| self.by_age(cluster, now))
+    }
+
+    fn by_age(&self, cluster: &Cluster, now: Timestamp) -> Ruling {
+        let unstamped = cluster.undated().into_iter().filter(|member| member.tag(marks::FIRST_SEEN).is_none());
+        let stamps = stamps(cluster, unstamped, marks::FIRST_SEEN, now);
+        if !stamps.is_empty() {
+            return Ruling::Undated(stamps);
+        }
+        let Some(born) = cluster.born() else { return Ruling::Doubtful(Doubt::UnknownAge) };
+        let age = Duration::try_from(now.duration_since(born)).ok();
+        match age.filter(|age| *age >= self.older_than) {
+            Some(age) => Ruling::Expired(Expiry::Age(age)),
+            None => Ruling::Spared(Reprieve::Young(age.unwrap_or_default())),
+        }
+    }
+}
+
+/// What was not read may hold a keep tag, or show the cluster to be young.
+fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
+    if let Some((kind, _)) = inventory.failed_lists().next() {
+        return Some(Doubt::FailedList(kind));
+    }
+    let nearby = cluster.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).map(|&at| &inventory[at]);
+    let unread = cluster.members.iter().chain(nearby).find(|resource| resource.unread.is_some())?;
+    Some(Doubt::Unread(unread.clone()))
+}
+
+/// A date alone lasts through that day, in UTC.
+fn parse_expiry(text: &str) -> Option<Timestamp> {
+    let text = text.trim();
+    text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
+}
+
+fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
+    let mut latest = None;
+    for member in &cluster.members {
+        let Some(text) = member.tag(marks::EXPIRES) else { continue };
+        let Some(expiry) = parse_expiry(text) else {
+            return Some(Ruling::Doubtful(Doubt::BadExpiry(member.clone())));
+        };
+        latest = latest.max(Some(expiry));
+    }
+    let latest = latest?;
+    if latest > now {
+        return Some(Ruling::Spared(Reprieve::Until(latest)));
+    }
+    // A stray from an earlier cluster of this name may bear a date long past.
+    let speaks_for_all = cluster.anchors().iter().any(|anchor| anchor.tag(marks::EXPIRES).is_some());
+    speaks_for_all.then_some(Ruling::Expired(Expiry::Tag(latest)))
+}
+
+/// Something live and foreign that these leftovers serve or are attached to.
+/// `targets` are the ids and addresses that their balancers send traffic to.
+pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts, targets: &BTreeSet<String>) -> Option<Idx> {
+    let is_live = |at: &Idx| {
+        let resource = &inventory[*at];
+        let at_work = matches!(resource.state, State::Running | State::InUse)
+            || matches!(resource.kind.role, Role::Balancing | Role::Launcher);
+        at_work && !verdicts.claims.is_ours(*at) && !verdicts.awaited.contains(at)
+    };
+    let holders = verdicts.stays.values().flat_map(|stay| &stay.by).copied();
+    let tenants = verdicts.claims.tenants.values().flatten().copied();
+    let in_our_vpcs = || verdicts.claims.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).copied();
+    let served = in_our_vpcs().filter(|&at| targets.iter().any(|target| inventory[at].goes_by(target)));
+    let routed_through_ours = verdicts
+        .claims
+        .ours()
+        .any(|at| inventory.sources(at, Meaning::is_route).any(|table| !verdicts.claims.is_ours(table)));
+    let routed = in_our_vpcs().filter(|_| routed_through_ours);
+    // A group that a foreign launcher's template names, or a role in use, shows up as a holder.
+    holders.chain(tenants).chain(served).chain(routed).find(is_live)
+}

@@ -1,0 +1,89 @@
+//! What is ours by lying in our VPC, and who is a tenant there.
+
+use std::collections::BTreeSet;
+
+use super::{Basis, Claim, Claimer};
+use crate::model::inventory::Idx;
+use crate::model::kind::{Kind, Role};
+use crate::model::marks;
+use crate::model::relation::Meaning;
+use crate::model::verdict::{Evidence, Refusal};
+
+impl Claimer<'_> {
+    /// Takes all that is in a VPC, as `vpc` and a holodeck environment do.
+    pub(super) fn take_whole(&mut self, vpc: Idx) {
+        let inventory = self.case.inventory;
+        let inside = inventory.inside(vpc);
+        let all_marks = inside.iter().chain([&vpc]).flat_map(|&at| inventory.marks(at));
+        let clusters: BTreeSet<String> = all_marks
+            .filter(|mark| !mark.has_key(marks::OWNER) && !mark.has_key(marks::OPENSHIFT_UUID))
+            .map(|mark| mark.cluster.clone())
+            .collect();
+        let id = &inventory[vpc].id;
+        let refusal = if let Some(what) = inventory[vpc].untouchable {
+            Some(Refusal::UntouchableVpc(id.clone(), what))
+        } else if let Some(mark) = inventory.marks(vpc).iter().find(|mark| mark.shared) {
+            Some(Refusal::SharedVpc { vpc: id.clone(), key: mark.key.clone().unwrap_or_default() })
+        } else {
+            let names = || clusters.iter().cloned().collect();
+            (clusters.len() > 1).then(|| Refusal::SeveralClusters { vpc: id.clone(), clusters: names() })
+        };
+        if let Some(refusal) = refusal {
+            self.claims.refusal.get_or_insert(refusal);
+            return;
+        }
+        self.taken_whole.extend(clusters);
+        for at in inside {
+            // Parts follow their owners, and an interface in use may be a tenant's.
+            let is_part = inventory.owners(at).next().is_some();
+            if !is_part && inventory[at].kind.role != Role::Interface && self.own_evidence(at).is_none() {
+                self.take(at, Basis::Inside(vpc), Evidence::Inside(id.clone()));
+            }
+        }
+    }
+
+    pub(super) fn by_containment(&mut self) {
+        let inventory = self.case.inventory;
+        let vpcs = self.claims.all.iter().filter(|&(&at, (claim, _))| {
+            inventory[at].kind.role == Role::Vpc && matches!(claim, Claim::Ours(_) | Claim::Contested(_))
+        });
+        for vpc in vpcs.map(|(&at, _)| at).collect::<Vec<_>>() {
+            let others = inventory.inside(vpc).into_iter().filter(|&at| !self.claims.is_ours(at));
+            let (mut tenants, plumbing): (Vec<Idx>, Vec<Idx>) = others.partition(|&at| self.is_tenant(at));
+            if !self.claims.is_ours(vpc) {
+                tenants.insert(0, vpc);
+            }
+            if !tenants.is_empty() {
+                self.claims.tenants.insert(vpc, tenants);
+                self.claims.withheld.extend(plumbing.into_iter().map(|at| (at, vpc)));
+                continue;
+            }
+            let (parts, wholes): (Vec<Idx>, Vec<Idx>) =
+                plumbing.into_iter().partition(|&at| inventory.owners(at).next().is_some());
+            for at in wholes.into_iter().chain(parts) {
+                self.take(at, Basis::Inside(vpc), Evidence::Inside(inventory[vpc].id.clone()));
+                self.spread();
+            }
+        }
+    }
+
+    fn is_tenant(&self, at: Idx) -> bool {
+        let inventory = self.case.inventory;
+        let resource = &inventory[at];
+        if self.claims.all.contains_key(&at)
+            || self.rival(at).is_some()
+            || resource.unread.is_some()
+            || resource.untouchable.is_some()
+        {
+            return true;
+        }
+        if resource.kind.role != Role::Interface {
+            return !resource.kind.is_plumbing();
+        }
+        // A balancer's interfaces outlive it, so an owner missing from a complete list is still plumbing.
+        let of_plumbing = |kind: &Kind| kind.is_plumbing() && inventory.gap(kind).is_none();
+        let traced = inventory.owners(at).any(|owner| inventory[owner].kind.is_plumbing())
+            || resource.links_out(Meaning::is_inseparable).any(|link| of_plumbing(link.kind));
+        !(traced || self.is_free_interface(at))
+    }
+}

@@ -1,0 +1,79 @@
+//! What is ours by a mark of its own, or because the user gave its id.
+
+use std::collections::BTreeSet;
+
+use super::{Basis, Claim, Claimer, namesakes};
+use crate::model::inventory::Idx;
+use crate::model::kind::Role;
+use crate::model::marks;
+use crate::model::target::Marks;
+use crate::model::verdict::Evidence;
+use crate::rules::Case;
+
+impl Claimer<'_> {
+    pub(super) fn by_mark(&mut self) {
+        let Case { inventory, target, .. } = self.case;
+        let reach = &target.reach;
+        let mut marked: BTreeSet<Idx> =
+            reach.names.iter().flat_map(|name| inventory.mentioning(name)).copied().collect();
+        if !reach.also_tagged.is_empty() {
+            marked.extend(inventory.all().filter(|&at| reach.has_all_tags(&inventory[at].tags)));
+        }
+        let marked: Vec<(Idx, Evidence)> =
+            marked.into_iter().filter_map(|at| Some((at, self.own_evidence(at)?))).collect();
+        namesakes::fix_vpcs(self.case, marked.iter().map(|(at, _)| *at), &mut self.claims);
+        for &(at, _) in &marked {
+            let holodeck = marks::holodeck_name(&inventory[at]).is_some_and(|name| reach.is_named(name));
+            if holodeck && reach.whole && self.claims.vpcs.contains(&inventory[at].id) {
+                self.take_whole(at);
+            }
+        }
+        for (at, evidence) in marked {
+            if !self.is_wanted(at) {
+                continue;
+            }
+            if !namesakes::is_outside(self.case, &self.claims, at) {
+                self.take(at, Basis::Marked, evidence);
+            } else if target.vpcs.is_empty() {
+                self.claims.all.insert(at, (Claim::Latecomer, evidence));
+            }
+        }
+    }
+
+    pub(super) fn own_evidence(&self, at: Idx) -> Option<Evidence> {
+        let (resource, reach) = (&self.case.inventory[at], &self.case.target.reach);
+        let mut ours = self.our_marks(at).cloned();
+        let mark = match reach.marks {
+            Marks::All => ours.min_by_key(|mark| (!mark.beats_shared(), !mark.shared)),
+            Marks::OwnStamp => return ours.find(|mark| mark.has_key(marks::OWNER)).map(Evidence::Mark),
+            Marks::ControllerGroups => {
+                let by_controller = ours.find(|mark| marks::BALANCER_CONTROLLER.iter().any(|key| mark.has_key(key)));
+                return by_controller.filter(|_| resource.kind.role == Role::Group).map(Evidence::Mark);
+            }
+        };
+        let holodeck = || marks::holodeck_name(resource).filter(|name| reach.is_named(name));
+        let by_contents = || resource.answers_to.iter().find(|name| reach.is_named(name));
+        mark.map(Evidence::Mark)
+            .or_else(|| holodeck().map(|name| Evidence::Holodeck(name.to_owned())))
+            .or_else(|| by_contents().cloned().map(Evidence::Contents))
+            .or_else(|| reach.has_all_tags(&resource.tags).then(|| Evidence::AlsoTagged(reach.also_tagged.clone())))
+    }
+
+    fn is_wanted(&self, at: Idx) -> bool {
+        let inventory = self.case.inventory;
+        let serves_a_lasting_node = || inventory.hosts(at).any(|host| !marks::is_controller_made(&inventory[host]));
+        !self.case.target.reach.controller_made_only
+            || (marks::is_controller_made(&inventory[at]) && !serves_a_lasting_node())
+    }
+
+    pub(super) fn by_id(&mut self) {
+        let case = self.case;
+        for at in case.given() {
+            self.claims.all.remove(&at);
+            self.take(at, Basis::Given, Evidence::Given);
+            if case.target.reach.takes_given_vpc {
+                self.take_whole(at);
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Whose is it? Claims spread outward from the marks, so the cost follows the cluster, not the account.
+
+mod containment;
+mod marked;
+pub mod namesakes;
+mod parts;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Case;
+use crate::model::inventory::Idx;
+use crate::model::marks::{self, Mark};
+use crate::model::relation::{Meaning, Order, Passes};
+use crate::model::resource::Untouchable;
+use crate::model::target::Rivals;
+use crate::model::verdict::{Evidence, Refusal};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Marked,
+    /// The user gave its id.
+    Given,
+    /// Through this other, and how the two go.
+    Through(Passes, Order, Idx),
+    /// Part of something that this run has removed.
+    Remembered,
+    /// An interface, by its groups.
+    Wears,
+    Inside(Idx),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    Ours(Basis),
+    Borrowed,
+    /// Another cluster, named here, claims it too.
+    Contested(String),
+    Never(Untouchable),
+    /// Marked, in a VPC that the first scan did not find.
+    Latecomer,
+}
+
+#[derive(Debug, Default)]
+pub struct Claims {
+    pub all: BTreeMap<Idx, (Claim, Evidence)>,
+    /// The VPCs of this run.
+    pub vpcs: BTreeSet<String>,
+    /// Other VPCs that the same marks lead into.
+    pub namesake_vpcs: BTreeSet<String>,
+    /// Our VPC -> who else lives there.
+    pub tenants: BTreeMap<Idx, Vec<Idx>>,
+    /// Unmarked plumbing that would be ours but for those tenants -> its VPC.
+    pub withheld: BTreeMap<Idx, Idx>,
+    pub refusal: Option<Refusal>,
+}
+
+impl Claims {
+    pub fn claim(&self, at: Idx) -> Option<&Claim> {
+        self.all.get(&at).map(|(claim, _)| claim)
+    }
+
+    pub fn evidence(&self, at: Idx) -> Option<Evidence> {
+        self.all.get(&at).map(|(_, evidence)| evidence.clone())
+    }
+
+    pub fn basis(&self, at: Idx) -> Option<Basis> {
+        if let Claim::Ours(basis) = self.claim(at)? { Some(*basis) } else { None }
+    }
+
+    pub fn is_ours(&self, at: Idx) -> bool {
+        self.basis(at).is_some()
+    }
+
+    pub fn ours(&self) -> impl Iterator<Item = Idx> + '_ {
+        self.all.iter().filter(|(_, (claim, _))| matches!(claim, Claim::Ours(_))).map(|(&at, _)| at)
+    }
+
+    pub fn borrowed(&self) -> impl Iterator<Item = Idx> + '_ {
+        self.all.iter().filter(|(_, (claim, _))| *claim == Claim::Borrowed).map(|(&at, _)| at)
+    }
+}
+
+pub fn claim(case: Case) -> Claims {
+    let mut claimer = Claimer { case, claims: Claims::default(), fresh: Vec::new(), taken_whole: BTreeSet::new() };
+    claimer.by_mark();
+    claimer.by_id();
+    claimer.by_memory();
+    claimer.spread();
+    claimer.interfaces_by_groups();
+    if case.target.reach.whole {
+        claimer.by_containment();
+        claimer.interfaces_by_groups();
+    }
+    claimer.interfaces_by_maker();
+    claimer.claims
+}
+
+struct Claimer<'a> {
+    case: Case<'a>,
+    claims: Claims,
+    /// Ours, and not yet followed to their parts.
+    fresh: Vec<Idx>,
+    /// The one cluster inside a VPC that was named, whose marks therefore contest nothing.
+    taken_whole: BTreeSet<String>,
+}
+
+impl Claimer<'_> {
+    fn our_marks(&self, at: Idx) -> impl Iterator<Item = &Mark> {
+        self.case.inventory.marks(at).iter().filter(|mark| self.case.target.reach.is_named(&mark.cluster))
+    }
+
+    /// Another cluster that claims it.
+    fn rival(&self, at: Idx) -> Option<&Mark> {
+        let (inventory, reach) = (self.case.inventory, &self.case.target.reach);
+        let on_given = match reach.rivals {
+            Rivals::None => return None,
+            Rivals::OtherClusters => Vec::new(),
+            Rivals::OtherThanGiven => self.case.given().flat_map(|given| inventory.marks(given)).collect(),
+        };
+        if on_given.is_empty() && reach.names.is_empty() {
+            return None;
+        }
+        let marks = inventory.marks(at);
+        marks.iter().find(|mark| {
+            // OpenShift's UUID is a second name for whichever cluster the other marks name.
+            let second_name = mark.has_key(marks::OPENSHIFT_UUID) && marks.len() > 1;
+            let familiar = reach.is_named(&mark.cluster)
+                || self.taken_whole.contains(&mark.cluster)
+                || on_given.iter().any(|own| own.cluster == mark.cluster);
+            !(second_name || familiar)
+        })
+    }
+
+    fn never(&self, at: Idx) -> Option<Untouchable> {
+        let Case { inventory, target, .. } = self.case;
+        let resource = &inventory[at];
+        let is_caller = |at: Idx| {
+            let caller = target.caller.as_ref();
+            caller.is_some_and(|(kind, name)| *kind == inventory[at].kind.name && name == inventory[at].api_name())
+        };
+        let in_untouchable = inventory.vpc_around(at).is_some_and(|vpc| inventory[vpc].untouchable.is_some());
+        if is_caller(at) || inventory.targets(at, Meaning::is_carrying).any(is_caller) {
+            Some(Untouchable::Caller)
+        } else if in_untouchable && (resource.built_in || resource.kind.leaves_vpc_first) {
+            Some(Untouchable::InUntouchableVpc)
+        } else {
+            resource.untouchable
+        }
+    }
+
+    /// Applies the first rule that fits to a resource that evidence has led to.
+    fn take(&mut self, at: Idx, basis: Basis, evidence: Evidence) {
+        if self.claims.all.contains_key(&at) {
+            return;
+        }
+        let shared = self.our_marks(at).any(|mark| mark.shared) && !self.our_marks(at).any(Mark::beats_shared);
+        let claim = if shared && basis != Basis::Given {
+            Claim::Borrowed
+        } else if let Some(what) = self.never(at) {
+            Claim::Never(what)
+        } else if let Some(rival) = self.rival(at).filter(|_| basis != Basis::Given) {
+            Claim::Contested(rival.cluster.clone())
+        } else {
+            self.fresh.push(at);
+            Claim::Ours(basis)
+        };
+        self.claims.all.insert(at, (claim, evidence));
+    }
+}

@@ -1,0 +1,85 @@
+//! Tells apart clusters that share a name, by the VPCs that their resources lie in or serve.
+
+use std::collections::BTreeSet;
+
+use super::{Basis, Claims};
+use crate::model::inventory::{Idx, Inventory};
+use crate::model::marks;
+use crate::model::relation::{Meaning, Places};
+use crate::model::verdict::{BlockReason, Refusal};
+use crate::rules::Case;
+
+/// The VPC that a resource lies in, or else those of whatever uses it or is part of it.
+pub fn homes(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
+    let (mut homes, mut seen, mut queue) = (BTreeSet::new(), BTreeSet::from([at]), vec![at]);
+    while let Some(next) = queue.pop() {
+        if let Some(vpc) = inventory.vpc_of(next).or(inventory[next].tag(marks::HOME)) {
+            homes.insert(vpc);
+            continue;
+        }
+        let users = inventory.related_to(next).filter(|(meaning, _)| meaning.places != Places::Neither);
+        let owners = inventory
+            .relations(next)
+            .filter(|(meaning, _)| meaning.places == Places::Both || inventory[next].kind.is_network());
+        queue.extend(users.chain(owners).map(|(_, other)| other).filter(|&other| seen.insert(other)));
+    }
+    homes
+}
+
+pub(super) fn fix_vpcs(case: Case, marked: impl Iterator<Item = Idx>, claims: &mut Claims) {
+    let Case { inventory, target, memory } = case;
+    let found: BTreeSet<String> = marked.filter_map(|at| inventory.vpc_of(at)).map(str::to_owned).collect();
+    claims.vpcs = if !target.vpcs.is_empty() {
+        target.vpcs.clone()
+    } else if let Some(fixed) = &memory.vpcs {
+        fixed.clone()
+    } else {
+        let given = case.given().filter_map(|at| inventory.vpc_of(at));
+        let all: BTreeSet<String> = found.iter().cloned().chain(given.map(str::to_owned)).collect();
+        if all.len() > 1 && !found.is_empty() {
+            let (names, vpcs) = (target.names().to_vec(), all.iter().cloned().collect());
+            claims.refusal = Some(Refusal::Ambiguous { names, vpcs });
+        }
+        all
+    };
+    claims.namesake_vpcs = found.difference(&claims.vpcs).cloned().collect();
+}
+
+/// Whether it belongs with a VPC that is not this run's.
+pub(super) fn is_outside(case: Case, claims: &Claims, at: Idx) -> bool {
+    let inventory = case.inventory;
+    match inventory.vpc_of(at) {
+        Some(vpc) => !claims.vpcs.contains(vpc),
+        None if claims.namesake_vpcs.is_empty() => false,
+        None => {
+            let homes = homes(inventory, at);
+            !homes.is_empty() && homes.iter().all(|&vpc| claims.namesake_vpcs.contains(vpc))
+        }
+    }
+}
+
+/// Whether nothing but a mark, which a namesake would bear too, ties it to the target.
+pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
+    let mut parents = inventory.targets(at, Meaning::is_part);
+    let has_regional_parent = parents.any(|parent| claims.is_ours(parent) && !inventory[parent].kind.global);
+    inventory.vpc_of(at).is_none()
+        && !has_regional_parent
+        && claims.basis(at).is_none_or(|basis| basis == Basis::Marked)
+}
+
+/// Why a marked resource that lies in no VPC may be a namesake's.
+pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
+    let Case { inventory, target, .. } = case;
+    if !rests_on_mark_alone(inventory, claims, at) {
+        return None;
+    }
+
+    let region = target.names().iter().find_map(|name| inventory.findings.elsewhere.get(name));
+    if let Some(region) = region.filter(|_| inventory[at].kind.global) {
+        return Some(BlockReason::Namesake(region.clone()));
+    }
+    let vpc = claims.namesake_vpcs.first()?;
+    let homes = homes(inventory, at);
+    let surely_ours = !homes.is_empty() && homes.iter().all(|&home| claims.vpcs.contains(home));
+    (!surely_ours).then(|| BlockReason::Namesake(vpc.clone()))
+}

@@ -1,0 +1,120 @@
+//! Turns verdicts into steps, and says which must finish before which. Pure.
+
+mod graph;
+mod steps;
+
+use std::rc::Rc;
+
+use super::verdicts::{Borrowed, Member, Owned};
+use crate::model::outcome::{Change, Deed};
+use crate::model::resource::Resource;
+
+pub use steps::build;
+
+/// One change in AWS.
+#[derive(Clone, Debug)]
+pub enum Action {
+    Tag(Member, String, String),
+    Unprotect(Owned),
+    Detach(Owned),
+    Empty(Owned),
+    Delete(Owned),
+    /// Revokes the group's rules that name these doomed groups.
+    Revoke(Rc<Resource>, Vec<Owned>),
+    /// Removes the table's routes to this doomed target.
+    Unroute(Rc<Resource>, Owned),
+    Untag(Borrowed),
+}
+
+impl Action {
+    /// The resource that it changes.
+    pub fn subject(&self) -> &Resource {
+        match self {
+            Self::Tag(member, ..) => member,
+            Self::Unprotect(owned) | Self::Detach(owned) | Self::Empty(owned) | Self::Delete(owned) => owned,
+            Self::Revoke(holder, _) | Self::Unroute(holder, _) => holder,
+            Self::Untag(borrowed) => borrowed.resource(),
+        }
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Tag(..) => "mark",
+            Self::Unprotect(_) => "lift-protection",
+            Self::Detach(_) => "detach",
+            Self::Empty(_) => "empty",
+            Self::Delete(_) => "delete",
+            Self::Revoke(..) => "revoke-rule",
+            Self::Unroute(..) => "remove-route",
+            Self::Untag(_) => "untag",
+        }
+    }
+
+    /// What it does to a resource that may outlive it.
+    pub fn deed(&self) -> Option<Deed> {
+        match self {
+            Self::Revoke(_, groups) => {
+                Some(Deed::RevokeRules { naming: groups.iter().map(|group| group.id.clone()).collect() })
+            }
+            Self::Tag(_, key, value) => Some(Deed::Tag { key: key.clone(), value: value.clone() }),
+            Self::Unroute(_, target) => Some(Deed::RemoveRoutes { to: target.id.clone() }),
+            Self::Untag(borrowed) => Some(Deed::Untag { keys: borrowed.keys().to_vec() }),
+            Self::Unprotect(_) | Self::Detach(_) | Self::Empty(_) | Self::Delete(_) => None,
+        }
+    }
+
+    pub fn change(&self, done: bool) -> Option<Change> {
+        Some(Change { id: self.subject().id.clone(), deed: self.deed()?, done })
+    }
+}
+
+/// What a wait is for, and so what it means when the resource just sits there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Until {
+    /// Its own delete, or its owner's, is through.
+    Gone,
+    /// Its stack gets round to it.
+    StackRemovesIt,
+    Detached,
+    /// A foreign holder leaves by itself.
+    Left,
+}
+
+#[derive(Clone, Debug)]
+pub enum Work {
+    Act(Action),
+    Await(Rc<Resource>, Until),
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub work: Work,
+    /// The steps that must finish first.
+    pub after: Vec<usize>,
+    /// About how many seconds of work hang on it. The longest chain starts first.
+    pub chain: u32,
+    /// It changes a resource that stays.
+    pub on_survivor: bool,
+}
+
+impl Step {
+    pub fn subject(&self) -> &Resource {
+        match &self.work {
+            Work::Act(action) => action.subject(),
+            Work::Await(resource, _) => resource,
+        }
+    }
+
+    /// Names the same step in every plan of a run.
+    pub fn key(&self) -> String {
+        match &self.work {
+            Work::Act(action) => format!("{} {} {:?}", action.verb(), action.subject().id, action.deed()),
+            Work::Await(resource, until) => format!("await {} {until:?}", resource.id),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+}

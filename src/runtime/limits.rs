@@ -1,0 +1,72 @@
+//! What ends any command early: its deadline, or a signal.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::model::error::Cut;
+
+#[derive(Clone, Default)]
+pub struct Interrupt {
+    token: CancellationToken,
+    exit_code: Arc<OnceLock<u8>>,
+}
+
+impl Interrupt {
+    /// The first signal ends the run with its report, and the second ends the process.
+    pub fn on_signals() -> Self {
+        let interrupt = Self::default();
+        if let (Ok(mut sigint), Ok(mut sigterm)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
+            let interrupt = interrupt.clone();
+            tokio::spawn(async move {
+                let mut next = async || tokio::select! { _ = sigint.recv() => 130, _ = sigterm.recv() => 143 };
+                interrupt.raise(next().await);
+                std::process::exit(next().await.into());
+            });
+        }
+        interrupt
+    }
+
+    pub fn raise(&self, exit_code: u8) {
+        self.exit_code.get_or_init(|| exit_code);
+        self.token.cancel();
+    }
+
+    pub async fn raised(&self) -> u8 {
+        self.token.cancelled().await;
+        self.exit_code.get().copied().unwrap_or(1)
+    }
+}
+
+#[derive(Clone)]
+pub struct Limits {
+    pub deadline: Instant,
+    pub interrupt: Interrupt,
+}
+
+impl Limits {
+    pub fn new(timeout: Duration, interrupt: Interrupt) -> Self {
+        Self { deadline: Instant::now() + timeout, interrupt }
+    }
+
+    /// The same limits, but ending by `deadline` at the latest.
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self { deadline: deadline.min(self.deadline), ..self.clone() }
+    }
+
+    pub fn remaining(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub async fn bound<T>(&self, work: impl Future<Output = T>) -> Result<T, Cut> {
+        tokio::select! {
+            biased;
+            code = self.interrupt.raised() => Err(Cut::Signal(code)),
+            () = sleep_until(self.deadline) => Err(Cut::Deadline),
+            done = work => Ok(done),
+        }
+    }
+}

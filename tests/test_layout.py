@@ -1,0 +1,24 @@
+"""Each folder of `src` imports only from those above it."""
+
+import re
+from pathlib import Path
+
+SRC = Path(__file__).parent.parent / "src"
+LAYERS = ["model", "rules", "runtime", "engine", "aws", "kube", "external", "report", "commands", "cli"]
+
+
+def test_no_folder_imports_from_one_below_it():
+    assert {path.name for path in SRC.iterdir()} == {*LAYERS, "simulation", "lib.rs", "main.rs"}
+    for place, layer in enumerate(LAYERS):
+        for path in (SRC / layer).rglob("*.rs"):
+            text = path.read_text()
+            assert "use crate::{" not in text, path
+            is_test = "tests" in path.parts[len(SRC.parts) :] or path.name == "tests.rs"
+            allowed = {*LAYERS[: place + 1], *(["simulation"] if is_test else [])}
+            assert set(re.findall(r"crate::(\w+)", text)) <= allowed, path
+
+
+def test_only_kinds_and_the_table_name_a_relation():
+    naming = {path.relative_to(SRC) for path in SRC.rglob("*.rs") if re.search(r"Relation::[A-Z]", path.read_text())}
+    makers = {Path("model/inventory.rs"), Path("rules/dns.rs")}
+    assert {path for path in naming if not {"aws", "simulation", "tests"} & set(path.parts)} == makers
