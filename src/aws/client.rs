@@ -14,6 +14,7 @@ use tokio::sync::Semaphore;
 
 use super::account::Account;
 use super::rates;
+use super::whole_reply::WholeReply;
 use crate::engine::cloud::{Elsewhere, Reply};
 use crate::model::failure::Result;
 use crate::runtime::limiter::Limiter;
@@ -21,6 +22,8 @@ use crate::runtime::retry::{Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLi
 
 /// Keeps a whole sweep under the usual limit of 256 open files on macOS.
 static CONNECTIONS: Semaphore = Semaphore::const_new(96);
+
+pub const IDENTIFY: Op = Op::new("sts", "GetCallerIdentity");
 
 macro_rules! clients {
     ($($name:ident: $sdk:ident,)*) => {
@@ -31,7 +34,8 @@ macro_rules! clients {
 
         impl Aws {
             $(pub(super) fn $name(&self) -> &$sdk::Client {
-                self.clients.$name.get_or_init(|| $sdk::Client::new(&self.config_for(stringify!($name))))
+                let config = || $sdk::config::Builder::from(&self.config_for(stringify!($name))).interceptor(WholeReply);
+                self.clients.$name.get_or_init(|| $sdk::Client::from_conf(config().build()))
             })*
         }
     };
@@ -99,7 +103,7 @@ impl Aws {
     pub(super) fn s3(&self) -> &aws_sdk_s3::Client {
         let config =
             || aws_sdk_s3::config::Builder::from(&self.config).force_path_style(self.config.endpoint_url().is_some());
-        self.s3.get_or_init(|| aws_sdk_s3::Client::from_conf(config().build()))
+        self.s3.get_or_init(|| aws_sdk_s3::Client::from_conf(config().interceptor(WholeReply).build()))
     }
 
     pub(super) fn with_retry_limit(self, limit: RetryLimit) -> Self {
@@ -117,7 +121,10 @@ impl Aws {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
     {
         let limiter = if rates::is_global(op) { &self.account.limiter } else { &self.limiter };
+        let identity_works = || self.identity_works().boxed_local();
         let retry = Retry {
+            connections: Some(&CONNECTIONS),
+            identity_works: (op.service != IDENTIFY.service).then_some(&identity_works),
             limit: self.limit,
             buckets: rates::buckets(op)
                 .into_iter()
@@ -126,15 +133,12 @@ impl Aws {
             renew: &|| self.account.credentials.renew(),
             jitter: &fastrand::f64,
         };
-        let send = &send;
-        let attempt = || {
-            async move {
-                let _connection = CONNECTIONS.acquire().await;
-                send().map_err(fault).await
-            }
-            .boxed_local()
-        };
-        retry.call(op, &attempt).await
+        retry.call(op, &|| send().map_err(fault).boxed_local()).await
+    }
+
+    async fn identity_works(&self) -> bool {
+        let ask = || self.sts().get_caller_identity().send().map_err(fault).boxed_local();
+        Retry::new(RetryLimit::SHORT).call(&IDENTIFY, &ask).await.is_ok()
     }
 
     /// Makes a call whose reply holds nothing of interest.

@@ -7,7 +7,7 @@ use super::client::Aws;
 use crate::engine::cloud::{Query, Reply};
 use crate::model::failure::{Failure, Result};
 use crate::model::kind::{Abilities, Kind};
-use crate::model::resource::{Resource, Tags};
+use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::verdicts::Owned;
 use crate::runtime::retry::Op;
 
@@ -31,6 +31,9 @@ pub struct Deleter {
     pub delete: Call<Owned, Reply>,
     pub read_tags: Option<Call<Resource, Option<Tags>>>,
     pub inspect: Option<Call<Resource, Vec<Resource>>>,
+    pub read_links: Option<Call<Resource, Vec<Link>>>,
+    /// A dry run of its delete.
+    pub probe: Option<Call<Owned, Reply>>,
     pub unprotect: Option<Call<Owned, Reply>>,
     pub empty: Option<Call<Owned, Reply>>,
     pub delete_many: Option<(usize, Call<[Owned], ()>)>,
@@ -51,6 +54,8 @@ impl Deleter {
             delete,
             read_tags: None,
             inspect: None,
+            read_links: None,
+            probe: None,
             unprotect: None,
             empty: None,
             delete_many: None,
@@ -73,6 +78,14 @@ impl Deleter {
         }
     }
 
+    pub fn reading_links(self, read: impl Function<Resource, Vec<Link>>) -> Self {
+        Self { read_links: Some(boxed(read)), ..self }
+    }
+
+    pub fn probing(self, probe: impl Function<Owned, Reply>) -> Self {
+        Self { probe: Some(boxed(probe)), ..self }
+    }
+
     pub fn unprotecting(self, unprotect: impl Function<Owned, Reply>) -> Self {
         Self { unprotect: Some(boxed(unprotect)), ..self }
     }
@@ -87,7 +100,13 @@ impl Deleter {
 
     pub fn abilities(&self) -> Abilities {
         let batch = self.delete_many.as_ref().map(|(most, _)| *most);
-        Abilities { inspects: self.inspect.is_some(), empties: self.empty.is_some(), batch }
+        Abilities {
+            inspects: self.inspect.is_some(),
+            empties: self.empty.is_some(),
+            reads_links: self.read_links.is_some(),
+            probes: self.probe.is_some(),
+            batch,
+        }
     }
 }
 

@@ -7,14 +7,15 @@ use futures::{StreamExt, stream};
 use super::eks::eks_cluster;
 use super::{Aws, Session, catalog};
 use crate::engine::cloud::{Cloud, Elsewhere, Query, Search};
-use crate::model::failure::{Class, Result};
+use crate::model::failure::{Class, Failure, Result};
+use crate::model::kind::Role;
 use crate::model::marks;
-use crate::model::outcome::Warning;
+use crate::model::resource::Resource;
 use crate::runtime::retry::RetryLimit;
 
 const REGIONS_AT_ONCE: usize = 6;
 
-pub async fn find(aws: &Aws, clusters: &BTreeSet<String>) -> Elsewhere {
+pub async fn find(aws: &Aws, clusters: &BTreeSet<String>, excluded: &BTreeSet<String>) -> Elsewhere {
     let mut known = aws.namesakes.lock().await;
     let (asked, elsewhere) = &mut *known;
     let search = Search { clusters: clusters.difference(asked).cloned().collect(), ..Search::default() };
@@ -23,24 +24,41 @@ pub async fn find(aws: &Aws, clusters: &BTreeSet<String>) -> Elsewhere {
     }
     let session = Session { account: aws.account.clone() };
     let regions = session.enabled_regions().await.unwrap_or_else(|failure| {
-        elsewhere.warnings.push(Warning::UnreadRegion { region: None, failure });
+        elsewhere.unread.push((None, failure));
         Vec::new()
     });
-    let others = stream::iter(regions.into_iter().filter(|region| *region != aws.region));
+    let others = stream::iter(regions.into_iter().filter(|region| *region != aws.region && !excluded.contains(region)));
     let scans = others.map(async |region| {
         (clusters_in(&session.region(&region).with_retry_limit(RetryLimit::SHORT), &search).await, region)
     });
     for (found, region) in scans.buffered(REGIONS_AT_ONCE).collect::<Vec<_>>().await {
         match found {
-            Ok(names) => elsewhere.found.extend(names.into_iter().map(|name| (name, region.clone()))),
-            Err(failure) => elsewhere.warnings.push(Warning::UnreadRegion { region: Some(region), failure }),
+            Ok(found) => {
+                for resource in found {
+                    for mark in
+                        marks::read(&resource).into_iter().filter(|mark| search.clusters.contains(&mark.cluster))
+                    {
+                        if matches!(resource.kind.role, Role::Instance | Role::ControlPlane) {
+                            elsewhere.alive.insert(mark.cluster.clone(), region.clone());
+                        }
+                        elsewhere.found.insert(mark.cluster, region.clone());
+                    }
+                }
+            }
+            Err(failure) if is_closed_by_scp(&failure) => {}
+            Err(failure) => elsewhere.unread.push((Some(region), failure)),
         }
     }
     asked.extend(search.clusters);
     elsewhere.clone()
 }
 
-async fn clusters_in(aws: &Aws, search: &Search) -> Result<BTreeSet<String>> {
+/// Nobody in the account can have made anything there.
+fn is_closed_by_scp(failure: &Failure) -> bool {
+    failure.class == Class::Denied && failure.message.to_lowercase().contains("service control policy")
+}
+
+async fn clusters_in(aws: &Aws, search: &Search) -> Result<Vec<Resource>> {
     let mut index = aws.tagged(search).await?;
     index.retain(|tag| {
         marks::from_tag(&tag.key, &tag.value).is_some_and(|mark| search.clusters.contains(&mark.cluster))
@@ -59,10 +77,5 @@ async fn clusters_in(aws: &Aws, search: &Search) -> Result<BTreeSet<String>> {
         Err(failure) if failure.class == Class::Denied || !found.is_empty() => {}
         Err(failure) => return Err(failure),
     }
-    Ok(found
-        .iter()
-        .flat_map(marks::read)
-        .map(|mark| mark.cluster)
-        .filter(|name| search.clusters.contains(name))
-        .collect())
+    Ok(found)
 }

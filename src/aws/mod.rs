@@ -16,6 +16,7 @@ pub mod prices;
 mod rates;
 mod retag;
 mod session;
+mod whole_reply;
 
 mod autoscaling;
 mod cloudformation;
@@ -34,15 +35,14 @@ mod sqs;
 mod ssm;
 mod tagging;
 
-use std::collections::{BTreeSet, HashSet};
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use async_trait::async_trait;
 
 use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
-use crate::model::failure::Result;
+use crate::model::failure::{Class, Result};
 use crate::model::kind::{Abilities, Found, Kind};
-use crate::model::resource::{Resource, Tags};
+use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
 use crate::runtime::limiter::Rate;
@@ -119,12 +119,20 @@ impl Cloud for Aws {
         }
     }
 
-    async fn targets_of(&self, balancing: &[Rc<Resource>]) -> Result<BTreeSet<String>> {
-        elb::targets_of(self, balancing).await
+    async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>> {
+        match &deleter_of(resource.kind)?.read_links {
+            Some(read) => read(self, resource).await,
+            None => Ok(Vec::new()),
+        }
     }
 
-    async fn elsewhere(&self, clusters: &BTreeSet<String>) -> Elsewhere {
-        elsewhere::find(self, clusters).await
+    async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>> {
+        let of = async |ids: &[String]| tagging::other::tags_of(self, ids).await;
+        Ok(gather(ids.chunks(100), of).await?.into_iter().collect())
+    }
+
+    async fn elsewhere(&self, clusters: &BTreeSet<String>, excluded: &BTreeSet<String>) -> Elsewhere {
+        elsewhere::find(self, clusters, excluded).await
     }
 
     async fn perform(&self, action: &Action) -> Result<Reply> {
@@ -134,6 +142,11 @@ impl Cloud for Aws {
         };
         match action {
             Action::Delete(owned) => (deleter.delete)(self, owned).await,
+            // Any refusal but a denial shows that AWS got as far as looking at the resource.
+            Action::Probe(owned) => match deleter.probe.as_ref().unwrap_or(&deleter.delete)(self, owned).await {
+                Err(failure) if matches!(failure.class, Class::Blocked | Class::Fatal) => Ok(Reply::AlreadyGone),
+                reply => reply,
+            },
             Action::Unprotect(owned) => optional(&deleter.unprotect)?(self, owned).await,
             Action::Empty(owned) => optional(&deleter.empty)?(self, owned).await,
             Action::Detach(owned) => network_interface::detach(self, owned).await,

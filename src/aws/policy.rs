@@ -28,7 +28,7 @@ pub fn document(skipped: &BTreeSet<&str>, read_only: bool) -> Policy {
         let own = catalog::ops(kind);
         if !skipped.contains(kind.name) {
             ops.extend(own.iter().copied().chain(retag::ops(kind)));
-            ops.extend(kind.global.then_some(session::LIST_REGIONS));
+            ops.push(session::LIST_REGIONS);
         } else if kind.is_guard() {
             ops.extend(own.iter().filter(|op| op.reads()));
         }

@@ -6,16 +6,16 @@ use std::collections::HashMap;
 pub(super) use super::arn::{Arn, last_part, path_part};
 pub(super) use super::catalog::{all, of_arn, of_id};
 pub(super) use super::deleter::{Deleter, unsupported};
-pub(super) use super::{Aws, ec2, eks, elb, gather, iam, prices, text, time};
+pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, prices, text, time};
 pub(super) use super::{
     autoscaling::*, cloudformation::*, ec2::*, efs::*, eks::*, elb::*, iam::*, kms::*, logs::*, route53::*, sqs::*,
     tagging::*,
 };
 pub use crate::engine::cloud::{Query, Reply, Search, Tagged};
-pub use crate::model::failure::{Class, Result};
+pub use crate::model::failure::{Class, Failure, Result};
 pub use crate::model::kind::{Found, Kind, Role};
 pub use crate::model::relation::Relation;
-pub use crate::model::resource::{Data, Facts, Manager, Protection, Resource, State, Tags, Untouchable};
+pub use crate::model::resource::{Data, Facts, Hidden, Link, Manager, Protection, Resource, State, Tags, Untouchable};
 pub(super) use crate::model::{dns, marks};
 pub use crate::rules::verdicts::Owned;
 pub use crate::runtime::retry::{Fault, Op, all_pages};
@@ -28,6 +28,32 @@ pub fn deleting_if(deleting: bool) -> State {
 
 pub fn protected_if(protected: bool) -> Protection {
     if protected { Protection::On } else { Protection::Off }
+}
+
+/// The links that `add` would give this resource.
+pub fn links_of(resource: &Resource, add: impl FnOnce(&mut Resource)) -> Vec<Link> {
+    let mut blank = Resource::new(resource.kind, &resource.id);
+    add(&mut blank);
+    blank.links
+}
+
+/// Deletes, and strips the resource only once AWS has answered that nothing else is in the way.
+pub async fn strip_if_refused(
+    delete: impl AsyncFn() -> Result<Reply>,
+    strip: impl AsyncFnOnce() -> Result<()>,
+) -> Result<Reply> {
+    match delete().await {
+        Err(failure) if failure.class == Class::Blocked => {
+            strip().await?;
+            delete().await
+        }
+        reply => reply,
+    }
+}
+
+/// One that cannot be read does not fail its kind.
+pub fn unread(resource: Resource, failure: Failure) -> Result<Resource> {
+    if failure.class == Class::Credentials { Err(failure) } else { Ok(Resource { unread: Some(failure), ..resource }) }
 }
 
 pub fn ids_of(batch: &[Owned]) -> Vec<String> {

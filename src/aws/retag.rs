@@ -88,8 +88,9 @@ pub async fn remove(aws: &Aws, borrowed: &Borrowed) -> Result<Reply> {
 impl Aws {
     async fn set_tag(&self, op: &Op, resource: &Resource, key: &str, value: &str) -> Result<Reply> {
         let (id, name) = (&resource.id, resource.api_name());
-        let unbuilt = |error: aws_smithy_types::error::operation::BuildError| {
-            Failure::fatal(&op.iam_action(), "BadRequest", error.to_string())
+        let unbuilt = |error: aws_smithy_types::error::operation::BuildError| Failure {
+            was_read: false,
+            ..Failure::fatal(&op.iam_action(), "BadRequest", error.to_string())
         };
         let iam_tag = || aws_sdk_iam::types::Tag::builder().key(key).value(value).build().map_err(unbuilt);
         match api(resource.kind) {

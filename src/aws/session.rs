@@ -9,14 +9,13 @@ use aws_config::{BehaviorVersion, Region};
 
 use super::account::Account;
 use super::arn::{Arn, last_part, path_part};
-use super::client::Aws;
+use super::client::{Aws, IDENTIFY};
 use super::credentials::Source;
 use super::iam::{iam_role, iam_user};
 use crate::model::error::{Error, Exit};
 use crate::model::failure::{Failure, Result};
 use crate::runtime::retry::{Op, RetryLimit};
 
-const IDENTIFY: Op = Op::new("sts", "GetCallerIdentity");
 pub const LIST_REGIONS: Op = Op::new("ec2", "DescribeRegions");
 const LIST_ACCOUNTS: Op = Op::new("organizations", "ListAccounts");
 
@@ -103,6 +102,18 @@ impl Session {
         let regions = reply.and_then(|reply| reply.regions).unwrap_or_default();
         let enabled = regions.into_iter().filter(|region| region.opt_in_status() != Some("not-opted-in"));
         Ok(enabled.filter_map(|region| region.region_name).collect())
+    }
+
+    /// Enabled or not.
+    pub async fn all_regions(&self) -> Result<Vec<String>> {
+        let aws = self.region(self.home_region());
+        let reply = aws.call(&LIST_REGIONS, || aws.ec2().describe_regions().all_regions(true).send()).await?;
+        Ok(reply
+            .and_then(|reply| reply.regions)
+            .into_iter()
+            .flatten()
+            .filter_map(|region| region.region_name)
+            .collect())
     }
 
     pub async fn organization_accounts(&self) -> Result<Vec<String>> {

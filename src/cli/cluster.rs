@@ -22,20 +22,28 @@ pub struct Which {
     /// What has all of these tags is the cluster's too; repeatable
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     pub also_tagged: Vec<(String, String)>,
+    /// Do not search this region for a cluster of the same name; repeatable
+    #[arg(long, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
+    pub exclude_region: Vec<String>,
 }
 
 impl From<Which> for cluster::Which {
     fn from(which: Which) -> Self {
-        Self { names: which.id, vpcs: which.vpc, also_tagged: which.also_tagged }
+        Self {
+            names: which.id,
+            vpcs: which.vpc,
+            also_tagged: which.also_tagged,
+            excluded_regions: which.exclude_region,
+        }
     }
 }
 
 #[derive(clap::Args)]
 pub struct Guards {
-    /// Refuse a cluster that lacks this tag; repeatable
+    /// Refuse a target that lacks this tag; repeatable
     #[arg(long, value_name = "K=V", env = "TEARDOWN_REQUIRE_TAG", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]
     require_tag: Vec<(String, String)>,
-    /// Refuse a cluster that is older than this
+    /// Refuse a target that is older than this
     #[arg(long, value_name = "DURATION", env = "TEARDOWN_MAX_AGE", value_parser = parse::duration, help_heading = "Guards")]
     max_age: Option<Duration>,
     /// Exit 2 if nothing is found

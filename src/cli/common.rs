@@ -42,7 +42,7 @@ pub struct Common {
     #[arg(long, global = true, value_parser = parse::region, value_delimiter = ',')]
     pub region: Vec<String>,
     /// The AWS profile
-    #[arg(long, global = true)]
+    #[arg(long, global = true, value_parser = parse::word)]
     pub profile: Option<String>,
     /// Refuse to run in any other account
     #[arg(long, global = true, value_name = "ID", value_parser = parse::account)]
@@ -68,9 +68,9 @@ pub struct Common {
     /// Do not scan these kinds or services
     #[arg(long, global = true, value_name = "KINDS", value_delimiter = ',', value_parser = parse::kind_or_service)]
     pub skip: Vec<String>,
-    /// How far AWS's lists may lag: the last scan waits this long after the last machine is gone
-    #[arg(long, global = true, value_name = "DURATION", default_value = "1s", value_parser = parse::duration)]
-    pub settle: Duration,
+    /// How far AWS's lists may lag: the last scan waits this long after the last machine is gone [default: 1s]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = parse::duration)]
+    pub settle: Option<Duration>,
     /// The form of the result on stdout
     #[arg(long, short, global = true, value_name = "FORMAT", default_value = "text")]
     pub output: Output,

@@ -3,6 +3,7 @@
 use clap::ArgGroup;
 use jiff::Timestamp;
 
+use super::cluster::Guards;
 use super::server::Server;
 use crate::commands::context::Context;
 use crate::commands::gardener::edits::{self, Lifecycle, ShootFields};
@@ -161,6 +162,8 @@ struct Delete {
     /// Its technical id, if the Shoot is gone already and that was not shoot--PROJECT--NAME
     #[arg(long, value_name = "ID", value_parser = parse::cluster)]
     technical_id: Option<Named>,
+    #[command(flatten)]
+    guards: Guards,
 }
 
 impl Args {
@@ -185,7 +188,9 @@ impl Args {
             Command::Wait(Wait { name, kubernetes_version, image, expect_no_update }) => {
                 (name, Request::Wait(Goal { kubernetes_version, image, expect_no_update }))
             }
-            Command::Delete(Delete { name, technical_id }) => (name, Request::Delete { technical_id }),
+            Command::Delete(Delete { name, technical_id, guards }) => {
+                (name, Request::Delete { technical_id, guards: guards.into() })
+            }
         };
         gardener::run(context, &self.server.into(), self.namespace, name, request).await
     }

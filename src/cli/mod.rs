@@ -18,7 +18,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands;
 use crate::commands::context::Context;
-use crate::commands::deliver::deliver;
+use crate::commands::deliver::{deliver, print};
 use crate::commands::options::Options;
 use crate::model::error::{Error, Exit};
 use crate::report;
@@ -30,7 +30,7 @@ const EXIT_CODES: &str = "Exit codes:
   1    could not read AWS
   2    wrong usage, ambiguous or not confirmed; nothing was changed
   3    something is left
-  130  interrupted (143 for SIGTERM)";
+  130  interrupted (143 for SIGTERM, 129 for SIGHUP)";
 
 /// Remove everything a Kubernetes cluster has in AWS, whoever made it
 #[derive(Parser)]
@@ -90,7 +90,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(
         exit.unwrap_or_else(|usage| {
             report::print_error(&usage);
-            Exit::Refused
+            usage.exit
         })
         .code(),
     )
@@ -105,14 +105,19 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
     let context = &mut Context::new(options, Interrupt::on_signals());
     let report = match cli.command {
         Command::Cluster(args) => commands::cluster::cluster(context, (*args).into()).await?,
-        Command::Vpc(args) => commands::named::vpc(context, args.id).await?,
+        Command::Vpc(args) => commands::named::vpc(context, args.id, args.guards.into()).await?,
         Command::SecurityGroup(args) => {
-            commands::named::security_group(context, args.id, args.cluster, args.vpc).await?
+            commands::named::security_group(context, args.id, args.cluster, args.vpc, args.guards.into()).await?
         }
-        Command::Resource(args) => commands::named::resources(context, args.resources).await?,
+        Command::Resource(args) => commands::named::resources(context, args.resources, args.guards.into()).await?,
         Command::Verify(args) => commands::cluster::verify(context, args.which.into()).await?,
         Command::Explain(args) => {
-            let which = commands::cluster::Which { names: args.cluster, vpcs: args.vpc, also_tagged: args.also_tagged };
+            let which = commands::cluster::Which {
+                names: args.cluster,
+                vpcs: args.vpc,
+                also_tagged: args.also_tagged,
+                excluded_regions: Vec::new(),
+            };
             commands::explain::explain(context, which, args.resource).await?
         }
         Command::List(args) => commands::survey::list(context, args.extent.into()).await,
@@ -125,10 +130,12 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         }
         Command::Nodes(args) => args.dispatch(context).await?,
         Command::Gardener(args) => args.dispatch(context).await?,
-        Command::IamPolicy(args) => commands::offline::iam_policy(&context.options, args.read_only),
+        Command::IamPolicy(args) => {
+            return Ok(print(context, commands::offline::iam_policy(&context.options, args.read_only)).await);
+        }
         Command::Kinds(args) => commands::offline::kinds(&context.options, args.markdown),
-        Command::Completions(args) => args.run(),
-        Command::Man(args) => args.run()?,
+        Command::Completions(args) => return Ok(print(context, args.run()).await),
+        Command::Man(args) => return args.run().map(|()| Exit::Clean),
     };
-    Ok(deliver(context, &report))
+    Ok(deliver(context, &report).await)
 }

@@ -1,5 +1,6 @@
 //! The arguments of the commands that are given ids.
 
+use super::cluster::Guards;
 use crate::commands::parse::{self, Named};
 use crate::model::kind::Kind;
 
@@ -12,6 +13,8 @@ pub struct Vpc {
     /// The VPC's id
     #[arg(long, value_name = "VPC", value_parser = parse::vpc)]
     pub id: Named,
+    #[command(flatten)]
+    pub guards: Guards,
 }
 
 /// Remove a security group and the interfaces that use it
@@ -29,9 +32,11 @@ pub struct SecurityGroup {
     /// Only the controller's groups in this VPC, where clusters share a name; repeatable
     #[arg(long, value_name = "ID", value_parser = parse::vpc, requires = "cluster")]
     pub vpc: Vec<Named>,
+    #[command(flatten)]
+    pub guards: Guards,
 }
 
-/// Remove exactly these resources, data included; their holders are named, not removed
+/// Remove exactly these resources, data included unless --data keep; their holders are named, not removed
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teardown resource vol-0123456789abcdef0 eipalloc-0123456789abcdef0\n  teardown resource arn:aws:iam::123456789012:role/ci-42-node --yes"
@@ -40,4 +45,6 @@ pub struct Resources {
     /// EC2 ids or ARNs
     #[arg(required = true, value_name = "ID|ARN", value_parser = parse::resource)]
     pub resources: Vec<(&'static Kind, Named)>,
+    #[command(flatten)]
+    pub guards: Guards,
 }

@@ -6,7 +6,6 @@ use clap::CommandFactory;
 
 use super::Cli;
 use crate::model::error::Error;
-use crate::report::Report;
 
 /// Print the least IAM policy for a run; --only and --skip narrow it
 #[derive(clap::Args)]
@@ -34,10 +33,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Report {
+    pub fn run(self) -> String {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "teardown", &mut script);
-        Report::plain(String::from_utf8_lossy(&script).into_owned())
+        String::from_utf8_lossy(&script).into_owned()
     }
 }
 
@@ -50,12 +49,12 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Result<Report, Error> {
+    pub fn run(self) -> Result<(), Error> {
         let written =
             std::fs::create_dir_all(&self.folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder));
         written.map_err(|error| {
             Error::usage(format!("cannot write to {}: {error}", self.folder.display()), "name a writable folder")
         })?;
-        Ok(Report::plain(String::new()))
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use globset::GlobMatcher;
 
+use crate::commands::parse::Meanings;
 use crate::commands::sweep::Settings;
 use crate::commands::{parse, survey};
 use crate::rules::shard::Shard;
@@ -25,7 +26,7 @@ pub struct Extent {
     #[arg(long, value_name = "ID", env = "TEARDOWN_EXTERNAL_ID", hide_env_values = true)]
     external_id: Option<String>,
     /// Work in every account of the organization, through the role of this name
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = parse::word)]
     organization_role: Option<String>,
     /// Take only this share of the account-and-region pairs; I counts from 0
     #[arg(long, value_name = "I/N")]
@@ -70,11 +71,11 @@ pub struct Sweep {
     #[arg(long = "match", id = "match", value_name = "GLOB", value_parser = parse::glob)]
     matching: Vec<GlobMatcher>,
     /// Not clusters whose name matches; repeatable
-    #[arg(long, value_name = "GLOB", value_parser = parse::glob)]
-    exclude: Vec<GlobMatcher>,
+    #[arg(long, value_name = "GLOB", value_parser = parse::excluded_globs)]
+    exclude: Vec<Meanings<GlobMatcher>>,
     /// Not clusters with this tag on any resource; repeatable
-    #[arg(long, value_name = "K[=V]", value_parser = parse::key_or_pair)]
-    exclude_tag: Vec<(String, Option<String>)>,
+    #[arg(long, value_name = "K[=V]", value_parser = parse::excluded_tags)]
+    exclude_tag: Vec<Meanings<(String, Option<String>)>>,
     /// Consider every cluster
     #[arg(long)]
     all: bool,
@@ -94,8 +95,8 @@ impl From<Sweep> for Settings {
             older_than: args.older_than,
             tags: args.tag,
             matching: args.matching,
-            excluded: args.exclude,
-            excluded_tags: args.exclude_tag,
+            excluded: parse::all_meanings(args.exclude),
+            excluded_tags: parse::all_meanings(args.exclude_tag),
             all: args.all,
             max_live: args.max_live,
             extent: args.extent.into(),

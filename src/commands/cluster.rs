@@ -20,6 +20,7 @@ pub struct Which {
     pub names: Vec<Named>,
     pub vpcs: Vec<Named>,
     pub also_tagged: Vec<(String, String)>,
+    pub excluded_regions: Vec<String>,
 }
 
 impl Which {
@@ -36,7 +37,14 @@ impl Which {
             context.place(command, format!("cluster {}", names.join(" + ")), self.names.iter().chain(&self.vpcs))?;
         let place = Place { cluster: names.first().cloned(), ..place };
         let target = context.target(Reach { also_tagged, ..Reach::cluster(names) });
-        Ok((place, Target { vpcs: self.vpcs.iter().map(|named| named.id.clone()).collect(), ..target }))
+        Ok((
+            place,
+            Target {
+                vpcs: self.vpcs.iter().map(|named| named.id.clone()).collect(),
+                excluded_regions: self.excluded_regions.iter().cloned().collect(),
+                ..target
+            },
+        ))
     }
 }
 

@@ -24,7 +24,7 @@ pub fn unasked() -> Error {
 pub async fn ask(context: &mut Context, plan: &str, question: &str, password: Option<&str>) -> Result<(), Error> {
     let on_stdout = context.options.output == Output::Text && std::io::stdout().is_terminal();
     if on_stdout {
-        report::print(plan)
+        let _ = report::print(plan.to_owned()).await;
     } else {
         report::print_aside(plan)
     }

@@ -1,17 +1,43 @@
 //! Hands a report over in each form that was asked for.
 
 use std::io::Write;
+use std::time::Duration;
+
+use tokio::time::timeout;
 
 use super::context::Context;
 use super::options::Output;
 use crate::external::files;
-use crate::model::error::Exit;
+use crate::model::error::{Error, Exit};
 use crate::report::{self, Report, errors, github, metrics};
 
-pub fn deliver(context: &Context, report: &Report) -> Exit {
+/// What a reader still gets once the run is out of time or interrupted.
+const LAST_CHANCE: Duration = Duration::from_secs(2);
+
+/// A result that did not arrive is a failure.
+pub async fn print(context: &Context, text: String) -> Exit {
+    let mut printing = std::pin::pin!(report::print(text));
+    let printed = match context.limits.bound(&mut printing).await {
+        Ok(printed) => printed,
+        Err(_) => {
+            timeout(LAST_CHANCE, printing).await.unwrap_or_else(|_| Err(std::io::Error::other("nothing reads it")))
+        }
+    };
+    let Err(cause) = printed else { return Exit::Clean };
+    report::print_error(&Error::own(
+        Exit::Failed,
+        "NoOutput",
+        format!("cannot write the result: {cause}"),
+        "read all of stdout, or use --report FILE",
+    ));
+    Exit::Failed
+}
+
+pub async fn deliver(context: &Context, report: &Report) -> Exit {
     let (options, mut exit) = (&context.options, report.exit);
     report.warnings.iter().for_each(|warning| report::print_warning(&errors::warning(warning)));
-    report::print(if options.output == Output::Json { &report.json } else { &report.text });
+    exit = exit
+        .max(print(context, if options.output == Output::Json { &report.json } else { &report.text }.clone()).await);
     report.digest.errors.iter().for_each(report::print_entry);
     let metrics = metrics::render(&report.digest, exit.code(), context.started.elapsed());
     for (path, contents) in [(&options.report, &report.json), (&options.metrics_file, &metrics)] {

@@ -38,7 +38,7 @@ async fn stamp(
         run = region.plan(context, target, None, Depth::Full).await?;
     }
     let cluster = run.cluster();
-    run.check(guards, &cluster)?;
+    run.check(guards, &place.subject)?;
     let (actions, scanned) = (expiry::expiring(&cluster, when), run.summary(Exit::DryRun));
     let summary = if context.options.dry_run {
         let changes = actions.iter().filter_map(|action| action.change(false)).collect();

@@ -63,7 +63,9 @@ impl Inside {
                     return Ok(Err(doubt));
                 }
                 let with_claims = matches!(run.target().data, Some(DataPolicy::Delete | DataPolicy::Purge));
-                Release::plan(kube.clone(), run.view(), with_claims, self.request.drain).await.map(Ok)
+                Release::plan(kube.clone(), run.view(), run.target().reach.whole, with_claims, self.request.drain)
+                    .await
+                    .map(Ok)
             };
             match context.limits.bound(planning).await.map_err(|cut| cut.error(Exit::Failed))? {
                 Ok(Ok(release)) => self.release = run.view().verdicts.going().next().map(|_| release),

@@ -9,11 +9,12 @@ use crate::model::kind::Kind;
 use crate::model::outcome::Place;
 use crate::model::target::{Reach, Target};
 use crate::report::Report;
+use crate::rules::guards::Guards;
 
-pub async fn vpc(context: &mut Context, named: Named) -> Result<Report, Error> {
+pub async fn vpc(context: &mut Context, named: Named, guards: Guards) -> Result<Report, Error> {
     let place = context.place("vpc", format!("VPC {}", named.id), [&named])?;
     let target = context.target(Reach::vpc(&vpc::KIND, named.id));
-    Ok(remove(context, place, target, Extras::default()).await)
+    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }
 
 pub async fn security_group(
@@ -21,21 +22,26 @@ pub async fn security_group(
     group: Named,
     cluster: Option<Named>,
     vpcs: Vec<Named>,
+    guards: Guards,
 ) -> Result<Report, Error> {
     let place =
         context.place("security-group", format!("security group {}", group.id), cluster.iter().chain([&group]))?;
     let place = Place { cluster: cluster.map(|named| named.id), ..place };
     let target = context.target(Reach::group(&security_group::KIND, group.id, place.cluster.clone()));
     let target = Target { vpcs: vpcs.into_iter().map(|named| named.id).collect(), ..target };
-    Ok(remove(context, place, target, Extras::default()).await)
+    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }
 
-pub async fn resources(context: &mut Context, given: Vec<(&'static Kind, Named)>) -> Result<Report, Error> {
+pub async fn resources(
+    context: &mut Context,
+    given: Vec<(&'static Kind, Named)>,
+    guards: Guards,
+) -> Result<Report, Error> {
     let subject = match given.as_slice() {
         [(kind, named)] => format!("{} {}", kind.name, named.id),
         several => format!("the set of {} resources", several.len()),
     };
     let place = context.place("resource", subject, given.iter().map(|(_, named)| named))?;
     let target = context.target(Reach::resources(given.into_iter().map(|(kind, named)| (kind, named.id)).collect()));
-    Ok(remove(context, place, target, Extras::default()).await)
+    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }

@@ -4,8 +4,8 @@ use super::options::Options;
 use crate::aws::{catalog, policy};
 use crate::report::{Report, json, kinds};
 
-pub fn iam_policy(options: &Options, read_only: bool) -> Report {
-    Report::plain(json::pretty(&policy::document(&options.skipped(), read_only)))
+pub fn iam_policy(options: &Options, read_only: bool) -> String {
+    json::pretty(&policy::document(&options.skipped(), read_only))
 }
 
 pub fn kinds(options: &Options, markdown: bool) -> Report {

@@ -31,7 +31,7 @@ pub struct Options {
     pub disable_protection: bool,
     pub only: Vec<String>,
     pub skip: Vec<String>,
-    pub settle: Duration,
+    pub settle: Option<Duration>,
     pub output: Output,
     pub report: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,
@@ -40,7 +40,15 @@ pub struct Options {
     pub quiet: bool,
 }
 
+const SETTLE: Duration = Duration::from_secs(1);
+const CREATION_LAG: Duration = Duration::from_secs(15);
+
 impl Options {
+    /// How long lists may lag, and how long they may miss what has just been made.
+    pub fn lags(&self) -> (Duration, Duration) {
+        self.settle.map_or((SETTLE, CREATION_LAG), |settle| (settle, Duration::ZERO))
+    }
+
     /// `draws`: the command has a graph to draw.
     pub fn check(&self, draws: bool) -> Result<(), Error> {
         if matches!(self.output, Output::Dot | Output::Mermaid) && !(draws && self.dry_run) {

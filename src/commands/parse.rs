@@ -11,10 +11,12 @@ use crate::aws::eks::eks_cluster;
 use crate::aws::iam::iam_role;
 use crate::external::ssh::Jump;
 use crate::model::kind::Kind;
+use crate::rules::laws::slips;
 
 pub const LONGEST_DURATION: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 /// The longest tag value that AWS allows.
 const LONGEST_NAME: usize = 256;
+const LONGEST_PATTERN: usize = 4096;
 
 /// Something that the user named, with the region and account that its ARN brings.
 #[derive(Clone, Debug)]
@@ -124,7 +126,29 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
     }
 }
 
-pub fn key_or_pair(text: &str) -> Result<(String, Option<String>), String> {
+pub fn word(text: &str) -> Result<String, String> {
+    (!text.trim().is_empty())
+        .then(|| text.to_owned())
+        .ok_or_else(|| "it is empty; check the variable that it came from".to_owned())
+}
+
+/// All that one exclusion may have meant.
+#[derive(Clone)]
+pub struct Meanings<T>(pub Vec<T>);
+
+pub fn all_meanings<T>(exclusions: Vec<Meanings<T>>) -> Vec<T> {
+    exclusions.into_iter().flat_map(|meanings| meanings.0).collect()
+}
+
+pub fn excluded_globs(text: &str) -> Result<Meanings<GlobMatcher>, String> {
+    slips::excluded_patterns(text).into_iter().map(glob).collect::<Result<_, _>>().map(Meanings)
+}
+
+pub fn excluded_tags(text: &str) -> Result<Meanings<(String, Option<String>)>, String> {
+    key_or_pair(text).map(|_| Meanings(slips::excluded_tags(text)))
+}
+
+fn key_or_pair(text: &str) -> Result<(String, Option<String>), String> {
     let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value.trim().to_owned())));
     (!key.trim().is_empty()).then(|| (key.trim().to_owned(), value)).ok_or_else(|| "the key is empty".to_owned())
 }
@@ -132,6 +156,13 @@ pub fn key_or_pair(text: &str) -> Result<(String, Option<String>), String> {
 pub fn glob(text: &str) -> Result<GlobMatcher, String> {
     if text.trim().is_empty() {
         return Err("the pattern is empty".to_owned());
+    }
+    if text.len() > LONGEST_PATTERN {
+        return Err(format!("a pattern has at most {LONGEST_PATTERN} characters"));
+    }
+    // Deep nesting would overflow what compiles it.
+    if text.matches('{').count() > 16 {
+        return Err("a pattern has at most 16 pairs of braces".to_owned());
     }
     GlobBuilder::new(text.trim()).build().map(|glob| glob.compile_matcher()).map_err(|error| error.kind().to_string())
 }

@@ -35,7 +35,8 @@ impl Region {
         let target = Target { caller: self.session.caller(), ..target };
         let mut discovery = Discovery::of(self.cloud.clone(), &target, self.cache.clone());
         discovery.targets.extend(beside);
-        let setup = Setup { cloud: self.cloud.clone(), scanner: Rc::new(discovery), settle: context.options.settle };
+        let (settle, creation_lag) = context.options.lags();
+        let setup = Setup { cloud: self.cloud.clone(), scanner: Rc::new(discovery), settle, creation_lag };
         Run::plan(setup, target, depth, &context.limits).await
     }
 }

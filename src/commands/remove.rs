@@ -17,9 +17,10 @@ use crate::model::marks;
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::target::{Marks, Target};
 use crate::report::{self, Report, graph, text, words};
-use crate::rules::clusters::Cluster;
+
 use crate::rules::guards::Guards;
 
+const PLAN_READ_WITHIN: Duration = Duration::from_secs(2);
 const SUGGESTIONS_WITHIN: Duration = Duration::from_secs(5);
 
 /// What a command adds to the flow.
@@ -51,6 +52,7 @@ async fn flow(
     if let Some(saved) = &extras.within {
         saved.bound(&mut target, place)?;
     }
+    target.approval = extras.guards.approval(jiff::Timestamp::now());
     let only_shows = context.options.dry_run || extras.verifies;
     let unattended = context.options.yes && !only_shows;
     let must_see_all = extras.save_to.is_some() || extras.guards.are_set();
@@ -83,11 +85,12 @@ async fn flow(
         // The report follows at once, and would say the same.
         planned = Summary::default();
     } else if context.options.output == Output::Text && !context.options.quiet {
-        report::print(&format!("{plan}\n"));
+        // A reader that has gone away is no reason to abandon the run.
+        let _ = tokio::time::timeout(PLAN_READ_WITHIN, report::print(format!("{plan}\n"))).await;
     }
 
     let target = run.target().clone();
-    let mut summary = match prepare(context, &mut run, &extras.inside, !unattended).await {
+    let mut summary = match prepare(context, place, &mut run, &extras, !unattended).await {
         Ok(()) => run.execute(&context.limits, &context.display(false, "starting")).await,
         Err(error) => run.summary(Exit::Clean).and([error]),
     };
@@ -104,11 +107,10 @@ async fn review(context: &Context, place: &Place, run: &mut Run, extras: &mut Ex
     if extras.save_to.is_some() {
         run.require_every_list()?;
     }
-    // The guards judge the whole cluster, however little of it is to go.
-    let whole = Target { reach: run.target().reach.clone().widened(), ..run.target().clone() };
-    let cluster = Cluster::find(&run.view().scan.inventory, whole);
-    run.check(&extras.guards, &cluster)?;
-    extras.inside.review(context, &cluster, run).await?;
+    if !run.only_keeps() {
+        run.check(&extras.guards, &place.subject)?;
+    }
+    extras.inside.review(context, &run.whole(), run).await?;
     if let Some(path) = &extras.save_to {
         SavedPlan::save(path, run.target(), place, &run.summary(Exit::DryRun))?;
     }
@@ -121,12 +123,21 @@ async fn review(context: &Context, place: &Place, run: &mut Run, extras: &mut Ex
     Ok(())
 }
 
-async fn prepare(context: &Context, run: &mut Run, inside: &Inside, was_asked: bool) -> Result<(), Error> {
+async fn prepare(
+    context: &Context,
+    place: &Place,
+    run: &mut Run,
+    extras: &Extras,
+    was_asked: bool,
+) -> Result<(), Error> {
     // A person may have taken long to answer, so what is deleted rests on a scan made after that.
     if was_asked {
         run.scan_again(&context.limits).await?;
+        if !run.steps().is_empty() {
+            run.check(&extras.guards, &place.subject)?;
+        }
     }
-    if inside.prepare(context, run).await? {
+    if extras.inside.prepare(context, run).await? {
         run.scan_again(&context.limits).await?;
     }
     Ok(())

@@ -15,6 +15,12 @@ use crate::report::{json, reasons};
 const VERSION: u64 = 1;
 const LIMIT_MB: u64 = 64;
 
+/// Read first, and without holding the rest.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u64>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Entry {
     id: String,
@@ -69,14 +75,13 @@ impl SavedPlan {
             |cause: String, hint: &str| Error::refused("BadPlan", format!("{} {cause}", path.display()), hint);
         let malformed =
             |error: serde_json::Error| unusable(format!("is not a saved plan: {error}"), "make one with --save-plan");
-        let document: serde_json::Value =
-            serde_json::from_str(&files::read_text(path, LIMIT_MB)?).map_err(malformed)?;
-        match document["version"].as_u64() {
+        let text = files::read_text(path, LIMIT_MB)?;
+        match serde_json::from_str::<Versioned>(&text).map_err(malformed)?.version {
             Some(version) if version != VERSION => Err(unusable(
                 format!("has plan version {version}, and this teardown reads {VERSION}"),
                 "upgrade teardown",
             )),
-            _ => serde_json::from_value(document).map_err(malformed),
+            _ => serde_json::from_str(&text).map_err(malformed),
         }
     }
 

@@ -14,6 +14,7 @@ use crate::model::error::{Cause, Error, Exit};
 use crate::model::outcome::{Place, Summary};
 use crate::report::Report;
 use crate::report::clusters::{self, Row};
+use crate::rules::laws::slips;
 use crate::rules::shard::Shard;
 
 const ACCOUNTS_AT_ONCE: usize = 4;
@@ -86,6 +87,7 @@ impl Extent {
             connected = context.connect(&mut place).await;
         }
         let base = connected?;
+        self.check_exclusions(context, &base).await?;
         let skipped = context.options.skipped();
         let mut surveys = stream::iter(self.roles(&base, &mut survey.summary).await)
             .map(async |(id, role)| {
@@ -107,6 +109,20 @@ impl Extent {
             }
         }
         Ok(())
+    }
+
+    async fn check_exclusions(&self, context: &Context, base: &Session) -> Result<(), Error> {
+        if slips::unknown_region(&self.excluded_regions, &context.options.regions).is_none() {
+            return Ok(());
+        }
+        let known = base.all_regions().await?;
+        let Some(region) = slips::unknown_region(&self.excluded_regions, &known) else { return Ok(()) };
+        let nearest =
+            known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, region)).cloned().unwrap_or_default();
+        Err(Error::usage(
+            format!("--exclude-region names {region}, which is no region"),
+            format!("did you mean {nearest}?"),
+        ))
     }
 
     /// Each account's id -> the role to assume there.
@@ -147,6 +163,13 @@ impl Extent {
         regions.retain(|region| self.shard.is_none_or(|shard| shard.takes(&session.account.id, region)));
         let clouds =
             regions.iter().map(|region| (region.clone(), Rc::new(session.region(region)) as Rc<dyn Cloud>)).collect();
-        Ok(Account { id: session.account.id.clone(), caller: session.caller(), clouds, home, cache: Rc::default() })
+        Ok(Account {
+            id: session.account.id.clone(),
+            caller: session.caller(),
+            clouds,
+            home,
+            excluded_regions: self.excluded_regions.iter().cloned().collect(),
+            cache: Rc::default(),
+        })
     }
 }

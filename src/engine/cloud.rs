@@ -1,15 +1,14 @@
 //! All that discovery and the engine ask of one region of one account.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use crate::model::failure::Result;
+use crate::model::failure::{Failure, Result};
 use crate::model::kind::{Abilities, Kind};
 use crate::model::marks::{self, Mark};
-use crate::model::outcome::Warning;
-use crate::model::resource::{Resource, Tags};
+
+use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
 use crate::runtime::limiter::Rate;
@@ -67,7 +66,10 @@ pub struct Tagged {
 pub struct Elsewhere {
     /// Cluster name -> another region that has it.
     pub found: BTreeMap<String, String>,
-    pub warnings: Vec<Warning>,
+    /// Cluster name -> another region in which it has a control plane or an instance.
+    pub alive: BTreeMap<String, String>,
+    /// The regions that could not be read. None: they could not be listed.
+    pub unread: Vec<(Option<String>, Failure)>,
 }
 
 #[async_trait(?Send)]
@@ -85,10 +87,13 @@ pub trait Cloud {
     /// Returns it with its protection and members, then any holders of kinds that are never listed.
     /// Empty if it is gone.
     async fn inspect(&self, resource: &Resource) -> Result<Vec<Resource>>;
-    /// The instance ids and addresses that these target groups and balancers send traffic to.
-    async fn targets_of(&self, balancing: &[Rc<Resource>]) -> Result<BTreeSet<String>>;
+    /// What it uses, if its list does not tell.
+    async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>>;
 
-    async fn elsewhere(&self, clusters: &BTreeSet<String>) -> Elsewhere;
+    /// The tags that the tag search shows for these ids.
+    async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>>;
+
+    async fn elsewhere(&self, clusters: &BTreeSet<String>, excluded: &BTreeSet<String>) -> Elsewhere;
     async fn perform(&self, action: &Action) -> Result<Reply>;
     /// Deletes several of one kind in one call. If that fails, the engine sends them singly.
     async fn delete_many(&self, batch: &[Owned]) -> Result<()>;

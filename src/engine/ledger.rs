@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
+use jiff::Timestamp;
+
 use super::run::View;
 use super::schedule::Schedule;
 use crate::model::failure::Failure;
@@ -33,13 +35,18 @@ pub struct Ledger {
     /// Seen gone since the latest scan began.
     pub gone: BTreeSet<String>,
     pub failed: BTreeMap<String, Failure>,
-    /// Step key -> AWS's latest refusal.
+    /// AWS's latest refusal for each resource.
     pub refusals: HashMap<String, Failure>,
 }
 
 impl Ledger {
-    pub fn knows(&self, id: &str) -> bool {
-        self.seen.contains_key(id)
+    /// A new id or a new date shows that something is new. A list that lags shows neither.
+    pub fn knows(&self, resource: &Resource) -> bool {
+        self.seen.get(&resource.id).is_some_and(|entry| entry.resource.created >= resource.created)
+    }
+
+    pub fn newest(&self) -> Option<Timestamp> {
+        self.seen.values().filter_map(|entry| entry.resource.created).max()
     }
 
     pub fn has_deleted_a(&self, kind: &str) -> bool {
@@ -50,9 +57,11 @@ impl Ledger {
         let inventory = &view.scan.inventory;
         for at in view.verdicts.claims.ours() {
             let carrier = inventory.targets(at, Meaning::takes_along).next().map(|other| inventory[other].id.clone());
-            let entry =
-                || Entry { resource: inventory[at].clone(), evidence: view.verdicts.claims.evidence(at), carrier };
-            self.seen.entry(inventory[at].id.clone()).or_insert_with(entry);
+            if !self.knows(&inventory[at]) {
+                let entry =
+                    Entry { resource: inventory[at].clone(), evidence: view.verdicts.claims.evidence(at), carrier };
+                self.seen.insert(inventory[at].id.clone(), entry);
+            }
         }
         for &at in &view.verdicts.used {
             self.used.insert(inventory[at].id.clone(), self.present(view, at, None));
@@ -90,11 +99,10 @@ impl Ledger {
     /// `out_of_time`: the run ended with work left that it meant to do.
     pub fn items(&self, view: &View, schedule: &Schedule, out_of_time: bool) -> Vec<Item> {
         let inventory = &view.scan.inventory;
-        let mut waits: HashMap<&str, (BTreeSet<&str>, Option<&Failure>)> = HashMap::new();
-        for (key, step, earlier) in schedule.unfinished().filter(|_| out_of_time) {
-            let (holders, refusal) = waits.entry(&step.subject().id).or_default();
+        let mut waits: HashMap<&str, BTreeSet<&str>> = HashMap::new();
+        for (_, step, earlier) in schedule.unfinished().filter(|_| out_of_time) {
+            let holders = waits.entry(&step.subject().id).or_default();
             holders.extend(earlier.iter().map(|step| step.subject().id.as_str()).filter(|&id| id != step.subject().id));
-            *refusal = refusal.or(self.refusals.get(key));
         }
         let listed: BTreeSet<Idx> =
             view.verdicts.claims.all.keys().chain(view.verdicts.stays.keys()).copied().collect();
@@ -107,6 +115,13 @@ impl Ledger {
             let (outcome, stay) =
                 match (inventory.find(id).filter(|_| !has_outlived_its_vpc), inventory.gap(entry.resource.kind)) {
                     (Some(at), _) if listed.contains(&at) => continue,
+                    (Some(at), _)
+                        if entry.resource.kind.outlives_vpc
+                            && inventory[at].vpc.is_none()
+                            && matches!(entry.evidence, Some(Evidence::Inside(_))) =>
+                    {
+                        (self.gone_outcome(id), None)
+                    }
                     (Some(_), _) => (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs))),
                     (None, Some(Gap::Failed(_))) if !self.gone.contains(id) => {
                         (Outcome::Unconfirmed, Some(Stay::Block(BlockReason::ListFailed)))
@@ -122,7 +137,7 @@ impl Ledger {
         items
     }
 
-    fn present(&self, view: &View, at: Idx, wait: Option<&(BTreeSet<&str>, Option<&Failure>)>) -> Item {
+    fn present(&self, view: &View, at: Idx, wait: Option<&BTreeSet<&str>>) -> Item {
         let inventory = &view.scan.inventory;
         let id = &inventory[at].id;
         let mut item = Item::new(inventory[at].clone(), view.verdicts.claims.evidence(at), Outcome::WouldDelete);
@@ -140,11 +155,11 @@ impl Ledger {
             item.outcome = self.gone_outcome(id);
         } else if let Some(failure) = self.failed.get(id) {
             block(Outcome::Failed, BlockReason::GivenUp(GivenUp::Failed(failure.clone())));
-        } else if let Some(refusal) = wait.and_then(|(_, refusal)| *refusal) {
+        } else if let Some(refusal) = self.refusals.get(id) {
             block(Outcome::Blocked, BlockReason::Refused(refusal.clone()));
         } else if self.reached_by(&self.tried, id) || (wait.is_some() && inventory[at].state == State::Deleting) {
             block(Outcome::Unconfirmed, BlockReason::Deleting);
-        } else if let Some((holders, _)) = wait
+        } else if let Some(holders) = wait
             && let Some(&first) = holders.first()
         {
             block(Outcome::Blocked, BlockReason::Waited(first.to_owned()));

@@ -10,15 +10,15 @@ use super::executor::{self, Progress};
 use super::ledger::Ledger;
 use super::schedule::Schedule;
 use crate::model::error::{Cut, Error, Exit};
-use crate::model::kind::Kind;
+use crate::model::kind::{Kind, Role};
 use crate::model::memory::Memory;
-use crate::model::outcome::{Change, Summary, Warning};
+use crate::model::outcome::{Change, Outcome, Summary, Warning};
 use crate::model::target::Target;
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
 use crate::rules::guards::Guards;
-use crate::rules::laws::{evidence, unknown};
+use crate::rules::laws::{Law, evidence, unknown};
 use crate::rules::plan::{self, Action, Step, Work};
 use crate::rules::verdicts::{self, Verdicts};
 use crate::runtime::limits::Limits;
@@ -39,6 +39,8 @@ pub struct Setup {
     pub scanner: Rc<dyn Scanner>,
     /// How long AWS's lists may lag behind the truth.
     pub settle: Duration,
+    /// How long they may miss what has just been made.
+    pub creation_lag: Duration,
 }
 
 pub struct Run {
@@ -85,6 +87,10 @@ impl Run {
 
     /// Plans anew before anything has been sent.
     pub async fn scan_again(&mut self, limits: &Limits) -> Result<(), Error> {
+        // Nothing has been parted by us yet, so whatever is parted now was rescued.
+        if Law::Contrary.holds() {
+            self.memory.parents.clear();
+        }
         let scan = self.scan(limits).await.map_err(|cut| cut.error(Exit::Failed))?;
         match unknown::list_errors(&scan.inventory).into_iter().next() {
             Some(error) if unknown::is_unusable(&scan.inventory) => Err(error),
@@ -107,11 +113,26 @@ impl Run {
         unknown::list_errors(&self.view.scan.inventory).into_iter().next().map_or(Ok(()), Err)
     }
 
-    pub fn check(&self, guards: &Guards, cluster: &Cluster) -> Result<(), Error> {
-        if guards.are_set() {
-            self.require_every_list()?;
+    /// The target with all that belongs to it, however little of that is to go.
+    pub fn whole(&self) -> Cluster {
+        Cluster::find(
+            &self.view.scan.inventory,
+            Target { reach: self.target.reach.clone().widened(), ..self.target.clone() },
+        )
+    }
+
+    pub fn check(&self, guards: &Guards, subject: &str) -> Result<(), Error> {
+        if !guards.are_set() {
+            return Ok(());
         }
-        guards.refusal(cluster, jiff::Timestamp::now()).map_or(Ok(()), |refusal| Err(refusal.into()))
+        self.require_every_list()?;
+        guards.refusal(&self.whole(), subject, jiff::Timestamp::now()).map_or(Ok(()), |refusal| Err(refusal.into()))
+    }
+
+    /// Whether all that is found of the target is kept on purpose, so that a guard has nothing to guard.
+    pub fn only_keeps(&self) -> bool {
+        let verdicts = &self.view.verdicts;
+        self.steps().is_empty() && !verdicts.is_blocked() && verdicts.claims.ours().next().is_some()
     }
 
     pub fn target(&self) -> &Target {
@@ -141,7 +162,9 @@ impl Run {
         let verdicts = verdicts::judge(case)?;
         let plan = plan::build(case, &verdicts, &|kind| self.setup.cloud.abilities(kind));
         self.memory = evidence::remember(case, &verdicts);
-        scan.inventory.findings.warnings.iter().for_each(|warning| self.warn(warning.clone()));
+        for stack in verdicts.going().map(|at| &scan.inventory[at]).filter(|it| !it.facts.retains_unknown.is_empty()) {
+            self.warn(Warning::Retained { stack: stack.to_string(), members: stack.facts.retains_unknown.clone() });
+        }
         self.view = View { scan, verdicts };
         self.ledger.note(&self.view, &plan.steps);
         self.schedule = Schedule::new(plan, is_done);
@@ -172,7 +195,10 @@ impl Run {
         let inventory = &self.view.scan.inventory;
         let unlisted =
             inventory.failed_lists().map(|(kind, _)| kind.name).filter(|name| !self.target.skipped.contains(name));
-        let (unread, unread_strangers) = unknown::unread_resources(inventory, &self.view.verdicts.claims);
+        let (unread, unread_strangers) = unknown::unread_resources(
+            Case { inventory, target: &self.target, memory: &self.memory },
+            &self.view.verdicts.claims,
+        );
         // A delete that failed, of something that then went anyway, is no error.
         let failed = self.ledger.failed.iter().filter(|(id, _)| inventory.find(id).is_some());
         let summary = Summary {
@@ -189,6 +215,11 @@ impl Run {
             .and(unread)
             .and(failed.map(|(_, failure)| Error::from(failure.clone()).exiting(Exit::Incomplete)))
             .and(self.errors.clone());
+        let deleted = || summary.with(Outcome::Deleted).map(|item| &item.resource);
+        let returning =
+            deleted().filter(|it| it.facts.may_return && deleted().any(|other| other.kind.role == Role::ControlPlane));
+        let returning: Vec<_> = returning.map(|it| Warning::MayReturn { resource: it.to_string() }).collect();
+        summary.warnings.extend(returning);
         if summary.has_leftovers() && summary.exit == Exit::Clean {
             summary.exit = Exit::Incomplete;
         }

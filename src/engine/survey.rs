@@ -10,7 +10,7 @@ use super::cloud::Cloud;
 use super::discovery::{Depth, Discovery, Scan, Scanner, TagCache};
 use crate::model::error::{Error, Exit};
 use crate::model::memory::Memory;
-use crate::model::outcome::Warning;
+use crate::model::resource::Hidden;
 use crate::rules::clusters::{self, Cluster};
 use crate::rules::laws::unknown;
 
@@ -21,6 +21,7 @@ pub struct Account {
     pub clouds: Vec<(String, Rc<dyn Cloud>)>,
     /// The one region that answers for clusters with nothing but global resources.
     pub home: String,
+    pub excluded_regions: BTreeSet<String>,
     pub cache: Rc<TagCache>,
 }
 
@@ -30,8 +31,6 @@ pub struct Surveyed {
     pub cloud: Rc<dyn Cloud>,
     pub scan: Scan,
     pub clusters: Vec<Cluster>,
-    /// Why the clusters that have only global resources might live in a region that could not be read.
-    pub doubt: Option<Warning>,
 }
 
 impl Account {
@@ -50,15 +49,11 @@ impl Account {
             let mut clusters = if scan.inventory.is_blind() { Vec::new() } else { clusters::all(&scan.inventory) };
             clusters.retain(|cluster| *region == self.home || !cluster.is_only_global());
             let homeless = clusters.iter().filter(|cluster| cluster.is_only_global());
-            let elsewhere = cloud.elsewhere(&homeless.map(|cluster| cluster.name().to_owned()).collect()).await;
+            let elsewhere = cloud
+                .elsewhere(&homeless.map(|cluster| cluster.name().to_owned()).collect(), &self.excluded_regions)
+                .await;
             clusters.retain(|cluster| !(cluster.is_only_global() && elsewhere.found.contains_key(cluster.name())));
-            Surveyed {
-                region: region.clone(),
-                cloud: cloud.clone(),
-                scan,
-                clusters,
-                doubt: elsewhere.warnings.into_iter().next(),
-            }
+            Surveyed { region: region.clone(), cloud: cloud.clone(), scan, clusters }
         }))
         .await
     }
@@ -72,7 +67,11 @@ impl Surveyed {
         if inventory.is_blind() {
             errors.truncate(1); // A region that denies one call denies them all.
         }
-        let quick = inventory.all().filter(|&at| !inventory[at].kind.is_slow_to_find());
+        let quick = inventory.all().filter(|&at| {
+            !inventory[at].kind.is_slow_to_find()
+                && !inventory[at].kind.global
+                && (inventory[at].hidden == Hidden::Tags || !inventory.marks(at).is_empty())
+        });
         errors.extend(quick.filter_map(|at| Some(inventory[at].unread.clone()?.into())));
         errors.into_iter().map(|error| error.exiting(Exit::Failed).at(account, Some(&self.region))).collect()
     }

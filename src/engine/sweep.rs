@@ -4,14 +4,17 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
 use super::discovery::{Depth, Discovery, SharedScanner};
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
 use super::{Progress, stamps};
+use crate::model::approval::Approval;
+
 use crate::model::error::{Error, Exit};
+use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::outcome::Summary;
 use crate::model::target::{Bounds, Target};
@@ -40,15 +43,13 @@ pub struct Sweeper<'a> {
     /// Its options are given to each cluster's run.
     pub template: &'a Target,
     pub settle: Duration,
+    pub creation_lag: Duration,
 }
 
 impl Sweeper<'_> {
     /// Rules on every cluster of an account, region by region. The error is that of too many live ones.
     pub async fn select(&self, regions: &[Surveyed]) -> (Vec<Vec<Swept>>, Option<Error>) {
-        let mut selected = join_all(
-            regions.iter().map(|region| join_all(region.clusters.iter().map(|cluster| self.rule(region, cluster)))),
-        )
-        .await;
+        let mut selected = join_all(regions.iter().map(|region| self.select_in(region))).await;
         let is_capped = |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_)) && swept.cluster.is_live();
         let live = selected.iter().flatten().filter(|swept| is_capped(swept)).count();
         if live <= self.policy.max_live {
@@ -75,15 +76,37 @@ impl Sweeper<'_> {
         None
     }
 
-    async fn rule(&self, region: &Surveyed, cluster: &Cluster) -> Swept {
-        let mut ruling = self.policy.rule(&region.scan.inventory, cluster, Timestamp::now());
-        if matches!(ruling, Ruling::Expired(_)) {
-            ruling = match region.doubt.clone().filter(|_| cluster.is_only_global()) {
-                Some(doubt) => Ruling::Doubtful(Doubt::Elsewhere(doubt)),
-                None => self.by_ci(cluster).await.unwrap_or(ruling),
+    async fn select_in(&self, region: &Surveyed) -> Vec<Swept> {
+        let rule = |cluster: &Cluster| Swept {
+            cluster: cluster.clone(),
+            ruling: self.policy.rule(&region.scan.inventory, cluster, Timestamp::now()),
+            summary: None,
+        };
+        let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();
+        // A stamp would start to age what is another region's.
+        let is_leftover =
+            |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_) | Ruling::Undated(_)) && !swept.cluster.is_live();
+        let names = all
+            .iter()
+            .filter(|swept| is_leftover(swept))
+            .flat_map(|swept| swept.cluster.target.names())
+            .cloned()
+            .collect();
+        let elsewhere = region.cloud.elsewhere(&names, &self.template.excluded_regions).await;
+        join_all(all.iter_mut().map(async |swept| {
+            let abroad = is_leftover(swept)
+                .then(|| expiry::by_other_regions(&swept.cluster, &elsewhere.alive, &elsewhere.unread))
+                .flatten();
+            let spared = match (abroad, &swept.ruling) {
+                (None, Ruling::Expired(_)) => self.by_ci(&swept.cluster).await,
+                (abroad, _) => abroad,
             };
-        }
-        Swept { cluster: cluster.clone(), ruling, summary: None }
+            if let Some(ruling) = spared {
+                swept.ruling = ruling;
+            }
+        }))
+        .await;
+        all
     }
 
     /// Plans each expired cluster on a fresh scan and, unless `hold` says how to end instead, removes it.
@@ -103,6 +126,12 @@ impl Sweeper<'_> {
             reach: cluster.target.reach.clone(),
             vpcs: cluster.target.vpcs.clone(),
             caller: account.caller.clone(),
+            approval: Some(Approval {
+                at: Timestamp::now(),
+                tags: self.policy.tags.clone(),
+                older_than: Some(self.policy.older_than),
+                max_age: None,
+            }),
             ..self.template.clone()
         };
         let scanner = SharedScanner::new(Discovery {
@@ -113,7 +142,12 @@ impl Sweeper<'_> {
             cache: account.cache.clone(),
             not_before: None,
         });
-        let setup = Setup { cloud: region.cloud.clone(), scanner: Rc::new(scanner), settle: self.settle };
+        let setup = Setup {
+            cloud: region.cloud.clone(),
+            scanner: Rc::new(scanner),
+            settle: self.settle,
+            creation_lag: self.creation_lag,
+        };
         join_all(expired.iter_mut().map(async |swept| {
             let target = target_of(&swept.cluster);
             swept.summary = match limits.bound(self.check_again(&setup, target, swept)).await {
@@ -153,7 +187,11 @@ impl Sweeper<'_> {
         if cluster.is_live() {
             return Ok(Some(run));
         }
-        let targets = setup.cloud.targets_of(&cluster.members).await.map_err(Error::from)?;
+        let balancing = || cluster.members.iter().filter(|member| member.kind.role == Role::Balancing);
+        let unlisted = balancing().filter(|member| setup.cloud.abilities(member.kind).reads_links);
+        let read = try_join_all(unlisted.map(|member| setup.cloud.read_links(member))).await.map_err(Error::from)?;
+        let links = read.iter().flatten().chain(balancing().flat_map(|member| &member.links));
+        let targets = links.filter(|link| link.relation.meaning().leads).map(|link| link.other.clone()).collect();
         if let Some(at) = expiry::live_dependent(&scan.inventory, verdicts, &targets) {
             swept.ruling = Ruling::Spared(Reprieve::Serves(scan.inventory[at].clone()));
             return Ok(None);

@@ -124,13 +124,27 @@ impl Kube {
     }
 
     async fn call<T>(&self, op: &Op, send: impl AsyncFn(&Client) -> kube::Result<T>) -> Result<Option<T>> {
-        let retry = Retry { limit: self.limit, buckets: Vec::new(), renew: &|| {}, jitter: &fastrand::f64 };
+        let retry = Retry::new(self.limit);
         retry.call(op, &|| send(&self.client).map(|result| result.map_err(fault)).boxed_local()).await
     }
 
     pub async fn get(&self, from: Collection<'_>, name: &str) -> Result<Option<Value>> {
         self.call(&GET, async |client| client.request(built(from.request().get(name, &GetParams::default()))?).await)
             .await
+    }
+
+    /// Whether the server has this kind at all. Without it, every object of the kind would seem to be gone.
+    pub async fn serves(&self, from: Collection<'_>) -> Result<bool> {
+        let (root, version) = from
+            .api
+            .split_once('/')
+            .map_or(("/api".to_owned(), from.api), |(group, version)| (format!("/apis/{group}"), version));
+        let found = self
+            .call(&GET, async |client| {
+                client.request::<Value>(built(Request::new(&root).get(version, &GetParams::default()))?).await
+            })
+            .await?;
+        Ok(found.is_some_and(|found| super::items(&found, "/resources").iter().any(|kind| kind["name"] == from.plural)))
     }
 
     /// A kind that is not installed has no objects. One that may not be listed is an error.

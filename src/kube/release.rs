@@ -89,8 +89,24 @@ fn known_as(view: &View, word: &str) -> Vec<Idx> {
     inventory.all().filter(|&at| inventory[at].goes_by(word)).collect()
 }
 
-/// Whether deleting the object would have a controller delete nothing that the plan spares.
-fn may_unbalance(view: &View, object: &Value) -> bool {
+/// Whether the whole cluster goes, and whether all the machines do that the run is about.
+fn machines_go(view: &View, whole: bool) -> (bool, bool) {
+    let (inventory, verdicts) = (&view.scan.inventory, &view.verdicts);
+    let machines = || {
+        verdicts
+            .claims
+            .all
+            .keys()
+            .copied()
+            .filter(|&at| matches!(inventory[at].kind.role, Role::Instance | Role::ControlPlane))
+    };
+    let all_go = machines().next().is_some() && machines().all(|at| verdicts.goes(at));
+    (all_go && whole, all_go)
+}
+
+/// Whether deleting the object would have a controller delete nothing that the plan spares. While the cluster
+/// lives on, its balancer must be seen to go.
+fn may_unbalance(view: &View, object: &Value, cluster_goes: bool) -> bool {
     let (inventory, verdicts) = (&view.scan.inventory, &view.verdicts);
     let hosts = items(object, "/status/loadBalancer/ingress").iter().map(|entry| text(entry, "/hostname"));
     let hosts = hosts.chain(items(object, "/status/addresses").iter().map(|entry| text(entry, "/value")));
@@ -106,12 +122,14 @@ fn may_unbalance(view: &View, object: &Value) -> bool {
     // With a balancer, its controller deletes the groups and target groups that it made for it.
     let made_for =
         |at| inventory.targets(at, Meaning::is_need).filter(|&need| marks::is_controller_made(&inventory[need]));
-    sees_balancers && by_host.chain(by_tag).flat_map(|at| made_for(at).chain([at])).all(|at| verdicts.goes(at))
+    let reached: Vec<Idx> = by_host.chain(by_tag).flat_map(|at| made_for(at).chain([at])).collect();
+    sees_balancers && (cluster_goes || !reached.is_empty()) && reached.into_iter().all(|at| verdicts.goes(at))
 }
 
 impl Release {
     /// Reads only. `with_claims`: `--data` lets data go.
-    pub async fn plan(kube: Kube, view: &View, with_claims: bool, drain: bool) -> Result<Self> {
+    pub async fn plan(kube: Kube, view: &View, whole: bool, with_claims: bool, drain: bool) -> Result<Self> {
+        let (cluster_goes, nodes_go) = machines_go(view, whole);
         let goes = |word: &str| known_as(view, word).first().is_some_and(|&at| view.verdicts.goes(at));
         let objects = async |from: Collection<'static>| {
             Ok(kube.all(from).await?.into_iter().map(|object| (from, object)).collect::<Vec<_>>())
@@ -119,7 +137,7 @@ impl Release {
         let (mut pools, mut balanced, mut claims, mut nodes) =
             (Vec::new(), Vec::<Object>::new(), Vec::new(), Vec::new());
         for from in NODE_POOLS {
-            if pools.is_empty() {
+            if pools.is_empty() && nodes_go {
                 pools = objects(from).await?;
             }
         }
@@ -127,7 +145,8 @@ impl Release {
             balanced.extend(objects(from).await?);
         }
         balanced.retain(|(from, object)| {
-            (from.plural != SERVICES.plural || object["spec"]["type"] == "LoadBalancer") && may_unbalance(view, object)
+            (from.plural != SERVICES.plural || object["spec"]["type"] == "LoadBalancer")
+                && may_unbalance(view, object, cluster_goes)
         });
         if with_claims {
             let volumes: Vec<Value> = kube.all(VOLUMES).await?;

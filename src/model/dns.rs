@@ -25,11 +25,23 @@ pub struct ZoneRecord {
     pub zone: String,
     /// The VPCs of its private zone.
     pub visible_in: Vec<String>,
+    /// A balancer in another region that it leads to.
+    pub abroad: Option<String>,
 }
 
 /// A host name in the one spelling by which it is compared.
 pub fn host(name: &str) -> String {
-    name.to_lowercase().trim_end_matches('.').trim_start_matches("dualstack.").replace(r"\052", "*")
+    name.to_lowercase().trim_end_matches('.').replace(r"\052", "*")
+}
+
+/// As `host`, for what a record leads to. A balancer answers under both spellings.
+pub fn target(name: &str) -> String {
+    host(name).trim_start_matches("dualstack.").to_owned()
+}
+
+/// The alias of every record of this name.
+pub fn called(host: &str) -> String {
+    format!("called {host}")
 }
 
 impl Record {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::failure::Failure;
 use super::kind::{Kind, Role};
 use super::marks::{self, Mark};
-use super::outcome::Warning;
+
 use super::relation::{Meaning, Relation, Sense};
 use super::resource::{Link, Resource};
 
@@ -30,7 +30,10 @@ pub struct Findings {
     pub gaps: BTreeMap<&'static str, (&'static Kind, Gap)>,
     /// Cluster name -> another region that has a cluster of that name.
     pub elsewhere: BTreeMap<String, String>,
-    pub warnings: Vec<Warning>,
+    /// The regions in which that could not be found out. None: all of them.
+    pub unread_regions: Vec<(Option<String>, Failure)>,
+    /// Kinds that were read only to find users of what is ours, in vain.
+    pub unseen_users: BTreeMap<&'static str, (&'static Kind, Failure)>,
 }
 
 #[derive(Debug, Default)]
@@ -96,6 +99,7 @@ impl Inventory {
                 relations.push((at, if resource.built_in { Relation::DiesWith } else { Relation::Needs }, vpc));
             }
         }
+        relations.extend(self.implicit_routes());
         // Both ends often tell of the same relation.
         relations.sort_unstable_by_key(|&(from, relation, to)| (from, to, relation));
         relations.dedup();
@@ -103,6 +107,19 @@ impl Inventory {
             self.outward[from].push((relation, to));
             self.inward[to].push((relation, from));
         }
+    }
+
+    /// A subnet with no route table of its own uses its VPC's main one.
+    fn implicit_routes(&self) -> Vec<(Idx, Relation, Idx)> {
+        let routing = |at: &Idx| self[*at].built_in && self[*at].links_out(Meaning::is_route).next().is_some();
+        let mains: HashMap<&str, Idx> =
+            self.all().filter(routing).filter_map(|at| Some((self[at].vpc.as_deref()?, at))).collect();
+        let Some(&main) = mains.values().next() else { return Vec::new() };
+        let tables = self.resources.iter().filter(|resource| resource.kind == self[main].kind);
+        let associated: BTreeSet<&String> =
+            tables.flat_map(|table| table.links_in(Meaning::is_need)).map(|link| &link.other).collect();
+        let subnets = self.all().filter(|&at| self[at].kind.role == Role::Subnet && !associated.contains(&self[at].id));
+        subnets.filter_map(|at| Some((at, Relation::Needs, *mains.get(self[at].vpc.as_deref()?)?))).collect()
     }
 
     fn index_vpcs(&mut self) {

@@ -67,6 +67,12 @@ pub struct Kind {
     pub leaves_vpc_first: bool,
     /// AWS deletes one at a time for each parent.
     pub serial: bool,
+    /// Its list for a cluster leaves out what bears no mark.
+    pub narrows_by_mark: bool,
+    /// For merely lying in our VPC it is only detached.
+    pub outlives_vpc: bool,
+    /// Its ids are never given out again.
+    pub has_unique_ids: bool,
 }
 
 impl Kind {
@@ -86,6 +92,9 @@ impl Kind {
             linked_from: &[],
             leaves_vpc_first: false,
             serial: false,
+            narrows_by_mark: false,
+            outlives_vpc: false,
+            has_unique_ids: false,
         }
     }
 
@@ -108,12 +117,26 @@ impl Kind {
     /// Whether only a list of all of this kind shows who uses one of `used`. The users of what lies in a VPC
     /// lie there too, and some kinds tell of their own.
     pub fn may_use_unseen(&self, used: &Kind) -> bool {
-        let carries_it = |carrier: &Kind| {
-            carrier.links_to.iter().any(|(relation, kind)| relation.meaning().is_carrying() && *kind == used)
-        };
-        used.found != Found::InVpc
-            && !used.linked_from.contains(&self)
-            && self.links_to.iter().any(|(_, kind)| *kind == used || carries_it(kind))
+        used.found != Found::InVpc && !used.linked_from.contains(&self) && self.may_use(used)
+    }
+
+    /// Directly, or through what carries it.
+    pub fn may_use(&self, used: &Kind) -> bool {
+        self.links_to.iter().any(|(relation, kind)| relation.meaning().uses && (*kind == used || kind.may_carry(used)))
+    }
+
+    fn may_carry(&self, used: &Kind) -> bool {
+        self.links_to
+            .iter()
+            .any(|(relation, kind)| relation.meaning().is_carrying() && (*kind == used || kind.may_carry(used)))
+    }
+
+    pub fn may_be_part_of(&self, parent: &Kind) -> bool {
+        self.links_to.iter().any(|(relation, kind)| relation.meaning().is_part() && *kind == parent)
+    }
+
+    pub fn may_point_at(&self, other: &Kind) -> bool {
+        self.links_to.iter().any(|(relation, kind)| relation.meaning().is_pointing() && *kind == other)
     }
 
     /// Without a complete list of these, the guards are blind.
@@ -156,6 +179,10 @@ pub struct Abilities {
     pub inspects: bool,
     /// Its contents must go before it does.
     pub empties: bool,
+    /// What it uses costs a further call.
+    pub reads_links: bool,
+    /// It can be asked at any time, and without effect, whether its delete is permitted.
+    pub probes: bool,
     /// How many one delete call accepts, if several.
     pub batch: Option<usize>,
 }

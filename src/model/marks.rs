@@ -8,8 +8,11 @@ pub const KEEP: &str = "teardown:keep";
 pub const OWNER: &str = "teardown:owner";
 /// Records the VPC that a resource outside any VPC served, where a namesake could otherwise claim it.
 pub const HOME: &str = "teardown:vpc";
+/// See [`super::approval`].
+pub const APPROVED: &str = "teardown:approved";
 pub const EXPIRES: &str = "teardown:expires";
 pub const FIRST_SEEN: &str = "teardown:first-seen";
+pub const STACK: &str = "aws:cloudformation:stack-id";
 pub const KUBERNETES_PREFIX: &str = "kubernetes.io/cluster/";
 pub const CLUSTER_API_PREFIX: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
 pub const BALANCER_CONTROLLER: [&str; 2] = ["elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster"];

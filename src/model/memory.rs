@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::kind::Kind;
+use super::relation::Outlives;
 use super::verdict::GivenUp;
 
 #[derive(Clone, Debug, Default)]
@@ -9,6 +11,18 @@ pub struct Memory {
     /// The VPCs that the first scan found.
     pub vpcs: Option<BTreeSet<String>>,
     /// What was ours through another resource -> that other, which may be gone by now.
-    pub parents: BTreeMap<String, String>,
+    pub parents: BTreeMap<String, Parent>,
+    /// The host names of our balancers -> their ids.
+    pub hosts: BTreeMap<String, String>,
+    /// What was ours and is not known to be gone. It is asked for by id, since it may have lost its mark.
+    pub sought: BTreeMap<String, &'static Kind>,
     pub given_up: BTreeMap<String, GivenUp>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parent {
+    pub id: String,
+    pub outlives: Outlives,
+    /// A stack that retains the member, or may.
+    pub retains: bool,
 }

@@ -1,5 +1,6 @@
 //! Plain data: what a resource is, what a run was asked, and how it came out.
 
+pub mod approval;
 pub mod dns;
 pub mod error;
 pub mod failure;

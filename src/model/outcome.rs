@@ -92,10 +92,18 @@ pub enum Warning {
         resource: String,
         failure: Failure,
     },
-    /// The search for namesakes failed in this region, or could not list the regions.
-    UnreadRegion {
-        region: Option<String>,
+
+    /// Records in this zone may point at what goes.
+    UnreadZone {
+        zone: String,
         failure: Failure,
+    },
+    MayReturn {
+        resource: String,
+    },
+    Retained {
+        stack: String,
+        members: Vec<String>,
     },
     /// From a command, about its own work.
     Own(String),

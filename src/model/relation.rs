@@ -22,6 +22,10 @@ pub enum Relation {
     MadeIn,
     /// A node group and its cluster.
     ChildOf,
+    /// As `ChildOf`, but B does not work without A: an OIDC provider and its cluster.
+    PartOf,
+    /// A member, and the stack whose template retains it.
+    RetainedBy,
     /// A mount target and its file system.
     Exposes,
     /// An instance and its spot request.
@@ -30,6 +34,10 @@ pub enum Relation {
     PointsAt,
     /// A DNS record and the record that vouches for it.
     Follows,
+    /// A registry record and a record that it speaks for.
+    SpeaksFor,
+    /// A target group and its target.
+    SendsTo,
 }
 
 /// How they go, when both do.
@@ -55,6 +63,8 @@ pub enum Passes {
     FromTargets,
     /// If B has evidence that speaks for A too.
     FromVoucher,
+    /// If all that A speaks for is ours.
+    FromSubjects,
 }
 
 /// Whether a foreign A stands in the way of our B.
@@ -96,8 +106,23 @@ pub enum Fetch {
     Always,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Whether an A that was ours through B still is, once B has gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlives {
+    /// A goes first, so the question does not arise.
+    Never,
+    /// Only while it is being deleted or still names B. Otherwise someone has parted the two in time.
+    IfBound,
+    AsOurs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Meaning {
+    pub outlives: Outlives,
+    /// Traffic for A ends up at B.
+    pub leads: bool,
+    /// A's author wanted it to survive B, so it counts as data.
+    pub makes_data: bool,
     pub order: Order,
     pub passes: Passes,
     pub holds: Holds,
@@ -117,26 +142,29 @@ pub struct Meaning {
 impl Relation {
     #[rustfmt::skip]
     pub const fn meaning(self) -> Meaning {
-        use {Fetch as F, Holds as H, Order as O, Passes as P, Places as L, Spares as S};
+        use {Fetch as F, Outlives as V, Holds as H, Order as O, Passes as P, Places as L, Spares as S};
         const Y: bool = true;
         const N: bool = false;
-        let (order, passes, holds, spares, places, fetch, keeps_b, uses, b_owns_a, b_must_be_read) = match self {
-            Self::Needs    => (O::AFirst,   P::Never,       H::Yes,          S::No,      L::ByA,     F::Yes,    Y, Y, N, N),
-            Self::Uses     => (O::Any,      P::Never,       H::Yes,          S::No,      L::ByA,     F::Yes,    Y, Y, N, N),
-            Self::RoutesTo => (O::Any,      P::Never,       H::ByRoute,      S::No,      L::ByA,     F::Yes,    Y, N, N, N),
-            Self::Names    => (O::Any,      P::Never,       H::ByRule,       S::No,      L::ByA,     F::No,     N, N, N, N),
-            Self::Carries  => (O::AFirst,   P::Never,       H::ThroughUsers, S::No,      L::ByA,     F::Yes,    Y, Y, N, N),
-            Self::DiesWith => (O::Together, P::AsPart,      H::Yes,          S::Always,  L::Both,    F::Always, Y, N, Y, Y),
-            Self::MemberOf => (O::ByStack,  P::AsPart,      H::Yes,          S::IfWhole, L::ByA,     F::Always, Y, N, N, N),
-            Self::MadeIn   => (O::Any,      P::Never,       H::No,           S::No,      L::ByA,     F::No,     N, N, N, Y),
-            Self::ChildOf  => (O::AFirst,   P::AsPart,      H::Yes,          S::IfWhole, L::Both,    F::Yes,    Y, N, N, N),
-            Self::Exposes  => (O::AFirst,   P::AsPart,      H::Yes,          S::No,      L::ByA,     F::Yes,    Y, N, N, N),
-            Self::MadeBy   => (O::BFirst,   P::FromMakers,  H::No,           S::Always,  L::ByA,     F::Yes,    N, N, Y, Y),
-            Self::PointsAt => (O::AFirst,   P::FromTargets, H::No,           S::Always,  L::Neither, F::No,     N, N, N, N),
-            Self::Follows  => (O::AFirst,   P::FromVoucher, H::No,           S::Always,  L::Neither, F::No,     N, N, N, N),
+        let (order, passes, holds, spares, places, fetch, outlives, [keeps_b, uses, b_owns_a, b_must_be_read, leads, makes_data]) = match self {
+            Self::Needs      => (O::AFirst,   P::Never,        H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   [Y, Y, N, N, N, N]),
+            Self::Uses       => (O::Any,      P::Never,        H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   [Y, Y, N, N, N, N]),
+            Self::RoutesTo   => (O::Any,      P::Never,        H::ByRoute,      S::No,      L::ByA,     F::Yes,    V::Never,   [Y, N, N, N, N, N]),
+            Self::Names      => (O::Any,      P::Never,        H::ByRule,       S::No,      L::ByA,     F::No,     V::Never,   [N, N, N, N, N, N]),
+            Self::Carries    => (O::AFirst,   P::Never,        H::ThroughUsers, S::No,      L::ByA,     F::Yes,    V::Never,   [Y, Y, N, N, N, N]),
+            Self::DiesWith   => (O::Together, P::AsPart,       H::Yes,          S::Always,  L::Both,    F::Always, V::IfBound, [Y, N, Y, Y, N, N]),
+            Self::MemberOf   => (O::ByStack,  P::AsPart,       H::Yes,          S::IfWhole, L::ByA,     F::Always, V::AsOurs,  [Y, N, N, N, N, N]),
+            Self::MadeIn     => (O::Any,      P::Never,        H::No,           S::No,      L::ByA,     F::No,     V::Never,   [N, N, N, Y, N, N]),
+            Self::ChildOf    => (O::AFirst,   P::AsPart,       H::Yes,          S::IfWhole, L::Both,    F::Yes,    V::Never,   [Y, N, N, N, N, N]),
+            Self::PartOf     => (O::AFirst,   P::AsPart,       H::Yes,          S::Always,  L::Both,    F::Yes,    V::Never,   [Y, N, N, N, N, N]),
+            Self::RetainedBy => (O::Any,      P::Never,        H::No,           S::No,      L::ByA,     F::No,     V::Never,   [N, N, N, N, N, Y]),
+            Self::Exposes    => (O::AFirst,   P::AsPart,       H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   [Y, N, N, N, N, N]),
+            Self::MadeBy     => (O::BFirst,   P::FromMakers,   H::No,           S::Always,  L::ByA,     F::Yes,    V::AsOurs,  [N, N, Y, Y, N, N]),
+            Self::PointsAt   => (O::AFirst,   P::FromTargets,  H::No,           S::Always,  L::Neither, F::No,     V::Never,   [N, N, N, N, Y, N]),
+            Self::Follows    => (O::AFirst,   P::FromVoucher,  H::No,           S::Always,  L::Neither, F::No,     V::Never,   [N, N, N, N, N, N]),
+            Self::SpeaksFor  => (O::AFirst,   P::FromSubjects, H::No,           S::Always,  L::Neither, F::No,     V::Never,   [N, N, N, N, N, N]),
+            Self::SendsTo    => (O::Any,      P::Never,        H::No,           S::No,      L::Neither, F::No,     V::Never,   [N, N, N, N, Y, N]),
         };
-        Meaning { order, passes, holds, spares, places, fetch, keeps_b, uses, b_owns_a, b_must_be_read }
-    }
+        Meaning { outlives, leads, makes_data, order, passes, holds, spares, places, fetch, keeps_b, uses, b_owns_a, b_must_be_read } }
 }
 
 /// The questions that the rules ask most.
@@ -174,6 +202,16 @@ impl Meaning {
 
     pub fn is_pointing(self) -> bool {
         self.passes == Passes::FromTargets
+    }
+
+    /// One record is evidence for the other.
+    pub fn is_vouching(self) -> bool {
+        matches!(self.passes, Passes::FromVoucher | Passes::FromSubjects)
+    }
+
+    /// A's own tags name B as where it came from, and nothing else follows from that.
+    pub fn is_origin(self) -> bool {
+        self.b_must_be_read && self.passes == Passes::Never
     }
 
     pub fn is_carrying(self) -> bool {

@@ -47,6 +47,19 @@ pub enum Protection {
 pub enum Data {
     Live,
     Backup,
+    /// By its stack's template.
+    Retained,
+}
+
+/// Which part of a resource could not be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hidden {
+    #[default]
+    Tags,
+    /// Its own service refused, but the tag search has told its tags.
+    TagsFromSearch,
+    /// Its protection, members or holders.
+    Details,
 }
 
 /// The service that alone can remove a resource.
@@ -97,6 +110,9 @@ pub struct Resource {
     pub monthly_usd: f64,
     /// Why its tags or details could not be read. Such a resource is never deleted.
     pub unread: Option<Failure>,
+    pub hidden: Hidden,
+    /// Why what it uses could not be read.
+    pub unlinked: Option<Failure>,
     pub facts: Facts,
 }
 
@@ -109,8 +125,14 @@ pub struct Facts {
     pub private_address: Option<IpAddr>,
     pub api_server: Option<Rc<ApiServer>>,
     pub record: Option<Rc<ZoneRecord>>,
-    /// The instances that a classic balancer sends traffic to.
-    pub targets: Vec<String>,
+    /// A stack whose template could not be read may retain any member.
+    pub template_unread: bool,
+    /// What a stack retains, of kinds that teardown does not know.
+    pub retains_unknown: Vec<String>,
+    /// AWS may make it again shortly after its cluster has gone.
+    pub may_return: bool,
+    /// What shows a user to be a person's.
+    pub personal: Option<&'static str>,
     /// What its own API wants besides its id, such as a queue's URL. Only its own kind reads these.
     pub handles: Vec<String>,
 }
@@ -144,6 +166,8 @@ impl Resource {
             answers_to: Vec::new(),
             monthly_usd: 0.0,
             unread: None,
+            hidden: Hidden::Tags,
+            unlinked: None,
             facts: Facts::default(),
         }
     }

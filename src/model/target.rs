@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::approval::Approval;
 use super::kind::{Kind, Role};
 use super::resource::{Resource, Tags};
 
@@ -72,7 +73,7 @@ pub struct Reach {
     pub revokes_rules: bool,
     /// Keep or protection on a control plane stops everything.
     pub heeds_control_plane: bool,
-    /// Whatever `--data` says, what is named goes.
+    /// Data goes unless `--data keep` is given.
     pub takes_data: bool,
     pub lists: Lists,
 }
@@ -194,6 +195,9 @@ pub struct Target {
     /// The kind and name of the role or user that the run acts as.
     pub caller: Option<(&'static str, String)>,
     pub bounds: Option<Bounds>,
+    pub approval: Option<Approval>,
+    /// Where no namesake is searched for.
+    pub excluded_regions: BTreeSet<String>,
 }
 
 impl Target {
@@ -206,6 +210,8 @@ impl Target {
             skipped: BTreeSet::new(),
             caller: None,
             bounds: None,
+            approval: None,
+            excluded_regions: BTreeSet::new(),
         }
     }
 

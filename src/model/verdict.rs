@@ -13,7 +13,7 @@ use super::resource::{Data, Manager, Resource, Tags, Untouchable};
 pub enum Evidence {
     Mark(Mark),
     Holodeck(String),
-    /// Its contents name this cluster.
+    /// Its name or contents name this cluster.
     Contents(String),
     AlsoTagged(Tags),
     Given,
@@ -43,12 +43,15 @@ pub enum KeepReason {
     GoesWithVpc,
     Data,
     Backup,
+    Contrary(Contrary),
     /// For the sake of something else that is kept.
     For(Bond, Rc<Resource>),
     /// Foreign, and in the way.
     Holder(Box<Holder>),
-    /// Foreign, and used by the cluster. With one of its tags that names the cluster.
-    Used(Option<(String, String)>),
+    /// Foreign, and used by the cluster.
+    Used {
+        by_others_too: bool,
+    },
     /// An earlier scan showed it to be ours, and the latest does not.
     NoLongerOurs,
 }
@@ -63,10 +66,16 @@ pub enum BlockReason {
     ControlPlaneStays(Rc<Resource>),
     Untouchable(Untouchable),
     GoesWithVpc,
-    Contested {
-        ours: Option<String>,
-        other: String,
-    },
+    Contested(String),
+    Contrary(Contrary),
+    /// It may be a namesake's, in a region that could not be read.
+    UnreadRegion(Option<String>, Failure),
+    /// What this other uses could not be read.
+    UnreadUser(Rc<Resource>, Failure),
+    /// It is the only evidence for records that could not be listed.
+    UnreadRecords(Failure),
+    /// It shows a control plane that could not be read.
+    UnreadControlPlane(&'static Kind),
     Latecomer,
     /// A cluster of the same name is in this region or VPC.
     Namesake(String),
@@ -77,6 +86,7 @@ pub enum BlockReason {
     OutsidePlan,
     Skipped,
     NoDeleter,
+    Personal(&'static str),
     Managed(Manager),
     GivenUp(GivenUp),
     /// AWS refuses, and no scan shows why.
@@ -85,6 +95,16 @@ pub enum BlockReason {
     Waited(String),
     Deleting,
     ListFailed,
+}
+
+/// What speaks against indirect evidence.
+#[derive(Clone, Debug)]
+pub enum Contrary {
+    LeadsTo(Rc<Resource>),
+    /// A balancer in another region, by its host name.
+    LeadsAbroad(String),
+    Serves(Rc<Resource>),
+    PartOf(Rc<Resource>),
 }
 
 /// How one resource's staying makes another stay.
@@ -114,6 +134,8 @@ pub enum GivenUp {
     /// With AWS's own words.
     KeepsFailing(String),
     Remade,
+    /// Its delete was accepted long ago, and lists still show it.
+    Lingers,
 }
 
 impl Stay {
@@ -134,8 +156,8 @@ pub enum Refusal {
     UntouchableVpc(String, Untouchable),
     SharedVpc { vpc: String, key: String },
     SeveralClusters { vpc: String, clusters: Vec<String> },
-    NotFound { name: String },
-    LacksTag { name: String, key: String, value: String },
-    TooOld { name: String, age: Duration, limit: Duration },
+    NotFound { subject: String },
+    LacksTag { subject: String, whole: bool, key: String, value: String },
+    TooOld { subject: String, age: Duration, limit: Duration },
     TooManyLive { live: usize, most: usize },
 }

@@ -90,7 +90,9 @@ pub fn hint(failure: &Failure) -> String {
 
 /// Its code, message and hint.
 fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
-    let of_vpc = |message| ("VpcRefused", message, "remove each cluster with `teardown cluster --id NAME`".to_owned());
+    let of_vpc = |message| {
+        ("VpcRefused", message, "to remove only what is your own cluster's, use `teardown cluster`".to_owned())
+    };
     let of_guard = |message, flag: &str| ("Guard", message, format!("check the name and region, or change {flag}"));
     match refusal {
         Refusal::Ambiguous { names, vpcs } => (
@@ -108,13 +110,16 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
         Refusal::SeveralClusters { vpc, clusters } => {
             of_vpc(format!("{vpc} holds several clusters: {}", clusters.join(", ")))
         }
-        Refusal::NotFound { name } => of_guard(format!("nothing of cluster {name} was found"), "--must-exist"),
-        Refusal::LacksTag { name, key, value } => of_guard(
-            format!("cluster {name} lacks the tag {key}={value} on its control plane, VPC or every instance"),
+        Refusal::NotFound { subject } => of_guard(format!("nothing of {subject} was found"), "--must-exist"),
+        Refusal::LacksTag { subject, whole, key, value } => of_guard(
+            format!(
+                "{subject} lacks the tag {key}={value}{}",
+                if *whole { " on its control plane, VPC or every instance" } else { "" }
+            ),
             "--require-tag",
         ),
-        Refusal::TooOld { name, age, limit } => of_guard(
-            format!("cluster {name} is {} old, which is more than {}", words::duration(*age), words::duration(*limit)),
+        Refusal::TooOld { subject, age, limit } => of_guard(
+            format!("{subject} is {} old, which is more than {}", words::duration(*age), words::duration(*limit)),
             "--max-age",
         ),
         Refusal::TooManyLive { live, most } => (
@@ -125,17 +130,28 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
     }
 }
 
+pub fn unread_region(region: Option<&str>, failure: &Failure) -> String {
+    match region {
+        Some(region) => format!("{region} could not be searched for a cluster of the same name ({})", failure.code),
+        None => format!("the regions could not be listed, to search for a cluster of the same name ({failure})"),
+    }
+}
+
 pub fn warning(warning: &Warning) -> String {
     match warning {
         Warning::Unread { resource, failure } => {
             format!("could not read the tags of {resource} ({}); it is taken for a stranger's", failure.code)
         }
         Warning::Unmarked { resource, failure } => format!("could not mark {resource} ({failure})"),
-        Warning::UnreadRegion { region: None, failure } => {
-            format!("could not list the regions to look for a cluster of the same name ({failure})")
+        Warning::UnreadZone { zone, failure } => format!(
+            "could not read the records of the zone {zone} ({}); any that point at the target stay",
+            failure.code
+        ),
+        Warning::MayReturn { resource } => {
+            format!("EKS may make {resource} again in the next minutes; `teardown verify` would show it")
         }
-        Warning::UnreadRegion { region: Some(region), failure } => {
-            format!("could not look for a cluster of the same name in {region} ({})", failure.code)
+        Warning::Retained { stack, members } => {
+            format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
         }
         Warning::Own(text) => text.clone(),
     }

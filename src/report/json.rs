@@ -3,15 +3,24 @@
 use serde::Serialize;
 
 use super::errors::{self, ErrorEntry};
-use super::reasons;
+use super::{reasons, words};
 use crate::aws::prices;
 use crate::model::error::Exit;
 use crate::model::outcome::{Change, Item, Outcome, Place, Summary};
 
 pub const SCHEMA: u32 = 1;
 
+/// What would act on a terminal or a workflow's log is escaped, which changes nothing for a reader of JSON.
 pub fn pretty(document: &impl Serialize) -> String {
-    serde_json::to_string_pretty(document).unwrap_or_default() + "\n"
+    let mut text = String::new();
+    for letter in serde_json::to_string_pretty(document).unwrap_or_default().replace("##[", r"#\u0023[").chars() {
+        if letter != '\n' && words::acts(letter) {
+            text += &format!(r"\u{:04x}", u32::from(letter));
+        } else {
+            text.push(letter);
+        }
+    }
+    text + "\n"
 }
 
 pub fn cents(dollars: f64) -> f64 {

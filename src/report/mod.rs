@@ -44,17 +44,15 @@ impl Report {
     pub fn of_run(place: &Place, summary: &Summary, text: String) -> Self {
         Self::new(summary, &json::Run::new(place, summary), vec![digest::Run::new(place, summary)], text)
     }
-
-    /// For output that has one form only.
-    pub fn plain(text: String) -> Self {
-        Self { json: text.clone(), ..Self::new(&Summary::default(), &(), Vec::new(), text) }
-    }
 }
 
-/// A reader that has gone away is no reason to abandon a run, so a failed write is ignored.
-pub fn print(text: &str) {
-    let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+/// On a thread of its own, since a pipe that nobody reads would otherwise stop the clock and the signals.
+pub async fn print(text: String) -> std::io::Result<()> {
+    let write = move || {
+        let mut stdout = std::io::stdout().lock();
+        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+    };
+    tokio::task::spawn_blocking(write).await?
 }
 
 pub fn print_aside(text: &str) {

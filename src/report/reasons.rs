@@ -1,11 +1,11 @@
 //! Evidence, reasons, hints and changes in words.
 
-use super::errors;
+use super::{errors, words};
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item};
 use crate::model::relation::Passes;
 use crate::model::resource::{Data, Resource, Untouchable};
-use crate::model::verdict::{BlockReason, Bond, Evidence, GivenUp, Holder, KeepReason, Stay};
+use crate::model::verdict::{BlockReason, Bond, Contrary, Evidence, GivenUp, Holder, KeepReason, Stay};
 
 pub fn mark(mark: &Mark, resource: &Resource) -> String {
     match &mark.key {
@@ -19,7 +19,8 @@ pub fn evidence(item: &Item) -> String {
     match evidence {
         Evidence::Mark(found) => mark(found, &item.resource),
         Evidence::Holodeck(name) => format!("tags Project=holodeck and Name={name}"),
-        Evidence::Contents(name) => format!("its contents name {name}"),
+        Evidence::Contents(name) if item.resource.facts.record.is_some() => format!("its contents name {name}"),
+        Evidence::Contents(name) => format!("named for {name}"),
         Evidence::AlsoTagged(tags) => {
             let pairs: Vec<String> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
             format!("tag {} (--also-tagged)", pairs.join(", "))
@@ -28,7 +29,7 @@ pub fn evidence(item: &Item) -> String {
         Evidence::Through(Passes::AsPart | Passes::Never, parent) => format!("part of {parent}"),
         Evidence::Through(Passes::FromMakers, maker) => format!("made by {maker}"),
         Evidence::Through(Passes::FromTargets, target) => format!("points at {target}"),
-        Evidence::Through(Passes::FromVoucher, voucher) => format!("goes with {voucher}"),
+        Evidence::Through(Passes::FromVoucher | Passes::FromSubjects, voucher) => format!("goes with {voucher}"),
         Evidence::MadeFor(instance) => format!("made for {instance}"),
         Evidence::Remembered(parent) => format!("was part of {parent}"),
         Evidence::Wears(group) => format!("uses {group}"),
@@ -83,6 +84,15 @@ fn bonded(bond: Bond, other: &Resource) -> Words {
     alone(format!("{verb} {other}"))
 }
 
+fn against(contrary: &Contrary) -> String {
+    match contrary {
+        Contrary::LeadsTo(other) => format!("leads to {other}, which is alive and not the target's"),
+        Contrary::LeadsAbroad(host) => format!("leads to {host}, in another region"),
+        Contrary::Serves(other) => format!("serves {other}, which is alive and not the target's"),
+        Contrary::PartOf(other) => format!("is part of {other}, which is not the target's"),
+    }
+}
+
 fn kept(reason: &KeepReason, resource: &Resource) -> Words {
     const USED: &str = "used by the cluster, but not marked as its own";
     match reason {
@@ -90,15 +100,20 @@ fn kept(reason: &KeepReason, resource: &Resource) -> Words {
         KeepReason::Borrowed => alone("shared: lent to the cluster, not owned by it"),
         KeepReason::Untouchable(what) => alone(format!("is {}", untouchable(*what))),
         KeepReason::GoesWithVpc => alone("goes only with its VPC"),
-        KeepReason::Data => alone("data, kept by --data keep"),
+        KeepReason::Data => next(
+            "data, kept by --data keep",
+            format!(
+                "a later sweep with --data delete would take kept data as leftovers; tag it {} to prevent that",
+                marks::KEEP
+            ),
+        ),
+        KeepReason::Contrary(contrary) => alone(against(contrary)),
         KeepReason::Backup => alone("a backup: only --data purge deletes it"),
         KeepReason::For(bond, other) => bonded(*bond, other),
         KeepReason::Holder(who) => holder(who, resource),
-        KeepReason::Used(Some((key, value))) => {
-            next(USED, format!("to delete it too, pass --also-tagged {key}={value}"))
-        }
-        KeepReason::Used(None) => {
-            next(USED, "to delete it too, claim it with --also-tagged K=V, or run `teardown resource ID`")
+        KeepReason::Used { by_others_too: true } => alone("used by the cluster, and by others"),
+        KeepReason::Used { by_others_too: false } => {
+            next(USED, format!("if nothing else needs it, run `teardown resource {}`", words::quoted(&resource.id)))
         }
         KeepReason::NoLongerOurs => alone("is no longer shown to be the target's"),
     }
@@ -116,6 +131,8 @@ fn holder(holder: &Holder, resource: &Resource) -> Words {
     let subject = behind.unwrap_or_else(|| resource.to_string());
     let hint = if holder.may_leave {
         format!("AWS removes it some time after {subject} is deleted; then run again")
+    } else if let Some(name) = &holder.cluster {
+        format!("run again once cluster {name} no longer needs what this holds")
     } else if holder.rule_naming.is_some() {
         "revoke that rule, then run again".to_owned()
     } else {
@@ -129,25 +146,47 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
         BlockReason::For(bond, other) => bonded(*bond, other),
         BlockReason::Undecided(Data::Live) => next("holds data", "pass --data delete or --data keep"),
         BlockReason::Undecided(Data::Backup) => next("is a backup", "pass --data purge or --data keep"),
+        BlockReason::Undecided(Data::Retained) => next("is retained by its stack", "pass --data delete or --data keep"),
+        BlockReason::Contrary(contrary) => next(against(contrary), "run again once its owner has moved or removed it"),
+        BlockReason::Personal(sign) => {
+            next(format!("has {sign}, so it may be a person's"), "remove that if it is not, then run again")
+        }
+        BlockReason::UnreadRegion(region, failure) => next(
+            errors::unread_region(region.as_deref(), failure),
+            region.as_ref().map_or_else(
+                || errors::hint(failure),
+                |region| format!("run again, or pass --exclude-region {region} if it has none"),
+            ),
+        ),
+        BlockReason::UnreadUser(user, failure) => {
+            next(format!("may be used by {user}, which could not be read"), errors::hint(failure))
+        }
+        BlockReason::UnreadRecords(failure) => next(
+            "DNS records may point at it, and could not be listed",
+            format!("{}; or pass --skip route53 if none does", errors::hint(failure)),
+        ),
+        BlockReason::UnreadControlPlane(kind) => next(
+            format!("belongs to an {} that could not be read, and may be kept or protected", kind.name),
+            format!("run again with access to {}, and without leaving it out", kind.service),
+        ),
+        BlockReason::GivenUp(GivenUp::Lingers) => {
+            next("AWS accepted the change, and still shows it unmade", "run again later")
+        }
         BlockReason::Protected => next("protected against deletion", "pass --disable-protection to lift it"),
         BlockReason::KeptControlPlane => next(format!("tagged {}", marks::KEEP), "remove the tag, then run again"),
         BlockReason::ControlPlaneStays(plane) => alone(format!("nothing is deleted while {plane} stays")),
         BlockReason::Untouchable(what) => next(format!("is {}", untouchable(*what)), "teardown never deletes it"),
         BlockReason::GoesWithVpc => next("goes only with its VPC", "remove the VPC with `teardown vpc`"),
-        BlockReason::Contested { ours, other } => next(
-            format!("also claimed by cluster {other}"),
-            format!(
-                "if both names are one cluster, pass --id {} --id {other}; else remove the wrong tag",
-                ours.as_deref().unwrap_or("NAME")
-            ),
-        ),
+        BlockReason::Contested(other) => {
+            next(format!("also claimed by cluster {other}"), "remove whichever tag is wrong, then run again")
+        }
         BlockReason::Latecomer => next(
             "appeared during the run in another VPC, so it may be a new cluster's of the same name",
             "if it is this cluster's, run again",
         ),
         BlockReason::Namesake(place) => next(
             format!("may belong to the cluster of the same name in {place}"),
-            format!("if it is this cluster's, run `teardown resource {}`", resource.id),
+            format!("if it is this cluster's, run `teardown resource {}`", words::quoted(&resource.id)),
         ),
         BlockReason::Unread(failure) => next(format!("could not be read ({failure})"), errors::hint(failure)),
         BlockReason::UnreadList(kind, failure) => {

@@ -40,6 +40,7 @@ impl<'a> Entry<'a> {
         match &self.swept.ruling {
             Ruling::Expired(Expiry::Age(age)) => format!("{} old", words::duration(*age)),
             Ruling::Expired(Expiry::Tag(time)) => format!("expired at {time}"),
+            Ruling::Expired(Expiry::Begun(time)) => format!("a sweep began to remove it at {time}"),
             Ruling::Spared(why) => reprieve(why),
             Ruling::Doubtful(why) => doubt(why),
             Ruling::Undated(_) => format!("undated: it ages from its {} stamp", marks::FIRST_SEEN),
@@ -71,6 +72,7 @@ fn reprieve(reprieve: &Reprieve) -> String {
         Reprieve::Until(time) => format!("expires at {time}"),
         Reprieve::TooManyLive => "too many live clusters have expired at once".to_owned(),
         Reprieve::UnfinishedRun(run) => format!("{} is unfinished", ci_run(run)),
+        Reprieve::AliveIn(region) => format!("a cluster of this name is alive in {region}"),
         Reprieve::CameToLife => "it came to life during the sweep".to_owned(),
         Reprieve::Serves(other) => format!("its leftovers serve {other}, which is live and not its own"),
     }
@@ -87,7 +89,7 @@ fn doubt(doubt: &Doubt) -> String {
             let text = member.tag(marks::EXPIRES).unwrap_or_default();
             format!("the tag {}={text} on {member} is neither RFC 3339 nor a date", marks::EXPIRES)
         }
-        Doubt::Elsewhere(warning) => errors::warning(warning),
+        Doubt::Elsewhere(region, failure) => errors::unread_region(region.as_deref(), failure),
         Doubt::UnknownRun(run, cause) => format!("cannot tell whether {} has finished: {cause}", ci_run(run)),
     }
 }

@@ -211,7 +211,7 @@ impl Page {
 fn evidence(item: &Item) -> String {
     let evidence = reasons::evidence(item);
     match item.resource.data {
-        Some(Data::Live) => format!("DATA: {evidence}"),
+        Some(Data::Live | Data::Retained) => format!("DATA: {evidence}"),
         Some(Data::Backup) => format!("BACKUP: {evidence}"),
         None => evidence,
     }

@@ -2,10 +2,17 @@
 
 use std::time::Duration;
 
+pub fn acts(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// An id as one word of a command.
+pub fn quoted(id: &str) -> String {
+    shlex::try_quote(id).map_or_else(|_| "ID".to_owned(), Into::into)
+}
+
 /// Keeps text from users or AWS from acting on a terminal, or as a command in a workflow's log.
 pub fn inert(text: &str) -> String {
-    let acts =
-        |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let escaped: String = text
         .chars()
         .map(|letter| if acts(letter) { letter.escape_default().to_string() } else { letter.to_string() })

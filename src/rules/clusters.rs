@@ -6,14 +6,15 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::Case;
+use super::laws::Law;
 use super::ownership::{self, Claim, Claims, namesakes};
 use super::verdicts::{self, Member};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
-use crate::model::marks;
 use crate::model::memory::Memory;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Target;
+use crate::model::{approval, marks};
 
 /// One cluster, or one of several that share a name.
 #[derive(Clone, Debug)]
@@ -24,6 +25,8 @@ pub struct Cluster {
     pub members: Vec<Rc<Resource>>,
     /// The members that teardown may tag, by id.
     taggable: BTreeMap<String, Member>,
+    /// The members that come and go with another, and are no instance.
+    parts: BTreeSet<String>,
     /// The members that lie in each VPC.
     by_vpc: BTreeMap<String, Vec<Rc<Resource>>>,
 }
@@ -83,9 +86,14 @@ impl Cluster {
             members: Vec::new(),
             taggable: BTreeMap::new(),
             by_vpc: BTreeMap::new(),
+            parts: BTreeSet::new(),
         };
-        for (&at, _) in own {
+        let kept_plumbing = claims.withheld.keys().filter(|&&at| marks::is_kept(&inventory[at]));
+for &at in own.map(|(at, _)| at).chain(kept_plumbing) {
             cluster.members.push(inventory[at].clone());
+            if inventory.owners(at).next().is_some() && inventory[at].kind.role != Role::Instance {
+                cluster.parts.insert(inventory[at].id.clone());
+            }
             cluster.taggable.extend(verdicts::member(claims, inventory, at).map(|member| (member.id.clone(), member)));
             if let Some(vpc) = inventory.vpc_of(at) {
                 cluster.by_vpc.entry(vpc.to_owned()).or_default().push(inventory[at].clone());
@@ -132,16 +140,63 @@ impl Cluster {
         let has = |member: &Rc<Resource>| member.tag(key) == Some(value);
         let instances: Vec<_> = self.playing(Role::Instance).collect();
         let mut others = self.anchors().into_iter().filter(|anchor| anchor.kind.role != Role::Instance);
-        others.any(has) || (!instances.is_empty() && instances.into_iter().all(has))
+        others.any(has)
+            || (!instances.is_empty() && instances.into_iter().all(has))
+            || self.approved(&approval::word_for(key, value)).is_some()
+    }
+
+    /// When an earlier run approved this very cluster with the word: its VPC has the stamp, and no machine is newer.
+    pub fn approved(&self, word: &str) -> Option<Timestamp> {
+        // A VPC that is kept for a member's sake is not stamped.
+        let vpc = self.playing(Role::Vpc).next().filter(|_| !self.members.iter().any(|member| marks::is_kept(member)));
+        let bearers = self.members.iter().filter(|member| vpc.is_none_or(|vpc| vpc.id == member.id));
+        let at = bearers.filter_map(|member| approval::stamped(member, word)).max()?;
+        self.playing(Role::ControlPlane).chain(self.running()).all(|machine| machine.created <= Some(at)).then_some(at)
+    }
+
+    /// Whether these bearers of a tag or date speak for the whole cluster. One stray never does.
+    pub fn is_spoken_for(&self, by: impl Fn(&Resource) -> bool) -> bool {
+        let anchors = self.anchors();
+        let peers: Vec<_> = anchors
+            .iter()
+            .filter(|anchor| {
+                !matches!(anchor.kind.role, Role::ControlPlane | Role::Vpc)
+                    && anchor.kind.taggable
+                    && !self.parts.contains(&anchor.id)
+            })
+            .collect();
+        let bearers = peers.iter().filter(|peer| by(peer)).count();
+        let by_a_head = self.playing(Role::ControlPlane).chain(self.playing(Role::Vpc)).any(|head| by(head));
+        by_a_head || bearers * 2 > peers.len() || (bearers > 0 && !Law::Contrary.holds())
+    }
+
+    /// Its control plane's date, or its oldest running instance's. Another member must bear that out, if any can.
+    fn started(&self) -> Option<Timestamp> {
+        let oldest = self.oldest_machine();
+        if self.playing(Role::ControlPlane).next().is_some()
+            || self.running().nth(1).is_none()
+            || !Law::Contrary.holds()
+        {
+            return oldest;
+        }
+        let is_witness = |member: &&Rc<Resource>| {
+            matches!(member.kind.role, Role::Network | Role::Balancing | Role::Launcher | Role::Stack)
+        };
+        let mut dates: Vec<Timestamp> =
+            self.running().chain(self.members.iter().filter(is_witness)).filter_map(|member| member.created).collect();
+        dates.sort_unstable();
+        oldest.map(|oldest| dates.get(1).map_or(oldest, |&second| second.max(oldest)))
+    }
+
+    pub fn oldest_machine(&self) -> Option<Timestamp> {
+        self.playing(Role::ControlPlane)
+            .next()
+            .map_or_else(|| self.running().map(|instance| instance.created).min().flatten(), |plane| plane.created)
     }
 
     /// By AWS's own dates. None if nothing is dated.
     pub fn created(&self) -> Option<Timestamp> {
-        match (self.playing(Role::ControlPlane).next(), self.running().next()) {
-            (Some(control_plane), _) => control_plane.created,
-            (None, Some(_)) => self.running().map(|instance| instance.created).min().flatten(),
-            (None, None) => self.members.iter().filter_map(|member| member.created).max(),
-        }
+        if self.is_live() { self.started() } else { self.members.iter().filter_map(|member| member.created).max() }
     }
 
     /// The leftovers that only a first-seen stamp can date: they may be a cluster being born.
@@ -177,10 +232,18 @@ impl Cluster {
     /// The most specific tool whose marks it bears.
     pub fn creator(&self) -> &'static str {
         let any_key = |part: &str| self.members.iter().any(|member| member.tags.keys().any(|key| key.contains(part)));
+        // OpenShift's installer writes no tag of its own, but always these names.
+        let installers =
+            ["-master-profile", "-master-role", "-master-0", "-int"].map(|suffix| format!("{}{suffix}", self.name()));
+        let has_installers_names = self
+            .members
+            .iter()
+            .filter_map(|member| member.label())
+            .any(|label| installers.iter().any(|name| name == label));
         let signs = [
             ("holodeck", self.members.iter().any(|member| marks::holodeck_name(member).is_some())),
             ("eksctl", any_key("eksctl.")),
-            ("OpenShift", any_key("openshift")),
+            ("OpenShift", any_key("openshift") || has_installers_names),
             ("Cluster API", any_key(marks::CLUSTER_API_PREFIX)),
             ("Gardener", self.name().starts_with("shoot-")),
             ("EKS", self.playing(Role::ControlPlane).next().is_some() || any_key("eks:")),

@@ -1,11 +1,11 @@
 //! What is evidence for a DNS record. Its name alone proves nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv4Addr};
 use std::rc::Rc;
 
 use super::Case;
-use crate::model::dns::{Record, Zone, ZoneRecord, host};
+use crate::model::dns::{Record, Zone, ZoneRecord, called, host, target};
 use crate::model::inventory::Idx;
 use crate::model::kind::Kind;
 use crate::model::relation::{Meaning, Relation};
@@ -46,114 +46,154 @@ impl Record {
     }
 }
 
-/// Turns records into resources, each linked to whatever is evidence for it.
-pub fn resources(kinds: &Kinds, zones: &[Zone]) -> Vec<Resource> {
-    let twins = twins(zones);
-    let mut all = Vec::new();
+/// Turns records into resources, each linked to whatever is evidence for it. `region` is the run's.
+pub fn resources(kinds: &Kinds, zones: &[Zone], region: &str) -> Vec<Resource> {
+    let (delegated, mut all) = (delegated(zones), Vec::new());
     for zone in zones {
-        let registry: HashMap<String, &Record> = zone
-            .records
-            .iter()
-            .filter(|record| record.external_dns_owner().is_some())
-            .map(|record| (format!("{} {}", host(&record.name), record.set_id), record))
-            .collect();
-        let is_apex =
-            |record: &Record| matches!(record.record_type.as_str(), "SOA" | "NS") && host(&record.name) == zone.name;
-        for record in zone.records.iter().filter(|record| !is_apex(record)) {
-            let mut resource = describe(kinds, zone, record);
-            resource.link(
-                Relation::Follows,
-                kinds.record,
-                vouchers(record, &registry).iter().map(|voucher| voucher.id(zone)),
-            );
-            let key = (zone.id.as_str(), host(&record.name), record.record_type.as_str());
-            resource.link(Relation::Follows, kinds.record, twins.get(&key).into_iter().flatten());
+        let registry = Registry::of(zone);
+        for record in zone.records.iter().filter(|record| !is_apex(zone, record)) {
+            let mut resource = describe(kinds, zone, record, region);
+            for voucher in registry.vouchers(record) {
+                resource.link(Relation::Follows, kinds.record, [voucher.id(zone)]);
+                resource.link_from(Relation::SpeaksFor, kinds.record, [voucher.id(zone)]);
+            }
+            if record.record_type == "NS"
+                && let Some([child]) = delegated.get(&delegation(record)).map(Vec::as_slice)
+            {
+                resource.link(Relation::PointsAt, kinds.zone, [child]);
+            }
             all.push(resource);
         }
     }
     all
 }
 
-fn describe(kinds: &Kinds, zone: &Zone, record: &Record) -> Resource {
+fn is_apex(zone: &Zone, record: &Record) -> bool {
+    matches!(record.record_type.as_str(), "SOA" | "NS") && host(&record.name) == zone.name
+}
+
+type Delegation = (String, BTreeSet<String>);
+
+fn delegation(record: &Record) -> Delegation {
+    (host(&record.name), record.values.iter().map(|server| host(server)).collect())
+}
+
+/// The public zones that each name and set of servers leads to.
+fn delegated(zones: &[Zone]) -> HashMap<Delegation, Vec<&str>> {
+    let mut all: HashMap<_, Vec<&str>> = HashMap::new();
+    for zone in zones.iter().filter(|zone| !zone.private) {
+        for servers in zone.records.iter().filter(|record| record.record_type == "NS" && is_apex(zone, record)) {
+            all.entry(delegation(servers)).or_default().push(&zone.id);
+        }
+    }
+    all
+}
+
+/// The region in a balancer's host name.
+fn region_of(host: &str) -> Option<&str> {
+    let mut labels = host.trim_end_matches(".cn").strip_suffix(".amazonaws.com")?.rsplit('.');
+    match (labels.next()?, labels.next()?, labels.next()?) {
+        ("elb", region, _) | (region, "elb", _) => Some(region),
+        _ => None,
+    }
+}
+
+fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resource {
     let mut resource = Resource::new(kinds.record, record.id(zone));
     resource.name = Some(host(&record.name));
-    resource.facts.record =
-        Some(Rc::new(ZoneRecord { record: record.clone(), zone: zone.id.clone(), visible_in: zone.vpcs.clone() }));
+
     resource.link(Relation::ChildOf, kinds.zone, [&zone.id]);
     if let Some(owner) = record.external_dns_owner() {
         resource.answers_to.extend([owner].into_iter().chain(owner.strip_prefix("kops-")).map(str::to_owned));
     }
     resource.answers_to.extend(record.kops_cluster());
+    let mut abroad = None;
     if matches!(record.record_type.as_str(), "A" | "AAAA" | "CNAME") {
-        for value in record.alias.iter().cloned().chain(record.values.iter().map(|value| host(value))) {
+        resource.aliases.push(called(&host(&record.name)));
+        let values =
+            record.alias.iter().chain(&record.values).filter(|value| !KOPS_PLACEHOLDERS.contains(&value.as_str()));
+        for value in values.map(|value| target(value)) {
             for kind in if value.parse::<IpAddr>().is_ok() { kinds.with_address } else { kinds.with_host_name } {
                 resource.link(Relation::PointsAt, kind, [&value]);
             }
+            abroad = abroad.or(region_of(&value).is_some_and(|its| its != region).then_some(value));
         }
     }
+    resource.facts.record = Some(Rc::new(ZoneRecord {
+        record: record.clone(),
+        zone: zone.id.clone(),
+        visible_in: zone.vpcs.clone(),
+        abroad,
+    }));
     resource
 }
 
-/// The external-dns registry records that speak for a record, if they agree on its owner.
-fn vouchers<'a>(record: &Record, registry: &HashMap<String, &'a Record>) -> Vec<&'a Record> {
-    let prefixes: &[&str] = match (record.record_type.as_str(), &record.alias) {
-        ("A", None) => &["", "a-"],
-        ("A", Some(_)) => &["", "a-", "cname-"],
-        ("AAAA", _) => &["", "aaaa-"],
-        ("CNAME", _) => &["", "cname-"],
-        _ => &[],
-    };
-    let name = host(&record.name);
-    let found: Vec<&Record> = prefixes
-        .iter()
-        .filter_map(|prefix| registry.get(&format!("{prefix}{name} {}", record.set_id)).copied())
-        .collect();
-    let agreed = found.windows(2).all(|pair| pair[0].external_dns_owner() == pair[1].external_dns_owner());
-    if agreed { found } else { Vec::new() }
-}
+/// A zone's external-dns registry records, by the type prefix, name and set that each may speak for.
+struct Registry<'a>(HashMap<(&'static str, String, &'a str), Vec<&'a Record>>);
 
-/// (Public zone, name, type) -> the same record in each private zone whose nearest public parent that is.
-fn twins(zones: &[Zone]) -> HashMap<(&str, String, &str), Vec<String>> {
-    let mut twins: HashMap<_, Vec<String>> = HashMap::new();
-    for zone in zones.iter().filter(|zone| zone.private) {
-        let parents = zones.iter().filter(|parent| {
-            !parent.private && (zone.name == parent.name || zone.name.ends_with(&format!(".{}", parent.name)))
-        });
-        let Some(parent) = parents.max_by_key(|parent| parent.name.len()) else { continue };
-        // A record that is evidence by itself says nothing about its namesake in another zone.
-        for record in zone
-            .records
-            .iter()
-            .filter(|record| record.external_dns_owner().is_none() && record.kops_cluster().is_none())
-        {
-            twins
-                .entry((parent.id.as_str(), host(&record.name), record.record_type.as_str()))
-                .or_default()
-                .push(record.id(zone));
+impl<'a> Registry<'a> {
+    fn of(zone: &'a Zone) -> Self {
+        let (registry, others): (Vec<&Record>, Vec<&Record>) =
+            zone.records.iter().partition(|record| record.external_dns_owner().is_some());
+        let names: BTreeSet<String> = others.into_iter().map(|record| host(&record.name)).collect();
+        let mut by_subject: HashMap<_, Vec<&Record>> = HashMap::new();
+        for record in registry {
+            let name = host(&record.name);
+            // `--txt-prefix` is understood where it is whole labels, as in `_external-dns.cname-shop`.
+            let starts = [0].into_iter().chain(name.match_indices('.').map(|(at, _)| at + 1));
+            let typed = starts
+                .flat_map(|start| {
+                    ["a-", "aaaa-", "cname-"].map(|prefix| Some((prefix, name[start..].strip_prefix(prefix)?)))
+                })
+                .flatten();
+            let readings = [("", name.as_str())].into_iter().chain(typed);
+            if let Some((prefix, subject)) = readings.into_iter().find(|(_, subject)| names.contains(*subject)) {
+                by_subject.entry((prefix, subject.to_owned(), record.set_id.as_str())).or_default().push(record);
+            }
         }
+        Self(by_subject)
     }
-    twins
+
+    /// Those that speak for a record, if they agree on its owner.
+    fn vouchers(&self, record: &'a Record) -> Vec<&'a Record> {
+        let prefixes: &[&str] = match (record.record_type.as_str(), &record.alias) {
+            ("A", None) => &["", "a-"],
+            ("A", Some(_)) => &["", "a-", "cname-"],
+            ("AAAA", _) => &["", "aaaa-"],
+            ("CNAME", _) => &["", "cname-"],
+            _ => &[],
+        };
+        let of = |prefix: &&'static str| self.0.get(&(*prefix, host(&record.name), record.set_id.as_str()));
+        let found: Vec<&Record> = prefixes.iter().filter_map(of).flatten().copied().collect();
+        let agreed = found.windows(2).all(|pair| pair[0].external_dns_owner() == pair[1].external_dns_owner());
+        if agreed { found } else { Vec::new() }
+    }
 }
 
 /// Whether each of a record's values leads to something, and only to what passes the test.
 pub fn points_only_at(case: Case, at: Idx, is_ours: impl Fn(Idx) -> bool) -> bool {
+    case.inventory[at].links_out(Meaning::is_pointing).all(|value| {
+        let found = meant_by(case, at, &value.other, &is_ours);
+        !found.is_empty() && found.into_iter().all(&is_ours)
+    })
+}
+
+/// What one of a record's values leads to. It is looked up in several kinds: an address is an instance's, an
+/// interface's or elastic.
+pub fn meant_by(case: Case, at: Idx, value: &str, is_ours: impl Fn(Idx) -> bool) -> Vec<Idx> {
     let Case { inventory, target, .. } = case;
     let record = &inventory[at];
-    let dotted = format!(".{}.", record.api_name());
-    let under_our_name = target.names().iter().any(|name| dotted.contains(&format!(".{name}.")));
+    let under_our_name =
+        || target.names().iter().any(|name| format!(".{}.", record.api_name()).contains(&format!(".{name}.")));
     let visible_in = record.facts.record.as_ref().map_or(&[][..], |record| &record.visible_in);
-    let values = || record.links_out(Meaning::is_pointing);
-    values().all(|value| {
-        // Any network may use a private address, so it counts only where the record can mean ours.
-        let is_private =
-            value.other.parse::<Ipv4Addr>().is_ok_and(|address| address.is_private() || address.octets()[0] == 100);
-        let is_meant = |&&other: &&Idx| {
-            let visible = inventory.vpc_of(other).is_some_and(|vpc| visible_in.iter().any(|seen| seen == vpc));
-            !is_private || visible || (under_our_name && is_ours(other))
-        };
-        // One value is looked up in several kinds: an address is an instance's, an interface's or elastic.
-        let same_value = values().filter(|link| link.other == value.other);
-        let mut found = same_value.flat_map(|link| inventory.resolve(link)).filter(is_meant).peekable();
-        found.peek().is_some() && found.all(|&other| is_ours(other))
-    })
+    // Any network may use a private address, so it counts only where the record can mean it.
+    let is_private = value
+        .parse::<Ipv4Addr>()
+        .is_ok_and(|address| address.is_private() || matches!(address.octets(), [100, 64..128, ..]));
+    let is_meant = |&other: &Idx| {
+        let visible = inventory.vpc_of(other).is_some_and(|vpc| visible_in.iter().any(|seen| seen == vpc));
+        !is_private || visible || (is_ours(other) && under_our_name())
+    };
+    let links = record.links_out(Meaning::is_pointing).filter(|link| link.other == value);
+    links.flat_map(|link| inventory.resolve(link)).copied().filter(is_meant).collect()
 }

@@ -1,6 +1,6 @@
 //! Which clusters have expired. When in doubt, a cluster is kept. Pure.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -8,14 +8,16 @@ use globset::GlobMatcher;
 use jiff::Timestamp;
 
 use super::clusters::Cluster;
+use super::laws::Law;
 use super::plan::Action;
 use super::verdicts::Verdicts;
+use crate::model::failure::Failure;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Kind, Role};
-use crate::model::marks;
-use crate::model::outcome::Warning;
+use crate::model::{approval, marks};
+
 use crate::model::relation::Meaning;
-use crate::model::resource::{Resource, State};
+use crate::model::resource::{Hidden, Resource, State};
 
 pub struct Policy {
     pub older_than: Duration,
@@ -42,6 +44,8 @@ pub enum Ruling {
 pub enum Expiry {
     Age(Duration),
     Tag(Timestamp),
+    /// An earlier sweep began to remove it then.
+    Begun(Timestamp),
 }
 
 #[derive(Debug)]
@@ -53,6 +57,7 @@ pub enum Reprieve {
     TooManyLive,
     UnfinishedRun(CiRun),
     CameToLife,
+    AliveIn(String),
     Serves(Rc<Resource>),
 }
 
@@ -63,7 +68,7 @@ pub enum Doubt {
     UnknownAge,
     BadExpiry(Rc<Resource>),
     /// It may live in a region that could not be read.
-    Elsewhere(Warning),
+    Elsewhere(Option<String>, Failure),
     /// With the cause.
     UnknownRun(CiRun, String),
 }
@@ -127,7 +132,7 @@ impl Policy {
         if cluster.members.is_empty() {
             return Ruling::Spared(Reprieve::OnlyBorrows);
         }
-        by_expiry(cluster, now).unwrap_or_else(|| self.by_age(cluster, now))
+        by_expiry(cluster, now).or_else(|| by_earlier_sweep(cluster)).unwrap_or_else(|| self.by_age(cluster, now))
     }
 
     fn by_age(&self, cluster: &Cluster, now: Timestamp) -> Ruling {
@@ -151,7 +156,11 @@ fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
         return Some(Doubt::FailedList(kind));
     }
     let nearby = cluster.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).map(|&at| &inventory[at]);
-    let unread = cluster.members.iter().chain(nearby).find(|resource| resource.unread.is_some())?;
+    let unread = cluster
+        .members
+        .iter()
+        .chain(nearby)
+        .find(|resource| resource.unread.is_some() && resource.hidden != Hidden::Details)?;
     Some(Doubt::Unread(unread.clone()))
 }
 
@@ -175,8 +184,28 @@ fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
         return Some(Ruling::Spared(Reprieve::Until(latest)));
     }
     // A stray from an earlier cluster of this name may bear a date long past.
-    let speaks_for_all = cluster.anchors().iter().any(|anchor| anchor.tag(marks::EXPIRES).is_some());
+    let speaks_for_all = cluster.is_spoken_for(|member| member.tag(marks::EXPIRES).is_some());
     speaks_for_all.then_some(Ruling::Expired(Expiry::Tag(latest)))
+}
+
+/// Leftovers here may be what a cluster that is alive in another region keeps here, such as its state bucket.
+pub fn by_other_regions(
+    cluster: &Cluster,
+    alive: &BTreeMap<String, String>,
+    unread: &[(Option<String>, Failure)],
+) -> Option<Ruling> {
+    let region = cluster.target.names().iter().find_map(|name| alive.get(name)).filter(|_| Law::Contrary.holds());
+    let doubt = unread
+        .first()
+        .filter(|_| Law::Unknown.holds())
+        .map(|(region, failure)| Doubt::Elsewhere(region.clone(), failure.clone()));
+    region.map(|region| Ruling::Spared(Reprieve::AliveIn(region.clone()))).or(doubt.map(Ruling::Doubtful))
+}
+
+/// What an earlier sweep left half removed has expired, unless anything has been made since.
+fn by_earlier_sweep(cluster: &Cluster) -> Option<Ruling> {
+    let at = cluster.approved(approval::EXPIRED).filter(|_| !cluster.is_live())?;
+    (cluster.created() <= Some(at)).then_some(Ruling::Expired(Expiry::Begun(at)))
 }
 
 /// Something live and foreign that these leftovers serve or are attached to.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::clusters::Cluster;
+use crate::model::approval::{self, Approval};
 use crate::model::verdict::Refusal;
 
 #[derive(Clone, Debug, Default)]
@@ -19,15 +20,42 @@ impl Guards {
         self.must_exist || self.max_age.is_some() || !self.required_tags.is_empty()
     }
 
-    pub fn refusal(&self, cluster: &Cluster, now: Timestamp) -> Option<Refusal> {
-        let name = cluster.name().to_owned();
+    /// What a run that has passed writes down for its rerun.
+    pub fn approval(&self, at: Timestamp) -> Option<Approval> {
+        let approval = Approval { at, tags: self.required_tags.clone(), older_than: None, max_age: self.max_age };
+        (self.max_age.is_some() || !self.required_tags.is_empty()).then_some(approval)
+    }
+
+    pub fn refusal(&self, cluster: &Cluster, subject: &str, now: Timestamp) -> Option<Refusal> {
+        let reach = &cluster.target.reach;
         if cluster.members.is_empty() {
-            return self.must_exist.then_some(Refusal::NotFound { name });
+            return self.must_exist.then(|| Refusal::NotFound { subject: subject.to_owned() });
         }
-        if let Some((key, value)) = self.required_tags.iter().find(|(key, value)| !cluster.bears(key, value)).cloned() {
-            return Some(Refusal::LacksTag { name, key, value });
+        if !reach.whole {
+            let mut given = cluster.members.iter().filter(|member| reach.gives(member));
+            return given.find_map(|it| {
+                self.judge(it.to_string(), false, |key, value| it.tag(key) == Some(value), it.created, now)
+            });
         }
-        let age = Duration::try_from(now.duration_since(cluster.created()?)).ok()?;
-        self.max_age.filter(|limit| age > *limit).map(|limit| Refusal::TooOld { name, age, limit })
+        // Nothing marks a given VPC's contents as one cluster's, so each of them must be young.
+        let oldest = || cluster.members.iter().filter_map(|member| member.created).min();
+        let born = if reach.given.is_empty() { cluster.oldest_machine().or(cluster.created()) } else { oldest() };
+        let born = born.filter(|_| cluster.is_live() || cluster.approved(approval::YOUNG).is_none());
+        self.judge(subject.to_owned(), true, |key, value| cluster.bears(key, value), born, now)
+    }
+
+    fn judge(
+        &self,
+        subject: String,
+        whole: bool,
+        bears: impl Fn(&str, &str) -> bool,
+        born: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Option<Refusal> {
+        if let Some((key, value)) = self.required_tags.iter().find(|(key, value)| !bears(key, value)).cloned() {
+            return Some(Refusal::LacksTag { subject, whole, key, value });
+        }
+        let age = Duration::try_from(now.duration_since(born?)).ok()?;
+        self.max_age.filter(|limit| age > *limit).map(|limit| Refusal::TooOld { subject, age, limit })
     }
 }

@@ -123,7 +123,11 @@ pub fn of_machines(nodes: &[Node], deployments: &[Machine], machines: &[Machine]
     let faulty =
         |deployment: &Machine| Some(Health::Deployment(deployment.metadata.name.clone(), fault_of(deployment)?));
     deployments.iter().find_map(faulty).unwrap_or_else(|| {
-        if counts.registered == counts.desired { Health::Ready } else { scaling_down(counts, nodes, machines) }
+        match (counts.registered == counts.desired, counts.ready == counts.desired) {
+            (true, true) => Health::Ready,
+            (true, false) => scaling_up(counts, machines),
+            (false, _) => scaling_down(counts, nodes, machines),
+        }
     })
 }
 

@@ -1,8 +1,10 @@
 //! What ends any command early: its deadline, or a signal.
 
+use std::io::IsTerminal;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
@@ -20,9 +22,16 @@ impl Interrupt {
     pub fn on_signals() -> Self {
         let interrupt = Self::default();
         if let (Ok(mut sigint), Ok(mut sigterm)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
-            let interrupt = interrupt.clone();
+            let (interrupt, mut sighup) =
+                (interrupt.clone(), heeds_hangup().then(|| signal(SignalKind::hangup()).ok()).flatten());
             tokio::spawn(async move {
-                let mut next = async || tokio::select! { _ = sigint.recv() => 130, _ = sigterm.recv() => 143 };
+                let mut next = async || {
+                    tokio::select! {
+                    _ = sigint.recv() => 130,
+                    _ = sigterm.recv() => 143,
+                    Some(_) = OptionFuture::from(sighup.take().map(async |mut sighup| sighup.recv().await)) => 129,
+                    }
+                };
                 interrupt.raise(next().await);
                 std::process::exit(next().await.into());
             });
@@ -39,6 +48,13 @@ impl Interrupt {
         self.token.cancelled().await;
         self.exit_code.get().copied().unwrap_or(1)
     }
+}
+
+/// A handler would undo `nohup`. Linux tells whether that is in force; elsewhere it takes the terminal away.
+fn heeds_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.map_or_else(|| std::io::stderr().is_terminal(), |signals| signals & 1 == 0)
 }
 
 #[derive(Clone)]

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use backoff::ExponentialBackoff;
 use backoff::backoff::Backoff;
-use futures::future::LocalBoxFuture;
+use futures::future::{LocalBoxFuture, OptionFuture};
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::model::failure::{Class, Failure, Result};
+use crate::rules::laws::refusal;
 use crate::runtime::limiter::Bucket;
 
 const THROTTLED: &[&str] = &[
@@ -73,6 +75,10 @@ impl Fault {
     }
 }
 
+pub fn is_read(operation: &str) -> bool {
+    ["describe", "list", "get"].iter().any(|verb| operation.to_lowercase().starts_with(verb))
+}
+
 /// An operation, and what its error codes mean.
 #[derive(Clone, Copy, Debug)]
 pub struct Op {
@@ -110,7 +116,7 @@ impl Op {
     }
 
     pub fn reads(&self) -> bool {
-        ["describe", "list", "get"].iter().any(|verb| self.name.to_lowercase().starts_with(verb))
+        is_read(self.name)
     }
 
     pub fn iam_action(&self) -> String {
@@ -200,11 +206,34 @@ pub struct Retry<'a> {
     /// Drops cached credentials.
     pub renew: &'a dyn Fn(),
     pub jitter: &'a dyn Fn() -> f64,
+    /// Waiting for one of these is not part of an attempt's time.
+    pub connections: Option<&'a Semaphore>,
+    /// Asks afresh whether the credentials are accepted.
+    pub identity_works: Option<&'a dyn Fn() -> LocalBoxFuture<'a, bool>>,
 }
 
 pub type Attempt<'a, T> = LocalBoxFuture<'a, std::result::Result<T, Fault>>;
 
 impl Retry<'_> {
+    pub fn new(limit: RetryLimit) -> Self {
+        Self {
+            limit,
+            buckets: Vec::new(),
+            renew: &|| {},
+            jitter: &fastrand::f64,
+            connections: None,
+            identity_works: None,
+        }
+    }
+
+    async fn settle(&self, op: &Op, fault: Fault) -> Result<()> {
+        let Err(failure) = op.settle(fault) else { return Ok(()) };
+        match self.identity_works.filter(|_| failure.class == Class::Credentials && failure.code != NO_CREDENTIALS) {
+            Some(works) if works().await => Err(refusal::once_identity_is_confirmed(failure)),
+            _ => Err(failure),
+        }
+    }
+
     /// Returns `None` when the operation's subject is already gone.
     ///
     /// Throttling is retried without a count: the run's deadline ends that.
@@ -215,7 +244,10 @@ impl Retry<'_> {
             for bucket in &self.buckets {
                 bucket.take().await;
             }
-            let fault = match timeout(self.limit.per_attempt, attempt()).await {
+            let connection = OptionFuture::from(self.connections.map(Semaphore::acquire)).await;
+            let answer = timeout(self.limit.per_attempt, attempt()).await;
+            drop(connection);
+            let fault = match answer {
                 Ok(Ok(reply)) => {
                     self.buckets.iter().for_each(|bucket| bucket.succeeded());
                     return Ok(Some(reply));
@@ -232,7 +264,7 @@ impl Retry<'_> {
                     renewals += 1;
                     (self.renew)();
                 }
-                _ => return op.settle(fault).map(|()| None),
+                _ => return self.settle(op, fault).await.map(|()| None),
             }
             sleep(delays.next().mul_f64(0.5 + (self.jitter)())).await;
         }
@@ -246,6 +278,7 @@ pub async fn all_pages<T>(
 ) -> Result<Vec<T>> {
     let (mut all, mut token, mut seen) = (Vec::new(), None, HashSet::new());
     loop {
+        // Only a list about one parent can be gone, and then so are its earlier pages.
         let Some((items, next)) = page(token).await? else { return Ok(Vec::new()) };
         all.extend(items);
         token = next.filter(|token| !token.is_empty());

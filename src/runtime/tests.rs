@@ -15,12 +15,8 @@ const DELETE: Op = Op::new("ec2", "DeleteThing").gone(&["Thing.NotFound"]).block
 /// Answers with each fault in turn, then succeeds. Returns the result, the attempts and the renewals.
 async fn call(faults: Vec<Fault>) -> (Result<Option<()>>, usize, usize) {
     let (attempts, renewals) = (Cell::new(0), Cell::new(0));
-    let retry = Retry {
-        limit: RetryLimit::NORMAL,
-        buckets: Vec::new(),
-        renew: &|| renewals.set(renewals.get() + 1),
-        jitter: &|| 0.5,
-    };
+    let renew = || renewals.set(renewals.get() + 1);
+    let retry = Retry { renew: &renew, ..Retry::new(RetryLimit::NORMAL) };
     let attempt = || {
         let fault = faults.get(attempts.replace(attempts.get() + 1)).cloned();
         async move { fault.map_or(Ok(()), Err) }.boxed_local()
@@ -66,7 +62,7 @@ async fn expired_credentials_are_renewed_twice_at_most() {
 
 #[tokio::test(start_paused = true)]
 async fn an_attempt_that_hangs_is_given_up() {
-    let retry = Retry { limit: RetryLimit::SHORT, buckets: Vec::new(), renew: &|| {}, jitter: &|| 0.5 };
+    let retry = Retry { jitter: &|| 0.5, ..Retry::new(RetryLimit::SHORT) };
     let began = Instant::now();
     let failure = retry.call::<()>(&DELETE, &|| std::future::pending().boxed_local()).await.unwrap_err();
     assert_eq!((failure.code.as_str(), began.elapsed().as_secs()), ("NoAnswer", 16));

@@ -166,7 +166,12 @@ async fn sweep_of_twenty() {
     let survey = discovery(Vec::new()).scan(Memory::default(), Depth::Full).await;
     let targets: Vec<Target> = clusters::all(&survey.inventory).into_iter().map(|cluster| cluster.target).collect();
     let (scanner, limits) = (SharedScanner::new(discovery(targets.clone())), Limits::new(HOUR, Interrupt::default()));
-    let setup = Setup { cloud: client.clone(), scanner: Rc::new(scanner), settle: Duration::from_secs(1) };
+    let setup = Setup {
+        cloud: client.clone(),
+        scanner: Rc::new(scanner),
+        settle: Duration::from_secs(1),
+        creation_lag: Duration::ZERO,
+    };
     join_all(targets.into_iter().map(async |target| {
         Run::plan(setup.clone(), target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
     }))

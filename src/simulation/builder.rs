@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::model::dns::{Record, ZoneRecord};
 use crate::model::inventory::Inventory;
 use crate::model::kind::Kind;
 use crate::model::relation::Relation;
@@ -11,6 +12,11 @@ use crate::simulation::kinds::*;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
     Doomed,
+    /// The target's, and it may go or stay.
+    Either,
+    /// The target's, and it must stay.
+    Spared,
+    /// Someone else's.
     Stays,
     /// Doomed, but only once this other resource has left.
     After(String),
@@ -18,6 +24,7 @@ pub enum Fate {
 
 pub type Pairs<'a> = &'a [(&'a str, &'a str)];
 
+#[derive(Clone)]
 pub struct Builder {
     pub things: BTreeMap<String, (Resource, Fate)>,
     /// The label of whatever is made next.
@@ -86,7 +93,7 @@ impl Builder {
         id
     }
 
-    fn in_subnets(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
+    pub fn in_subnets(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
         let vpc = self.things[subnets[0]].0.vpc.clone();
         let id = self.add(kind, vpc.as_deref(), tags);
         subnets.iter().chain(groups).for_each(|other| self.relation(&id, Relation::Needs, other));
@@ -152,6 +159,23 @@ impl Builder {
         id
     }
 
+    /// A record in a zone. Whether it is evidence for anything is for the code under test to say.
+    pub fn record(&mut self, zone: &str, name: &str, record_type: &str, value: &str) -> String {
+        let record = Record {
+            name: name.to_owned(),
+            record_type: record_type.to_owned(),
+            values: vec![value.to_owned()],
+            ..Record::default()
+        };
+        let id = format!("{zone}/{name}/{record_type}");
+        let mut resource = Resource::new(&RECORD, &id);
+        resource.facts.record =
+            Some(ZoneRecord { record, zone: zone.to_owned(), visible_in: Vec::new(), abroad: None }.into());
+        resource.link(Relation::ChildOf, &ZONE, [zone]);
+        self.things.insert(id.clone(), (resource, self.fate.clone()));
+        id
+    }
+
     /// Returns the gateway and its address.
     pub fn nat(&mut self, subnet: &str, gateway: &str, tags: Pairs, address_tags: Pairs) -> (String, String) {
         let (id, address) = (self.in_subnets(&NAT, &[subnet], &[], tags), self.add(&ADDRESS, None, address_tags));
@@ -166,7 +190,7 @@ impl Builder {
         self.with_interfaces(&ENDPOINT, subnets, groups, tags)
     }
 
-    fn with_interfaces(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
+    pub fn with_interfaces(&mut self, kind: &'static Kind, subnets: &[&str], groups: &[&str], tags: Pairs) -> String {
         let id = self.in_subnets(kind, subnets, groups, tags);
         for subnet in subnets {
             self.managed_interface(subnet, groups, Some(&id), false);

@@ -1,19 +1,23 @@
 //! One process's view of the world: through the real retry helper and limiter.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::FutureExt;
 use tokio::time::{Instant, sleep};
 
+use super::layouts::NAME;
 use super::world::{DETACHING, Happening, LATENCY, Refusal, World};
 use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
-use crate::model::failure::Result;
+use crate::model::dns::Zone;
+use crate::model::failure::{Failure, Result};
 use crate::model::kind::{Abilities, Found, Kind};
+use crate::model::marks;
 use crate::model::relation::Relation;
-use crate::model::resource::{Protection, Resource, Tags};
+use crate::model::resource::{Link, Protection, Resource, Tags};
+use crate::rules::dns;
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
 use crate::runtime::limiter::{Limiter, Rate};
@@ -26,6 +30,25 @@ pub struct Client {
     world: Rc<World>,
     limiter: Limiter,
     buckets: RefCell<HashMap<(&'static str, &'static str), Tokens>>,
+}
+
+/// Whether a list leaves this link out, so that it takes a further call.
+fn is_unlisted(kind: &Kind, link: &Link) -> bool {
+    [&TEMPLATE, &BUCKET, &QUEUE, &POLICY].contains(&kind)
+        || link.relation == Relation::SendsTo
+        || (*kind == STACK && link.inbound)
+}
+
+fn zones_of(records: &[Rc<Resource>]) -> Vec<Zone> {
+    let mut zones: BTreeMap<&str, Zone> = BTreeMap::new();
+    for held in records.iter().filter_map(|record| record.facts.record.as_ref()) {
+        zones
+            .entry(&held.zone)
+            .or_insert_with(|| Zone { id: held.zone.clone(), ..Zone::default() })
+            .records
+            .push(held.record.clone());
+    }
+    zones.into_values().collect()
 }
 
 /// AWS's side of a bucket: its tokens, and when they were counted.
@@ -101,13 +124,17 @@ impl Client {
         result.map_err(|refusal| match refusal {
             Refusal::Missing => Fault::new("NotFound", ""),
             Refusal::Held => Fault::new("InUse", ""),
+            Refusal::Denied(code) => Fault::new(code, ""),
             Refusal::Protected => Fault::new("OperationNotPermitted", ""),
         })
     }
 
     async fn call<T>(&self, op: &Op, effect: &dyn Fn() -> std::result::Result<T, Refusal>) -> Result<Option<T>> {
         let ((service, name), rate) = bucket(op);
+        let identity_works = || async { true }.boxed_local();
         let retry = Retry {
+            connections: None,
+            identity_works: Some(&identity_works),
             limit: RetryLimit::NORMAL,
             buckets: vec![self.limiter.bucket(service, name, rate)],
             renew: &|| {},
@@ -142,8 +169,27 @@ impl Client {
         .await
     }
 
+    fn permit_delete(&self, id: &str) -> std::result::Result<(), Refusal> {
+        self.world
+            .barriers
+            .borrow()
+            .delete
+            .as_ref()
+            .filter(|(barred, _)| barred == id)
+            .map_or(Ok(()), |(_, code)| Err(Refusal::Denied(code)))
+    }
+
+    fn fresh(&self, id: &str) -> std::result::Result<Rc<Resource>, Refusal> {
+        let is_hidden = self.world.barriers.borrow().read.as_deref() == Some(id);
+        self.world
+            .get(id)
+            .ok_or(Refusal::Missing)
+            .and_then(|found| if is_hidden { Err(Refusal::Denied("AccessDenied")) } else { Ok(found) })
+    }
+
     fn delete(&self, id: &str) -> std::result::Result<(), Refusal> {
         let world = &self.world;
+        self.permit_delete(id)?;
         let resource = world.get(id).ok_or(Refusal::Missing)?;
         world.harm_unless(world.is_doomed(id), || format!("deleted {id}"));
         if world.chance(world.weather.get().races) {
@@ -165,6 +211,11 @@ impl Client {
         };
         let cut = |relation: Relation, targets: Vec<&str>| {
             all_doomed(&targets);
+            world
+                .tally
+                .borrow_mut()
+                .stripped
+                .extend(targets.iter().filter(|_| world.is_foreign(id)).map(|&target| target.to_owned()));
             world.edit(id, |holder| {
                 holder.links.retain(|link| link.relation != relation || !targets.contains(&link.other.as_str()))
             })
@@ -180,7 +231,12 @@ impl Client {
                 world.harm_unless(only_ours, || format!("untagged {id} of {:?}", borrowed.keys()));
                 return world.edit(id, |resource| resource.tags.retain(|key, _| !borrowed.keys().contains(key)));
             }
-            _ => all_doomed(&[id]),
+            Action::Probe(_) => return self.permit_delete(id).and(Err(Refusal::Missing)),
+            Action::Tag(..) => world.harm_unless(!world.is_foreign(id), || format!("tagged {id}")),
+            Action::Unprotect(_) | Action::Empty(_) | Action::Detach(_) => {
+                all_doomed(&[id]);
+                world.tally.borrow_mut().stripped.insert(id.to_owned());
+            }
         }
         world.edit(id, |resource| match action {
             Action::Tag(_, key, value) => drop(resource.tags.insert(key.clone(), value.clone())),
@@ -198,11 +254,27 @@ impl Cloud for Client {
     }
 
     fn abilities(&self, kind: &Kind) -> Abilities {
-        Abilities { inspects: [&INSTANCE, &BALANCER].contains(&kind), empties: false, batch: batch(kind) }
+        Abilities {
+            inspects: [&INSTANCE, &BALANCER, &STACK, &POLICY].contains(&kind),
+            empties: *kind == BUCKET,
+            reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
+            probes: [&GATEWAY, &NAT, &GROUP, &INTERFACE, &INSTANCE, &ZONE].contains(&kind),
+            batch: batch(kind),
+        }
     }
 
-    async fn targets_of(&self, _: &[Rc<Resource>]) -> Result<BTreeSet<String>> {
-        Ok(BTreeSet::new())
+    async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>> {
+        let found = self.call(&read_op(resource.kind, 1), &|| self.fresh(&resource.id)).await?;
+        Ok(found
+            .iter()
+            .flat_map(|found| &found.links)
+            .filter(|link| is_unlisted(resource.kind, link))
+            .cloned()
+            .collect())
+    }
+
+    async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>> {
+        Ok(ids.iter().filter_map(|id| Some((id.clone(), self.world.get(id)?.tags.clone()))).collect())
     }
 
     fn delete_rate(&self, kind: &Kind) -> Rate {
@@ -215,7 +287,7 @@ impl Cloud for Client {
             indexed
                 .clone()
                 .flat_map(|kind| self.read(kind))
-                .filter(|resource| search.may_match(&resource.tags))
+                .filter(|resource| search.may_match(&resource.tags) || marks::is_kept(resource))
                 .collect()
         };
         let found = self.pages(&LIST_TAGS, &select).await?;
@@ -230,6 +302,10 @@ impl Cloud for Client {
     }
 
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>> {
+        let barred = self.world.barriers.borrow().list.filter(|(barred, _)| *barred == kind);
+        if let Some((_, code)) = barred {
+            return self.call(&read_op(kind, 0), &|| Err(Refusal::Denied(code))).await.map(Option::unwrap_or_default);
+        }
         let words: HashSet<&String> = match query {
             Query::Ids(words) | Query::InVpcs(words) | Query::Under(words) | Query::Naming(words) => {
                 words.iter().collect()
@@ -237,39 +313,61 @@ impl Cloud for Client {
             Query::All | Query::Marked(_) => HashSet::new(),
         };
         let fits = |resource: &Rc<Resource>| match query {
+            Query::Marked(search) if *kind == INTERFACE => {
+                resource.named_for.as_ref().is_some_and(|name| search.clusters.contains(name))
+            }
             Query::All | Query::Marked(_) => true,
+            // No filter by id exists.
+            Query::Ids(_) if kind.found == Found::Listed => true,
             Query::Ids(_) => words.contains(&resource.id),
             Query::InVpcs(_) => resource.vpc.as_ref().is_some_and(|vpc| words.contains(vpc)),
             Query::Under(_) | Query::Naming(_) => resource.links.iter().any(|link| words.contains(&link.other)),
         };
         let found = self.pages(&read_op(kind, 0), &|| self.read(kind).into_iter().filter(fits).collect()).await?;
-        // A list tells neither protection nor, for some kinds, tags.
-        let listed = found.iter().map(|resource| Resource { protection: Protection::Off, ..(**resource).clone() });
-        Ok(listed
-            .map(
-                |resource| {
-                    if kind.found == Found::OneByOne { Resource { tags: Tags::new(), ..resource } } else { resource }
-                },
-            )
-            .collect())
+        if *kind == RECORD {
+            return Ok(dns::resources(&DNS, &zones_of(&found), "here"));
+        }
+        let listed = |found: &Rc<Resource>| {
+            let mut resource = (**found).clone();
+            resource.links.retain(|link| !is_unlisted(kind, link));
+            if self.abilities(kind).inspects {
+                resource.protection = Protection::Off;
+            }
+            if kind.found == Found::OneByOne {
+                resource.tags.clear();
+            }
+            resource
+        };
+        Ok(found.iter().map(listed).collect())
     }
 
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>> {
-        self.call(&read_op(resource.kind, 1), &|| {
-            Ok(self.world.get(&resource.id).ok_or(Refusal::Missing)?.tags.clone())
-        })
-        .await
+        self.call(&read_op(resource.kind, 1), &|| Ok(self.fresh(&resource.id)?.tags.clone())).await
     }
 
     async fn inspect(&self, resource: &Resource) -> Result<Vec<Resource>> {
-        let protection = self
-            .call(&read_op(resource.kind, 1), &|| Ok(self.world.get(&resource.id).ok_or(Refusal::Missing)?.protection))
-            .await?;
-        Ok(protection.map(|protection| Resource { protection, ..resource.clone() }).into_iter().collect())
+        let found = self.call(&read_op(resource.kind, 1), &|| self.fresh(&resource.id)).await?;
+        let with_details = |found: Rc<Resource>| {
+            let unlisted = found.links.iter().filter(|link| is_unlisted(found.kind, link));
+            Resource {
+                protection: found.protection,
+                links: resource.links.iter().chain(unlisted).cloned().collect(),
+                ..resource.clone()
+            }
+        };
+        Ok(found.map(with_details).into_iter().collect())
     }
 
-    async fn elsewhere(&self, _: &BTreeSet<String>) -> Elsewhere {
-        Elsewhere::default()
+    async fn elsewhere(&self, names: &BTreeSet<String>, _: &BTreeSet<String>) -> Elsewhere {
+        if self.world.barriers.borrow().other_regions {
+            return Elsewhere {
+                unread: vec![(Some("abroad".to_owned()), Failure::fatal("list", NO_ANSWER, ""))],
+                ..Elsewhere::default()
+            };
+        }
+        let found = names.iter().filter(|name| *name == NAME && self.world.has_namesake_abroad.get());
+        let found: BTreeMap<_, _> = found.map(|name| (name.clone(), "abroad".to_owned())).collect();
+        Elsewhere { alive: found.clone(), found, unread: Vec::new() }
     }
 
     async fn perform(&self, action: &Action) -> Result<Reply> {
@@ -286,6 +384,7 @@ impl Cloud for Client {
         let op = Op::new("ec2", delete_op(batch[0].kind).name);
         let all_or_none = || {
             batch.iter().try_for_each(|owned| self.world.get(&owned.id).map(drop).ok_or(Refusal::Missing))?;
+            batch.iter().try_for_each(|owned| self.permit_delete(&owned.id))?;
             batch.iter().try_for_each(|owned| self.delete(&owned.id))
         };
         self.call(&op, &all_or_none).await.map(drop)

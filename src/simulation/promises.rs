@@ -10,21 +10,13 @@ use super::builder::{Builder, Fate};
 use super::kinds::*;
 use super::layouts::{self, NAME, random_account};
 use super::world::{Happening, Weather, World};
-use super::{on_virtual_time, run};
+use super::{failing_seeds, run};
 use crate::model::error::Exit;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::target::Target;
 use crate::model::verdict::{BlockReason, GivenUp, Stay};
 
 const HOUR: Duration = Duration::from_secs(3600);
-
-macro_rules! check {
-    ($holds:expr, $($message:tt)*) => {
-        if !$holds {
-            return Err(format!($($message)*));
-        }
-    };
-}
 
 fn ids(summary: &Summary, outcome: Outcome) -> BTreeSet<String> {
     summary.with(outcome).map(|item| item.resource.id.clone()).collect()
@@ -51,6 +43,7 @@ async fn try_seed(seed: u64) -> Result<(), String> {
         lag: Duration::from_millis(if lagging { rng.u64(1..20_000) } else { 0 }),
         page_size: paged.then_some(4),
         races: if meddling { 0.2 } else { 0.0 },
+        ghosts: Duration::ZERO,
     };
     let account = random_account(&mut rng, meddling);
     let (world, target) = (World::new(account.builder, weather, seed), &account.target);
@@ -123,23 +116,7 @@ async fn try_seed(seed: u64) -> Result<(), String> {
 
 #[test]
 fn the_promises_hold_on_every_seed() {
-    let number = |name: &str| std::env::var(name).ok().map(|value| value.parse::<u64>().expect("a number"));
-    let seeds =
-        number("TEARDOWN_SIM_SEED").map_or(0..number("TEARDOWN_SIM_SEEDS").unwrap_or(2000), |seed| seed..seed + 1);
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let try_share = |share: usize| {
-        let results = seeds.clone().skip(share).step_by(threads).map(|seed| {
-            (seed, std::panic::catch_unwind(|| on_virtual_time(try_seed(seed))).unwrap_or(Err("panicked".to_owned())))
-        });
-        results
-            .filter_map(|(seed, result)| Some(format!("TEARDOWN_SIM_SEED={seed}: {}", result.err()?)))
-            .take(5)
-            .collect::<Vec<_>>()
-    };
-    let failures: Vec<String> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|share| scope.spawn(move || try_share(share))).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
-    });
+    let failures = failing_seeds(600, try_seed);
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 

@@ -30,10 +30,25 @@ pub struct Weather {
     pub page_size: Option<usize>,
     /// The share of deletes that someone else gets in just ahead of.
     pub races: f64,
+    /// How long some lists still show what has been deleted.
+    pub ghosts: Duration,
+}
+
+/// What this caller may not do or see.
+#[derive(Clone, Debug, Default)]
+pub struct Barriers {
+    /// A kind, and the code with which its list fails.
+    pub list: Option<(&'static Kind, &'static str)>,
+    /// A resource, and the code with which its delete is refused.
+    pub delete: Option<(String, &'static str)>,
+    /// A resource whose own policy hides its tags and links.
+    pub read: Option<String>,
+    pub other_regions: bool,
 }
 
 #[derive(Clone)]
 pub enum Happening {
+    FinishStack(String),
     Vanish(String),
     Detach(String),
     /// Someone else tries to delete it.
@@ -47,6 +62,7 @@ pub enum Refusal {
     Missing,
     Held,
     Protected,
+    Denied(&'static str),
 }
 
 struct Thing {
@@ -62,10 +78,15 @@ pub struct Tally {
     pub refused: usize,
     pub changes: usize,
     pub harm: Vec<String>,
+    /// What something was taken apart for.
+    pub stripped: BTreeSet<String>,
 }
 
 pub struct World {
     pub weather: Cell<Weather>,
+    pub barriers: RefCell<Barriers>,
+    /// Another region has a live cluster of the target's name.
+    pub has_namesake_abroad: Cell<bool>,
     pub rng: RefCell<Rng>,
     pub tally: RefCell<Tally>,
     /// Wakes whoever waits for the next change.
@@ -82,7 +103,8 @@ pub struct World {
 
 pub fn delay(kind: &Kind) -> Duration {
     Duration::from_secs(match kind.name {
-        "instance" | "auto-scaling-group" => 40,
+        "instance" | "auto-scaling-group" | "eks-node-group" => 40,
+        "eks-cluster" | "stack" | "mount-target" | "file-system" => 5,
         "nat-gateway" => 50,
         "vpc-endpoint" => 30,
         _ => 0,
@@ -98,6 +120,8 @@ impl World {
     pub fn new(builder: Builder, weather: Weather, seed: u64) -> Rc<Self> {
         let world = Self {
             weather: Cell::new(weather),
+            barriers: RefCell::default(),
+            has_namesake_abroad: Cell::new(false),
             rng: RefCell::new(Rng::with_seed(seed)),
             tally: RefCell::default(),
             changed: Notify::new(),
@@ -149,6 +173,7 @@ impl World {
             self.now.set(at);
             match happening {
                 Happening::Vanish(id) => self.vanish(&id),
+                Happening::FinishStack(id) => self.finish_stack(&id),
                 Happening::Detach(id) => self.unplug(&id),
                 Happening::Meddle(id) if self.is_doomed(&id) => drop(self.delete(&id)),
                 Happening::Meddle(_) => {}
@@ -166,17 +191,25 @@ impl World {
     pub fn seen(&self, kind: &Kind, at: Instant) -> Vec<Rc<Resource>> {
         let things = self.things.borrow();
         let version = |id: &String| {
-            things[id].history.iter().rev().find(|(since, _)| since.is_none_or(|since| since <= at))?.1.clone()
+            let as_of = |at: Instant| {
+                things[id].history.iter().rev().find(|(since, _)| since.is_none_or(|since| since <= at))?.1.clone()
+            };
+            let lingers = [&TARGETS, &QUEUE].contains(&kind);
+            as_of(at).or_else(|| as_of(at.checked_sub(self.weather.get().ghosts).filter(|_| lingers)?))
         };
         self.by_kind.borrow().get(kind.name).into_iter().flatten().filter_map(version).collect()
     }
 
     pub fn is_doomed(&self, id: &str) -> bool {
         match &self.things.borrow()[id].fate {
-            Fate::Doomed => true,
-            Fate::Stays => false,
+            Fate::Doomed | Fate::Either => true,
+            Fate::Spared | Fate::Stays => false,
             Fate::After(other) => self.get(other).is_none(),
         }
+    }
+
+    pub fn is_foreign(&self, id: &str) -> bool {
+        self.things.borrow()[id].fate == Fate::Stays
     }
 
     /// What must go and is still there.
@@ -191,7 +224,10 @@ impl World {
         let things = self.things.borrow();
         things
             .iter()
-            .filter(|(id, thing)| thing.fate != Fate::Stays && self.get(id).is_some_and(|left| !is_untraceable(&left)))
+            .filter(|(id, thing)| {
+                matches!(thing.fate, Fate::Doomed | Fate::After(_))
+                    && self.get(id).is_some_and(|left| !is_untraceable(&left))
+            })
             .map(|(id, _)| id.clone())
             .collect()
     }
@@ -242,7 +278,16 @@ impl World {
     /// What makes AWS refuse the delete.
     pub fn holders(&self, resource: &Resource) -> Vec<Rc<Resource>> {
         let mut holders = self.linking(&resource.id, Relation::Needs);
+        // Nothing stops the delete of these, whoever needs them.
+        if [&KEY, &ALIAS, &ROLE, &PROFILE, &TEMPLATE, &STACK].contains(&resource.kind) {
+            return Vec::new();
+        }
         holders.retain(|holder| holder.kind.role != Role::Launcher);
+        holders.extend(
+            [Relation::ChildOf, Relation::Exposes]
+                .into_iter()
+                .flat_map(|relation| self.linking(&resource.id, relation)),
+        );
         holders.extend(
             resource
                 .links
@@ -290,6 +335,40 @@ impl World {
         Ok(())
     }
 
+    fn linked_from(&self, resource: &Resource, relation: Relation) -> Vec<Rc<Resource>> {
+        resource
+            .links
+            .iter()
+            .filter(|link| link.inbound && link.relation == relation)
+            .filter_map(|link| self.get(&link.other))
+            .collect()
+    }
+
+    /// CloudFormation accepts the delete of a stack that another imports from, and then calls it off.
+    fn finish_stack(&self, id: &str) {
+        let Some(stack) = self.get(id) else { return };
+        let fail = |state| {
+            drop(self.edit(id, |stack| (stack.state, stack.facts.status_reason) = (state, Some("in use".to_owned()))))
+        };
+        if !self.linked_from(&stack, Relation::Needs).is_empty() {
+            return fail(State::Idle);
+        }
+        let retained: Vec<String> =
+            self.linked_from(&stack, Relation::RetainedBy).iter().map(|member| member.id.clone()).collect();
+        let mut all_went = true;
+        for member in
+            self.linked_from(&stack, Relation::MemberOf).iter().filter(|member| !retained.contains(&member.id))
+        {
+            let went = self.delete(&member.id).is_ok();
+            self.tally
+                .borrow_mut()
+                .harm
+                .extend((went && !self.is_doomed(&member.id)).then(|| format!("{} went with {id}", member.id)));
+            all_went &= went;
+        }
+        if all_went { self.vanish(id) } else { fail(State::DeleteFailed) }
+    }
+
     fn begin_deleting(&self, resource: &Resource) {
         if delay(resource.kind).is_zero() {
             return self.vanish(&resource.id);
@@ -298,7 +377,8 @@ impl World {
             self.linking(&resource.id, Relation::DiesWith).iter().for_each(|member| self.begin_deleting(member));
         }
         let _ = self.edit(&resource.id, |resource| resource.state = State::Deleting);
-        self.schedule(delay(resource.kind), Happening::Vanish(resource.id.clone()));
+        let end = if *resource.kind == STACK { Happening::FinishStack } else { Happening::Vanish };
+        self.schedule(delay(resource.kind), end(resource.id.clone()));
     }
 
     fn vanish(&self, id: &str) {
@@ -326,7 +406,7 @@ impl World {
         }
     }
 
-    fn unplug(&self, id: &str) {
+    pub fn unplug(&self, id: &str) {
         for host in self.neighbours(id).iter().filter(|host| host.kind.role == Role::Instance) {
             let _ = self.edit(&host.id, |host| host.links.retain(|link| link.other != id));
         }

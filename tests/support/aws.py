@@ -30,6 +30,7 @@ S3_ACTIONS = {
     "s3:ListBuckets": "s3:ListAllMyBuckets",
     "s3:ListObjectVersions": "s3:ListBucketVersions",
     "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
+    "s3:GetBucketEncryption": "s3:GetEncryptionConfiguration",
     "s3:DeleteObjects": "s3:DeleteObjectVersion",
 }
 # The policy leaves out what only gets a run into an account.
@@ -46,7 +47,11 @@ class Call:
 
     @property
     def reads(self):
-        return self.action.partition(":")[2].startswith(("Describe", "List", "Get", "AssumeRole"))
+        return self.is_dry or self.action.partition(":")[2].startswith(("Describe", "List", "Get", "AssumeRole"))
+
+    @property
+    def is_dry(self):
+        return self.params.get("DryRun") == "true"
 
 
 @cache
@@ -103,6 +108,11 @@ def reply(body):
     return answer
 
 
+def result(body):
+    """The inside of a reply of IAM, CloudFormation and the like."""
+    return lambda call: reply("<{0}Result>{1}</{0}Result>".format(call.action.partition(":")[2], body))(call)
+
+
 @cache
 def _policy():
     return set(binary.teardown("iam-policy").json["Statement"][0]["Action"])
@@ -129,6 +139,9 @@ class Aws:
         # moto lacks these calls.
         self.on("ec2:DescribePlacementGroups", reply(""))
         self.on("ec2:DescribeVpcEndpointConnections", reply(""))
+        self.on("iam:ListServiceSpecificCredentials", result(""))
+        self.on("cloudformation:ListImports", error("ValidationError", "Export 'x' is not imported by any stack."))
+        self.on("ec2:*", error("DryRunOperation", status=412), when=lambda call: call.is_dry)
         self.on("cloudformation:UpdateTerminationProtection", self._lift_protection)
         self.on("kms:DeleteAlias", reply({}), after=True)  # moto answers `null`
         for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
@@ -181,11 +194,11 @@ class Aws:
         return None
 
     def count(self, action, about=""):
-        return sum(fnmatchcase(call.action, action) and about in call.text for call in self.calls)
+        return sum(fnmatchcase(call.action, action) and about in call.text and not call.is_dry for call in self.calls)
 
     def order(self, *actions):
         """Whether each action's last call came before the next one's first."""
-        called = [call.action for call in self.calls]
+        called = [call.action for call in self.calls if not call.is_dry]
         return all(len(called) - called[::-1].index(first) <= called.index(then) for first, then in pairwise(actions))
 
     @property

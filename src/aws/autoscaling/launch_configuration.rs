@@ -6,7 +6,8 @@ pub static KIND: Kind = Kind {
     taggable: false,
     ..Kind::new("launch-configuration", "autoscaling", Role::Supply, Found::Listed)
         .known_as("autoscaling:launchConfiguration", "AutoScaling::LaunchConfiguration")
-};
+}
+.linking_to(&[(Relation::Carries, &security_group::KIND), (Relation::Carries, &instance_profile::KIND)]);
 
 const LIST: Op = Op::new("autoscaling", "DescribeLaunchConfigurations");
 const DELETE: Op = Op::new("autoscaling", "DeleteLaunchConfiguration")
@@ -23,9 +24,16 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         pages!(aws, LIST, aws.autoscaling().describe_launch_configurations().max_records(100), launch_configurations)?;
     Ok(found
         .iter()
-        .map(|found| Resource {
-            created: time(found.created_time()),
-            ..Resource::named(&KIND, text(found.launch_configuration_arn()), &text(found.launch_configuration_name()))
+        .map(|found| {
+            let mut resource = Resource::named(
+                &KIND,
+                text(found.launch_configuration_arn()),
+                &text(found.launch_configuration_name()),
+            );
+            resource.created = time(found.created_time());
+            resource.link(Relation::Carries, &security_group::KIND, found.security_groups());
+            resource.link(Relation::Carries, &instance_profile::KIND, found.iam_instance_profile());
+            resource
         })
         .collect())
 }

@@ -1,6 +1,7 @@
 //! CloudFormation.
 
 pub mod stack;
+mod template;
 
 use super::deleter::Deleter;
 

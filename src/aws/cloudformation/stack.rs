@@ -7,13 +7,39 @@ pub static KIND: Kind = Kind {
     ..Kind::new("stack", "cloudformation", Role::Stack, Found::Listed)
         .known_as("cloudformation:stack", "CloudFormation::Stack")
 }
-.linking_to(&[(Relation::Needs, &iam_role::KIND)]);
+.linking_to(&[(Relation::Needs, &iam_role::KIND)])
+.linked_from(&[&KIND]);
 
 const GONE: &[&str] = &["ValidationError: does not exist"];
 const LIST: Op = Op::new("cloudformation", "DescribeStacks").gone(GONE);
 const LIST_MEMBERS: Op = Op::new("cloudformation", "ListStackResources").gone(GONE);
+const LIST_IMPORTS: Op = Op::new("cloudformation", "ListImports")
+    .gone(&["ValidationError: not imported", "ValidationError: does not exist"]);
+const READ_TEMPLATE: Op = Op::new("cloudformation", "GetTemplate").gone(GONE);
 const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection").gone(GONE);
 const DELETE: Op = Op::new("cloudformation", "DeleteStack").gone(GONE).blocked(&["ValidationError: in_progress"]);
+
+/// Types that teardown has no kind for, and whose delete destroys data.
+const STATEFUL: [&str; 18] = [
+    "Backup::BackupVault",
+    "Cassandra::Table",
+    "Cognito::UserPool",
+    "DocDB::DBCluster",
+    "DynamoDB::GlobalTable",
+    "DynamoDB::Table",
+    "ECR::Repository",
+    "ElastiCache::ReplicationGroup",
+    "Elasticsearch::Domain",
+    "FSx::FileSystem",
+    "Kinesis::Stream",
+    "MSK::Cluster",
+    "MemoryDB::Cluster",
+    "Neptune::DBCluster",
+    "OpenSearchService::Domain",
+    "RDS::DBCluster",
+    "RDS::DBInstance",
+    "Redshift::Cluster",
+];
 
 fn record(stack: &Stack) -> Option<Resource> {
     let mut resource = Resource {
@@ -32,6 +58,7 @@ fn record(stack: &Stack) -> Option<Resource> {
         resource.protection = if by_eksctl { Protection::Routine } else { Protection::On };
     }
     resource.facts.status_reason = stack.stack_status_reason.clone().filter(|reason| !reason.is_empty());
+    resource.facts.handles = stack.outputs().iter().filter_map(|output| output.export_name.clone()).collect();
     resource.link(Relation::Needs, &iam_role::KIND, stack.role_arn());
     resource.link(Relation::MemberOf, &KIND, stack.parent_id());
     Some(resource)
@@ -44,7 +71,7 @@ async fn describe(aws: &Aws, id: Option<&str>) -> Result<Vec<Resource>> {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, LIST_MEMBERS];
+    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, LIST_MEMBERS, LIST_IMPORTS, READ_TEMPLATE];
     Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect)
 }
 
@@ -58,22 +85,48 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 /// Only a stack asked for by id tells its protection.
 async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
     let Some(mut resource) = describe(aws, Some(&listed.id)).await?.pop() else { return Ok(Vec::new()) };
-    for member in pages!(
-        aws,
-        LIST_MEMBERS,
-        aws.cloudformation().list_stack_resources().stack_name(&listed.id),
-        stack_resource_summaries
-    )? {
-        // A name that the stack has let go of, or never got, may be someone else's.
-        if !ec2::is_state(member.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]) {
-            let stack_type = member.resource_type().and_then(|name| name.strip_prefix("AWS::"));
-            let kind = all().find(|kind| Some(kind.stack_type) == stack_type).unwrap_or(&other::KIND);
-            // A queue's id is its URL, whose host has several spellings.
-            let id = member.physical_resource_id().map(|id| if *kind == queue::KIND { last_part(id) } else { id });
-            resource.link_from(Relation::MemberOf, kind, id);
+    let api = aws.cloudformation();
+    let importers_of =
+        async |export: &String| pages!(aws, LIST_IMPORTS, api.list_imports().export_name(export), imports);
+    let (members, importers, template) = tokio::join!(
+        async {
+            pages!(aws, LIST_MEMBERS, api.list_stack_resources().stack_name(&listed.id), stack_resource_summaries)
+        },
+        gather(resource.facts.handles.iter().filter(|_| resource.state != State::Deleting), importers_of),
+        aws.call(&READ_TEMPLATE, || api.get_template().stack_name(&listed.id).send()),
+    );
+    match importers {
+        Ok(importers) => resource.link_from(Relation::Needs, &KIND, importers),
+        // Its members are still noted, so that they stay with it.
+        Err(failure) => (resource.unread, resource.hidden) = (Some(failure), Hidden::Details),
+    }
+    let retained = template.ok().flatten().and_then(|reply| super::template::retained(reply.template_body()?));
+    resource.facts.template_unread = retained.is_none();
+    let mut stateful = Vec::new();
+    // A name that the stack has let go of, or never got, may be someone else's.
+    for member in members?
+        .iter()
+        .filter(|it| !ec2::is_state(it.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]))
+    {
+        let stack_type = member.resource_type().and_then(|name| name.strip_prefix("AWS::")).unwrap_or("custom");
+        let kind = all().find(|kind| kind.stack_type == stack_type).unwrap_or(&other::KIND);
+        // A queue's id is its URL, whose host has several spellings.
+        let Some(id) = member.physical_resource_id().map(|id| if *kind == queue::KIND { last_part(id) } else { id })
+        else {
+            continue;
+        };
+        let is_retained =
+            retained.as_ref().is_some_and(|retained| retained.contains(&text(member.logical_resource_id())));
+        resource.link_from(Relation::MemberOf, kind, [id]);
+        match (is_retained, *kind == other::KIND) {
+            (true, true) => resource.facts.retains_unknown.push(format!("{stack_type} {id}")),
+            (true, false) => resource.link_from(Relation::RetainedBy, kind, [id]),
+            (false, true) if STATEFUL.contains(&stack_type) => stateful
+                .push(Resource { data: Some(Data::Live), ..Resource::named(kind, format!("{stack_type}/{id}"), id) }),
+            (false, _) => {}
         }
     }
-    Ok(vec![resource])
+    Ok([resource].into_iter().chain(stateful).collect())
 }
 
 async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {

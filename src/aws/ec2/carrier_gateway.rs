@@ -10,7 +10,7 @@ const DELETE: Op =
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -26,4 +26,8 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || aws.ec2().delete_carrier_gateway().carrier_gateway_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_carrier_gateway().carrier_gateway_id(&owned.id).dry_run(true).send()).await
 }

@@ -14,7 +14,7 @@ const DELETE: Op = Op::new("ec2", "DeleteEgressOnlyInternetGateway")
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -32,6 +32,13 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || {
         aws.ec2().delete_egress_only_internet_gateway().egress_only_internet_gateway_id(&owned.id).send()
+    })
+    .await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || {
+        aws.ec2().delete_egress_only_internet_gateway().egress_only_internet_gateway_id(&owned.id).dry_run(true).send()
     })
     .await
 }

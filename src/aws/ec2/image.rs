@@ -11,7 +11,7 @@ const DEREGISTER: Op = Op::new("ec2", "DeregisterImage").gone(GONE);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DEREGISTER, UNPROTECT, LIST];
-    Deleter::new(&KIND, OPS, list, delete).unprotecting(unprotect)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe).unprotecting(unprotect)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -51,4 +51,8 @@ async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DEREGISTER, || aws.ec2().deregister_image().image_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DEREGISTER, || aws.ec2().deregister_image().image_id(&owned.id).dry_run(true).send()).await
 }

@@ -84,7 +84,11 @@ fn record(aws: &Aws, instance: &Instance) -> Option<Resource> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[TERMINATE, UNPROTECT, LIST, READ_PROTECTION];
-    Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect).batching(500, delete_many)
+    Deleter::new(&KIND, OPS, list, delete)
+        .probing(probe)
+        .inspecting(inspect)
+        .unprotecting(unprotect)
+        .batching(500, delete_many)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -127,4 +131,8 @@ async fn delete_many(aws: &Aws, batch: &[Owned]) -> Result<()> {
     aws.change(&TERMINATE_MANY, || aws.ec2().terminate_instances().set_instance_ids(Some(ids_of(batch))).send())
         .await
         .map(drop)
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&TERMINATE, || aws.ec2().terminate_instances().instance_ids(&owned.id).dry_run(true).send()).await
 }

@@ -18,7 +18,7 @@ pub fn serving(vpc: &str) -> String {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, DETACH, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -40,4 +40,9 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
             .await?;
     }
     aws.change(&DELETE, || aws.ec2().delete_internet_gateway().internet_gateway_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_internet_gateway().internet_gateway_id(&owned.id).dry_run(true).send())
+        .await
 }

@@ -1,15 +1,22 @@
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind::ec2("launch-template", "lt-", Role::Other, Found::ByTag)
-    .known_as("ec2:launch-template", "EC2::LaunchTemplate");
+    .known_as("ec2:launch-template", "EC2::LaunchTemplate")
+    .linking_to(&[
+        (Relation::Carries, &security_group::KIND),
+        (Relation::Carries, &instance_profile::KIND),
+        (Relation::Carries, &key_pair::KIND),
+        (Relation::Carries, &image::KIND),
+    ]);
 
 const LIST: Op = Op::new("ec2", "DescribeLaunchTemplates");
+const LIST_VERSIONS: Op = Op::new("ec2", "DescribeLaunchTemplateVersions").gone(&["InvalidLaunchTemplateId.NotFound"]);
 const DELETE: Op = Op::new("ec2", "DeleteLaunchTemplate")
     .gone(&["InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException"]);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    const OPS: &[Op] = &[DELETE, LIST, LIST_VERSIONS];
+    Deleter::new(&KIND, OPS, list, delete).reading_links(read_links)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -26,6 +33,29 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             resource
         })
         .collect())
+}
+
+/// Of every version, since a launcher may name any.
+async fn read_links(aws: &Aws, template: &Resource) -> Result<Vec<Link>> {
+    let request = aws.ec2().describe_launch_template_versions().launch_template_id(&template.id).max_results(200);
+    let versions = pages!(aws, LIST_VERSIONS, request, launch_template_versions)?;
+    Ok(links_of(template, |resource| {
+        for data in versions.iter().filter_map(|version| version.launch_template_data()) {
+            let of_interfaces = data.network_interfaces().iter().flat_map(|interface| interface.groups());
+            resource.link(
+                Relation::Carries,
+                &security_group::KIND,
+                data.security_group_ids().iter().chain(of_interfaces),
+            );
+            resource.link(
+                Relation::Carries,
+                &instance_profile::KIND,
+                data.iam_instance_profile().into_iter().flat_map(|profile| [profile.arn(), profile.name()]).flatten(),
+            );
+            resource.link(Relation::Carries, &key_pair::KIND, data.key_name());
+            resource.link(Relation::Carries, &image::KIND, data.image_id().filter(|id| image::KIND.has_id(id)));
+        }
+    }))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

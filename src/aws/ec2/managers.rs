@@ -1,11 +1,16 @@
-//! Who is behind an interface that is in use and on none of the account's instances.
+//! Who is behind an interface that a service manages.
 //!
 //! A description is free text, so it is believed only of such an interface, which no user can make.
 
 use crate::aws::prelude::*;
 
 /// What a description begins with, and who that is.
-const SERVICES: [(&str, &str); 7] = [
+const SERVICES: [(&str, &str); 12] = [
+    ("QuickSight", "a QuickSight connection"),
+    ("Created By Amazon Workspaces", "a WorkSpace"),
+    ("Amazon MSK", "an MSK cluster"),
+    ("DMSNetworkInterface", "a DMS instance"),
+    ("AWS created network interface for directory", "a directory"),
     ("RDSNetworkInterface", "an RDS database"),
     ("Network interface for DBProxy", "an RDS proxy"),
     ("ElastiCache", "an ElastiCache cluster"),
@@ -27,10 +32,20 @@ pub fn note(aws: &Aws, interface: &mut Resource, description: &str, interface_ty
     } else if let Some((_, service)) = SERVICES.iter().find(|(start, _)| description.starts_with(start)) {
         format!("{service} ({description})")
     } else {
+        // Nothing on a Fargate pod's interface says so, but its profile knows where its pods are and what they wear.
+        let needs =
+            |role: Role| interface.links.iter().filter(move |link| link.kind.role == role).map(|link| &link.other);
+        let places: Vec<String> = needs(Role::Subnet)
+            .flat_map(|subnet| needs(Role::Group).map(move |group| eks_fargate_profile::pod_place(subnet, group)))
+            .collect();
+        if interface.state == State::InUse && interface_type == "interface" {
+            interface.aliases.extend(places);
+        }
         format!("an AWS service ({})", if description.is_empty() { interface_type } else { description })
     };
     // Lambda keeps a deleted function's interfaces for up to half an hour. A branch goes with its node.
-    let may_leave = description.starts_with("AWS Lambda") || matches!(interface_type, "lambda" | "branch");
+    let is_passing = description.starts_with("AWS Lambda") || matches!(interface_type, "lambda" | "branch");
+    let may_leave = is_passing && interface.state == State::InUse;
     interface.managed_by = Some(Manager { name: what, may_leave });
 }
 

@@ -128,8 +128,11 @@ pub fn record(kind: &'static Kind, id: Option<&str>, vpc: Option<&str>, tags: &[
     let vpc = vpc.filter(|vpc| !vpc.is_empty()).map(str::to_owned);
     let mut resource = Resource { vpc, tags: tags!(tags), ..Resource::new(kind, text(id)) };
     // Visible proof of a stack when stacks are not scanned.
-    let stack_id = resource.tag("aws:cloudformation:stack-id").map(str::to_owned);
+    let stack_id = resource.tag(marks::STACK).map(str::to_owned);
     resource.link(Relation::MadeIn, &stack::KIND, stack_id);
+    if resource.tags.contains_key("aws:backup:source-resource") && [&image::KIND, &snapshot::KIND].contains(&kind) {
+        resource.managed_by = Some(Manager { name: "its recovery point in AWS Backup".to_owned(), may_leave: false });
+    }
     resource
 }
 

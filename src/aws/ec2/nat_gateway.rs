@@ -15,7 +15,7 @@ const DELETE: Op = Op::new("ec2", "DeleteNatGateway").gone(&["NatGatewayNotFound
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -48,4 +48,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || aws.ec2().delete_nat_gateway().nat_gateway_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_nat_gateway().nat_gateway_id(&owned.id).dry_run(true).send()).await
 }

@@ -23,6 +23,9 @@ const DELETE: Op = Op::new("ec2", "DeleteNetworkInterface").gone(&["InvalidNetwo
     "AuthFailure: permission to access",
 ]);
 
+/// The types that an account's own users and controllers make.
+const USERS_TYPES: [&str; 6] = ["", "interface", "efa", "efa-only", "trunk", "branch"];
+
 pub async fn detach(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DETACH, || aws.ec2().detach_network_interface().attachment_id(owned.handle()).send()).await
 }
@@ -57,7 +60,14 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
         );
     }
     ec2::note_owner(aws, &mut resource, interface.owner_id());
+    let interface_type = interface.interface_type().map_or("", |found| found.as_str());
     if ec2::is_state(interface.status(), &["available"]) {
+        // A service keeps the interface of what is stopped. `RequesterManaged` is false for some services.
+        let by_operator = interface.operator().is_some_and(|operator| operator.managed() == Some(true));
+        if interface.requester_managed() == Some(true) || by_operator || !USERS_TYPES.contains(&interface_type) {
+            super::managers::note(aws, &mut resource, description, interface_type);
+            ec2::note_operator(aws, &mut resource, interface.operator());
+        }
         return resource;
     }
     resource.state = State::InUse;
@@ -65,7 +75,6 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
         .attachment()
         .and_then(|attachment| Some((attachment, attachment.instance_id().filter(|id| !id.is_empty())?)));
     let Some((attachment, host)) = attached else {
-        let interface_type = interface.interface_type().map_or("", |found| found.as_str());
         super::managers::note(aws, &mut resource, description, interface_type);
         return resource;
     };
@@ -82,7 +91,7 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, DETACH, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -99,4 +108,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || aws.ec2().delete_network_interface().network_interface_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_network_interface().network_interface_id(&owned.id).dry_run(true).send())
+        .await
 }

@@ -13,7 +13,7 @@ const DELETE: Op = Op::new("ec2", "DeleteVpcPeeringConnection")
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -34,4 +34,11 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || {
+        aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&owned.id).dry_run(true).send()
+    })
+    .await
 }

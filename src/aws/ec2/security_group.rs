@@ -47,7 +47,7 @@ pub async fn revoke(aws: &Aws, group: &Resource, doomed: &[Owned]) -> Result<Rep
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, REVOKE_INGRESS, REVOKE_EGRESS, LIST, LIST_RULES];
-    Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -83,4 +83,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || aws.ec2().delete_security_group().group_id(&owned.id).send()).await
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.ec2().delete_security_group().group_id(&owned.id).dry_run(true).send()).await
 }

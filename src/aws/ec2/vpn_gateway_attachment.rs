@@ -1,9 +1,10 @@
-//! A VPN gateway is detached from our VPC. The gateway itself goes only if it is marked.
+//! A VPN gateway is detached from our VPC. The gateway itself goes only if it is marked or named.
 
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind {
     takes: 30,
+    outlives_vpc: true,
     ..Kind::ec2("vpn-gateway-attachment", "vgw-", Role::Network, Found::InVpc)
         .known_as("ec2:vpn-gateway", "EC2::VPNGateway")
 };
@@ -27,7 +28,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .flat_map(|reply| reply.vpn_gateways())
         .filter(|gateway| !ec2::is_state(gateway.state(), &["deleted"]));
     Ok(living
-        .filter_map(|gateway| {
+        .map(|gateway| {
             let attachment =
                 gateway.vpc_attachments().iter().find(|attachment| !ec2::is_state(attachment.state(), &["detached"]));
             let mut resource = ec2::record(
@@ -38,7 +39,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             );
             let leaving = ec2::is_state(attachment.and_then(|attachment| attachment.state()), &["detaching"]);
             resource.state = deleting_if(leaving || ec2::is_state(gateway.state(), &["deleting"]));
-            (resource.vpc.is_some() || !marks::read(&resource).is_empty()).then_some(resource)
+            resource
         })
         .collect())
 }

@@ -16,7 +16,7 @@ pub static KIND: Kind = Kind {
 ]);
 
 const LIST: Op = Op::new("eks", "ListClusters");
-const DESCRIBE: Op = Op::new("eks", "DescribeCluster").gone(eks::GONE);
+pub const DESCRIBE: Op = Op::new("eks", "DescribeCluster").gone(eks::GONE);
 const UNPROTECT: Op = Op::new("eks", "UpdateClusterConfig").gone(eks::GONE).blocked(eks::BUSY);
 /// Refused while it is still being created or updated, and until lifting its protection is through.
 const DELETE: Op = Op::new("eks", "DeleteCluster")
@@ -25,6 +25,12 @@ const DELETE: Op = Op::new("eks", "DeleteCluster")
 
 pub fn arn(aws: &Aws, name: &str) -> String {
     aws.arn("eks", &format!("cluster/{name}"))
+}
+
+/// The group that EKS made for the cluster.
+pub async fn group_of(aws: &Aws, name: &str) -> Result<String> {
+    let reply = aws.call(&DESCRIBE, || aws.eks().describe_cluster().name(name).send()).await?;
+    Ok(reply.and_then(|reply| reply.cluster?.resources_vpc_config?.cluster_security_group_id).unwrap_or_default())
 }
 
 fn stub(aws: &Aws, name: &str) -> Resource {
@@ -46,7 +52,7 @@ fn record(aws: &Aws, name: &str, cluster: &Cluster) -> Resource {
     resource.facts.api_server = Some(ApiServer { endpoint: text(cluster.endpoint()), authority }.into());
     let issuer = cluster.identity().and_then(|identity| identity.oidc()?.issuer());
     resource.link_from(
-        Relation::ChildOf,
+        Relation::PartOf,
         &oidc_provider::KIND,
         issuer.map(|issuer| issuer.trim_start_matches("https://")),
     );

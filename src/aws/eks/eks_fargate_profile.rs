@@ -12,8 +12,13 @@ const LIST: Op = Op::new("eks", "ListFargateProfiles").gone(eks::GONE_OR_UNKNOWN
 const DESCRIBE: Op = Op::new("eks", "DescribeFargateProfile").gone(eks::GONE);
 const DELETE: Op = Op::new("eks", "DeleteFargateProfile").gone(eks::GONE).blocked(eks::BUSY);
 
+/// The alias of an interface that may be a pod's.
+pub fn pod_place(subnet: &str, group: &str) -> String {
+    format!("in {subnet} with {group}")
+}
+
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
+    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE, eks_cluster::DESCRIBE];
     Deleter::new(&KIND, OPS, list, delete)
 }
 
@@ -27,6 +32,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 aws.eks().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send()
             })
             .await?;
+        let group = eks_cluster::group_of(aws, cluster).await?;
         Ok(reply.and_then(|reply| reply.fargate_profile).map(|profile| {
             let mut resource = Resource {
                 tags: tag_map(profile.tags()),
@@ -35,6 +41,11 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ..eks::child(aws, &KIND, profile.fargate_profile_arn(), name, Relation::ChildOf)
             };
             resource.link(Relation::Needs, &subnet::KIND, profile.subnets());
+            resource.link_from(
+                Relation::DiesWith,
+                &network_interface::KIND,
+                profile.subnets().iter().map(|subnet| pod_place(subnet, &group)),
+            );
             resource.link(Relation::Needs, &iam_role::KIND, profile.pod_execution_role_arn());
             resource
         }))

@@ -5,7 +5,7 @@ pub static KIND: Kind = Kind::new("classic-load-balancer", "elb", Role::Balancin
     .linking_to(&[(Relation::Needs, &subnet::KIND), (Relation::Needs, &security_group::KIND)]);
 
 const GONE: &[&str] = &["LoadBalancerNotFound"];
-const LIST: Op = Op::new("elb", "DescribeLoadBalancers").gone(GONE);
+const LIST: Op = Op::new("elb", "DescribeLoadBalancers");
 const READ_TAGS: Op = Op::new("elb", "DescribeTags").gone(GONE);
 const DELETE: Op = Op::new("elb", "DeleteLoadBalancer").gone(GONE);
 
@@ -25,8 +25,8 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             monthly_usd: prices::CLASSIC_BALANCER,
             ..Resource::named(&KIND, elb::arn(aws, &name), &name)
         };
-        resource.facts.targets = balancer.instances().iter().filter_map(|member| member.instance_id.clone()).collect();
-        resource.aliases.extend(balancer.dns_name().map(dns::host));
+        elb::link_targets(&mut resource, balancer.instances().iter().filter_map(|member| member.instance_id.clone()));
+        resource.aliases.extend(balancer.dns_name().map(dns::target));
         resource.link(Relation::Needs, &subnet::KIND, balancer.subnets());
         resource.link(Relation::Needs, &security_group::KIND, balancer.security_groups());
         resource

@@ -13,7 +13,7 @@ pub static KIND: Kind = Kind::new("load-balancer", "elb", Role::Balancing, Found
     ]);
 
 const GONE: &[&str] = &["LoadBalancerNotFound"];
-const LIST: Op = Op::new("elbv2", "DescribeLoadBalancers").gone(GONE);
+const LIST: Op = Op::new("elbv2", "DescribeLoadBalancers");
 const READ_PROTECTION: Op = Op::new("elbv2", "DescribeLoadBalancerAttributes").gone(GONE);
 const UNPROTECT: Op = Op::new("elbv2", "ModifyLoadBalancerAttributes").gone(GONE);
 const DELETE: Op = Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]);
@@ -36,7 +36,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     let records = balancers.iter().map(|balancer| {
         let mut resource = Resource {
             name: balancer.load_balancer_name.clone(),
-            aliases: balancer.dns_name().map(dns::host).into_iter().collect(),
+            aliases: balancer.dns_name().map(dns::target).into_iter().collect(),
             vpc: balancer.vpc_id.clone(),
             created: time(balancer.created_time()),
             monthly_usd: prices::BALANCER,

@@ -6,7 +6,6 @@ pub mod load_balancer;
 pub mod target_group;
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use crate::aws::prelude::*;
 
@@ -61,18 +60,10 @@ pub async fn in_twenties(
     }
 }
 
-pub const READ_TARGETS: Op = Op::new("elbv2", "DescribeTargetHealth").gone(&["TargetGroupNotFound"]);
-
-/// The instance ids and addresses that these target groups and classic balancers send traffic to.
-pub async fn targets_of(aws: &Aws, resources: &[Rc<Resource>]) -> Result<BTreeSet<String>> {
-    let groups = resources.iter().filter(|resource| *resource.kind == target_group::KIND);
-    let registered = gather(groups, async |group: &Rc<Resource>| {
-        let reply =
-            aws.call(&READ_TARGETS, || aws.elbv2().describe_target_health().target_group_arn(&group.id).send()).await?;
-        let targets = reply.and_then(|reply| reply.target_health_descriptions).unwrap_or_default();
-        Ok(targets.into_iter().filter_map(|found| found.target).map(|target| text(target.id())))
-    })
-    .await?;
-    let classic = resources.iter().flat_map(|resource| resource.facts.targets.clone());
-    Ok(registered.into_iter().chain(classic).collect())
+/// Links a balancer or target group to the instances and addresses that it sends traffic to.
+pub fn link_targets(resource: &mut Resource, targets: impl IntoIterator<Item = String>) {
+    for target in targets {
+        let kind = if instance::KIND.has_id(&target) { &instance::KIND } else { &network_interface::KIND };
+        resource.link(Relation::SendsTo, kind, [target]);
+    }
 }

@@ -2,15 +2,17 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind::new("target-group", "elb", Role::Balancing, Found::Listed)
     .known_as("elasticloadbalancing:targetgroup", "ElasticLoadBalancingV2::TargetGroup")
+    .linking_to(&[(Relation::SendsTo, &instance::KIND), (Relation::SendsTo, &network_interface::KIND)])
     .linked_from(&[&load_balancer::KIND]);
 
 const GONE: &[&str] = &["TargetGroupNotFound"];
-const LIST: Op = Op::new("elbv2", "DescribeTargetGroups").gone(&["TargetGroupNotFound", "LoadBalancerNotFound"]);
+const LIST: Op = Op::new("elbv2", "DescribeTargetGroups");
+const READ_TARGETS: Op = Op::new("elbv2", "DescribeTargetHealth").gone(GONE);
 const DELETE: Op = Op::new("elbv2", "DeleteTargetGroup").gone(GONE).blocked(&["ResourceInUse"]);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, elb::READ_TAGS, elb::READ_TARGETS];
-    Deleter::new(&KIND, OPS, list, delete)
+    const OPS: &[Op] = &[DELETE, LIST, elb::READ_TAGS, READ_TARGETS];
+    Deleter::new(&KIND, OPS, list, delete).reading_links(read_links)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -26,6 +28,13 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         resource
     });
     elb::with_tags(aws, records.collect()).await
+}
+
+async fn read_links(aws: &Aws, group: &Resource) -> Result<Vec<Link>> {
+    let reply =
+        aws.call(&READ_TARGETS, || aws.elbv2().describe_target_health().target_group_arn(&group.id).send()).await?;
+    let found = reply.iter().flat_map(|reply| reply.target_health_descriptions()).filter_map(|found| found.target());
+    Ok(links_of(group, |resource| elb::link_targets(resource, found.map(|target| text(target.id())))))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

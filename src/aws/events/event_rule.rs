@@ -26,7 +26,7 @@ async fn targets(aws: &Aws, rule: &Resource) -> Result<Vec<Target>> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).reading_links(read_links)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -57,13 +57,21 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
     Ok(reply.map(|reply| tags!(reply.tags())))
 }
 
-async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
-    let targets = targets(aws, &resource).await?;
-    resource.link(Relation::Uses, &queue::KIND, targets.iter().map(Target::arn));
-    Ok(vec![resource])
+async fn read_links(aws: &Aws, rule: &Resource) -> Result<Vec<Link>> {
+    let targets = targets(aws, rule).await?;
+    Ok(links_of(rule, |resource| resource.link(Relation::Uses, &queue::KIND, targets.iter().map(Target::arn))))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let request = aws.events().delete_rule().name(owned.api_name()).event_bus_name(owned.handle());
+    strip_if_refused(
+        async || aws.change(&DELETE, || request.clone().send()).await,
+        async || remove_targets(aws, owned).await,
+    )
+    .await
+}
+
+async fn remove_targets(aws: &Aws, owned: &Owned) -> Result<()> {
     let ids: Vec<String> = targets(aws, owned).await?.into_iter().map(|target| target.id).collect();
     for ids in ids.chunks(10) {
         let request = aws
@@ -77,6 +85,5 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
             REMOVE_TARGETS.settle(Fault::new(failed.error_code().unwrap_or_default(), text(failed.error_message())))?;
         }
     }
-    aws.change(&DELETE, || aws.events().delete_rule().name(owned.api_name()).event_bus_name(owned.handle()).send())
-        .await
+    Ok(())
 }

@@ -41,14 +41,9 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 }
 
 async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-    Ok(Some(tags!(pages!(
-        aws,
-        READ_TAGS,
-        aws.iam().list_policy_tags().policy_arn(&resource.id),
-        tags,
-        set_marker,
-        marker
-    )?)))
+    // One page holds all 50 tags that it can have.
+    let reply = aws.call(&READ_TAGS, || aws.iam().list_policy_tags().policy_arn(&resource.id).send()).await?;
+    Ok(reply.map(|reply| tags!(reply.tags())))
 }
 
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
@@ -77,6 +72,11 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let delete = async || aws.change(&DELETE, || aws.iam().delete_policy().policy_arn(&owned.id).send()).await;
+    strip_if_refused(delete, async || delete_old_versions(aws, owned).await).await
+}
+
+async fn delete_old_versions(aws: &Aws, owned: &Owned) -> Result<()> {
     let versions = pages!(
         aws,
         LIST_VERSIONS,
@@ -91,5 +91,5 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
         })
         .await?;
     }
-    aws.change(&DELETE, || aws.iam().delete_policy().policy_arn(&owned.id).send()).await
+    Ok(())
 }

@@ -55,14 +55,9 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 }
 
 async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-    Ok(Some(tags!(pages!(
-        aws,
-        READ_TAGS,
-        aws.iam().list_role_tags().role_name(resource.api_name()),
-        tags,
-        set_marker,
-        marker
-    )?)))
+    // One page holds all 50 tags that it can have.
+    let reply = aws.call(&READ_TAGS, || aws.iam().list_role_tags().role_name(resource.api_name()).send()).await?;
+    Ok(reply.map(|reply| tags!(reply.tags())))
 }
 
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
@@ -72,6 +67,11 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let delete = async || aws.change(&DELETE, || aws.iam().delete_role().role_name(owned.api_name()).send()).await;
+    strip_if_refused(delete, async || strip(aws, owned).await).await
+}
+
+async fn strip(aws: &Aws, owned: &Owned) -> Result<()> {
     let (iam, role) = (aws.iam(), owned.api_name());
     for profile in pages!(
         aws,
@@ -90,5 +90,5 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     {
         aws.change(&DELETE_INLINE, || iam.delete_role_policy().role_name(role).policy_name(&policy).send()).await?;
     }
-    aws.change(&DELETE, || iam.delete_role().role_name(role).send()).await
+    Ok(())
 }

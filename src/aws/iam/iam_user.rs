@@ -1,6 +1,8 @@
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = iam::kind("iam-user", Role::Other).known_as("iam:user", "IAM::User");
+pub static KIND: Kind = iam::kind("iam-user", Role::Other)
+    .known_as("iam:user", "IAM::User")
+    .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
 
 const LIST: Op = iam::op("ListUsers");
 const READ_TAGS: Op = iam::op("ListUserTags");
@@ -13,9 +15,12 @@ const DETACH: Op = iam::op("DetachUserPolicy");
 const DELETE_INLINE: Op = iam::op("DeleteUserPolicy");
 const LEAVE_GROUP: Op = iam::op("RemoveUserFromGroup");
 const DELETE_LOGIN: Op = iam::op("DeleteLoginProfile");
-/// A conflict after all of the above means an MFA device or a certificate: a person's user, so it fails.
-const DELETE: Op =
-    iam::op("DeleteUser").blocked(&["ConcurrentModification", "DeleteConflict: polic", "DeleteConflict: access key"]);
+const LIST_DEVICES: Op = iam::op("ListMFADevices");
+const LIST_CERTIFICATES: Op = iam::op("ListSigningCertificates");
+const LIST_SSH_KEYS: Op = iam::op("ListSSHPublicKeys");
+/// Not every partition has it.
+const LIST_CREDENTIALS: Op = iam::op("ListServiceSpecificCredentials");
+const DELETE: Op = iam::op("DeleteUser");
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[
@@ -31,8 +36,12 @@ pub fn deleter() -> Deleter {
         LIST_ATTACHED,
         LIST_INLINE,
         LIST_GROUPS,
+        LIST_DEVICES,
+        LIST_CERTIFICATES,
+        LIST_SSH_KEYS,
+        LIST_CREDENTIALS,
     ];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -47,17 +56,38 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 }
 
 async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-    Ok(Some(tags!(pages!(
-        aws,
-        READ_TAGS,
-        aws.iam().list_user_tags().user_name(resource.api_name()),
-        tags,
-        set_marker,
-        marker
-    )?)))
+    // One page holds all 50 tags that it can have.
+    let reply = aws.call(&READ_TAGS, || aws.iam().list_user_tags().user_name(resource.api_name()).send()).await?;
+    Ok(reply.map(|reply| tags!(reply.tags())))
+}
+
+/// No cluster tool gives a user any of these, so one that has them is a person's.
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let (iam, user) = (aws.iam(), resource.api_name());
+    let (devices, certificates, keys, credentials) = tokio::join!(
+        aws.call(&LIST_DEVICES, || iam.list_mfa_devices().user_name(user).send()),
+        aws.call(&LIST_CERTIFICATES, || iam.list_signing_certificates().user_name(user).send()),
+        aws.call(&LIST_SSH_KEYS, || iam.list_ssh_public_keys().user_name(user).send()),
+        aws.call(&LIST_CREDENTIALS, || iam.list_service_specific_credentials().user_name(user).send()),
+    );
+    let credentials =
+        credentials.or_else(|failure| if failure.class == Class::Fatal { Ok(None) } else { Err(failure) });
+    let signs = [
+        ("an MFA device", devices?.is_some_and(|it| !it.mfa_devices().is_empty())),
+        ("a signing certificate", certificates?.is_some_and(|it| !it.certificates().is_empty())),
+        ("an SSH key", keys?.is_some_and(|it| !it.ssh_public_keys().is_empty())),
+        ("a service credential", credentials?.is_some_and(|it| !it.service_specific_credentials().is_empty())),
+    ];
+    resource.facts.personal = signs.into_iter().find_map(|(what, has)| has.then_some(what));
+    Ok(vec![resource])
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let delete = async || aws.change(&DELETE, || aws.iam().delete_user().user_name(owned.api_name()).send()).await;
+    strip_if_refused(delete, async || strip(aws, owned).await).await
+}
+
+async fn strip(aws: &Aws, owned: &Owned) -> Result<()> {
     let (iam, user) = (aws.iam(), owned.api_name());
     for key in pages!(aws, LIST_KEYS, iam.list_access_keys().user_name(user), access_key_metadata, set_marker, marker)?
     {
@@ -88,5 +118,5 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
             .await?;
     }
     aws.change(&DELETE_LOGIN, || iam.delete_login_profile().user_name(user).send()).await?;
-    aws.change(&DELETE, || iam.delete_user().user_name(user).send()).await
+    Ok(())
 }

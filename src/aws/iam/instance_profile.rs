@@ -46,8 +46,14 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    for role in owned.links_out(Meaning::is_carrying) {
-        remove_role(aws, owned.api_name(), last_part(&role.other)).await?;
-    }
-    aws.change(&DELETE, || aws.iam().delete_instance_profile().instance_profile_name(owned.api_name()).send()).await
+    let delete = async || {
+        aws.change(&DELETE, || aws.iam().delete_instance_profile().instance_profile_name(owned.api_name()).send()).await
+    };
+    strip_if_refused(delete, async || {
+        for role in owned.links_out(Meaning::is_carrying) {
+            remove_role(aws, owned.api_name(), last_part(&role.other)).await?;
+        }
+        Ok(())
+    })
+    .await
 }

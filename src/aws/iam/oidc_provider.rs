@@ -5,7 +5,8 @@ use crate::aws::prelude::*;
 pub static KIND: Kind = Kind {
     found: Found::Listed,
     ..iam::kind("oidc-provider", Role::Other).known_as("iam:oidc-provider", "IAM::OIDCProvider")
-};
+}
+.linking_to(&[(Relation::PartOf, &eks_cluster::KIND)]);
 
 const LIST: Op = iam::op("ListOpenIDConnectProviders");
 const DESCRIBE: Op = iam::op("GetOpenIDConnectProvider");
@@ -22,10 +23,17 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         reply.iter().flat_map(|reply| reply.open_id_connect_provider_list()).map(|provider| text(provider.arn()));
     gather(arns, async |arn: String| {
         let resource = Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer));
-        let reply = aws
+        match aws
             .call(&DESCRIBE, || aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(&arn).send())
-            .await?;
-        Ok(reply.map(|reply| Resource { tags: tags!(reply.tags()), created: time(reply.create_date()), ..resource }))
+            .await
+        {
+            Ok(reply) => Ok(reply.map(|reply| Resource {
+                tags: tags!(reply.tags()),
+                created: time(reply.create_date()),
+                ..resource
+            })),
+            Err(failure) => unread(resource, failure).map(Some),
+        }
     })
     .await
 }

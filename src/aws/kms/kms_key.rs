@@ -1,8 +1,16 @@
-//! A key is scheduled for deletion and counts as gone from then.
+//! A key is scheduled for deletion, and counts as gone once its aliases have followed.
+
+use aws_sdk_kms::types::{GrantListEntry, KeyMetadata};
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind::new("kms-key", "kms", Role::Supply, Found::OneByOne).known_as("kms:key", "KMS::Key");
+pub static KIND: Kind = Kind {
+    has_unique_ids: true,
+    ..Kind::new("kms-key", "kms", Role::Supply, Found::OneByOne).known_as("kms:key", "KMS::Key")
+}
+.linked_from(&[&GRANT, &iam_role::KIND]);
+/// Never listed or deleted: it appears only as a holder.
+static GRANT: Kind = Kind::new("kms-grant", "kms", Role::Other, Found::Listed);
 
 /// The longest that AWS offers, for whoever finds that the key was still needed.
 const WAITING_DAYS: i32 = 30;
@@ -10,31 +18,92 @@ const GONE: &[&str] = &["NotFoundException"];
 const LIST: Op = Op::new("kms", "ListKeys");
 const DESCRIBE: Op = Op::new("kms", "DescribeKey").gone(GONE);
 const READ_TAGS: Op = Op::new("kms", "ListResourceTags").gone(GONE);
+const LIST_GRANTS: Op = Op::new("kms", "ListGrants").gone(GONE);
 const DELETE: Op =
     Op::new("kms", "ScheduleKeyDeletion").gone(&["NotFoundException", "KMSInvalidStateException: pending deletion"]);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE, READ_TAGS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags)
+    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE, READ_TAGS, LIST_GRANTS, kms_alias::LIST, kms_alias::DELETE];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     let keys = pages!(aws, LIST, aws.kms().list_keys().limit(1000), keys, set_marker, next_marker)?;
+    let aliases = if keys.is_empty() { Vec::new() } else { kms_alias::all(aws).await? };
     Ok(keys
         .iter()
-        .map(|key| Resource {
-            data: Some(Data::Live),
-            ..Resource::named(&KIND, text(key.key_arn()), &text(key.key_id()))
+        .map(|key| {
+            let mut resource =
+                Resource { data: Some(Data::Live), ..Resource::named(&KIND, text(key.key_arn()), &text(key.key_id())) };
+            let its_own = aliases.iter().filter(|alias| alias.links.iter().any(|link| resource.goes_by(&link.other)));
+            resource.facts.handles = its_own.map(|alias| alias.api_name().to_owned()).collect();
+            resource
         })
         .collect())
 }
 
+async fn describe(aws: &Aws, key: &Resource) -> Result<Option<KeyMetadata>> {
+    let reply = aws.call(&DESCRIBE, || aws.kms().describe_key().key_id(&key.id).send()).await?;
+    let is_gone =
+        |found: &KeyMetadata| ec2::is_state(found.key_state(), &["PendingDeletion"]) && key.facts.handles.is_empty();
+    Ok(reply
+        .and_then(|reply| reply.key_metadata)
+        .filter(|found| !ec2::is_state(found.key_manager(), &["AWS"]) && !is_gone(found)))
+}
+
+/// A service that encrypts with the key holds a grant. The users of these few show in their own lists.
+fn is_seen_elsewhere(grant: &GrantListEntry) -> bool {
+    let contexts =
+        grant.constraints().into_iter().flat_map(|it| [it.encryption_context_subset(), it.encryption_context_equals()]);
+    let is_known =
+        |key: &String| ["aws:ebs:", "aws:elasticfilesystem:", "aws:eks:"].iter().any(|start| key.starts_with(start));
+    let grantee = grant.grantee_principal().unwrap_or_default();
+    contexts.flatten().any(|context| context.keys().any(is_known))
+        || grantee.starts_with("eks.")
+        || ["autoscaling", "eks", "eks-nodegroup", "spot", "ec2fleet"]
+            .iter()
+            .any(|service| grantee.contains(&format!("/aws-service-role/{service}.")))
+}
+
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let Some(key) = describe(aws, &resource).await? else { return Ok(Vec::new()) };
+    if ec2::is_state(key.key_state(), &["PendingReplicaDeletion"]) {
+        let replicas = key.multi_region_configuration().into_iter().flat_map(|it| it.replica_keys());
+        let regions: Vec<&str> = replicas.filter_map(|replica| replica.region()).collect();
+        resource.managed_by =
+            Some(Manager { name: format!("its replicas in {}", regions.join(", ")), may_leave: false });
+    }
+    if ec2::is_state(key.key_state(), &["PendingDeletion"]) {
+        return Ok(vec![resource]);
+    }
+    let grants = pages!(
+        aws,
+        LIST_GRANTS,
+        aws.kms().list_grants().key_id(&resource.id).limit(100),
+        grants,
+        set_marker,
+        next_marker
+    )?;
+    let mut holders = Vec::new();
+    for grant in grants.iter().filter(|grant| !is_seen_elsewhere(grant)) {
+        let (id, grantee) = (format!("grant/{}", text(grant.grant_id())), text(grant.grantee_principal()));
+        let holder = Resource { name: Some(grantee.clone()), ..Resource::new(&GRANT, &id) };
+        // A role of the account stands for its grant, and holds the key only if it is a stranger's.
+        if of_arn(&grantee) == Some(&iam_role::KIND)
+            && Arn::parse(&grantee).is_some_and(|arn| arn.account == aws.account.id)
+            && !grantee.contains("/aws-service-role/")
+        {
+            resource.link_from(Relation::Needs, &iam_role::KIND, [grantee]);
+            continue;
+        }
+        resource.link_from(Relation::Needs, &GRANT, [id]);
+        holders.push(holder);
+    }
+    Ok([resource].into_iter().chain(holders).collect())
+}
+
 async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-    let reply = aws.call(&DESCRIBE, || aws.kms().describe_key().key_id(&resource.id).send()).await?;
-    let Some(key) = reply.and_then(|reply| reply.key_metadata) else { return Ok(None) };
-    if ec2::is_state(key.key_manager(), &["AWS"])
-        || ec2::is_state(key.key_state(), &["PendingDeletion", "PendingReplicaDeletion"])
-    {
+    if describe(aws, resource).await?.is_none() {
         return Ok(None);
     }
     let found =
@@ -43,8 +112,15 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DELETE, || {
-        aws.kms().schedule_key_deletion().key_id(owned.api_name()).pending_window_in_days(WAITING_DAYS).send()
-    })
-    .await
+    let request = aws.kms().schedule_key_deletion().key_id(owned.api_name()).pending_window_in_days(WAITING_DAYS);
+    let reply = aws.change(&DELETE, || request.clone().send()).await?;
+    // Read afresh, since an alias can be moved to another key.
+    if !owned.facts.handles.is_empty() {
+        for alias in
+            kms_alias::all(aws).await?.iter().filter(|alias| alias.links.iter().any(|link| owned.goes_by(&link.other)))
+        {
+            kms_alias::delete_named(aws, alias.api_name()).await?;
+        }
+    }
+    Ok(reply)
 }

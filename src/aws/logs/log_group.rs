@@ -2,8 +2,11 @@
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind =
-    Kind::new("log-group", "logs", Role::Other, Found::OneByOne).known_as("logs:log-group", "Logs::LogGroup");
+pub static KIND: Kind = Kind {
+    narrows_by_mark: true,
+    ..Kind::new("log-group", "logs", Role::Other, Found::OneByOne).known_as("logs:log-group", "Logs::LogGroup")
+}
+.linking_to(&kms::ENCRYPTED);
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
 const LIST: Op = Op::new("logs", "DescribeLogGroups");
@@ -21,6 +24,12 @@ fn cluster_in(name: &str) -> Option<&str> {
         .filter(|cluster| !cluster.is_empty() && !cluster.contains('/'))
 }
 
+/// The cluster for which Container Insights writes to it. That reveals no cluster, since the agent may run anywhere.
+fn insights_of(name: &str) -> Option<&str> {
+    let (cluster, part) = name.strip_prefix("/aws/containerinsights/")?.split_once('/')?;
+    ["application", "dataplane", "host", "performance", "prometheus"].contains(&part).then_some(cluster)
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_TAGS, other::SEARCH];
     Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).unprotecting(unprotect)
@@ -35,10 +44,17 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 search
                     .clusters
                     .iter()
-                    .map(|cluster| format!("/aws/eks/{cluster}/cluster"))
+                    .flat_map(|cluster| {
+                        [format!("/aws/eks/{cluster}/cluster"), format!("/aws/containerinsights/{cluster}/")]
+                    })
                     .filter(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-#".contains(&byte))),
             );
-            prefixes.extend(search.clusters.is_empty().then(|| "/aws/eks/".to_owned()));
+            prefixes.extend(
+                ["/aws/eks/", "/aws/containerinsights/"]
+                    .map(str::to_owned)
+                    .into_iter()
+                    .filter(|_| search.clusters.is_empty()),
+            );
             let tagged = other::search(aws, aws.tagging().get_resources().resource_type_filters("logs")).await?;
             prefixes.extend(
                 tagged
@@ -47,22 +63,35 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                     .map(|(arn, _)| name_in(arn).to_owned()),
             );
         }
-        _ => {}
+        _ => drop(prefixes.insert(String::new())),
     }
     let groups = gather(prefixes, async |prefix: String| {
-        pages!(aws, LIST, aws.logs().describe_log_groups().log_group_name_prefix(prefix), log_groups)
+        pages!(
+            aws,
+            LIST,
+            aws.logs()
+                .describe_log_groups()
+                .set_log_group_name_prefix(Some(prefix).filter(|prefix| !prefix.is_empty())),
+            log_groups
+        )
     })
     .await?;
+    // All are asked for only to find the users of a key.
     Ok(groups
         .iter()
+        .filter(|group| !matches!(query, Query::All) || group.kms_key_id().is_some())
         .map(|group| {
             let name = text(group.log_group_name());
-            Resource {
+            let mut resource = Resource {
+                answers_to: insights_of(&name).map(str::to_owned).into_iter().collect(),
                 named_for: cluster_in(&name).map(str::to_owned),
                 created: group.creation_time().and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok()),
                 protection: protected_if(group.deletion_protection_enabled() == Some(true)),
                 ..Resource::named(&KIND, aws.arn("logs", &format!("log-group:{name}")), &name)
-            }
+            };
+            resource.facts.may_return = resource.named_for.is_some();
+            kms::link_key(&mut resource, group.kms_key_id());
+            resource
         })
         .collect())
 }

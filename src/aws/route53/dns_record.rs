@@ -6,7 +6,14 @@ use crate::aws::prelude::*;
 use crate::rules::dns::Kinds;
 
 pub static KIND: Kind =
-    Kind { global: true, taggable: false, ..Kind::new("dns-record", "route53", Role::Other, Found::Listed) };
+    Kind { global: true, taggable: false, ..Kind::new("dns-record", "route53", Role::Other, Found::Listed) }
+        .linking_to(&[
+            (Relation::ChildOf, &hosted_zone::KIND),
+            (Relation::PointsAt, &load_balancer::KIND),
+            (Relation::PointsAt, &classic_load_balancer::KIND),
+            (Relation::PointsAt, &elastic_ip::KIND),
+            (Relation::PointsAt, &instance::KIND),
+        ]);
 
 static KINDS: Kinds = Kinds {
     record: &KIND,
@@ -44,7 +51,7 @@ fn plain(set: &ResourceRecordSet) -> dns::Record {
         name: set.name().to_owned(),
         record_type: set.r#type().as_str().to_owned(),
         set_id: text(set.set_identifier()),
-        alias: set.alias_target().map(|target| dns::host(target.dns_name())),
+        alias: set.alias_target().map(|target| dns::target(target.dns_name())),
         values: set.resource_records().iter().map(|record| record.value().to_owned()).collect(),
     }
 }
@@ -70,9 +77,31 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
-    let zones =
-        gather(hosted_zone::all(aws).await?, async |zone: HostedZone| Ok([read_zone(aws, &zone).await?])).await?;
-    Ok(crate::rules::dns::resources(&KINDS, &zones))
+    let listed = hosted_zone::all(aws).await?;
+    let (mut zones, mut closed) = (Vec::new(), Vec::new());
+    for (zone, read) in
+        listed.iter().zip(futures::future::join_all(listed.iter().map(|zone| read_zone(aws, zone))).await)
+    {
+        match read {
+            Ok(zone) => zones.push(zone),
+            // Rights are often given zone by zone. One record stands for all that cannot be read.
+            Err(failure) if failure.class == Class::Denied => {
+                let id = last_part(zone.id());
+                let mut all = Resource {
+                    name: Some(dns::host(zone.name())),
+                    unread: Some(failure),
+                    ..Resource::new(&KIND, format!("{id}/*"))
+                };
+                all.link(Relation::ChildOf, &hosted_zone::KIND, [id]);
+                closed.push(all);
+            }
+            Err(failure) => return Err(failure),
+        }
+    }
+    match closed.first().and_then(|first| first.unread.clone()) {
+        Some(failure) if zones.is_empty() => Err(failure),
+        _ => Ok([crate::rules::dns::resources(&KINDS, &zones, &aws.region), closed].concat()),
+    }
 }
 
 /// A delete must repeat the record exactly. One that has changed since the scan is judged again.

@@ -22,23 +22,26 @@ pub async fn all(aws: &Aws) -> Result<Vec<HostedZone>> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, READ_TAGS];
-    Deleter::new(&KIND, OPS, list, delete)
+    // It is probed only while it has records, and is then refused as not empty.
+    Deleter::new(&KIND, OPS, list, delete).probing(delete)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     gather(all(aws).await?, async |zone: HostedZone| {
         let id = last_part(zone.id());
-        let reply = aws
-            .call(&READ_TAGS, || {
-                aws.route53().list_tags_for_resource().resource_type(TagResourceType::Hostedzone).resource_id(id).send()
-            })
-            .await?;
-        Ok(reply.map(|reply| Resource {
+        let resource = Resource {
             name: Some(dns::host(zone.name())),
             aliases: vec![id.to_owned()],
-            tags: reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default(),
             ..Resource::new(&KIND, format!("arn:{}:route53:::hostedzone/{id}", aws.account.partition))
-        }))
+        };
+        let request = aws.route53().list_tags_for_resource().resource_type(TagResourceType::Hostedzone).resource_id(id);
+        match aws.call(&READ_TAGS, || request.clone().send()).await {
+            Ok(reply) => Ok(reply.map(|reply| Resource {
+                tags: reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default(),
+                ..resource
+            })),
+            Err(failure) => unread(resource, failure).map(Some),
+        }
     })
     .await
 }

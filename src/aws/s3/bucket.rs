@@ -2,12 +2,16 @@ use aws_sdk_s3::types::{Delete, ObjectIdentifier};
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind::new("bucket", "s3", Role::Other, Found::OneByOne).known_as("s3:", "S3::Bucket");
+pub static KIND: Kind =
+    Kind::new("bucket", "s3", Role::Other, Found::OneByOne).known_as("s3:", "S3::Bucket").linking_to(&kms::ENCRYPTED);
 
 const GONE: &[&str] = &["NoSuchBucket"];
 const LIST: Op = Op::new("s3", "ListBuckets").permitted_by("ListAllMyBuckets");
 /// A redirect means that the bucket is in another region, and so not part of this run.
 const READ_TAGS: Op = Op::new("s3", "GetBucketTagging").gone(&["NoSuchBucket", "PermanentRedirect"]);
+const READ_KEY: Op = Op::new("s3", "GetBucketEncryption")
+    .gone(&["NoSuchBucket", "ServerSideEncryptionConfigurationNotFoundError"])
+    .permitted_by("GetEncryptionConfiguration");
 const LIST_VERSIONS: Op = Op::new("s3", "ListObjectVersions").gone(GONE).permitted_by("ListBucketVersions");
 const LIST_UPLOADS: Op = Op::new("s3", "ListMultipartUploads").gone(GONE).permitted_by("ListBucketMultipartUploads");
 const ABORT_UPLOAD: Op = Op::new("s3", "AbortMultipartUpload").gone(&["NoSuchBucket", "NoSuchUpload"]);
@@ -59,9 +63,18 @@ async fn abort_some_uploads(aws: &Aws, bucket: &str) -> Result<bool> {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] =
-        &[DELETE, DELETE_OBJECTS, DELETE_UNVERSIONED, ABORT_UPLOAD, LIST, READ_TAGS, LIST_VERSIONS, LIST_UPLOADS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).emptying(empty)
+    const OPS: &[Op] = &[
+        DELETE,
+        DELETE_OBJECTS,
+        DELETE_UNVERSIONED,
+        ABORT_UPLOAD,
+        LIST,
+        READ_TAGS,
+        READ_KEY,
+        LIST_VERSIONS,
+        LIST_UPLOADS,
+    ];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).reading_links(read_links).emptying(empty)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -87,6 +100,13 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
         Err(failure) if failure.code == "NoSuchTagSet" => Ok(Some(Tags::new())),
         reply => Ok(reply?.map(|reply| tags!(reply.tag_set()))),
     }
+}
+
+async fn read_links(aws: &Aws, bucket: &Resource) -> Result<Vec<Link>> {
+    let reply = aws.call(&READ_KEY, || aws.s3().get_bucket_encryption().bucket(bucket.api_name()).send()).await?;
+    let rules = reply.iter().filter_map(|reply| reply.server_side_encryption_configuration()).flat_map(|it| it.rules());
+    let keys = rules.map(|rule| rule.apply_server_side_encryption_by_default()?.kms_master_key_id());
+    Ok(links_of(bucket, |resource| keys.for_each(|key| kms::link_key(resource, key))))
 }
 
 async fn empty(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -4,7 +4,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind::new("secret", "secretsmanager", Role::Other, Found::Listed)
     .known_as("secretsmanager:secret", "SecretsManager::Secret")
-    .linking_to(&[(Relation::Needs, &kms_key::KIND)]);
+    .linking_to(&kms::ENCRYPTED);
 
 const LIST: Op = Op::new("secretsmanager", "ListSecrets");
 const DELETE: Op = Op::new("secretsmanager", "DeleteSecret").gone(&[
@@ -30,7 +30,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
                 data: Some(Data::Live),
                 ..Resource::named(&KIND, text(secret.arn()), &text(secret.name()))
             };
-            resource.link(Relation::Needs, &kms_key::KIND, secret.kms_key_id());
+            kms::link_key(&mut resource, secret.kms_key_id());
             resource
         })
         .collect())

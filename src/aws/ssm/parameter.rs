@@ -2,8 +2,9 @@ use aws_sdk_ssm::types::ResourceTypeForTagging;
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind =
-    Kind::new("ssm-parameter", "ssm", Role::Other, Found::OneByOne).known_as("ssm:parameter", "SSM::Parameter");
+pub static KIND: Kind = Kind::new("ssm-parameter", "ssm", Role::Other, Found::OneByOne)
+    .known_as("ssm:parameter", "SSM::Parameter")
+    .linking_to(&kms::ENCRYPTED);
 
 const LIST: Op = Op::new("ssm", "DescribeParameters");
 const READ_TAGS: Op = Op::new("ssm", "ListTagsForResource").gone(&["InvalidResourceId"]);
@@ -21,7 +22,10 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|parameter| {
             let name = text(parameter.name());
             let arn = aws.arn("ssm", &format!("parameter/{}", name.trim_start_matches('/')));
-            Resource { created: time(parameter.last_modified_date()), ..Resource::named(&KIND, arn, &name) }
+            let mut resource =
+                Resource { created: time(parameter.last_modified_date()), ..Resource::named(&KIND, arn, &name) };
+            kms::link_key(&mut resource, parameter.key_id());
+            resource
         })
         .collect())
 }

@@ -25,6 +25,13 @@ pub async fn search(aws: &Aws, request: GetResourcesFluentBuilder) -> Result<Vec
     Ok(found.iter().map(|mapping| (text(mapping.resource_arn()), tags!(mapping.tags()))).collect())
 }
 
+/// It takes a hundred ARNs at most, and then no page size.
+pub async fn tags_of(aws: &Aws, arns: &[String]) -> Result<Vec<(String, Tags)>> {
+    let request = aws.tagging().get_resources().set_resource_arn_list(Some(arns.to_vec()));
+    let found = pages!(aws, SEARCH, request, resource_tag_mapping_list, set_pagination_token, pagination_token)?;
+    Ok(found.iter().map(|mapping| (text(mapping.resource_arn()), tags!(mapping.tags()))).collect())
+}
+
 /// The search lists deleted things for a while, so a known kind's own list is trusted over it.
 fn is_unknown(arn: &str) -> bool {
     of_arn(arn).is_none() && Arn::parse(arn).is_none_or(|arn| !PARTS.contains(&arn.resource_type().as_str()))

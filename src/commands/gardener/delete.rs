@@ -11,31 +11,52 @@ use crate::commands::parse::Named;
 use crate::commands::region::Region;
 use crate::commands::remove::{Extras, remove};
 use crate::engine::cloud::Search;
-use crate::kube::gardener::{self, CONFIRM_DELETION, OPERATION};
-use crate::kube::{metadata, text};
+use crate::engine::discovery::Depth;
+use crate::kube::gardener::{self, CONFIRM_DELETION, OPERATION, SHOOTS};
+use crate::kube::{Collection, metadata, text};
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::Place;
 use crate::model::target::Reach;
 use crate::report::kubernetes::Finding;
 use crate::report::{self, Report};
+use crate::rules::guards::Guards;
 
+const NAMESPACES: Collection = Collection::new("v1", "namespaces");
+const PROJECT: &str = "project.gardener.cloud/name";
 const POLL: Duration = Duration::from_secs(2);
 
 impl Garden<'_> {
     /// Returns what is left in AWS, or nothing after a dry run.
-    pub(super) async fn delete(&mut self, technical_id: Option<Named>) -> Result<Option<Report>, Error> {
+    pub(super) async fn delete(
+        &mut self,
+        technical_id: Option<Named>,
+        guards: &Guards,
+    ) -> Result<Option<Report>, Error> {
+        if !self.context.limits.bound(self.kube.serves(SHOOTS)).await?? {
+            return Err(self.missing("Gardener API"));
+        }
         let shoot = self.context.limits.bound(self.kube.get(self.shoots(), &self.name)).await??;
         let told =
             |pointer| shoot.as_ref().map(|shoot| text(shoot, pointer).to_owned()).filter(|found| !found.is_empty());
-        let usual =
-            format!("shoot--{}--{}", self.namespace.strip_prefix("garden-").unwrap_or(&self.namespace), self.name);
-        let id = told("/status/technicalID").or(technical_id.map(|named| named.id)).unwrap_or(usual);
+        let given = told("/status/technicalID").or(technical_id.map(|named| named.id));
+        let id = match (given, &shoot) {
+            (Some(id), Some(_)) => id,
+            (given, _) => self.id_by_project(given).await?,
+        };
+        if shoot.is_none() && self.context.options.regions.is_empty() {
+            let message = format!("Shoot {}/{} is not there, so nothing tells its region", self.namespace, self.name);
+            return Err(Error::usage(
+                message,
+                "check --namespace and --context; if it is gone, pass --region to verify that it left nothing",
+            ));
+        }
         let in_region = Named { id: id.clone(), region: told("/spec/region"), account: None };
         let place = self.context.place("gardener delete", format!("cluster {id}"), [&in_region])?;
         let mut place = Place { cluster: Some(id.clone()), ..place };
         let title = format!("Shoot {}/{}", self.namespace, self.name);
         if let Some(shoot) = shoot {
             self.finding = Some(self.deleting(&id, None));
+            check_guards(self.context, &mut place, &id, guards).await?;
             if self.context.options.dry_run {
                 return Ok(None);
             }
@@ -48,6 +69,14 @@ impl Garden<'_> {
         }
         let target = self.context.target(Reach::cluster(vec![id]));
         Ok(Some(remove(self.context, place, target, Extras { verifies: true, ..Extras::default() }).await))
+    }
+
+    /// A namespace that does not exist has no Shoots either, and a generated one is not named after its project.
+    async fn id_by_project(&self, given: Option<String>) -> Result<String, Error> {
+        let namespace = self.context.limits.bound(self.kube.get(NAMESPACES, &self.namespace)).await??;
+        let labels = metadata(&namespace.ok_or_else(|| self.missing(&format!("namespace {}", self.namespace)))?).labels;
+        let usual = labels.get(PROJECT).map(|project| format!("shoot--{project}--{}", self.name));
+        given.or(usual).ok_or_else(|| self.missing(&format!("project with the namespace {}", self.namespace)))
     }
 
     fn deleting(&self, id: &str, progress: Option<String>) -> Finding {
@@ -76,6 +105,18 @@ impl Garden<'_> {
             tokio::time::sleep(POLL).await;
         }
         Ok(())
+    }
+}
+
+/// The guards judge what the Shoot has in AWS, so there must be something.
+async fn check_guards(context: &Context, place: &mut Place, id: &str, guards: &Guards) -> Result<(), Error> {
+    if !guards.are_set() {
+        return Ok(());
+    }
+    let target = context.target(Reach::cluster(vec![id.to_owned()]));
+    match Region::open(context, place).await?.plan(context, target, None, Depth::Full).await {
+        Ok(run) => run.check(&Guards { must_exist: true, ..guards.clone() }, &place.subject),
+        Err(summary) => summary.errors.into_iter().next().map_or(Ok(()), Err),
     }
 }
 

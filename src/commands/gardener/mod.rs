@@ -13,6 +13,7 @@ use crate::kube::{Access, Collection, Kube};
 use crate::model::error::{Error, Exit};
 use crate::report::Report;
 use crate::report::kubernetes::{self, Finding};
+use crate::rules::guards::Guards;
 
 pub enum Request {
     CleanProfile(edits::Versions),
@@ -20,7 +21,7 @@ pub enum Request {
     SetShoot(edits::ShootFields),
     Maintain,
     Wait(wait::Goal),
-    Delete { technical_id: Option<Named> },
+    Delete { technical_id: Option<Named>, guards: Guards },
 }
 
 struct Garden<'a> {
@@ -68,7 +69,7 @@ pub async fn run(
         Request::SetShoot(fields) => ("gardener set-shoot", garden.set_shoot(&fields).await),
         Request::Maintain => ("gardener maintain", garden.maintain().await),
         Request::Wait(goal) => ("gardener wait", garden.wait(goal).await),
-        Request::Delete { technical_id } => match garden.delete(technical_id).await {
+        Request::Delete { technical_id, guards } => match garden.delete(technical_id, &guards).await {
             Ok(Some(verification)) => return Ok(verification),
             other => ("gardener delete", other.map(|_| Exit::DryRun)),
         },

@@ -75,7 +75,8 @@ impl Terminator for Context {
             .split_inclusive(|letter: char| letter.is_ascii_digit())
             .next()
             .and_then(|region| parse::region(region).ok());
-        let options = Options { timeout: Some(TERMINATION_LIMIT), settle: Duration::ZERO, ..self.options.clone() };
+        let options =
+            Options { timeout: Some(TERMINATION_LIMIT), settle: Some(Duration::ZERO), ..self.options.clone() };
         let context = Self::new(options, self.limits.interrupt.clone());
         let mut place = Place { region: in_zone.or(self.options.regions.first().cloned()), ..Place::default() };
         let terminating = async {

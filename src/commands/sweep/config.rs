@@ -37,79 +37,49 @@ const KEYS: [&str; 17] = [
 /// The cause, and the next step.
 type Fault = (String, String);
 
-#[derive(Default)]
-pub struct Config {
-    settings: Settings,
-    options: Options,
-}
-
-pub fn open(path: &Path) -> Result<Config, Error> {
+/// Gives each setting that no flag has given its value from the file.
+pub fn fill_in(path: &Path, settings: &mut Settings, options: &mut Options) -> Result<(), Error> {
     let error = |(cause, hint): Fault| Error::refused("BadConfig", format!("{}: {cause}", path.display()), hint);
-    read(&files::read_text(path, LIMIT_MB)?).map_err(error)
+    let stored = read(&files::read_text(path, LIMIT_MB)?).map_err(error)?;
+    // `--region` and `--role-arn` answer the same questions as two of the settings do.
+    let overruled =
+        [("all-regions", !options.regions.is_empty()), ("organization-role", !settings.extent.role_arns.is_empty())];
+    let all =
+        settings.all || stored.iter().any(|setting| setting.key == "all" && setting.value.as_bool() == Some(true));
+    let mut used = stored.iter().filter(|setting| !overruled.contains(&(setting.key.as_str(), true)));
+    used.try_for_each(|setting| setting.apply(settings, options, all)).map_err(error)
 }
 
-impl Config {
-    /// Flags win.
-    pub fn fill_in(self, settings: &mut Settings, options: &mut Options) {
-        fn list<T>(given: &mut Vec<T>, stored: Vec<T>) {
-            if given.is_empty() {
-                *given = stored;
+impl Setting {
+    /// `all`: every cluster is asked for anyway, so that an empty list of tags or names widens nothing.
+    fn apply(&self, settings: &mut Settings, options: &mut Options, all: bool) -> Result<(), Fault> {
+        let extent = &mut settings.extent;
+        match self.key.as_str() {
+            "all" => self.switch(&mut settings.all),
+            "older-than" => self.one(&mut settings.older_than, parse::duration),
+            "max-live" => self.one(&mut settings.max_live, |text| text.parse().map_err(|_| "give a number".to_owned())),
+            "tag" => self.list(&mut settings.tags, all, |text| Ok(vec![parse::pair(text)?])),
+            "match" => self.list(&mut settings.matching, all, |text| Ok(vec![parse::glob(text)?])),
+            "exclude" => self.list(&mut settings.excluded, true, |text| Ok(parse::excluded_globs(text)?.0)),
+            "exclude-tag" => self.list(&mut settings.excluded_tags, true, |text| Ok(parse::excluded_tags(text)?.0)),
+            "all-regions" => self.switch(&mut extent.all_regions),
+            "exclude-region" => {
+                self.list(&mut extent.excluded_regions, true, |text| text.split(',').map(parse::region).collect())
             }
-        }
-        fn one<T>(given: &mut Option<T>, stored: Option<T>) {
-            *given = given.take().or(stored);
-        }
-        let (stored, extent) = (self.settings, &mut settings.extent);
-        // `--region` and `--role-arn` answer the same questions as these two do.
-        extent.all_regions |= stored.extent.all_regions && options.regions.is_empty();
-        one(&mut extent.organization_role, stored.extent.organization_role.filter(|_| extent.role_arns.is_empty()));
-        one(&mut extent.external_id, stored.extent.external_id);
-        list(&mut extent.excluded_regions, stored.extent.excluded_regions);
-        list(&mut extent.role_arns, stored.extent.role_arns);
-        settings.all |= stored.all;
-        one(&mut settings.older_than, stored.older_than);
-        one(&mut settings.max_live, stored.max_live);
-        list(&mut settings.tags, stored.tags);
-        list(&mut settings.matching, stored.matching);
-        list(&mut settings.excluded, stored.excluded);
-        list(&mut settings.excluded_tags, stored.excluded_tags);
-        options.disable_protection |= self.options.disable_protection;
-        one(&mut options.data, self.options.data);
-        list(&mut options.regions, self.options.regions);
-        list(&mut options.only, self.options.only);
-        list(&mut options.skip, self.options.skip);
-    }
-
-    fn set(&mut self, setting: &Setting) -> Result<(), Fault> {
-        let Self { settings, options } = self;
-        let text = |text: &str| Ok(text.to_owned());
-        match setting.key.as_str() {
-            "all" => settings.all = setting.switch()?,
-            "older-than" => settings.older_than = setting.one(parse::duration)?,
-            "max-live" => {
-                settings.max_live = setting.one(|text| text.parse().map_err(|_| "give a number".to_owned()))?
-            }
-            "tag" => settings.tags = setting.list(parse::pair)?,
-            "match" => settings.matching = setting.list(parse::glob)?,
-            "exclude" => settings.excluded = setting.list(parse::glob)?,
-            "exclude-tag" => settings.excluded_tags = setting.list(parse::key_or_pair)?,
-            "all-regions" => settings.extent.all_regions = setting.switch()?,
-            "exclude-region" => settings.extent.excluded_regions = setting.with_commas(parse::region)?,
-            "role-arn" => settings.extent.role_arns = setting.list(parse::role_arn)?,
-            "external-id" => settings.extent.external_id = setting.one(text)?,
-            "organization-role" => settings.extent.organization_role = setting.one(text)?,
-            "disable-protection" => options.disable_protection = setting.switch()?,
-            "data" => options.data = setting.one(data_policy)?,
-            "region" => options.regions = setting.with_commas(parse::region)?,
-            "only" => options.only = setting.with_commas(parse::kind_or_service)?,
-            "skip" => options.skip = setting.with_commas(parse::kind_or_service)?,
+            "role-arn" => self.list(&mut extent.role_arns, false, |text| Ok(vec![parse::role_arn(text)?])),
+            "external-id" => self.one(&mut extent.external_id, |text| Ok(text.to_owned())),
+            "organization-role" => self.one(&mut extent.organization_role, parse::word),
+            "disable-protection" => self.switch(&mut options.disable_protection),
+            "data" => self.one(&mut options.data, data_policy),
+            "region" => self.list(&mut options.regions, false, |text| text.split(',').map(parse::region).collect()),
+            "only" => self.list(&mut options.only, false, |text| text.split(',').map(parse::kind_or_service).collect()),
+            "skip" => self.list(&mut options.skip, true, |text| text.split(',').map(parse::kind_or_service).collect()),
             key => {
                 let likeness = |known: &&str| strsim::jaro_winkler(known, &key.to_lowercase());
                 let nearest = KEYS.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
-                return Err((format!("unknown key `{}`", setting.written), format!("did you mean `{nearest}`?")));
+                Err((format!("unknown key `{}`", self.written), format!("did you mean `{nearest}`?")))
             }
         }
-        Ok(())
     }
 }
 
@@ -132,32 +102,39 @@ impl Setting {
 
     fn parsed<T>(&self, text: &str, parse: Parser<T>) -> Result<T, Fault> {
         parse(text).map_err(|cause| {
-            (format!("invalid value '{text}' for --{}: {cause}", self.key), "mend that setting".to_owned())
+            (format!("invalid value '{text:.80}' for --{}: {cause}", self.key), "mend that setting".to_owned())
         })
     }
 
-    fn switch(&self) -> Result<bool, Fault> {
-        self.value.as_bool().ok_or_else(|| self.wrong("true or false"))
+    fn switch(&self, given: &mut bool) -> Result<(), Fault> {
+        *given |= self.value.as_bool().ok_or_else(|| self.wrong("true or false"))?;
+        Ok(())
     }
 
-    fn one<T>(&self, parse: Parser<T>) -> Result<Option<T>, Fault> {
-        self.parsed(&word(&self.value).ok_or_else(|| self.wrong("one value"))?, parse).map(Some)
+    fn one<T>(&self, given: &mut Option<T>, parse: Parser<T>) -> Result<(), Fault> {
+        let text = word(&self.value).ok_or_else(|| self.wrong("one value"))?;
+        if given.is_none() {
+            *given = Some(self.parsed(&text, parse)?);
+        }
+        Ok(())
     }
 
-    fn words(&self) -> Result<Vec<String>, Fault> {
-        words(&self.value).ok_or_else(|| self.wrong("a list of strings"))
-    }
-
-    fn list<T>(&self, parse: Parser<T>) -> Result<Vec<T>, Fault> {
-        self.words()?.iter().map(|text| self.parsed(text, parse)).collect()
-    }
-
-    fn with_commas<T>(&self, parse: Parser<T>) -> Result<Vec<T>, Fault> {
-        self.words()?.iter().flat_map(|text| text.split(',')).map(|text| self.parsed(text, parse)).collect()
+    fn list<T>(&self, given: &mut Vec<T>, may_be_empty: bool, parse: Parser<Vec<T>>) -> Result<(), Fault> {
+        let texts = words(&self.value).ok_or_else(|| self.wrong("a list of strings"))?;
+        if !given.is_empty() {
+            return Ok(());
+        }
+        if texts.is_empty() && !may_be_empty {
+            return Err((
+                format!("`{}` is an empty list, which would not narrow the sweep", self.written),
+                "fill it in, or remove the line".to_owned(),
+            ));
+        }
+        texts.iter().try_for_each(|text| self.parsed(text, parse).map(|values| given.extend(values)))
     }
 }
 
-fn read(text: &str) -> Result<Config, Fault> {
+fn read(text: &str) -> Result<Vec<Setting>, Fault> {
     let mut table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
         let line =
             error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
@@ -173,17 +150,18 @@ fn read(text: &str) -> Result<Config, Fault> {
         }
         _ => return Err(("has no version number".to_owned(), format!("start it with `version = {VERSION}`"))),
     }
-    let (mut config, mut seen) = (Config::default(), BTreeSet::new());
+    let (mut all, mut seen) = (Vec::new(), BTreeSet::new());
     for (written, value) in table {
         let setting = Setting { key: written.replace('_', "-"), written, value };
-        config.set(&setting)?;
+
         let says_nothing =
             setting.value.as_bool() == Some(false) || words(&setting.value).is_some_and(|all| all.is_empty());
-        if !says_nothing && !seen.insert(setting.key) {
+        if !says_nothing && !seen.insert(setting.key.clone()) {
             return Err((format!("`{}` is given twice", setting.written), "keep one".to_owned()));
         }
+        all.push(setting);
     }
-    Ok(config)
+    Ok(all)
 }
 
 fn word(value: &Value) -> Option<String> {
@@ -207,7 +185,7 @@ mod tests {
         let mut settings = Settings { matching: vec![parse::glob("pr-*").unwrap()], ..Settings::default() };
         let mut options = Options { regions: vec!["eu-west-1".to_owned()], ..Options::default() };
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/config-v1.toml");
-        open(&path).unwrap().fill_in(&mut settings, &mut options);
+        fill_in(&path, &mut settings, &mut options).unwrap();
         let policy = settings.policy().unwrap();
         assert_eq!((policy.older_than.as_secs(), policy.max_live), (6 * 3600, 10));
         assert_eq!(policy.tags, [("purpose".to_owned(), "e2e".to_owned())]);
@@ -223,7 +201,8 @@ mod tests {
     #[test]
     fn every_key_that_is_suggested_is_known() {
         for key in KEYS {
-            let (cause, _) = read(&format!("version = 1\n{key} = 1.5")).err().unwrap();
+            let stored = read(&format!("version = 1\n{key} = 1.5")).unwrap();
+            let (cause, _) = stored[0].apply(&mut Settings::default(), &mut Options::default(), false).unwrap_err();
             assert!(cause.contains("wrong type"), "{cause}");
         }
     }

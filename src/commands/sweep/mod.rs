@@ -14,7 +14,7 @@ use super::survey::{Extent, Survey};
 use crate::engine::sweep::{Sweeper, Swept};
 use crate::external::github::GitHub;
 use crate::model::error::{Error, Exit};
-use crate::model::target::Reach;
+use crate::model::target::{Reach, Target};
 use crate::report::sweep::Entry;
 use crate::report::{self, Report, words};
 use crate::rules::expiry::{Policy, Ruling};
@@ -63,12 +63,15 @@ impl Settings {
 
 pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option<&Path>) -> Result<Report, Error> {
     if let Some(path) = config {
-        config::open(path)?.fill_in(&mut settings, &mut context.options);
+        config::fill_in(path, &mut settings, &mut context.options)?;
     }
     let policy = settings.policy()?;
     let mut survey = settings.extent.survey(context).await;
-    let (github, template) = (GitHub::from_environment(), context.target(Reach::resources(Vec::new())));
-    let sweeper = Sweeper { policy: &policy, ci: &github, template: &template, settle: context.options.settle };
+    let excluded_regions = settings.extent.excluded_regions.iter().cloned().collect();
+    let (github, template) =
+        (GitHub::from_environment(), Target { excluded_regions, ..context.target(Reach::resources(Vec::new())) });
+    let (settle, creation_lag) = context.options.lags();
+    let sweeper = Sweeper { policy: &policy, ci: &github, template: &template, settle, creation_lag };
 
     let selecting = join_all(survey.accounts.iter().map(|(_, regions)| sweeper.select(regions)));
     let mut selected = Vec::new();

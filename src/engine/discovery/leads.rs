@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Depth;
 use super::scanning::{Question, Scanning};
 use crate::engine::cloud::Query;
 use crate::model::inventory::{Idx, Inventory};
@@ -10,14 +9,20 @@ use crate::model::kind::{Found, Kind, Role};
 use crate::model::relation::{Fetch, Meaning};
 use crate::model::resource::State;
 use crate::rules::Case;
+use crate::rules::laws::{contrary, slips};
 use crate::rules::ownership::{self, namesakes};
 
 impl Scanning<'_> {
     pub(super) fn next_questions(&mut self, inventory: &Inventory, beyond_ec2: bool) -> Vec<Question> {
         let (mut claimed, mut ours, mut doubtful) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut indirect, mut at_stake) = (BTreeSet::new(), BTreeMap::new());
         let mut vpcs: BTreeSet<String> = self.memory.vpcs.iter().flatten().cloned().collect();
         for target in &self.discovery.targets {
-            let claims = ownership::claim(Case { inventory, target, memory: self.memory });
+            let case = Case { inventory, target, memory: self.memory };
+            let claims = ownership::claim(case);
+            indirect.extend(claims.ours().filter(|&at| contrary::is_indirect(&claims, at)));
+            let may_go = claims.ours().filter(|&at| slips::spared_data(case, at).is_none());
+            at_stake.extend(may_go.map(|at| (inventory[at].kind.name, inventory[at].kind)));
             if claims
                 .all
                 .keys()
@@ -34,10 +39,22 @@ impl Scanning<'_> {
         vpcs.extend(claimed.iter().filter_map(|&at| inventory.vpc_of(at)).map(str::to_owned));
         vpcs.extend(self.wanted.iter().filter(|(_, kind)| kind.role == Role::Vpc).map(|(id, _)| id.clone()));
 
-        let mut questions = self.contents_of(vpcs);
+        let mut questions = self.contents_of(vpcs.clone());
         // What lies in those VPCs is on its way, and need not be asked for by id as well.
         let contents_coming = !questions.is_empty();
         self.want_linked(inventory, &claimed, &ours);
+        let origins = indirect.iter().flat_map(|&at| inventory[at].links_out(Meaning::is_origin));
+        // A stranger's launcher in our VPCs may name our groups in its template.
+        let launchers =
+            vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).filter(|&&at| inventory[at].kind.role == Role::Launcher);
+        let templates = launchers
+            .flat_map(|&at| inventory[at].links_out(Meaning::is_need))
+            .filter(|link| self.discovery.cloud.abilities(link.kind).reads_links && link.kind.found == Found::ByTag);
+        let further: Vec<_> = origins
+            .chain(templates)
+            .filter(|link| inventory.resolve(link).is_empty() && !self.discovery.skipped.contains(link.kind.name))
+            .collect();
+        self.wanted.extend(further.into_iter().map(|link| (link.other.clone(), link.kind)));
         questions.extend(self.by_id(inventory, |kind| match kind.found {
             Found::InVpc => !contents_coming,
             Found::ByTag => true,
@@ -45,6 +62,11 @@ impl Scanning<'_> {
         }));
         if beyond_ec2 {
             questions.extend(self.around(inventory, &ours));
+            let at_stake: Vec<&Kind> = at_stake.into_values().collect();
+            questions.extend(self.lists_of_users(inventory, &at_stake));
+            questions.extend(self.links_of_users(inventory, &at_stake, &ours, &indirect));
+            questions.extend(self.holders_of_addresses(inventory, &ours));
+            questions.extend(self.traces_of_control_planes());
             doubtful.retain(|name| self.asked.insert(("", "elsewhere", name.clone())));
             if !doubtful.is_empty() {
                 questions.push(Question::Elsewhere(doubtful));
@@ -57,8 +79,7 @@ impl Scanning<'_> {
         let mut questions = Vec::new();
         for kind in self.kinds.clone() {
             if kind.found == Found::InVpc
-                && (self.discovery.whole_region
-                    || self.discovery.targets.iter().any(|target| target.reach.reads_in_vpc(kind)))
+                && (kind.is_guard() || self.discovery.targets.iter().any(|target| target.reach.reads_in_vpc(kind)))
             {
                 let new: Vec<String> = vpcs.iter().filter(|vpc| self.is_new(kind, "in", vpc)).cloned().collect();
                 questions.extend((!new.is_empty()).then_some(Question::List(kind, Query::InVpcs(new))));
@@ -80,7 +101,7 @@ impl Scanning<'_> {
             let askable = match link.kind.found {
                 Found::ByTag => true,
                 Found::InVpc => link.kind.has_id(&link.other),
-                Found::OneByOne => link.relation.meaning().is_membership(),
+                Found::OneByOne => link.inbound || link.relation.meaning().is_membership(),
                 Found::Listed | Found::Under(_) => true,
                 Found::Searched => false,
             };
@@ -95,15 +116,18 @@ impl Scanning<'_> {
     fn by_id(&mut self, inventory: &Inventory, is_due: impl Fn(&Kind) -> bool) -> Vec<Question> {
         let mut by_kind: BTreeMap<&str, (&'static Kind, Vec<String>)> = BTreeMap::new();
         for (id, kind) in self.wanted.clone() {
-            let listed = self.asked.contains(&(kind.name, "marked", String::new()));
-            if is_due(kind) && !listed && inventory.find(&id).is_none() && self.is_new(kind, "id", &id) {
+            if is_due(kind) && !self.has_listed(kind) && inventory.find(&id).is_none() && self.is_new(kind, "id", &id) {
                 by_kind.entry(kind.name).or_insert((kind, Vec::new())).1.push(id);
             }
         }
         by_kind.into_values().map(|(kind, ids)| Question::List(kind, Query::Ids(ids))).collect()
     }
 
-    /// The details, children and outside users of what is ours.
+    pub(super) fn has_listed(&self, kind: &Kind) -> bool {
+        !kind.narrows_by_mark && self.asked.contains(&(kind.name, "marked", String::new()))
+    }
+
+    /// The details and children of what is ours.
     fn around(&mut self, inventory: &Inventory, ours: &BTreeSet<Idx>) -> Vec<Question> {
         let mut questions = Vec::new();
         let mut ids: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
@@ -118,8 +142,7 @@ impl Scanning<'_> {
             }
         }
         let has_stack = ours.iter().any(|&at| inventory[at].kind.role == Role::Stack);
-        let our_kinds: BTreeMap<&str, &Kind> =
-            ours.iter().map(|&at| (inventory[at].kind.name, inventory[at].kind)).collect();
+
         for kind in self.kinds.clone() {
             let mut new_ids = |of: &Kind, sort| -> Option<Vec<String>> {
                 let new: Vec<String> =
@@ -136,15 +159,6 @@ impl Scanning<'_> {
                 _ => None,
             };
             questions.extend(query.map(|query| Question::List(kind, query)));
-            let listed = self.asked.contains(&(kind.name, "marked", String::new()));
-            let in_time = self.depth == Depth::Full || !kind.is_slow_to_find();
-            if our_kinds.values().any(|used| kind.may_use_unseen(used))
-                && !listed
-                && in_time
-                && self.is_new(kind, "all", "")
-            {
-                questions.push(Question::List(kind, Query::All));
-            }
         }
         questions
     }

@@ -6,6 +6,7 @@ mod leads;
 mod scanning;
 mod shared;
 mod tags;
+mod users;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
@@ -64,6 +65,9 @@ pub struct Discovery {
 #[async_trait(?Send)]
 impl Scanner for Discovery {
     async fn scan(&self, memory: Memory, depth: Depth) -> Scan {
+        // With nothing to leave pending, a quick scan would only miss the slow kinds that use what it finds.
+        let has_slow_lists = self.cloud.kinds().into_iter().any(|kind| kind.is_slow_to_find() && self.wants(kind));
+        let depth = if has_slow_lists { depth } else { Depth::Full };
         let started = self.not_before.unwrap_or_else(Instant::now);
         let mut scanning = self.scanning(&memory, started, depth, Findings::default(), Asked::new());
         for kind in self.cloud.kinds() {

@@ -7,18 +7,28 @@ use futures::future::{join, join_all};
 use tokio::time::Instant;
 
 use super::{Asked, Depth, Discovery, Scan};
-use crate::engine::cloud::Query;
+use crate::engine::cloud::{Elsewhere, Query};
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::{Findings, Gap, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
-use crate::model::resource::Resource;
+use crate::model::resource::{Hidden, Link, Resource};
+use crate::rules::laws::unknown;
 
 pub enum Question {
     List(&'static Kind, Query),
+    /// A list that is read only to find strangers who use what is ours.
+    Users(&'static Kind, Query),
     Inspect(Rc<Resource>),
+    Links(Rc<Resource>),
     Elsewhere(BTreeSet<String>),
+}
+
+enum Answer {
+    Resources(Vec<Resource>),
+    Links(Vec<Link>),
+    Elsewhere(Elsewhere),
 }
 
 /// One scan, while it is being made.
@@ -58,16 +68,16 @@ impl Scanning<'_> {
                 questions.push(Question::List(kind, Query::Marked(discovery.search())));
             }
         }
-        // A control plane that is not scanned still shows, in the interfaces that are named after it.
-        let unscanned =
-            self.kinds.iter().any(|kind| kind.role == Role::ControlPlane && discovery.skipped.contains(kind.name));
-        let interfaces = self.kinds.iter().copied().find(|kind| kind.role == Role::Interface);
-        if let Some(kind) = interfaces.filter(|_| unscanned && !discovery.search().clusters.is_empty())
-            && self.is_new(kind, "named", "")
-        {
-            questions.push(Question::List(kind, Query::Marked(discovery.search())));
-        }
         questions
+    }
+
+    /// A control plane that cannot be read still shows, in the interfaces that are named after it.
+    pub fn traces_of_control_planes(&mut self) -> Option<Question> {
+        let search = self.discovery.search();
+        let is_unread = self.findings.gaps.values().any(|(kind, _)| kind.role == Role::ControlPlane);
+        let interfaces = self.kinds.iter().copied().find(|kind| kind.role == Role::Interface)?;
+        (is_unread && !search.clusters.is_empty() && self.is_new(interfaces, "named", ""))
+            .then_some(Question::List(interfaces, Query::Marked(search)))
     }
 
     pub async fn follow_ec2(&mut self) {
@@ -86,9 +96,12 @@ impl Scanning<'_> {
         for target in &discovery.targets {
             self.wanted.extend(target.reach.given.iter().map(|(kind, id)| (id.clone(), *kind)));
         }
-        let remembered: Vec<_> =
-            self.memory.parents.keys().filter_map(|id| Some((id.clone(), self.kind_of(id)?))).collect();
-        self.wanted.extend(remembered);
+        let can_be_asked = |(_, kind): &(String, &Kind)| {
+            !matches!(kind.found, Found::Under(_) | Found::Searched)
+                && (self.depth == Depth::Full || !kind.is_slow_to_find())
+        };
+        let sought: Vec<_> = self.memory.sought.clone().into_iter().filter(can_be_asked).collect();
+        self.wanted.extend(sought);
         let search = discovery.search();
         if discovery.whole_region || !search.clusters.is_empty() {
             // Where the VPCs are known already, their contents need not wait for the index.
@@ -128,7 +141,7 @@ impl Scanning<'_> {
 
     pub fn absorb(&mut self, other: Scanning) {
         self.findings.resources.extend(other.findings.resources);
-        self.findings.warnings.extend(other.findings.warnings);
+
         self.findings
             .gaps
             .extend(other.findings.gaps.into_iter().filter(|(_, (_, gap))| matches!(gap, Gap::Failed(_))));
@@ -152,54 +165,85 @@ impl Scanning<'_> {
     }
 
     pub async fn ask(&mut self, questions: Vec<Question>) {
-        let answers = join_all(questions.iter().map(|question| self.answer(question))).await;
-        for (question, answer) in questions.into_iter().zip(answers) {
+        let mut answers: Vec<_> =
+            questions.iter().zip(join_all(questions.iter().map(|question| self.answer(question))).await).collect();
+        // Links are added to a record, which an inspection replaces.
+        answers.sort_by_key(|(question, _)| matches!(question, Question::Links(_)));
+        for (question, answer) in answers {
             match (question, answer) {
                 (Question::Inspect(resource), Err(failure)) => {
-                    let unread = Resource { unread: Some(failure), ..(*resource).clone() };
-                    self.findings.resources.insert(unread.id.clone(), Rc::new(unread));
+                    self.amend(resource, |it| (it.unread, it.hidden) = (Some(failure), Hidden::Details))
                 }
-                (Question::Inspect(resource), Ok(found)) => {
-                    self.findings.resources.remove(&resource.id);
-                    for (id, found) in found.resources {
-                        self.findings.resources.entry(id).or_insert(found);
-                    }
+                (Question::Links(resource), Err(failure)) => self.amend(resource, |it| it.unlinked = Some(failure)),
+                (Question::Links(resource), Ok(Answer::Links(links))) => {
+                    self.amend(resource, |it| it.links.extend(links))
                 }
                 (Question::List(kind, _), Err(failure)) => self.record_failure(vec![kind], &failure),
-                (_, Ok(found)) => {
-                    for (id, resource) in found.resources {
-                        // An earlier record may have been inspected since.
-                        self.findings.resources.entry(id).or_insert(resource);
-                    }
-                    self.findings.elsewhere.extend(found.elsewhere);
-                    self.findings.warnings.extend(found.warnings);
+                (Question::Users(kind, _), Err(failure)) => {
+                    drop(self.findings.unseen_users.insert(kind.name, (kind, failure)))
                 }
-                (Question::Elsewhere(_), Err(_)) => {}
+                (_, Ok(Answer::Resources(found))) => {
+                    if let Question::Inspect(resource) = question {
+                        self.findings.resources.remove(&resource.id);
+                    }
+                    for resource in found {
+                        // An earlier record may have been inspected since.
+                        self.findings.resources.entry(resource.id.clone()).or_insert_with(|| Rc::new(resource));
+                    }
+                }
+                (_, Ok(Answer::Elsewhere(elsewhere))) => {
+                    (self.findings.elsewhere, self.findings.unread_regions) = (elsewhere.found, elsewhere.unread)
+                }
+                (_, Ok(Answer::Links(_))) | (Question::Elsewhere(_), Err(_)) => {}
             }
         }
     }
 
-    async fn answer(&self, question: &Question) -> Result<Findings> {
-        let Discovery { cloud, cache, targets, .. } = self.discovery;
-        let (cloud, mut findings) = (&**cloud, Findings::default());
-        let resources = match question {
-            Question::List(kind, query) => {
-                let listed = match query {
-                    Query::Marked(_) if kind.global => cache.global_list(cloud, kind, query, self.started).await?,
-                    _ => cloud.list(kind, query).await?,
-                };
-                if kind.found == Found::OneByOne { cache.fill(cloud, listed, targets).await? } else { listed }
+    fn amend(&mut self, resource: &Resource, change: impl FnOnce(&mut Resource)) {
+        if let Some(record) = self.findings.resources.get_mut(&resource.id) {
+            change(Rc::make_mut(record));
+        }
+    }
+
+    async fn answer(&self, question: &Question) -> Result<Answer> {
+        let Discovery { cloud, targets, .. } = self.discovery;
+        Ok(match question {
+            Question::List(kind, query) | Question::Users(kind, query) => {
+                Answer::Resources(self.list(kind, query).await?)
             }
-            Question::Inspect(resource) => cloud.inspect(resource).await?,
+            Question::Inspect(resource) => Answer::Resources(cloud.inspect(resource).await?),
+            Question::Links(resource) => Answer::Links(cloud.read_links(resource).await?),
             Question::Elsewhere(clusters) => {
-                let elsewhere = cloud.elsewhere(clusters).await;
-                findings.elsewhere = elsewhere.found;
-                findings.warnings.extend(elsewhere.warnings);
-                Vec::new()
+                let excluded = targets.first().map(|target| target.excluded_regions.clone()).unwrap_or_default();
+                Answer::Elsewhere(cloud.elsewhere(clusters, &excluded).await)
             }
+        })
+    }
+
+    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>> {
+        let Discovery { cloud, cache, targets, .. } = self.discovery;
+        let mut listed = match query {
+            Query::Marked(_) if kind.global => cache.global_list(&**cloud, kind, query, self.started).await?,
+            _ => cloud.list(kind, query).await?,
         };
-        findings.resources = resources.into_iter().map(|resource| (resource.id.clone(), Rc::new(resource))).collect();
-        Ok(findings)
+        let count = listed.len();
+        if kind.found == Found::OneByOne {
+            listed = cache.fill(&**cloud, listed, targets, self.memory).await?;
+        }
+        let unread: Vec<String> = listed.iter().filter(|it| it.unread.is_some()).map(|it| it.id.clone()).collect();
+        if unread.is_empty() {
+            return Ok(listed);
+        }
+        // The search leaves out IAM, and Route 53 in most regions.
+        if !kind.global
+            && let Ok(searched) = cloud.search_tags(&unread).await
+        {
+            unknown::fill_from_search(&mut listed, searched);
+        }
+        let names: Vec<String> = targets.iter().flat_map(|target| target.names()).cloned().collect();
+        let failure =
+            unknown::failure_of_kind(&listed, count - listed.len(), &names).filter(|_| kind.role != Role::ControlPlane);
+        failure.map_or(Ok(listed), Err)
     }
 
     /// A kind that was left out is read only where that helps the guards, so its failure is no error.
@@ -207,6 +251,8 @@ impl Scanning<'_> {
         for kind in kinds {
             if !matches!(self.findings.gaps.get(kind.name), Some((_, Gap::Skipped))) {
                 self.findings.gaps.insert(kind.name, (kind, Gap::Failed(failure.clone())));
+            } else {
+                self.findings.unseen_users.insert(kind.name, (kind, failure.clone()));
             }
         }
     }

@@ -13,12 +13,11 @@ use crate::engine::cloud::{Cloud, Query};
 use crate::model::failure::{Class, Result};
 use crate::model::kind::Kind;
 use crate::model::marks;
+use crate::model::memory::Memory;
 use crate::model::resource::{Resource, Tags};
 use crate::model::target::Target;
 
 const READS_AT_ONCE: usize = 16;
-/// This many refusals and no success mean a missing permission, not some strangers' own policies.
-const REFUSALS_THAT_PROVE_A_DENIAL: usize = 3;
 
 /// The creation time tells a resource from a later one of the same name.
 type Key = (String, Option<Timestamp>);
@@ -51,34 +50,29 @@ impl TagCache {
         }
     }
 
+    /// Leaves out what is gone. One that cannot be read is unread, and does not fail the others.
     pub(super) async fn fill(
         &self,
         cloud: &dyn Cloud,
         listed: Vec<Resource>,
         targets: &[Target],
+        memory: &Memory,
     ) -> Result<Vec<Resource>> {
-        let reads = stream::iter(listed).map(async |resource| (self.read(cloud, &resource, targets).await, resource));
+        let reads =
+            stream::iter(listed).map(async |resource| (self.read(cloud, &resource, targets, memory).await, resource));
         let mut filled = Vec::new();
         for (answer, resource) in reads.buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await {
             match answer {
                 Ok(Some(tags)) => filled.push(Resource { tags, ..resource }),
                 Ok(None) => {}
-                Err(failure) if failure.class == Class::Denied => {
-                    filled.push(Resource { unread: Some(failure), ..resource })
-                }
-                Err(failure) => return Err(failure),
+                Err(failure) if failure.class == Class::Credentials => return Err(failure),
+                Err(failure) => filled.push(Resource { unread: Some(failure), ..resource }),
             }
         }
-        let looks_like_ours =
-            |resource: &Resource| targets.iter().flat_map(Target::names).any(|name| resource.api_name().contains(name));
-        let suspicious = filled.len() >= REFUSALS_THAT_PROVE_A_DENIAL || filled.iter().any(looks_like_ours);
-        match filled.first().and_then(|first| first.unread.clone()) {
-            Some(failure) if suspicious && filled.iter().all(|resource| resource.unread.is_some()) => Err(failure),
-            _ => Ok(filled),
-        }
+        Ok(filled)
     }
 
-    async fn read(&self, cloud: &dyn Cloud, resource: &Resource, targets: &[Target]) -> Answer {
+    async fn read(&self, cloud: &dyn Cloud, resource: &Resource, targets: &[Target], memory: &Memory) -> Answer {
         let key = (resource.id.clone(), resource.created);
         let cell = self.tags.borrow_mut().entry(key.clone()).or_default().clone();
         let is_ours = |tags: &Tags| {
@@ -92,9 +86,10 @@ impl TagCache {
             })
         };
         let stale = cell.get().is_some_and(|answer| match answer {
-            Ok(Some(tags)) => is_ours(tags),
-            Ok(None) => true,
-            Err(failure) => failure.class != Class::Denied,
+            Ok(Some(tags)) => is_ours(tags) || resource.named_for.is_some() || memory.sought.contains_key(&resource.id),
+            // What was made anew under the same id has a new date, if its kind has dates or unique ids.
+            Ok(None) => resource.created.is_none() && !resource.kind.has_unique_ids,
+            Err(failure) => failure.class == Class::Transient,
         });
         let cell = if stale { Rc::default() } else { cell };
         self.tags.borrow_mut().insert(key, cell.clone());

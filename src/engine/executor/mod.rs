@@ -15,6 +15,7 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until};
 
 use super::run::Run;
@@ -54,6 +55,7 @@ struct Tries {
     refused: u32,
     transient: u32,
     accepted: u32,
+    first_accepted: Option<Instant>,
     /// Its batch failed.
     singly: bool,
     /// Before the next try.
@@ -64,7 +66,15 @@ struct Tries {
 impl Default for Tries {
     fn default() -> Self {
         let delays = Delays::new(FIRST_REFUSAL_DELAY, LONGEST_REFUSAL_DELAY);
-        Self { refused: 0, transient: 0, accepted: 0, singly: false, delay: Duration::ZERO, delays }
+        Self {
+            refused: 0,
+            transient: 0,
+            accepted: 0,
+            first_accepted: None,
+            singly: false,
+            delay: Duration::ZERO,
+            delays,
+        }
     }
 }
 
@@ -98,10 +108,17 @@ struct Executor<'r> {
     scan_gap: Delays,
     /// The earliest moment for a scan at rest.
     rest_until: Instant,
+    /// When whatever was made along with our newest resource can be expected in the lists.
+    listed_by: Instant,
 }
 
 pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
     let started = run.view.scan.started;
+    let newest_age = run
+        .ledger
+        .newest()
+        .map(|newest| Duration::try_from(Timestamp::now().duration_since(newest)).unwrap_or_default());
+    let too_young_for = newest_age.map(|age| run.setup.creation_lag.saturating_sub(age)).filter(|left| !left.is_zero());
     let mut executor = Executor {
         run,
         progress,
@@ -120,6 +137,7 @@ pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
         scan_wanted: None,
         scan_gap: Delays::new(Duration::from_millis(500), Duration::from_secs(30)),
         rest_until: started,
+        listed_by: too_young_for.map_or(started, |left| Instant::now() + left),
     };
     executor.deepen();
     while executor.turn().await.is_continue() {}
@@ -241,6 +259,7 @@ impl Executor<'_> {
         match until {
             Until::Gone | Until::StackRemovesIt => {
                 self.run.ledger.gone.insert(resource.id.clone());
+                self.run.memory.sought.remove(&resource.id);
                 self.progress.event(Event::Gone(resource));
             }
             Until::Left => self.scan_wanted = Some(Instant::now()),

@@ -3,6 +3,8 @@
 use std::ops::ControlFlow::{self, Continue};
 
 use super::in_flight::Answer;
+use tokio::time::Instant;
+
 use super::{Executor, Tries};
 use crate::engine::Event;
 use crate::engine::cloud::Reply;
@@ -34,16 +36,23 @@ impl Executor<'_> {
     fn succeeded(&mut self, key: &str, action: &Action, reply: Reply) {
         self.finish(key);
         self.run.ledger.changed(key);
-        self.run.ledger.refusals.remove(key);
         let resource = action.subject();
+        self.run.ledger.refusals.remove(&resource.id);
+        if matches!(action, Action::Delete(_)) && resource.kind.takes == 0 {
+            self.run.memory.sought.remove(&resource.id);
+        }
         if reply == Reply::AlreadyGone {
             tracing::debug!(action = action.verb(), id = ?resource.id, "already gone");
             return;
         }
         self.progress.event(Event::Sent(action));
         let tries = self.tries.entry(key.to_owned()).or_default();
-        *tries = Tries { accepted: tries.accepted + 1, ..Tries::default() };
-        if matches!(action, Action::Delete(_)) {
+        *tries = Tries {
+            accepted: tries.accepted + 1,
+            first_accepted: tries.first_accepted.or(Some(Instant::now())),
+            ..Tries::default()
+        };
+        if matches!(action, Action::Delete(_) | Action::Probe(_)) {
             self.run.ledger.accepted.insert(resource.id.clone());
         }
     }
@@ -65,7 +74,7 @@ impl Executor<'_> {
             if tries.refused > 1 {
                 self.want_scan();
             }
-            self.run.ledger.refusals.insert(key.to_owned(), failure.clone());
+            self.run.ledger.refusals.insert(id.clone(), failure.clone());
             self.run.schedule.repeat(key);
         } else if failure.class == Class::Transient && tries.transient < TRANSIENT_FAILURES {
             tries.transient += 1;

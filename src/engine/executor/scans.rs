@@ -14,6 +14,7 @@ use crate::model::resource::Resource;
 use crate::model::verdict::GivenUp;
 use crate::rules::laws::refusal::{COMEBACKS, why_it_persists};
 use crate::rules::laws::unknown;
+use crate::rules::plan::{Action, Work};
 
 impl Executor<'_> {
     pub(super) fn want_scan(&mut self) {
@@ -28,7 +29,7 @@ impl Executor<'_> {
         if self.scanning || (self.deepening && self.run.schedule.steps().is_empty()) {
             None
         } else if self.is_at_rest() {
-            Some(self.rest_until.max(self.last_maker + self.run.setup.settle))
+            Some(self.rest_until.max(self.last_maker + self.run.setup.settle).max(self.listed_by))
         } else {
             Some(self.scan_wanted.unwrap_or(self.last_scan.max(self.last_change) + STALL))
         }
@@ -93,7 +94,7 @@ impl Executor<'_> {
         // A holder that this scan shows may have gone with our last delete.
         let unsettled =
             if self.run.view.verdicts.is_blocked() { self.last_change.max(self.last_maker) } else { self.last_maker };
-        let trusted_from = unsettled + settle;
+        let trusted_from = (unsettled + settle).max(self.listed_by);
         self.rest_until = trusted_from;
         if started >= trusted_from { Break(()) } else { Continue(()) }
     }
@@ -110,9 +111,9 @@ impl Executor<'_> {
         let new: Vec<String> = scan
             .inventory
             .all()
-            .map(|at| &scan.inventory[at].id)
-            .filter(|id| !self.run.ledger.knows(id))
-            .cloned()
+            .map(|at| &scan.inventory[at])
+            .filter(|it| !self.run.ledger.knows(it))
+            .map(|it| it.id.clone())
             .collect();
         self.replan(scan.clone())?;
         let verdicts = &self.run.view.verdicts;
@@ -160,15 +161,13 @@ impl Executor<'_> {
             *self.comebacks.entry(kind).or_default() += 1;
         }
         let remade = new.iter().copied().filter(|resource| self.comebacks.get(resource.kind.name) >= Some(&COMEBACKS));
-        let repeated = self
-            .run
-            .schedule
-            .unfinished()
-            .filter(|(key, ..)| self.tries.get(*key).is_some_and(|tries| tries.accepted >= COMEBACKS));
-        let lost: Vec<(String, GivenUp)> = remade
-            .chain(repeated.map(|(_, step, _)| step.subject()))
-            .map(|resource| (resource.id.clone(), why_it_persists(resource)))
-            .collect();
+        let repeated = self.run.schedule.unfinished().filter_map(|(key, step, _)| {
+            let since = self.tries.get(key).filter(|tries| tries.accepted >= COMEBACKS)?.first_accepted?;
+            let was_seen_undone = matches!(step.work, Work::Act(Action::Revoke(..) | Action::Unroute(..)));
+            Some((step.subject().id.clone(), why_it_persists(step.subject(), was_seen_undone, since.elapsed())?))
+        });
+        let lost: Vec<(String, GivenUp)> =
+            remade.map(|resource| (resource.id.clone(), GivenUp::Remade)).chain(repeated).collect();
         let any = !lost.is_empty();
         self.run.memory.given_up.extend(lost);
         any

@@ -1,11 +1,14 @@
 //! Evidence outlives a run: what a rerun needs is written down, or left standing, first.
 
+use super::{Law, contrary};
 use crate::model::inventory::Idx;
+use crate::model::kind::Role;
 use crate::model::marks;
-use crate::model::memory::Memory;
-use crate::model::relation::{Order, Passes};
+use crate::model::memory::{Memory, Parent};
+use crate::model::relation::{Meaning, Order, Outlives};
+use crate::model::verdict::BlockReason;
 use crate::rules::Case;
-use crate::rules::ownership::{Basis, namesakes};
+use crate::rules::ownership::{Basis, Claims, namesakes};
 use crate::rules::verdicts::Verdicts;
 
 /// A tag to set before some deletes.
@@ -20,8 +23,12 @@ pub struct Stamp {
 pub fn stamps(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<Stamp> {
     let Case { inventory, target, .. } = case;
     let (resource, claims, mut stamps) = (&inventory[at], &verdicts.claims, Vec::new());
+    if !Law::Evidence.holds() {
+        return stamps;
+    }
+    let is_retained = inventory.targets(at, |meaning| meaning.makes_data).next().is_some();
     let evidence_goes_with = match claims.basis(at) {
-        Some(Basis::Through(Passes::FromMakers, _, maker)) => Some(maker),
+        Some(Basis::Through(meaning, parent)) if meaning.is_making() || is_retained => Some(parent),
         Some(Basis::Inside(_)) if resource.kind.leaves_vpc_first => Some(at),
         _ => None,
     };
@@ -40,18 +47,73 @@ pub fn stamps(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<Stamp> {
     stamps
 }
 
-/// Notes what is ours through a parent that will go no later than it does.
+/// What is to record that the target was approved: all that may be the last to remain, and would not pass alone.
+pub fn approval_bearers(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
+    let Case { inventory, target, .. } = case;
+    let Some(approval) = target.approval.as_ref().filter(|_| Law::Evidence.holds() && target.reach.whole) else {
+        return Vec::new();
+    };
+    let is_due =
+        |at: Idx| verdicts.claims.is_ours(at) && verdicts.stays.get(&at).is_none_or(|staying| !staying.stay.is_kept());
+    let outlasts = |(meaning, other): (Meaning, Idx)| {
+        (meaning.takes_along() || meaning.order == Order::AFirst) && inventory[other].kind.taggable && is_due(other)
+    };
+    let may_be_last = |&at: &Idx| is_due(at) && !inventory.relations(at).any(outlasts);
+    // What stays because it may be someone else's is not written on.
+    let is_sure = |at: Idx| {
+        verdicts.goes(at)
+            || (!contrary::is_indirect(&verdicts.claims, at) && namesakes::doubt(case, &verdicts.claims, at).is_none())
+    };
+    let needs_it = |&at: &Idx| is_sure(at) && !approval.is_evident_from(&inventory[at]);
+    verdicts.claims.ours().filter(may_be_last).filter(needs_it).collect()
+}
+
+/// Notes what later scans of this run can no longer show.
 pub fn remember(case: Case, verdicts: &Verdicts) -> Memory {
     let (inventory, mut memory) = (case.inventory, case.memory.clone());
+    memory.parents.retain(|id, parent| {
+        let both = inventory.find(id).zip(inventory.find(&parent.id));
+        !both.is_some_and(|(at, parent)| contrary::can_untie(&inventory[at], &inventory[parent]))
+    });
+    memory.sought.retain(|id, kind| inventory.gap(kind).is_some() || inventory.find(id).is_some());
+    for at in verdicts.claims.ours().filter(|&at| !inventory[at].built_in) {
+        memory.sought.insert(inventory[at].id.clone(), inventory[at].kind);
+    }
     for at in verdicts.going().filter(|&at| !inventory[at].built_in) {
-        let parent = match verdicts.claims.basis(at) {
-            Some(Basis::Through(_, Order::Together | Order::ByStack | Order::BFirst, parent)) => parent,
-            Some(Basis::Inside(vpc)) if inventory[at].kind.leaves_vpc_first => vpc,
+        let resource = &inventory[at];
+        if resource.kind.role == Role::Balancing {
+            memory.hosts.extend(resource.aliases.iter().map(|host| (host.clone(), resource.id.clone())));
+        }
+        let stack = inventory.relations(at).find(|&(meaning, stack)| meaning.is_membership() && verdicts.goes(stack));
+        let (parent, outlives) = match (stack, verdicts.claims.basis(at)) {
+            (Some((meaning, stack)), _) => (stack, meaning.outlives),
+            (_, Some(Basis::Through(meaning, parent))) if meaning.outlives != Outlives::Never => {
+                (parent, meaning.outlives)
+            }
+            (_, Some(Basis::Inside(vpc))) if resource.kind.leaves_vpc_first => (vpc, Outlives::AsOurs),
             _ => continue,
         };
-        memory.parents.insert(inventory[at].id.clone(), inventory[parent].id.clone());
+        let retains = inventory[parent].facts.template_unread
+            || inventory.targets(at, |meaning| meaning.makes_data).next().is_some();
+        memory.parents.insert(resource.id.clone(), Parent { id: inventory[parent].id.clone(), outlives, retains });
     }
     memory
+}
+
+/// A balancer or public address is all that shows a record to be ours, so it stays while records cannot be read.
+pub fn unread_records(case: Case, at: Idx) -> Option<BlockReason> {
+    let resource = &case.inventory[at];
+    let is_public =
+        matches!(resource.kind.role, Role::Balancing | Role::Supply) || resource.facts.public_address.is_some();
+    let (_, failure) = case.inventory.failed_lists().find(|(kind, _)| kind.may_point_at(resource.kind))?;
+    (Law::Evidence.holds() && is_public).then(|| BlockReason::UnreadRecords(failure.clone()))
+}
+
+/// What a record that is blocked rests on. It stays, so that a rerun finds the record again.
+pub fn left_standing(case: Case, claims: &Claims, record: Idx) -> Option<Idx> {
+    let Some(Basis::Through(meaning, evidence)) = claims.basis(record) else { return None };
+    let in_our_zone = case.inventory.targets(record, Meaning::is_part).any(|zone| claims.is_ours(zone));
+    (Law::Evidence.holds() && !in_our_zone && (meaning.is_pointing() || meaning.is_vouching())).then_some(evidence)
 }
 
 /// Whether a rerun would take a borrowed resource for ours, once its `shared` mark was off.

@@ -12,3 +12,30 @@ pub mod slips;
 pub mod unknown;
 /// 3: whole or not at all.
 pub mod whole;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
+pub enum Law {
+    Contrary,
+    Unknown,
+    Whole,
+    Refusal,
+    Evidence,
+    Slips,
+}
+
+#[cfg(test)]
+thread_local! {
+    /// The simulation shows that it notices each law's absence.
+    pub static SWITCHED_OFF: std::cell::Cell<Option<Law>> = const { std::cell::Cell::new(None) };
+}
+
+impl Law {
+    /// Always, outside tests.
+    pub fn holds(self) -> bool {
+        #[cfg(test)]
+        if SWITCHED_OFF.get() == Some(self) {
+            return false;
+        }
+        true
+    }
+}

@@ -1,16 +1,35 @@
 //! A slip never widens: a run deletes no more than its flags and its saved plan allow.
 
+use super::Law;
+use crate::model::inventory::Idx;
 use crate::model::resource::{Data, Resource};
 use crate::model::target::{DataPolicy, Target};
 use crate::model::verdict::{BlockReason, KeepReason, Stay};
+use crate::rules::Case;
 
-pub fn spared_data(target: &Target, resource: &Resource) -> Option<Stay> {
-    let policy = if target.reach.takes_data { Some(DataPolicy::Purge) } else { target.data };
-    match (resource.data?, policy) {
+fn data_in(case: Case, at: Idx) -> Option<Data> {
+    let Case { inventory, memory, .. } = case;
+    let parent = memory.parents.get(&inventory[at].id);
+    let is_retained = inventory.targets(at, |meaning| meaning.makes_data).next().is_some()
+        || parent.is_some_and(|parent| parent.retains && inventory.find(&parent.id).is_none());
+    inventory[at].data.or(is_retained.then_some(Data::Retained))
+}
+
+pub fn spared_data(case: Case, at: Idx) -> Option<Stay> {
+    let target = case.target;
+    let is_kept = target.data == Some(DataPolicy::Keep) && Law::Slips.holds();
+    let data = data_in(case, at)?;
+    let policy =
+        if target.reach.takes_data && !is_kept && (data != Data::Retained || target.reach.gives(&case.inventory[at])) {
+            Some(DataPolicy::Purge)
+        } else {
+            target.data
+        };
+    match (data, policy) {
         (data, None) => Some(Stay::Block(BlockReason::Undecided(data))),
         (_, Some(DataPolicy::Keep)) => Some(Stay::Keep(KeepReason::Data)),
         (Data::Backup, Some(DataPolicy::Delete)) => Some(Stay::Keep(KeepReason::Backup)),
-        (Data::Live, Some(DataPolicy::Delete)) | (_, Some(DataPolicy::Purge)) => None,
+        (Data::Live | Data::Retained, Some(DataPolicy::Delete)) | (_, Some(DataPolicy::Purge)) => None,
     }
 }
 
@@ -20,4 +39,39 @@ pub fn out_of_bounds(target: &Target, resource: &Resource, comes_along: bool) ->
         return Some(BlockReason::OutsidePlan);
     }
     (target.skipped.contains(resource.kind.name) && !comes_along).then_some(BlockReason::Skipped)
+}
+
+/// The patterns that one `--exclude` may have meant: itself, and each part between commas or spaces.
+pub fn excluded_patterns(text: &str) -> Vec<&str> {
+    let mut depth = 0usize;
+    let parts = text.split(|letter: char| {
+        depth = (depth + usize::from("{[".contains(letter))).saturating_sub(usize::from("}]".contains(letter)));
+        depth == 0 && (letter == ',' || letter.is_whitespace())
+    });
+    [text].into_iter().chain(parts.filter(|part| Law::Slips.holds() && !part.is_empty() && *part != text)).collect()
+}
+
+/// The tags that one `--exclude-tag` may have meant. No value, or an empty one, stands for any.
+pub fn excluded_tags(text: &str) -> Vec<(String, Option<String>)> {
+    let pair = |text: &str| {
+        let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value.trim())));
+        (key.trim().to_owned(), value.filter(|value| !(Law::Slips.holds() && value.is_empty())).map(str::to_owned))
+    };
+    let (mut all, mut latest_key) = (vec![pair(text)], None);
+    for part in text.split(',').filter(|_| Law::Slips.holds() && text.contains(',')) {
+        let (key, value) = pair(part);
+        if part.contains('=') {
+            latest_key = Some(key.clone());
+        } else {
+            // As in `env=prod,staging`.
+            all.extend(latest_key.clone().map(|latest| (latest, Some(key.clone()))));
+        }
+        all.push((key, value));
+    }
+    all
+}
+
+/// A mistyped exclusion would leave the region that was meant in the sweep.
+pub fn unknown_region<'a>(excluded: &'a [String], known: &[String]) -> Option<&'a String> {
+    excluded.iter().find(|region| !known.contains(region))
 }

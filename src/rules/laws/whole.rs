@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::contrary::{self, Hold};
+use super::{Law, evidence};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::relation::Spares;
@@ -55,11 +56,13 @@ impl<'a> Sparing<'a> {
         let mut queue = VecDeque::new();
         for (at, stay) in roots {
             let resource = &self.case.inventory[at];
-            let failed = self.case.memory.given_up.contains_key(&resource.id);
+
+            // A plan leaves out a stack that had to stay, and still names its members.
+            let whole = !matches!(stay, Stay::Block(BlockReason::OutsidePlan));
             // What is borrowed blocks what it needs, as any foreign holder does.
             let is_borrowed = self.claims.claim(at) == Some(&Claim::Borrowed);
             if !is_borrowed && (self.claims.is_ours(at) || !resource.kind.is_network()) {
-                queue.push_back(Visit { at, cause: at, kept: stay.is_kept(), whole: !failed });
+                queue.push_back(Visit { at, cause: at, kept: stay.is_kept(), whole });
             }
             if !self.is_kept(at) || stay.is_kept() {
                 self.stays.insert(at, stay.into());
@@ -74,13 +77,17 @@ impl<'a> Sparing<'a> {
         for (as_tenant, bond) in [(false, Bond::HeldBy), (true, Bond::SharesVpcWith)] {
             let mut queue = VecDeque::new();
             for hold in holds.iter().filter(|hold| hold.as_tenant == as_tenant) {
+                // CloudFormation guards a stack's members for whoever imports from it.
+                let whole =
+                    !as_tenant && [hold.held, hold.holder].iter().all(|&at| inventory[at].kind.role == Role::Stack);
                 if self.is_kept(hold.held) {
+                    queue.extend(whole.then_some(Visit { at: hold.held, cause: hold.held, kept: false, whole }));
                     continue;
                 }
                 let holder = || Stay::Keep(KeepReason::Holder(Box::new(contrary::describe(inventory, hold)))).into();
                 self.stays.entry(hold.holder).or_insert_with(holder);
                 self.record(hold.held, hold.holder, false, bond);
-                queue.push_back(Visit { at: hold.held, cause: hold.held, kept: false, whole: false });
+                queue.push_back(Visit { at: hold.held, cause: hold.held, kept: false, whole });
             }
             self.spread(queue);
         }
@@ -122,7 +129,9 @@ impl<'a> Sparing<'a> {
         let needed = if visit.kept { Bond::NeededBy } else { Bond::HeldBy };
         let upward = inventory.relations(visit.at).filter(|(meaning, _)| meaning.keeps_b).map(|(meaning, other)| {
             let would_delete = meaning.is_membership() || (meaning.is_inseparable() && !resource.built_in);
-            (other, false, if would_delete { Bond::WouldDelete } else { needed })
+            // So it does for an importer of ours that stays.
+            let whole = meaning.is_need() && inventory[other].kind.role == Role::Stack;
+            (other, whole, if would_delete { Bond::WouldDelete } else { needed })
         });
         let keeps_wearers = target.reach.interfaces == Interfaces::Detachable && resource.kind.role == Role::Group;
         let has_parts_of_ours = self.claims.is_ours(visit.at) || resource.kind.role == Role::Vpc;
@@ -134,6 +143,9 @@ impl<'a> Sparing<'a> {
             };
             Some((other, whole?, Bond::StaysWith))
         });
-        upward.chain(downward).collect()
+        let standing = evidence::left_standing(self.case, self.claims, visit.at)
+            .filter(|_| !visit.kept)
+            .map(|other| (other, false, Bond::HeldBy));
+        upward.chain(downward).filter(|_| Law::Whole.holds()).chain(standing).collect()
     }
 }

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Case;
 use crate::model::inventory::Idx;
 use crate::model::marks::{self, Mark};
-use crate::model::relation::{Meaning, Order, Passes};
+use crate::model::relation::Meaning;
 use crate::model::resource::Untouchable;
 use crate::model::target::Rivals;
 use crate::model::verdict::{Evidence, Refusal};
@@ -20,8 +20,7 @@ pub enum Basis {
     Marked,
     /// The user gave its id.
     Given,
-    /// Through this other, and how the two go.
-    Through(Passes, Order, Idx),
+    Through(Meaning, Idx),
     /// Part of something that this run has removed.
     Remembered,
     /// An interface, by its groups.

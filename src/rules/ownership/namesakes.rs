@@ -8,6 +8,7 @@ use crate::model::marks;
 use crate::model::relation::{Meaning, Places};
 use crate::model::verdict::{BlockReason, Refusal};
 use crate::rules::Case;
+use crate::rules::laws::unknown;
 
 /// The VPC that a resource lies in, or else those of whatever uses it or is part of it.
 pub fn homes(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
@@ -77,6 +78,9 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     let region = target.names().iter().find_map(|name| inventory.findings.elsewhere.get(name));
     if let Some(region) = region.filter(|_| inventory[at].kind.global) {
         return Some(BlockReason::Namesake(region.clone()));
+    }
+    if let Some(reason) = unknown::unread_region(inventory).filter(|_| inventory[at].kind.global) {
+        return Some(reason);
     }
     let vpc = claims.namesake_vpcs.first()?;
     let homes = homes(inventory, at);

@@ -3,10 +3,11 @@
 use super::{Basis, Claimer, namesakes};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
-use crate::model::relation::{Meaning, Order, Passes};
+use crate::model::relation::{Meaning, Passes};
 use crate::model::resource::State;
 use crate::model::target::Interfaces;
 use crate::model::verdict::Evidence;
+use crate::rules::laws::contrary;
 use crate::rules::{Case, dns};
 
 impl Claimer<'_> {
@@ -15,8 +16,20 @@ impl Claimer<'_> {
         for (id, parent) in &memory.parents {
             let Some(at) = inventory.find(id) else { continue };
             let left_its_vpc = inventory[at].kind.leaves_vpc_first && inventory[at].vpc.is_none();
-            if left_its_vpc || inventory.find(parent).is_none() {
-                self.take(at, Basis::Remembered, Evidence::Remembered(parent.clone()));
+            if left_its_vpc
+                || (inventory.find(&parent.id).is_none() && contrary::is_still_bound(&inventory[at], parent))
+            {
+                self.take(at, Basis::Remembered, Evidence::Remembered(parent.id.clone()));
+            }
+        }
+        // A controller may write a record again for a balancer that this run has deleted.
+        for at in inventory.all().filter(|_| !memory.hosts.is_empty() && self.case.target.reach.takes_children) {
+            let balancers: Option<Vec<&String>> =
+                inventory[at].links_out(Meaning::is_pointing).map(|link| memory.hosts.get(&link.other)).collect();
+            if let Some(&balancer) = balancers.unwrap_or_default().first()
+                && inventory.targets(at, Meaning::is_pointing).next().is_none()
+            {
+                self.take(at, Basis::Remembered, Evidence::Remembered(balancer.clone()));
             }
         }
     }
@@ -32,7 +45,7 @@ impl Claimer<'_> {
                 let is_unplaced = inventory[part].vpc.is_none() || self.claims.vpcs.is_empty();
                 if is_unplaced || !namesakes::is_outside(self.case, &self.claims, part) {
                     let evidence = Evidence::Through(meaning.passes, inventory[parent].clone());
-                    self.take(part, Basis::Through(meaning.passes, meaning.order, parent), evidence);
+                    self.take(part, Basis::Through(meaning, parent), evidence);
                 }
             }
         }
@@ -42,6 +55,8 @@ impl Claimer<'_> {
         let Case { inventory, target, .. } = self.case;
         match meaning.passes {
             Passes::Never => false,
+            // A delegation that outlived its zone would let anyone take the name.
+            Passes::FromTargets if inventory[parent].kind.global => true,
             _ if !target.reach.takes_children => meaning.takes_along(),
             Passes::AsPart => true,
             Passes::FromMakers => {
@@ -49,21 +64,20 @@ impl Claimer<'_> {
                     && inventory.targets(part, Meaning::is_making).all(|maker| self.claims.is_ours(maker))
             }
             Passes::FromTargets => dns::points_only_at(self.case, part, |other| self.claims.is_ours(other)),
-            Passes::FromVoucher => self.vouches(parent),
+            Passes::FromVoucher => self.claims.basis(parent) == Some(Basis::Marked),
+            Passes::FromSubjects => inventory
+                .targets(part, |meaning| meaning.passes == Passes::FromSubjects)
+                .all(|subject| self.claims.is_ours(subject)),
         }
-    }
-
-    /// A record that is ours merely by where it points says nothing about its twin in another zone.
-    fn vouches(&self, record: Idx) -> bool {
-        let mut zones = self.case.inventory.targets(record, Meaning::is_part);
-        self.claims.basis(record) == Some(Basis::Marked) || zones.any(|zone| self.claims.is_ours(zone))
     }
 
     /// Unattached now, or once our instance is gone: a dry run must name what the real run will find.
     pub(super) fn is_free_interface(&self, at: Idx) -> bool {
         let inventory = self.case.inventory;
         let on_our_instance = || inventory.hosts(at).any(|host| self.claims.is_ours(host));
-        inventory[at].kind.role == Role::Interface && (inventory[at].state != State::InUse || on_our_instance())
+        inventory[at].kind.role == Role::Interface
+            && contrary::may_be_free(&inventory[at])
+            && (inventory[at].state != State::InUse || on_our_instance())
     }
 
     pub(super) fn interfaces_by_groups(&mut self) {
@@ -98,10 +112,9 @@ impl Claimer<'_> {
             return;
         }
         for maker in self.claims.ours().collect::<Vec<_>>() {
-            for at in inventory.sources(maker, Meaning::is_making) {
+            for (meaning, at) in inventory.related_to(maker).filter(|(meaning, _)| meaning.is_making()) {
                 if self.is_free_interface(at) {
-                    let basis = Basis::Through(Passes::FromMakers, Order::BFirst, maker);
-                    self.take(at, basis, Evidence::MadeFor(inventory[maker].clone()));
+                    self.take(at, Basis::Through(meaning, maker), Evidence::MadeFor(inventory[maker].clone()));
                 }
             }
         }

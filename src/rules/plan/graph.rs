@@ -8,6 +8,8 @@ use super::{Step, Work};
 /// How readily an edge gives way when it is part of a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Firmness {
+    /// Keeps what may yet stay in working order.
+    Careful,
     /// Spares a stack a failed delete. A stray that waits for that very stack cannot go first.
     Preferred,
     /// AWS is expected to refuse otherwise. In a cycle, its refusals settle the order.
@@ -23,7 +25,7 @@ pub struct Edge {
 }
 
 pub fn connect(steps: &mut [Step], mut edges: Vec<Edge>) {
-    for firmness in [Firmness::Preferred, Firmness::Expected] {
+    for firmness in [Firmness::Careful, Firmness::Preferred, Firmness::Expected] {
         let mut component = vec![0; steps.len()];
         for (number, members) in kosaraju_scc(&graph(steps.len(), &edges)).into_iter().enumerate() {
             for member in members {

@@ -1,6 +1,7 @@
 //! Turns verdicts into steps, and says which must finish before which. Pure.
 
 mod graph;
+mod preparations;
 mod steps;
 
 use std::rc::Rc;
@@ -15,6 +16,8 @@ pub use steps::build;
 #[derive(Clone, Debug)]
 pub enum Action {
     Tag(Member, String, String),
+    /// Finds out whether its delete is permitted, before anything is taken apart for it.
+    Probe(Owned),
     Unprotect(Owned),
     Detach(Owned),
     Empty(Owned),
@@ -31,7 +34,11 @@ impl Action {
     pub fn subject(&self) -> &Resource {
         match self {
             Self::Tag(member, ..) => member,
-            Self::Unprotect(owned) | Self::Detach(owned) | Self::Empty(owned) | Self::Delete(owned) => owned,
+            Self::Probe(owned)
+            | Self::Unprotect(owned)
+            | Self::Detach(owned)
+            | Self::Empty(owned)
+            | Self::Delete(owned) => owned,
             Self::Revoke(holder, _) | Self::Unroute(holder, _) => holder,
             Self::Untag(borrowed) => borrowed.resource(),
         }
@@ -40,6 +47,7 @@ impl Action {
     pub fn verb(&self) -> &'static str {
         match self {
             Self::Tag(..) => "mark",
+            Self::Probe(_) => "try-delete",
             Self::Unprotect(_) => "lift-protection",
             Self::Detach(_) => "detach",
             Self::Empty(_) => "empty",
@@ -59,7 +67,7 @@ impl Action {
             Self::Tag(_, key, value) => Some(Deed::Tag { key: key.clone(), value: value.clone() }),
             Self::Unroute(_, target) => Some(Deed::RemoveRoutes { to: target.id.clone() }),
             Self::Untag(borrowed) => Some(Deed::Untag { keys: borrowed.keys().to_vec() }),
-            Self::Unprotect(_) | Self::Detach(_) | Self::Empty(_) | Self::Delete(_) => None,
+            Self::Probe(_) | Self::Unprotect(_) | Self::Detach(_) | Self::Empty(_) | Self::Delete(_) => None,
         }
     }
 

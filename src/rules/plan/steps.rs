@@ -7,10 +7,10 @@ use super::{Action, Plan, Step, Until, Work};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Abilities, Kind, Role};
 use crate::model::relation::{Meaning, Order};
-use crate::model::resource::{Protection, State};
-use crate::model::target::Interfaces;
+use crate::model::resource::State;
+
 use crate::rules::Case;
-use crate::rules::laws::evidence;
+use crate::rules::ownership::Basis;
 use crate::rules::verdicts::{Owned, Verdicts};
 
 /// Owners nest a few deep at most: volume, instance, scaling group, node group, stacks.
@@ -18,22 +18,35 @@ const DEEPEST_NESTING: usize = 16;
 
 /// The steps of one resource that others hang on.
 #[derive(Clone, Copy)]
-struct Ends {
+pub(super) struct Ends {
     /// Its delete, or the wait that stands in for one.
-    delete: usize,
-    gone: usize,
+    pub delete: usize,
+    pub gone: usize,
 }
 
-struct Builder<'a> {
-    case: Case<'a>,
-    verdicts: &'a Verdicts,
-    steps: Vec<Step>,
-    edges: Vec<Edge>,
-    ends: BTreeMap<Idx, Ends>,
+pub(super) struct Builder<'a> {
+    pub case: Case<'a>,
+    pub verdicts: &'a Verdicts,
+    pub abilities: &'a dyn Fn(&Kind) -> Abilities,
+    pub steps: Vec<Step>,
+    pub edges: Vec<Edge>,
+    pub ends: BTreeMap<Idx, Ends>,
+    /// A delete -> the steps that take something apart for it.
+    pub preparations: BTreeMap<usize, Vec<usize>>,
+    pub probes: BTreeMap<Idx, usize>,
 }
 
 pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abilities) -> Plan {
-    let mut builder = Builder { case, verdicts, steps: Vec::new(), edges: Vec::new(), ends: BTreeMap::new() };
+    let mut builder = Builder {
+        case,
+        verdicts,
+        abilities,
+        preparations: BTreeMap::new(),
+        probes: BTreeMap::new(),
+        steps: Vec::new(),
+        edges: Vec::new(),
+        ends: BTreeMap::new(),
+    };
     let doomed: Vec<(Idx, Owned)> = verdicts
         .going()
         .filter(|&at| !builder.is_deferred(at))
@@ -43,12 +56,14 @@ pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abili
         builder.add_removal(*at, owned);
     }
     for (at, owned) in &doomed {
-        builder.add_preparations(*at, owned, abilities(owned.kind));
+        builder.add_preparations(*at, owned);
         builder.add_order(*at);
     }
     builder.add_revocations(&doomed);
     builder.add_route_removals(&doomed);
     builder.take_turns(&doomed);
+    builder.add_approval_stamps();
+    builder.hold_preparations_back();
     builder.add_untagging();
     for &holder in &verdicts.awaited {
         builder.add(Work::Await(case.inventory[holder].clone(), Until::Left));
@@ -58,18 +73,18 @@ pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abili
 }
 
 impl Builder<'_> {
-    fn add(&mut self, work: Work) -> usize {
+    pub(super) fn add(&mut self, work: Work) -> usize {
         self.steps.push(Step { work, after: Vec::new(), chain: 0, on_survivor: false });
         self.steps.len() - 1
     }
 
-    fn add_on_survivor(&mut self, action: Action) -> usize {
+    pub(super) fn add_on_survivor(&mut self, action: Action) -> usize {
         let step = self.add(Work::Act(action));
         self.steps[step].on_survivor = true;
         step
     }
 
-    fn order(&mut self, first: usize, then: usize, firmness: Firmness) {
+    pub(super) fn order(&mut self, first: usize, then: usize, firmness: Firmness) {
         self.edges.push(Edge { first, then, firmness });
     }
 
@@ -80,7 +95,7 @@ impl Builder<'_> {
     }
 
     /// The doomed resource whose delete removes this one.
-    fn carrier(&self, at: Idx) -> Option<(Order, Idx)> {
+    pub(super) fn carrier(&self, at: Idx) -> Option<(Order, Idx)> {
         let inventory = self.case.inventory;
         let carriers = inventory.relations(at).filter(|&(meaning, other)| {
             // After a stack's failed delete, its members are cleared singly.
@@ -91,7 +106,7 @@ impl Builder<'_> {
     }
 
     /// The resource whose delete call sets off this one's removal.
-    fn outermost(&self, at: Idx) -> Idx {
+    pub(super) fn outermost(&self, at: Idx) -> Idx {
         let chain = std::iter::successors(Some(at), |&inner| Some(self.carrier(inner)?.1));
         chain.take(DEEPEST_NESTING).last().unwrap_or(at)
     }
@@ -101,7 +116,9 @@ impl Builder<'_> {
         let until = match self.carrier(at) {
             Some((Order::ByStack, _)) => Some(Until::StackRemovesIt),
             Some(_) => Some(Until::Gone),
-            None => (resource.state == State::Deleting || resource.managed_by.is_some()).then_some(Until::Gone),
+            None => (resource.state == State::Deleting
+                || (resource.managed_by.is_some() && resource.state != State::Idle))
+                .then_some(Until::Gone),
         };
         let ends = if let Some(until) = until {
             let wait = self.add(Work::Await(resource, until));
@@ -118,41 +135,18 @@ impl Builder<'_> {
         self.ends.insert(at, ends);
     }
 
-    /// Adds a step that must finish before the call that removes `at`.
-    fn prepare(&mut self, at: Idx, work: Work) -> usize {
-        let step = self.add(work);
-        self.before_removal(step, at, Firmness::Fixed);
-        step
-    }
-
-    fn add_preparations(&mut self, at: Idx, owned: &Owned, abilities: Abilities) {
-        let Case { inventory, target, .. } = self.case;
-        if owned.state == State::Deleting {
-            return;
-        }
-        if owned.protection != Protection::Off {
-            self.prepare(at, Work::Act(Action::Unprotect(owned.clone())));
-        }
-        if abilities.empties {
-            self.prepare(at, Work::Act(Action::Empty(owned.clone())));
-        }
-        if owned.detachable && target.reach.interfaces == Interfaces::Detachable {
-            let detach = self.add(Work::Act(Action::Detach(owned.clone())));
-            let detached = self.prepare(at, Work::Await(inventory[at].clone(), Until::Detached));
-            self.order(detach, detached, Firmness::Fixed);
-        }
-        for stamp in evidence::stamps(self.case, self.verdicts, at).into_iter().filter(|_| owned.kind.taggable) {
-            let step = self.add(Work::Act(Action::Tag(owned.clone().into(), stamp.key.to_owned(), stamp.value)));
-            stamp.before.into_iter().for_each(|evidence| self.before_removal(step, evidence, Firmness::Fixed));
-        }
-    }
-
     fn add_order(&mut self, at: Idx) {
         let inventory = self.case.inventory;
         let carrier = self.carrier(at);
-        for (meaning, other) in inventory.relations(at) {
-            let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
+        // A member that goes singly is still guarded for whoever imports from its stack.
+let stacks = inventory.targets(at, Meaning::is_membership).filter(|_| carrier.is_none());
+for importer in stacks.flat_map(|stack| inventory.sources(stack, Meaning::is_need)) { self.goes_before(importer, at); }
+for (meaning, other) in inventory.relations(at) { let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
+            // Of two records that vouch for each other, the one that is the evidence goes last.
+            let is_its_evidence =
+                matches!(self.verdicts.claims.basis(other), Some(Basis::Through(_, through)) if through == at);
             match meaning.order {
+                _ if meaning.is_vouching() && is_its_evidence => {}
                 Order::Together => self.order(theirs.gone, ours.delete, Firmness::Expected),
                 Order::ByStack if carrier == Some((Order::ByStack, other)) => {
                     // A member is watched from the start, since a stray may wait for it and hold up the stack.
@@ -162,6 +156,7 @@ impl Builder<'_> {
                 Order::ByStack if inventory[other].state != State::DeleteFailed => {}
                 Order::AFirst | Order::ByStack => self.goes_before(at, other),
                 Order::BFirst => self.goes_before(other, at),
+                Order::Any if meaning.uses => self.accepted_before(at, other),
                 Order::Any => {}
             }
         }
@@ -187,59 +182,9 @@ impl Builder<'_> {
         }
     }
 
-    /// Makes a step wait for all that holds `doomed`, so that it runs only if its purpose can be reached.
-    fn after_holders_of(&mut self, doomed: Idx, step: usize) {
-        for holder in self.case.inventory.sources(doomed, Meaning::is_need) {
-            if let Some(ends) = self.ends.get(&holder).copied() {
-                self.order(ends.gone, step, Firmness::Preferred);
-            }
-        }
-    }
-
-    fn add_revocations(&mut self, doomed: &[(Idx, Owned)]) {
-        let inventory = self.case.inventory;
-        let mut among_doomed: BTreeMap<Idx, Vec<(Idx, Owned)>> = BTreeMap::new();
-        for (named, owned) in doomed.iter().filter(|(_, owned)| !owned.built_in) {
-            for group in inventory.sources(*named, Meaning::is_rule) {
-                if self.verdicts.goes(group) {
-                    among_doomed.entry(group).or_default().push((*named, owned.clone()));
-                    continue;
-                }
-                let step = self.add_on_survivor(Action::Revoke(inventory[group].clone(), vec![owned.clone()]));
-                self.after_holders_of(*named, step);
-                self.before_removal(step, *named, Firmness::Expected);
-            }
-        }
-        for (group, named) in among_doomed {
-            let (named, owned): (Vec<Idx>, Vec<Owned>) = named.into_iter().unzip();
-            let step = self.add(Work::Act(Action::Revoke(inventory[group].clone(), owned)));
-            for at in named {
-                self.before_removal(step, at, Firmness::Expected);
-            }
-        }
-    }
-
-    fn before_removal(&mut self, step: usize, at: Idx, firmness: Firmness) {
+    pub(super) fn before_removal(&mut self, step: usize, at: Idx, firmness: Firmness) {
         if let Some(ends) = self.ends.get(&self.outermost(at)).copied() {
             self.order(step, ends.delete, firmness);
-        }
-    }
-
-    /// A route to a deleted target would stay behind as a black hole. A peer's tables are left alone.
-    fn add_route_removals(&mut self, doomed: &[(Idx, Owned)]) {
-        let Case { inventory, target, .. } = self.case;
-        for (at, owned) in doomed.iter().filter(|_| target.reach.whole) {
-            for table in inventory.sources(*at, Meaning::is_route) {
-                let allowed = target.may_change(&inventory[table].id)
-                    && !self.case.memory.given_up.contains_key(&inventory[table].id);
-                let own_side = inventory.vpc_of(table).is_some_and(|vpc| self.verdicts.claims.vpcs.contains(vpc));
-                let has_route = inventory[table].links_out(Meaning::is_route).any(|link| link.other == owned.id);
-                if allowed && own_side && has_route && !self.verdicts.goes(table) {
-                    let step = self.add_on_survivor(Action::Unroute(inventory[table].clone(), owned.clone()));
-                    self.after_holders_of(*at, step);
-                    self.before_removal(step, *at, Firmness::Expected);
-                }
-            }
         }
     }
 

@@ -1,11 +1,9 @@
 use super::*;
 use crate::model::dns::{Record, Zone};
-use crate::rules::dns::{self, Kinds};
+use crate::rules::dns;
 use crate::simulation::builder::Fate;
 use crate::simulation::kinds::*;
 
-static KINDS: Kinds =
-    Kinds { record: &RECORD, zone: &ZONE, with_address: &[&INSTANCE, &ADDRESS], with_host_name: &[&BALANCER] };
 const REGISTRY: &str = r#""heritage=external-dns,external-dns/owner=x""#;
 
 /// The fate of each record, given as its name, type and values, in a zone that is not the cluster's.
@@ -23,7 +21,7 @@ fn fates_of<const N: usize>(mut b: Builder, vpcs: &[&str], records: [(&str, &str
         vpcs: vpcs.iter().map(|&vpc| vpc.to_owned()).collect(),
         records: records.map(record).into(),
     };
-    let resources = dns::resources(&KINDS, &[zone]);
+    let resources = dns::resources(&DNS, &[zone], "here");
     b.things.extend(resources.iter().map(|record| (record.id.clone(), (record.clone(), Fate::Stays))));
     fates(&b, std::array::from_fn(|at| &resources[at].id))
 }
@@ -78,7 +76,7 @@ fn the_placeholder_of_kops_counts_only_under_its_own_names() {
         ..Record::default()
     };
     let zone = Zone { records: ["api.internal", "www"].map(record).into(), ..Zone::default() };
-    let resources = dns::resources(&KINDS, &[zone]);
+    let resources = dns::resources(&DNS, &[zone], "here");
     let ids = [&resources[0].id, &resources[1].id];
     assert_eq!(fates_in(&resources.iter().cloned().collect(), &target, ids), ["goes", "foreign"]);
 }

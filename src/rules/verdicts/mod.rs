@@ -77,7 +77,12 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
 fn stays(case: Case, claims: &Claims) -> (BTreeMap<Idx, Staying>, BTreeSet<Idx>) {
     let inventory = case.inventory;
     let mut sparing = Sparing::new(case, claims);
-    let own = claims.all.keys().filter_map(|&at| Some((at, reasons::own_reason(case, claims, at)?)));
+    let closed = unknown::closed_stacks(inventory, claims);
+    let in_closed = |at: Idx| unknown::may_be_member(inventory, at, &closed).map(Stay::Block);
+    let own = claims
+        .all
+        .keys()
+        .filter_map(|&at| Some((at, reasons::own_reason(case, claims, at).or_else(|| in_closed(at))?)));
     // What is kept on purpose spreads first: it would stay even if nothing were blocked.
     let (kept, blocked): (Vec<_>, Vec<_>) = own.partition(|(_, stay)| stay.is_kept());
     sparing.spare(kept);
@@ -86,10 +91,13 @@ fn stays(case: Case, claims: &Claims) -> (BTreeMap<Idx, Staying>, BTreeSet<Idx>)
         contrary::holds(case, claims).into_iter().partition(|hold| contrary::may_leave(inventory, hold.holder));
     sparing.hold(&lasting);
     let unseen = claims.ours().filter_map(|at| {
-        let vpc_stays = inventory.vpc_around(at).is_some_and(|vpc| sparing.stays.contains_key(&vpc));
+        let vpc_stays =
+            inventory.vpc_around(at).is_some_and(|vpc| !claims.is_ours(vpc) || sparing.stays.contains_key(&vpc));
         Some((at, Stay::Block(unknown::unread_list(case, claims, at, vpc_stays)?)))
     });
     sparing.spare(unseen.collect::<Vec<_>>());
+    let maybe_used = unknown::unread_users(case, claims, |at| sparing.stays.contains_key(&at));
+    sparing.spare(maybe_used.into_iter().map(|(at, reason)| (at, Stay::Block(reason))));
     let awaited =
         passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
     sparing.hold(&passing);

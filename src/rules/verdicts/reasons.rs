@@ -11,7 +11,7 @@ use crate::model::target::Target;
 use crate::model::verdict::Stay::{Block, Keep};
 use crate::model::verdict::{BlockReason, KeepReason, Stay};
 use crate::rules::Case;
-use crate::rules::laws::{refusal, slips, unknown};
+use crate::rules::laws::{contrary, evidence, refusal, slips, unknown};
 use crate::rules::ownership::{Basis, Claim, Claims, namesakes};
 
 pub fn own_reason(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
@@ -21,9 +21,7 @@ pub fn own_reason(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
         Claim::Borrowed => Keep(KeepReason::Borrowed),
         Claim::Never(what) if target.reach.gives(&inventory[at]) => Block(BlockReason::Untouchable(*what)),
         Claim::Never(what) => Keep(KeepReason::Untouchable(*what)),
-        Claim::Contested(other) => {
-            Block(BlockReason::Contested { ours: target.names().first().cloned(), other: other.clone() })
-        }
+        Claim::Contested(other) => Block(BlockReason::Contested(other.clone())),
         Claim::Latecomer => Block(BlockReason::Latecomer),
     })
 }
@@ -45,12 +43,14 @@ fn reason_to_spare(case: Case, claims: &Claims, at: Idx, basis: Basis) -> Option
             Keep(KeepReason::GoesWithVpc)
         });
     }
-    slips::spared_data(target, resource).or_else(|| {
+    contrary::against(case, claims, at).or_else(|| slips::spared_data(case, at)).or_else(|| {
         protected(target, resource)
+            .or_else(|| resource.facts.personal.map(BlockReason::Personal))
             .or_else(|| refusal::given_up(memory, resource))
             .or_else(|| slips::out_of_bounds(target, resource, comes_along))
             .or_else(|| beyond_our_means(case, claims, at, comes_along || basis == Basis::Remembered))
             .or_else(|| unknown::unread_relative(inventory, at))
+            .or_else(|| evidence::unread_records(case, at))
             .or_else(|| namesakes::doubt(case, claims, at))
             .map(Block)
     })
@@ -76,9 +76,11 @@ pub fn guarded_control_plane(case: Case, claims: &Claims) -> Option<(Idx, BlockR
     let Case { inventory, target, .. } = case;
     let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
     let in_scope = named.filter(|&at| inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs.contains(vpc)));
-    let is_heeded = |at: &Idx| target.reach.heeds_control_plane && inventory[*at].kind.role == Role::ControlPlane;
-    in_scope.chain(claims.ours()).filter(is_heeded).find_map(|at| {
+    in_scope.chain(claims.ours()).filter(|_| target.reach.heeds_control_plane).find_map(|at| {
         let cluster = &inventory[at];
+        if cluster.kind.role != Role::ControlPlane {
+            return Some((at, unknown::unread_control_plane(inventory, at)?));
+        }
         let unread = cluster.unread.clone().map(BlockReason::Unread);
         let kept = marks::is_kept(cluster).then_some(BlockReason::KeptControlPlane);
         Some((at, unread.or(kept).or(protected(target, cluster))?))
@@ -90,11 +92,15 @@ pub fn merely_used(case: Case, claims: &Claims) -> BTreeMap<Idx, Stay> {
     let (inventory, reach) = (case.inventory, &case.target.reach);
     let direct = claims.ours().filter(|_| reach.whole).flat_map(|at| inventory.targets(at, |meaning| meaning.uses));
     let all = direct.flat_map(|used| inventory.targets(used, Meaning::is_carrying).chain([used]));
-    let naming_tag = |at: Idx| {
-        let found = inventory[at].tags.iter().find(|(key, value)| *key != "Name" && reach.is_named(value));
-        found.map(|(key, value)| (key.clone(), value.clone()))
+    let by_others_too = |at: Idx| {
+        let mut users = inventory.sources(at, Meaning::is_need).chain(
+            inventory
+                .sources(at, Meaning::is_carrying)
+                .flat_map(|carrier| inventory.sources(carrier, Meaning::is_need)),
+        );
+        !inventory.marks(at).is_empty() || users.any(|user| !claims.is_ours(user))
     };
     all.filter(|&used| inventory[used].kind.role == Role::Supply && !claims.all.contains_key(&used))
-        .map(|at| (at, Keep(KeepReason::Used(naming_tag(at)))))
+        .map(|at| (at, Keep(KeepReason::Used { by_others_too: by_others_too(at) })))
         .collect()
 }

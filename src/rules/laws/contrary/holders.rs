@@ -1,4 +1,4 @@
-//! Contrary evidence wins: finds what is not ours and stands in the way, and says who is behind it.
+//! Finds what is not ours and stands in the way, and says who is behind it.
 
 use std::collections::BTreeMap;
 
@@ -76,7 +76,7 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
             Holds::Yes => holders.push(other),
             Holds::ByRule => holders.extend((!may_change(other)).then_some(other)),
             Holds::ThroughUsers => {
-                holders.extend(inventory.sources(other, Meaning::is_need).filter(|&user| foreign(user)))
+                holders.extend(users_through(inventory, other).into_iter().filter(|&user| foreign(user)))
             }
             Holds::ByRoute | Holds::No => {}
         }
@@ -87,6 +87,13 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
         holders.extend(inventory.targets(at, |meaning| meaning.b_owns_a).filter(|&owner| foreign(owner)));
     }
     holders
+}
+
+/// Whoever needs this carrier, or something that carries it.
+fn users_through(inventory: &Inventory, carrier: Idx) -> Vec<Idx> {
+    let further =
+        inventory.sources(carrier, Meaning::is_carrying).flat_map(|outer| inventory.sources(outer, Meaning::is_need));
+    inventory.sources(carrier, Meaning::is_need).chain(further).collect()
 }
 
 pub fn may_leave(inventory: &Inventory, at: Idx) -> bool {

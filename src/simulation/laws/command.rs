@@ -1,0 +1,275 @@
+//! A random deleting command, with what its user means it to take.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use globset::Glob;
+use jiff::Timestamp;
+
+use super::account::{Account, OWNED, PURPOSE, STAGE, hours_ago};
+use super::oracle::Ids;
+use crate::engine::cloud::Cloud;
+use crate::engine::discovery::Depth;
+use crate::engine::survey;
+use crate::engine::sweep::{CiService, Sweeper};
+use crate::model::error::Exit;
+use crate::model::marks;
+use crate::model::outcome::{Outcome, Summary};
+use crate::model::relation::Relation;
+use crate::model::resource::{Resource, State};
+use crate::model::target::{Bounds, DataPolicy, Reach, Target};
+use crate::rules::expiry::{CiRun, Policy};
+use crate::rules::guards::Guards;
+use crate::rules::laws::slips;
+use crate::runtime::limits::{Interrupt, Limits};
+use crate::simulation::builder::Fate;
+use crate::simulation::cloud::Client;
+use crate::simulation::kinds::*;
+use crate::simulation::layouts::NAME;
+use crate::simulation::world::World;
+use crate::simulation::{Unwatched, plan, settle};
+
+pub const TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub struct Command {
+    pub target: Target,
+    pub guards: Guards,
+    pub sweep: Option<Policy>,
+    /// It waits for a person, or runs within a plan that was saved.
+    pub pauses: bool,
+    pub is_bounded: bool,
+    pub namesake_abroad: bool,
+    pub scope: Ids,
+    /// A run may rightly leave some of the scope, for reasons that the oracle does not weigh.
+    pub may_stop_short: bool,
+}
+
+struct NoCi;
+
+#[async_trait(?Send)]
+impl CiService for NoCi {
+    async fn has_finished(&self, _: &CiRun) -> Result<bool, String> {
+        Ok(true)
+    }
+}
+
+fn ours(account: &Account, test: impl Fn(&Resource) -> bool) -> Ids {
+    account
+        .b
+        .things
+        .values()
+        .filter(|(it, fate)| *fate != Fate::Stays && test(it))
+        .map(|(it, _)| it.id.clone())
+        .collect()
+}
+
+/// These, with what AWS removes along with them.
+fn with_parts(account: &Account, mut all: Ids) -> Ids {
+    for (id, (resource, _)) in &account.b.things {
+        for link in &resource.links {
+            let (part, whole) = if link.inbound { (&link.other, id) } else { (id, &link.other) };
+            if matches!(link.relation, Relation::DiesWith | Relation::MemberOf) && all.contains(whole) {
+                all.insert(part.clone());
+            }
+        }
+    }
+    all
+}
+
+impl Command {
+    pub fn random(account: &mut Account) -> Self {
+        let mut command = Self {
+            target: Target::cluster(vec![NAME.to_owned()]),
+            guards: Guards::default(),
+            sweep: None,
+            pauses: account.chance(0.2),
+            is_bounded: false,
+            namesake_abroad: account.chance(0.08),
+            scope: ours(account, |it| !account.by_stage.contains(&it.id)),
+            may_stop_short: false,
+        };
+        match account.rng.usize(..12) {
+            0..3 => command.make_sweep(account),
+            3 => command.name_a_resource(account),
+            4 if account.owns_vpc => command.name_the_vpc(account),
+            5 => command.name_the_group(account),
+            6 => command.take_controller_leftovers(account),
+            _ => command.add_flags(account),
+        }
+        command.target.data =
+            [None, Some(DataPolicy::Keep), Some(DataPolicy::Delete), Some(DataPolicy::Purge)][account.rng.usize(..4)];
+        command.target.disable_protection = account.rng.bool();
+        if !command.target.reach.lists(&SCALING) {
+            // A group that its user names goes, even if a template names it too.
+            let group = account.group.clone();
+            account.b.things.values_mut().for_each(|(it, _)| {
+                it.links.retain(|link| !(link.relation == Relation::Carries && link.other == group))
+            });
+        }
+        if command.namesake_abroad && command.target.reach.given.is_empty() {
+            // What is global and has nothing but the mark is in truth the namesake's.
+            let theirs = account.foreign(|b| b.add(&ROLE, None, OWNED));
+            command.scope.remove(&theirs);
+            command.may_stop_short = true;
+        }
+        command
+    }
+
+    fn add_flags(&mut self, account: &mut Account) {
+        if !account.by_stage.is_empty() {
+            self.target.reach.also_tagged.insert(STAGE.0.to_owned(), STAGE.1.to_owned());
+            self.scope.extend(account.by_stage.clone());
+            // What the tag claims in vain keeps its way out, too.
+            self.may_stop_short = account.has_tenant;
+        }
+        if account.chance(0.08) {
+            // A namesake in a VPC of its own, with a disk.
+            account.foreign(|b| {
+                let vpc = b.vpc(OWNED);
+                let subnet = b.subnet(&vpc, OWNED);
+                let (node, disk) = (b.instance(&subnet, &[], OWNED), b.add(&VOLUME, None, OWNED));
+                b.plug(&disk, &node, false);
+            });
+            self.target.vpcs.insert(account.vpc.clone());
+            self.may_stop_short = true;
+        } else if account.chance(0.1) {
+            let skipped = [&CONTROL_PLANE, &STACK, &BUCKET, &BALANCER, &SCALING, &ROLE][account.rng.usize(..6)];
+            self.target.skipped.insert(skipped.name);
+            self.may_stop_short = true;
+        } else if !account.nodes.is_empty() && account.chance(0.25) {
+            self.guards.required_tags.push((PURPOSE.0.to_owned(), PURPOSE.1.to_owned()));
+        } else {
+            self.is_bounded = self.pauses && account.rng.bool();
+        }
+    }
+
+    fn name_a_resource(&mut self, account: &mut Account) {
+        let is_single =
+            |it: &Resource| [&VOLUME, &BUCKET, &KEY, &INSTANCE, &BALANCER, &STACK, &PROFILE, &GROUP].contains(&it.kind);
+        let id = account.pick(is_single).unwrap_or(account.group.clone());
+        self.target.reach = Reach::resources(vec![(account.b.things[&id].0.kind, id.clone())]);
+        self.scope = with_parts(account, [id].into());
+        self.may_stop_short = true;
+    }
+
+    fn name_the_vpc(&mut self, account: &mut Account) {
+        self.target.reach = Reach::vpc(&VPC, account.vpc.clone());
+        // Its user asks for all that is in it, whoever made that.
+        let inside = |it: &Resource| {
+            it.vpc.as_ref() == Some(&account.vpc) || it.links.iter().any(|link| link.other == account.subnet)
+        };
+        let is_a_strangers =
+            |it: &Resource, fate: &Fate| *fate == Fate::Stays && ([&GROUP, &INTERFACE].contains(&it.kind));
+        let all = account.b.things.values().filter(|(it, fate)| inside(it) && !is_a_strangers(it, fate));
+        self.scope = with_parts(account, all.map(|(it, _)| it.id.clone()).collect());
+        self.scope.extend(ours(account, |it| [&NODE_GROUP, &PROVIDER].contains(&it.kind)));
+        self.may_stop_short = account.has_tenant || !ours(account, |it| *it.kind == STACK).is_empty();
+        account.has_tenant = false;
+    }
+
+    fn name_the_group(&mut self, account: &mut Account) {
+        let worn = account.b.interface(&account.subnet, &[&account.group], &[]);
+        self.target.reach = Reach::group(&GROUP, account.group.clone(), None);
+        self.scope = [account.group.clone(), worn.clone()].into();
+        account.follows.push((worn, account.group.clone()));
+    }
+
+    fn take_controller_leftovers(&mut self, account: &mut Account) {
+        self.target.reach = self.target.reach.clone().controller_leftovers();
+        self.scope = with_parts(account, ours(account, |it| [&BALANCER, &TARGETS].contains(&it.kind)));
+    }
+
+    fn make_sweep(&mut self, account: &mut Account) {
+        let glob = |text: &str| Glob::new(text).unwrap().compile_matcher();
+        let mut policy = Policy {
+            older_than: Duration::from_secs(6 * 3600),
+            tags: Vec::new(),
+            matching: vec![glob(NAME)],
+            excluded: Vec::new(),
+            excluded_tags: Vec::new(),
+            max_live: 25,
+        };
+        let is_live = !ours(account, |it| it.state == State::Running).is_empty();
+        if !is_live {
+            let (dated, undated) =
+                (account.b.in_subnets(&ENDPOINT, &[&account.subnet], &[], OWNED), account.nodes.is_empty());
+            account.b.edit(&dated).created = hours_ago(9).filter(|_| undated);
+            self.scope.insert(dated);
+        } else if account.rng.bool() {
+            policy.tags.push((PURPOSE.0.to_owned(), PURPOSE.1.to_owned()));
+        }
+        let mut spares_all = self.namesake_abroad && !is_live;
+        match account.rng.usize(..12) {
+            0 => policy.excluded = slips::excluded_patterns(&format!("prod,{NAME}")).into_iter().map(glob).collect(),
+            1 => {
+                account.b.tag(&account.group, "hold", "yes");
+                policy.excluded_tags = slips::excluded_tags("hold=");
+            }
+            // The cluster is new, and one node is left from an earlier one of its name.
+            2 if is_live && ours(account, |it| *it.kind == CONTROL_PLANE).is_empty() => {
+                account.node();
+                account.node();
+                for node in &account.nodes[1..] {
+                    account.b.edit(node).created = hours_ago(1);
+                }
+                account.b.tag(&account.nodes[0], marks::EXPIRES, "2020-01-01");
+                spares_all = true;
+            }
+            _ => {}
+        }
+        if spares_all || !policy.excluded.is_empty() || !policy.excluded_tags.is_empty() {
+            self.scope.clear();
+        }
+        (self.sweep, self.pauses) = (Some(policy), false);
+    }
+
+    /// One process. `meanwhile` is what someone else does between its plan and its deletes.
+    pub async fn run(&self, world: &Rc<World>, meanwhile: impl FnOnce()) -> Summary {
+        let limits = Limits::new(TIMEOUT, Interrupt::default());
+        if let Some(policy) = &self.sweep {
+            return self.run_sweep(world, policy, &limits).await;
+        }
+        let mut target = Target { approval: self.guards.approval(Timestamp::now()), ..self.target.clone() };
+        let depth = if self.pauses || self.guards.are_set() { Depth::Full } else { Depth::Quick };
+        let running = async {
+            let mut run = plan(world, &target, depth, &limits).await?;
+            if !run.only_keeps() {
+                run.check(&self.guards, NAME)?;
+            }
+            meanwhile();
+            if self.is_bounded {
+                let saved = run.summary(Exit::DryRun);
+                let deletes = saved.with(Outcome::WouldDelete).map(|item| item.resource.id.clone()).collect();
+                target.bounds =
+                    Some(Bounds { deletes, changes: saved.changes.into_iter().map(|change| change.id).collect() });
+                run = plan(world, &target, Depth::Quick, &limits).await?;
+            } else if self.pauses {
+                run.scan_again(&limits).await?;
+            }
+            Ok(run.execute(&limits, &Unwatched).await)
+        };
+        running.await.unwrap_or_else(|summary| summary)
+    }
+
+    async fn run_sweep(&self, world: &Rc<World>, policy: &Policy, limits: &Limits) -> Summary {
+        let cloud: Rc<dyn Cloud> = Rc::new(Client::new(world));
+        let here = "here".to_owned();
+        let account = survey::Account {
+            id: String::new(),
+            caller: None,
+            clouds: vec![(here.clone(), cloud)],
+            home: here,
+            excluded_regions: [].into(),
+            cache: Rc::default(),
+        };
+        let regions = account.survey(&[].into()).await;
+        let sweeper =
+            Sweeper { policy, ci: &NoCi, template: &self.target, settle: settle(world), creation_lag: Duration::ZERO };
+        let mut selected = sweeper.select(&regions).await.0.remove(0);
+        let errors = sweeper.remove(&account, &regions[0], &mut selected, None, limits, &Unwatched).await;
+        let acted = selected.into_iter().find_map(|swept| swept.summary);
+        // A sweep that spares a cluster says so, and does not claim that it is gone.
+        acted.unwrap_or(Summary { exit: Exit::DryRun, ..Summary::default() }).and(errors).and(regions[0].errors(""))
+    }
+}

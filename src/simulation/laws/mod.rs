@@ -1,0 +1,280 @@
+//! The six laws and five promises, checked on random accounts and commands against an oracle.
+//!
+//! Each seed is a first run, which meets one sort of trouble, and then the same command in calm weather.
+
+mod account;
+mod command;
+mod oracle;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use fastrand::Rng;
+use strum::IntoEnumIterator;
+use tokio::time::{Instant, sleep};
+
+use super::builder::Fate;
+use super::kinds::*;
+use super::world::{Barriers, Weather, World};
+use super::{failing_seeds, on_virtual_time};
+use crate::model::error::Exit;
+use crate::model::marks;
+use crate::model::outcome::{Outcome, Summary};
+use crate::model::relation::Relation;
+use crate::model::resource::Resource;
+use crate::model::target::Target;
+use crate::rules::laws::{Law, SWITCHED_OFF};
+use account::Account;
+use command::{Command, TIMEOUT};
+use oracle::{Oracle, Verdict};
+
+const SEEDS: u64 = 3000;
+
+#[derive(Debug, Default)]
+struct Trouble {
+    weather: Weather,
+    barriers: Barriers,
+    killed_after: Option<usize>,
+    /// What someone changes between the plan and the deletes.
+    rescued: Option<String>,
+    newly_kept: Option<String>,
+}
+
+fn is_carried(account: &Account, id: &str) -> bool {
+    let links =
+        account.b.things.iter().flat_map(|(from, (resource, _))| resource.links.iter().map(move |link| (from, link)));
+    let mut carried = links.filter(|(_, link)| matches!(link.relation, Relation::DiesWith | Relation::MemberOf));
+    carried.any(|(from, link)| if link.inbound { link.other == id } else { from == id })
+}
+
+/// An interface may be ours only for as long as its owner is seen.
+fn can_be_kept(resource: &Resource) -> bool { resource.kind.taggable && *resource.kind != INTERFACE }
+
+impl Trouble {
+    fn random(account: &mut Account, command: &Command) -> Self {
+        let mut trouble = Self::default();
+        let is_whole = command.sweep.is_none() && command.target.reach.whole;
+        match account.rng.usize(..14) {
+            // With no cluster's name to stamp on it, a kill loses what a named stack retains.
+            0..3 if command.target.reach.given.iter().any(|(kind, _)| **kind == STACK) => {}
+            0..3 => trouble.killed_after = Some(account.rng.usize(1..8)),
+            3 | 4 => {
+                // A reply that is cut short counts as no answer.
+                let code = if account.chance(0.8) { "AccessDenied" } else { "NoAnswer" };
+                let present = account.b.things.values().map(|(resource, _)| resource.kind).collect::<Vec<_>>();
+                trouble.barriers.list = account.rng.choice(present).map(|kind| (kind, code));
+            }
+            5 | 6 => {
+                let id = account.pick(|it| {
+                    [&INSTANCE, &BALANCER, &BUCKET, &VOLUME, &RECORD, &STACK, &ZONE, &GROUP, &KEY].contains(&it.kind)
+                });
+                // A registry record that is left alone reveals no cluster to a sweep.
+                let id =
+                    id.filter(|id| !(id.ends_with("TXT") && (command.sweep.is_some() || command.guards.are_set())));
+                let id = id.filter(|id| command.scope.contains(id) && !is_carried(account, id));
+                trouble.barriers.delete =
+                    id.map(|id| (id, if account.rng.bool() { "AccessDenied" } else { "AuthFailure" }));
+            }
+            7 => {
+                let readable = account.b.things.values().filter(|(it, _)| {
+                    [&BUCKET, &KEY, &STACK, &INSTANCE].contains(&it.kind)
+                        || (*it.kind == TEMPLATE && command.scope.contains(&it.id))
+                });
+                trouble.barriers.read = account.rng.choice(readable.map(|(it, _)| it.id.clone()).collect::<Vec<_>>());
+                // What may be a namesake's is not stamped, so a rerun that needs the stamp would pass it by.
+                trouble.barriers.other_regions = account.chance(0.4)
+                    && !command.guards.are_set()
+                    && (command.sweep.is_none() || command.scope.is_empty());
+            }
+            8 => trouble.weather.ghosts = Duration::from_secs(account.rng.u64(20..120)),
+            9 => {
+                trouble.weather = Weather {
+                    faults: 0.05,
+                    lag: Duration::from_millis(account.rng.u64(..5000)),
+                    page_size: Some(3),
+                    ..Weather::default()
+                }
+            }
+            10 if is_whole => {
+                trouble.rescued = account.scratch_disk.clone().filter(|disk| command.scope.contains(disk))
+            }
+            _ if command.pauses && is_whole => {
+                trouble.newly_kept = account.pick(|it| can_be_kept(it) && *it.kind != CONTROL_PLANE)
+            }
+            _ => {}
+        }
+        trouble
+    }
+
+    /// Whether the first run had all that it needed to finish.
+    fn lets_it_finish(&self) -> bool {
+        let barriers = &self.barriers;
+        self.killed_after.is_none()
+            && barriers.list.is_none()
+            && barriers.read.is_none()
+            && !barriers.other_regions
+            && self.weather.faults == 0.0
+    }
+}
+
+fn check_report(world: &World, command: &Command, verdict: &Verdict, summary: &Summary) -> Result<(), String> {
+    check!(world.tally.borrow().harm.is_empty(), "harm: {:?}", world.tally.borrow().harm);
+    let exists = |id: &&String| world.get(id).is_some_and(|it| it.managed_by.is_none());
+    let unexcused: Vec<_> = command.scope.difference(&verdict.excused).filter(exists).collect();
+    check!(
+        summary.exit != Exit::Clean
+            || unexcused.is_empty()
+            || !command.target.skipped.is_empty()
+            || !command.target.vpcs.is_empty(),
+        "exit 0 with {unexcused:?} left"
+    );
+    for item in &summary.items {
+        let id = &item.resource.id;
+        check!(
+            item.outcome != Outcome::Deleted || world.get(id).is_none() || summary.exit != Exit::Clean,
+            "{id} is reported deleted"
+        );
+        check!(item.outcome != Outcome::Blocked || item.stay.is_some(), "{id} is left unexplained");
+    }
+    Ok(())
+}
+
+async fn try_seed(seed: u64) -> Result<(), String> {
+    let mut account = Account::random(Rng::with_seed(seed));
+    let mut command = Command::random(&mut account);
+    if account.chance(0.12)
+        && let Some(id) = account.pick(can_be_kept)
+    {
+        account.b.tag(&id, marks::KEEP, "yes");
+    }
+    let trouble = Trouble::random(&mut account, &command);
+    let mut before = account.b.clone();
+    trouble.newly_kept.iter().for_each(|id| account.b.tag(id, marks::KEEP, "yes"));
+    if let Some(disk) = &trouble.rescued {
+        command.scope.remove(disk);
+        account.b.edit(disk).links.clear();
+        account.b.things.values_mut().for_each(|(it, _)| it.links.retain(|link| link.other != *disk));
+    }
+    if command.sweep.is_some() && command.scope.iter().any(|id| account.b.things[id].0.tags.contains_key(marks::KEEP)) {
+        command.scope.clear();
+    }
+    let oracle = Oracle::new(&account, &command.scope);
+    let verdict = oracle.judge(&command.target, None);
+    before.things.iter_mut().for_each(|(id, (_, fate))| *fate = verdict.fates[id].clone());
+    let is_alone = std::env::var_os("TEARDOWN_SIM_SEED").is_some();
+    if is_alone {
+        let Target { reach, data, skipped, vpcs, .. } = &command.target;
+        println!(
+            "{:?} {:?} {data:?} {skipped:?} {vpcs:?} {:?}, sweep: {}",
+            reach.given,
+            reach.lists,
+            command.guards.required_tags,
+            command.sweep.is_some()
+        );
+        for (id, (it, fate)) in &before.things {
+            let links: Vec<_> = it.links.iter().map(|link| (link.inbound, link.relation, &link.other)).collect();
+            println!("{fate:?} {id} {:?} {links:?}", it.tags);
+        }
+    }
+    let world = World::new(before, trouble.weather, seed);
+    world.has_namesake_abroad.set(command.namesake_abroad);
+    world.barriers.replace(trouble.barriers.clone());
+
+    let meanwhile = || {
+        trouble.rescued.iter().for_each(|disk| world.unplug(disk));
+        trouble
+            .newly_kept
+            .iter()
+            .for_each(|id| drop(world.edit(id, |it| drop(it.tags.insert(marks::KEEP.to_owned(), "yes".to_owned())))));
+    };
+    let began = Instant::now();
+    let first = tokio::select! {
+        biased;
+        () = world.has_changed(trouble.killed_after.unwrap_or(usize::MAX)) => None,
+        summary = command.run(&world, meanwhile) => Some(summary),
+    };
+    let context = |fault: String| format!("{fault}; after {trouble:?}");
+    check!(began.elapsed() < TIMEOUT / 2 || !trouble.lets_it_finish(), "{}", context("it waited in vain".to_owned()));
+    // A sweep spares leftovers that something foreign holds.
+    let must_finish = !command.may_stop_short && (command.sweep.is_none() || (verdict.is_clear && !account.has_tenant));
+    if let Some(first) = &first {
+        if is_alone {
+            first.items.iter().for_each(|item| {
+                println!("{} {:?} {:.150}", item.resource.id, item.outcome, format!("{:?}", item.stay))
+            });
+        }
+        check_report(&world, &command, &verdict, first).map_err(context)?;
+        if let Some((refused, _)) = &trouble.barriers.delete
+            && verdict.fates[refused] == Fate::Doomed
+        {
+            check_refusal(&world, &oracle.judge(&command.target, Some(refused)), refused, must_finish)
+                .map_err(context)?;
+        } else if must_finish && trouble.lets_it_finish() && trouble.barriers.delete.is_none() {
+            check!(
+                world.left().is_empty(),
+                "{}",
+                context(format!("the run left {:?}: {:?}", world.left(), first.errors))
+            );
+        }
+    }
+
+    sleep(Duration::from_secs(150)).await;
+    world.weather.take();
+    world.barriers.take();
+    let rerun = command.run(&world, || {}).await;
+    check_report(&world, &command, &verdict, &rerun).map_err(|fault| context(format!("in the rerun, {fault}")))?;
+    check!(
+        !must_finish || world.left().is_empty(),
+        "{}",
+        context(format!("the rerun left {:?}: {:?}", world.left(), rerun.errors))
+    );
+    let is_clean = matches!(rerun.exit, Exit::Clean | Exit::DryRun);
+    check!(
+        is_clean || !must_finish || !verdict.is_clear,
+        "{}",
+        context(format!("the rerun ended {:?}: {:?}", rerun.exit, rerun.errors))
+    );
+    Ok(())
+}
+
+/// What could not be deleted still works, and all that has nothing to do with it is gone.
+fn check_refusal(world: &World, verdict: &Verdict, refused: &String, must_finish: bool) -> Result<(), String> {
+    check!(!world.tally.borrow().stripped.contains(refused), "{refused} was taken apart");
+    let left = world.left();
+    for (id, fate) in &verdict.fates {
+        // Only a machine needs a way out.
+        let is_way_out = ["nat-", "eipalloc-", "eni-", "igw-", "subnet-"].iter().any(|prefix| id.starts_with(prefix))
+            && !refused.starts_with("i-");
+        check!(
+            is_way_out || *fate != Fate::Spared || world.get(id).is_some(),
+            "{id} is gone, though {refused} needs it"
+        );
+        check!(*fate != Fate::Doomed || !must_finish || !left.contains(id), "{id} is left, for no reason");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_laws_hold_on_every_seed() {
+    let failures = failing_seeds(SEEDS, try_seed);
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+#[test]
+fn without_any_one_law_some_seed_fails() {
+    for law in Law::iter() {
+        SWITCHED_OFF.set(Some(law));
+        let failure = (0..SEEDS).find_map(|seed| Some((seed, on_virtual_time(try_seed(seed)).err()?)));
+        println!("without {law:?}: {:?}", failure.expect("no seed notices"));
+    }
+}
+
+#[test]
+fn the_accounts_have_every_relation() {
+    let things = (0..300).flat_map(|seed| Account::random(Rng::with_seed(seed)).b.things.into_values());
+    let mut seen: BTreeSet<Relation> =
+        things.flat_map(|(resource, _)| resource.links).map(|link| link.relation).collect();
+    // The code under test derives these from the records' contents.
+    seen.extend([Relation::PointsAt, Relation::Follows, Relation::SpeaksFor]);
+    assert_eq!(seen, Relation::iter().collect());
+}
