@@ -89,7 +89,7 @@ impl Cluster {
             parts: BTreeSet::new(),
         };
         let kept_plumbing = claims.withheld.keys().filter(|&&at| marks::is_kept(&inventory[at]));
-for &at in own.map(|(at, _)| at).chain(kept_plumbing) {
+        for &at in own.map(|(at, _)| at).chain(kept_plumbing) {
             cluster.members.push(inventory[at].clone());
             if inventory.owners(at).next().is_some() && inventory[at].kind.role != Role::Instance {
                 cluster.parts.insert(inventory[at].id.clone());

@@ -162,15 +162,19 @@ pub fn unread_relative(inventory: &Inventory, at: Idx) -> Option<BlockReason> {
 /// A list that failed may hide a holder, a tenant or a route that something kept depends on.
 pub fn unread_list(case: Case, claims: &Claims, at: Idx, vpc_stays: bool) -> Option<BlockReason> {
     let (resource, kind) = (&case.inventory[at], case.inventory[at].kind);
-    let is_needed = |unseen: &Kind| case.inventory.all().any(|user| case.inventory[user].links_out(Meaning::is_need).any(|link| link.kind == unseen));
-let is_tagged_only = matches!(claims.all.get(&at), Some((_, Evidence::AlsoTagged(_))));
+    let is_needed = |unseen: &Kind| {
+        case.inventory
+            .all()
+            .any(|user| case.inventory[user].links_out(Meaning::is_need).any(|link| link.kind == unseen))
+    };
+    let is_tagged_only = matches!(claims.all.get(&at), Some((_, Evidence::AlsoTagged(_))));
     let (unseen, failure) = case.inventory.failed_lists().find(|(unseen, _)| {
         let in_vpc = unseen.found == Found::InVpc || unseen.role == Role::Balancing;
         (kind.role == Role::Vpc && in_vpc)
             || (kind.is_network() && (unseen.role == Role::Uplink || (vpc_stays && unseen.is_network())))
             || (matches!(claims.basis(at), Some(Basis::Inside(_))) && unseen.role == Role::Uplink)
             || unseen.may_use_unseen(kind)
-|| (kind.role == Role::Group && unseen.found == Found::ByTag && unseen.may_use(kind) && is_needed(unseen))
+            || (kind.role == Role::Group && unseen.found == Found::ByTag && unseen.may_use(kind) && is_needed(unseen))
             || (kind.role == Role::Subnet && unseen.role == Role::Launcher && unseen.may_use(kind))
             || unseen.found == Found::Under(kind)
             || resource.links_in(|meaning| !meaning.is_inseparable()).any(|link| link.kind == *unseen)

@@ -139,9 +139,12 @@ impl Builder<'_> {
         let inventory = self.case.inventory;
         let carrier = self.carrier(at);
         // A member that goes singly is still guarded for whoever imports from its stack.
-let stacks = inventory.targets(at, Meaning::is_membership).filter(|_| carrier.is_none());
-for importer in stacks.flat_map(|stack| inventory.sources(stack, Meaning::is_need)) { self.goes_before(importer, at); }
-for (meaning, other) in inventory.relations(at) { let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
+        let stacks = inventory.targets(at, Meaning::is_membership).filter(|_| carrier.is_none());
+        for importer in stacks.flat_map(|stack| inventory.sources(stack, Meaning::is_need)) {
+            self.goes_before(importer, at);
+        }
+        for (meaning, other) in inventory.relations(at) {
+            let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
             // Of two records that vouch for each other, the one that is the evidence goes last.
             let is_its_evidence =
                 matches!(self.verdicts.claims.basis(other), Some(Basis::Through(_, through)) if through == at);

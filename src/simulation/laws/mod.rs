@@ -48,7 +48,9 @@ fn is_carried(account: &Account, id: &str) -> bool {
 }
 
 /// An interface may be ours only for as long as its owner is seen.
-fn can_be_kept(resource: &Resource) -> bool { resource.kind.taggable && *resource.kind != INTERFACE }
+fn can_be_kept(resource: &Resource) -> bool {
+    resource.kind.taggable && *resource.kind != INTERFACE
+}
 
 impl Trouble {
     fn random(account: &mut Account, command: &Command) -> Self {
