@@ -7,7 +7,7 @@ import pytest
 from support import binary
 from support.kube import PROFILES, SHOOTS
 from support.makers import owned
-from support.servers import wait_for
+from support.servers import Http, wait_for
 
 pytestmark = pytest.mark.xdist_group("kube")
 
@@ -120,3 +120,19 @@ def test_delete_waits_for_gardener_and_then_verifies_aws(kube, aws, make, ending
     result = binary.finish(deleting).exits(code)
     assert result.json["cluster"] == "shoot-old-dev" and aws.changes == []
     assert (volume in result.out) == (ending == "leak")
+
+
+def test_a_missing_shoot_is_gone_only_in_a_projects_namespace_and_a_named_region(kube, aws, make):
+    project = {"name": "garden-team-5a1f0", "labels": {"project.gardener.cloud/name": "team"}}
+    kube.send("POST", "/api/v1/namespaces", {"metadata": project})
+    leak = make.volume(owned("shoot--team--dev"))
+    words = ["gardener", "delete", "dev", "-y", "--kubeconfig", kube.config]
+    assert "garden-nope" in aws.run(*words, "-n", "garden-nope", "--region", "us-west-2").exits(1).err
+    assert "--region" in aws.run(*words, "-n", project["name"]).exits(2).err
+    assert leak in aws.run(*words, "-n", project["name"], "--region", "us-west-2").exits(3).out
+
+
+def test_delete_on_a_server_without_gardener_is_an_error(kube, aws):
+    with Http(lambda *_: (404, {"kind": "Status", "status": "Failure", "reason": "NotFound", "code": 404})) as server:
+        config = kube.kubeconfig("token", server.url)
+        assert "Gardener API" in aws.run("gardener", "delete", "dev", "-y", "--kubeconfig", config).exits(1).err

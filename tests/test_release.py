@@ -117,3 +117,12 @@ def test_an_ambient_kubeconfig_is_never_used(kube, aws, subnet):
 def test_a_dead_api_server_is_a_warning(kube, aws, subnet):
     result = aws.remove("--kubeconfig", kube.kubeconfig("admin", "https://127.0.0.1:9")).exits(0)
     assert "warning: nothing is released" in result.err and "instance" in result.kinds("deleted")
+
+
+def test_nothing_is_released_from_a_cluster_whose_only_node_is_kept(kube, aws, make):
+    _, subnet = make.network()
+    kube.node("n1", make.instance(subnet, {**OWNED, **KEEP}))
+    make.volume(OWNED), kube.create(POOLS, "pool")
+    kube.create(INGRESSES, "site", spec={"defaultBackend": {"service": {"name": "inner", "port": {"number": 80}}}})
+    aws.remove("--kubeconfig", kube.config).exits(0)
+    assert kube.names(INGRESSES) == {"site"} and "spec" not in kube.get(POOLS, "pool")

@@ -166,11 +166,11 @@ def test_a_signal_starts_nothing_new_and_prints_the_report(aws, make, sent, code
     assert (result.about(subnet)["outcome"], result.about(vpc)["outcome"]) == ("unconfirmed", "would-delete")
 
 
-def test_closed_output_does_not_abandon_the_run(aws, make):
+def test_closed_output_does_not_abandon_the_run_and_is_no_success(aws, make):
     vpc, _ = make.network(OWNED)
     process = aws.start("cluster", "--id", "x", "-y")
     process.stdout.close(), process.stderr.close()
-    assert process.wait(120) == 0 and vpc not in make.living()
+    assert process.wait(120) == 1 and vpc not in make.living()
 
 
 def test_a_plan_that_cannot_fit_the_timeout_says_so_at_the_start(aws, make):

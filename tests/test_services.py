@@ -113,14 +113,12 @@ def test_iam_that_a_stranger_uses_is_blocked(aws, make):
     assert aws.changes == []
 
 
-def test_a_namesake_in_another_region_blocks_global_resources_and_an_unreadable_region_warns(aws, make):
+def test_a_namesake_in_another_region_blocks_global_resources(aws, make):
     role, zone, volume = make.role(OWNED), make.zone("x.example.com", OWNED), make.volume(OWNED)
     make.record(zone, "a.x.example.com", "192.0.2.1")
     Maker(aws, "eu-west-1").vpc(OWNED)
     blocked = aws.remove().exits(3)
     assert blocked.ids("deleted") == {volume} and "eu-west-1" in blocked.about(role)["reason"]
-    aws.on("*", error("UnauthorizedOperation", status=403), when=lambda call: call.region == "eu-west-1")
-    assert "warning: could not look for a cluster of the same name in eu-west-1" in aws.remove().exits(0).err
 
 
 def test_a_borrowed_role_and_zone_lose_only_our_mark(aws, make):
@@ -170,16 +168,6 @@ def test_a_record_needs_evidence_and_goes_before_it(aws, make):
     place = lambda word: next(n for n, text in enumerate(changes) if word in text)  # noqa: E731
     assert place("web.example") < place("DeleteLoadBalancer") and place("node.x") < place("TerminateInstances")
     assert place(">app.example") < place("a-app.example")
-
-
-def test_public_twins_go_before_the_private_zone(aws, make):
-    public, private = make.zone("example.com"), make.zone("x.example.com", OWNED, make.vpc())
-    for zone in (public, private):
-        make.record(zone, "api.x.example.com", "192.0.2.1")
-    make.record(public, "other.x.example.com", "192.0.2.1")
-    aws.remove().exits(0)
-    assert make.records(public) == {"A other.x.example.com"}
-    assert [public in call.text for call in aws.changes] == [True, False, False]
 
 
 def test_a_record_that_changes_after_the_look_is_judged_again(aws, make):

@@ -1,18 +1,12 @@
 """What people see: snapshots of whole outputs, and the prompt on a real terminal."""
 
-import fcntl
-import os
-import pty
-import select
-import struct
-import termios
-
 import pytest
 
 from support import binary
 from support.aws import error
 from support.binary import matches_snapshot, teardown
 from support.makers import CONTROLLER, KEEP, OWNED, owned
+from support.terminal import on_terminal
 
 
 @pytest.fixture
@@ -91,21 +85,6 @@ def test_a_long_plan_is_summed_up_unless_all_is_asked_for(aws, make):
 def test_a_name_cannot_act_on_the_terminal(aws, make):
     make.volume({**OWNED, "Name": "a\x9b2J\nb\u202e"})
     assert r"a\u{9b}2J\nb\u{202e}" in aws.run("cluster", "--id", "x", "--dry-run").exits(0).out
-
-
-def on_terminal(aws, answer, *words, columns=100, env=None):
-    """Types the answer once it is asked for. Returns the exit code and all that was shown."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 40, columns, 0, 0))
-    process = aws.start(*words, env={"TERM": "xterm", **(env or {})}, stdin=theirs, stdout=theirs, stderr=theirs)
-    shown = b""
-    while select.select([ours], [], [], 0.1)[0] or process.poll() is None:
-        shown += os.read(ours, 65536) if select.select([ours], [], [], 0)[0] else b""
-        if answer is not None and shown.endswith((b"[y/N] ", b"to confirm: ")):
-            os.write(ours, f"{answer}\n".encode())
-            answer = None
-    os.close(ours), os.close(theirs)
-    return process.returncode, shown.decode()
 
 
 @pytest.mark.parametrize(("live", "answer", "code"), [(False, "y", 0), (False, "", 2), (True, "y", 2), (True, "x", 0)])

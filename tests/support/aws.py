@@ -98,6 +98,12 @@ def error(code, message="", status=400):
     return answer
 
 
+def denied(call):
+    service = call.action.partition(":")[0]
+    code = "UnauthorizedOperation" if service == "ec2" else "AccessDenied" + "Exception" * (service in JSON_SERVICES)
+    return error(code, f"not authorized to perform {call.action}", 403)(call)
+
+
 def reply(body):
     """JSON for a dict; else the inside of an EC2 reply."""
 
@@ -213,6 +219,13 @@ class Aws:
 
     def run(self, *words, env=None):
         return binary.finish(self.start(*words, env=env))
+
+    def sweep(self, *words):
+        return self.run("sweep", "--older-than", "6h", "--yes", "-q", "-o", "json", "--settle", "0s", *words)
+
+    def allow(self, action):
+        """Drops the latest rule for it."""
+        self._rules.remove(next(rule for rule in self._rules if rule["action"] == action))
 
     def remove(self, *words, cluster="x"):
         return self.run("cluster", "--id", cluster, "--yes", "-q", "-o", "json", "--settle", "0s", *words)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from datetime import UTC, datetime, timedelta
 
 from moto.ec2.models import ec2_backends
 from moto.eks.models import eks_backends
@@ -10,6 +11,7 @@ from .aws import ACCOUNT, REGION
 
 KEEP = {"teardown:keep": "true"}
 ANYTHING = json.dumps({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "*"}]})
+OLD = datetime.now(UTC).replace(tzinfo=None) - timedelta(days=30)
 _serial = itertools.count(1)
 
 
@@ -210,6 +212,33 @@ class Maker:
         if tags:
             self.s3.put_bucket_tagging(Bucket=name, Tagging={"TagSet": pairs(tags)})
         return name
+
+    def key(self, tags=None, alias=None):
+        key = self.kms.create_key(Tags=pairs(tags, "TagKey", "TagValue"))["KeyMetadata"]["Arn"]
+        if alias:
+            self.kms.create_alias(AliasName=alias, TargetKeyId=key)
+        return key
+
+    def key_works(self, key):
+        return self.kms.describe_key(KeyId=key)["KeyMetadata"]["KeyState"] == "Enabled"
+
+    def buckets(self):
+        return {it["Name"] for it in self.s3.list_buckets()["Buckets"]}
+
+    def stacks(self):
+        stacks = self.cloudformation.describe_stacks()["Stacks"]
+        return {it["StackName"] for it in stacks if it["StackStatus"] != "DELETE_COMPLETE"}
+
+    def host(self, balancer):
+        return self.elbv2.describe_load_balancers(LoadBalancerArns=[balancer])["LoadBalancers"][0]["DNSName"]
+
+    def registry(self, zone, name, owner):
+        self.record(zone, name, f'"heritage=external-dns,external-dns/owner={owner}"', kind="TXT")
+
+    def cluster(self, name, tags=None, born=OLD):
+        """A live one, in a VPC of its own. Returns its subnet and its node."""
+        _, subnet = self.network(owned(name))
+        return subnet, self.instance(subnet, {**owned(name), **(tags or {})}, born=born)
 
     def zone(self, name, tags=None, vpc=None):
         private = {"VPC": {"VPCRegion": self.region, "VPCId": vpc}, "HostedZoneConfig": {"PrivateZone": True}}
