@@ -8,7 +8,7 @@ use globset::GlobMatcher;
 use jiff::Timestamp;
 
 use super::clusters::Cluster;
-use super::laws::Law;
+use super::laws::{Law, unknown};
 use super::plan::Action;
 use super::verdicts::Verdicts;
 use crate::model::failure::Failure;
@@ -156,11 +156,9 @@ fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
         return Some(Doubt::FailedList(kind));
     }
     let nearby = cluster.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).map(|&at| &inventory[at]);
-    let unread = cluster
-        .members
-        .iter()
-        .chain(nearby)
-        .find(|resource| resource.unread.is_some() && resource.hidden != Hidden::Details)?;
+    let unread = cluster.members.iter().chain(nearby).find(|resource| {
+        (resource.unread.is_some() && resource.hidden != Hidden::Details) || unknown::is_closed(resource)
+    })?;
     Some(Doubt::Unread(unread.clone()))
 }
 

@@ -125,7 +125,8 @@ async fn a_signal_wins_over_the_deadline() {
 #[tokio::test(start_paused = true)]
 async fn waiting_for_a_connection_is_not_part_of_an_attempt() {
     let connections = tokio::sync::Semaphore::new(1);
-    let retry = Retry { connections: Some(&connections), ..Retry::new(RetryLimit { attempts: 1, ..RetryLimit::SHORT }) };
+    let retry =
+        Retry { connections: Some(&connections), ..Retry::new(RetryLimit { attempts: 1, ..RetryLimit::SHORT }) };
     let slow = || tokio::time::sleep(Duration::from_secs(3)).map(Ok).boxed_local();
     let replies = futures::future::join_all((0..5).map(|_| retry.call(&DELETE, &slow))).await;
     assert!(replies.iter().all(Result::is_ok));

@@ -124,11 +124,12 @@ pub fn unread_users(case: Case, claims: &Claims, stays: impl Fn(Idx) -> bool) ->
         .collect()
 }
 
-/// Our stacks whose members could not be listed.
+/// Whether it is a stack whose members could not be listed.
+pub fn is_closed(it: &Resource) -> bool {
+    it.kind.role == Role::Stack && it.unread.is_some() && it.links_in(Meaning::is_membership).next().is_none()
+}
+
 pub fn closed_stacks(inventory: &Inventory, claims: &Claims) -> Vec<Idx> {
-    let is_closed = |it: &Resource| {
-        it.kind.role == Role::Stack && it.unread.is_some() && it.links_in(Meaning::is_membership).next().is_none()
-    };
     claims.ours().filter(|&at| Law::Unknown.holds() && is_closed(&inventory[at])).collect()
 }
 
@@ -160,7 +161,7 @@ pub fn unread_relative(inventory: &Inventory, at: Idx) -> Option<BlockReason> {
 }
 
 /// A list that failed may hide a holder, a tenant or a route that something kept depends on.
-pub fn unread_list(case: Case, claims: &Claims, at: Idx, vpc_stays: bool) -> Option<BlockReason> {
+pub fn unread_list(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     let (resource, kind) = (&case.inventory[at], case.inventory[at].kind);
     let is_needed = |unseen: &Kind| {
         case.inventory
@@ -171,7 +172,7 @@ pub fn unread_list(case: Case, claims: &Claims, at: Idx, vpc_stays: bool) -> Opt
     let (unseen, failure) = case.inventory.failed_lists().find(|(unseen, _)| {
         let in_vpc = unseen.found == Found::InVpc || unseen.role == Role::Balancing;
         (kind.role == Role::Vpc && in_vpc)
-            || (kind.is_network() && (unseen.role == Role::Uplink || (vpc_stays && unseen.is_network())))
+            || (kind.is_network() && unseen.is_network())
             || (matches!(claims.basis(at), Some(Basis::Inside(_))) && unseen.role == Role::Uplink)
             || unseen.may_use_unseen(kind)
             || (kind.role == Role::Group && unseen.found == Found::ByTag && unseen.may_use(kind) && is_needed(unseen))

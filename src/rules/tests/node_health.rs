@@ -66,3 +66,13 @@ fn without_machines_the_expected_count_decides() {
         [Health::Ready, Health::Joining(None), Health::Miscounted]
     );
 }
+
+#[test]
+fn a_node_that_is_not_ready_is_no_health_however_well_its_deployment_is() {
+    let health = of_machines(
+        &[node("a", "False", false)],
+        &[deployment(1, &[("Available", "True")])],
+        &[machine("Running", json!({}))],
+    );
+    assert_eq!(health, Health::NoneStarting);
+}

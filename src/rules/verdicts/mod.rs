@@ -90,11 +90,7 @@ fn stays(case: Case, claims: &Claims) -> (BTreeMap<Idx, Staying>, BTreeSet<Idx>)
     let (passing, lasting): (Vec<_>, Vec<_>) =
         contrary::holds(case, claims).into_iter().partition(|hold| contrary::may_leave(inventory, hold.holder));
     sparing.hold(&lasting);
-    let unseen = claims.ours().filter_map(|at| {
-        let vpc_stays =
-            inventory.vpc_around(at).is_some_and(|vpc| !claims.is_ours(vpc) || sparing.stays.contains_key(&vpc));
-        Some((at, Stay::Block(unknown::unread_list(case, claims, at, vpc_stays)?)))
-    });
+    let unseen = claims.ours().filter_map(|at| Some((at, Stay::Block(unknown::unread_list(case, claims, at)?))));
     sparing.spare(unseen.collect::<Vec<_>>());
     let maybe_used = unknown::unread_users(case, claims, |at| sparing.stays.contains_key(&at));
     sparing.spare(maybe_used.into_iter().map(|(at, reason)| (at, Stay::Block(reason))));
