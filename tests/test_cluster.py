@@ -65,7 +65,7 @@ def test_a_foreign_table_loses_only_its_route_to_our_gateway(aws, make):
     result = aws.remove().exits(0)
     routes = make.ec2.describe_route_tables(RouteTableIds=[table])["RouteTables"][0]["Routes"]
     assert [route["GatewayId"] for route in routes] == ["local"]
-    assert result.ids("kept") == {address} and address in make.living()
+    assert address in result.ids("kept") and address in make.living()
 
 
 def test_in_a_shared_vpc_only_ours_goes_and_only_our_key_is_removed(aws, make):

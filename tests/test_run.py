@@ -100,14 +100,14 @@ def test_nothing_is_deleted_while_the_guards_are_blind(aws, make, action):
 
 
 def test_a_denied_list_is_exit_1_and_names_the_flag_that_leaves_it_out(aws, make):
-    vpc, _ = make.network(OWNED)
+    volume = make.volume(OWNED)
     aws.on(
         "*",
         error("AccessDenied", status=403),
         when=lambda call: call.action.split(":")[0] not in ("ec2", "sts", "elasticloadbalancing"),
     )
     result = aws.remove().exits(1)
-    assert vpc in result.ids("deleted") and "--skip iam" in result.err and "iam-role" in result.json["not_checked"]
+    assert volume in result.ids("deleted") and "--skip iam" in result.err and "iam-role" in result.json["not_checked"]
     make.network(OWNED)
     narrow = aws.remove("--only", "ec2,elb").exits(0)
     assert narrow.err == "" and {"iam-role", "bucket", "other"} <= set(narrow.json["not_checked"])
@@ -147,6 +147,7 @@ def test_expired_credentials_are_read_again_from_their_source(aws, make, tmp_pat
 def test_credentials_that_stay_expired_end_the_run_with_its_report(aws, make):
     volume = make.volume(OWNED)
     aws.on("ec2:DeleteVolume", error("RequestExpired", "Request has expired."))
+    aws.on("sts:*", error("ExpiredToken", "The token is expired."), when=lambda call: aws.changes)
     result = aws.remove().exits(1)
     assert "expired" in result.err and result.about(volume)["outcome"] != "deleted"
     assert aws.count("ec2:DeleteVolume") == 3

@@ -133,6 +133,8 @@ def test_a_borrowed_role_and_zone_lose_only_our_mark(aws, make):
 def test_one_strangers_unreadable_tags_are_a_warning(aws, make):
     stranger, _ = make.bucket(), make.bucket(LOOK_ALIKE)
     aws.on("s3:GetBucketTagging", error("AccessDenied", status=403), when=lambda call: stranger in call.text)
+    assert aws.remove().exits(0).err == "", "the tag search vouches for it"
+    aws.on("tag:GetResources", error("AccessDeniedException"), when=lambda call: stranger in call.text)
     assert f"warning: could not read the tags of bucket {stranger}" in aws.remove().exits(0).err
 
 

@@ -244,7 +244,7 @@ def test_a_config_file_reads_the_same_however_it_was_saved_and_flags_win(aws, ma
         (CONFIG.replace('"6h"', "6"), "--older-than"),
         (CONFIG + 'all = "no"', "true or false"),
         (CONFIG + "tag = [", "line 4"),
-        (CONFIG.replace('"ci-*"', ""), "narrow it"),
+        (CONFIG.replace('"ci-*"', ""), "empty list"),
         ("#" * 2_000_000, "over 1 MB"),
     ],
     ids=range(8),

@@ -9,11 +9,12 @@ use crate::runtime::limiter::Limiter;
 pub struct Account {
     pub id: String,
     pub partition: String,
-    pub(super) caller_arn: String,
+    pub caller_arn: String,
     pub(super) config: SdkConfig,
     pub(super) credentials: Renewable,
     /// IAM and Route 53 count calls for the whole account.
     pub(super) limiter: Limiter,
+    pub(super) zones: super::route53::zones::Known,
 }
 
 impl Account {
@@ -30,6 +31,7 @@ impl Account {
                 .build(),
             credentials,
             limiter: Limiter::default(),
+            zones: Default::default(),
         }
     }
 }

@@ -68,3 +68,7 @@ pub fn identify(text: &str) -> Option<(&'static Kind, String)> {
     let kind = of_arn(text)?;
     Some((kind, if kind.service == "ec2" { arn.split().1 } else { text.trim_end_matches(":*") }.to_owned()))
 }
+
+pub fn is_read_in_bulk_by_search(kind: &Kind) -> bool {
+    deleter_of(kind).is_ok_and(|deleter| deleter.bulk == Some(crate::model::kind::Bulk::Search))
+}

@@ -1,6 +1,7 @@
 //! The SDK clients of one region, and the one way to call them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
 use std::error::Error;
 use std::rc::Rc;
 
@@ -18,11 +19,12 @@ use super::whole_reply::WholeReply;
 use crate::engine::cloud::{Elsewhere, Reply};
 use crate::model::failure::Result;
 use crate::runtime::limiter::Limiter;
-use crate::runtime::retry::{Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
+use crate::runtime::retry::{Attempt, Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
 
 /// Keeps a whole sweep under the usual limit of 256 open files on macOS.
 static CONNECTIONS: Semaphore = Semaphore::const_new(96);
 
+const CREDENTIALS: RetryLimit = RetryLimit { attempts: 5, per_attempt: std::time::Duration::from_secs(600) };
 pub const IDENTIFY: Op = Op::new("sts", "GetCallerIdentity");
 
 macro_rules! clients {
@@ -71,6 +73,13 @@ pub struct Aws {
     limiter: Limiter,
     limit: RetryLimit,
     pub(super) namesakes: tokio::sync::Mutex<(std::collections::BTreeSet<String>, Elsewhere)>,
+    pub(super) latest_search: tokio::sync::Mutex<Option<super::tagging::other::Searched>>,
+    /// Volume -> the snapshot that this process has started.
+    pub(super) snapshots: RefCell<HashMap<String, String>>,
+    /// The region has been seen to hold too many parameters to list them all at each scan.
+    pub(super) has_many_parameters: Cell<bool>,
+    /// False once the region has refused `IncludeManagedResources`.
+    pub(super) knows_managed_resources: Cell<bool>,
 }
 
 impl Aws {
@@ -84,6 +93,10 @@ impl Aws {
             limiter: Limiter::default(),
             limit: RetryLimit::NORMAL,
             namesakes: tokio::sync::Mutex::default(),
+            latest_search: tokio::sync::Mutex::default(),
+            snapshots: RefCell::default(),
+            has_many_parameters: Cell::new(false),
+            knows_managed_resources: Cell::new(true),
         }
     }
 
@@ -120,7 +133,12 @@ impl Aws {
         E: ProvideErrorMetadata + Error + 'static,
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
     {
+        self.attempt(op, &|| send().map_err(fault).boxed_local()).await
+    }
+
+    async fn attempt<'f, T>(&self, op: &Op, attempt: &dyn Fn() -> Attempt<'f, T>) -> Result<Option<T>> {
         let limiter = if rates::is_global(op) { &self.account.limiter } else { &self.limiter };
+        self.load_credentials(op).await?;
         let identity_works = || self.identity_works().boxed_local();
         let retry = Retry {
             connections: Some(&CONNECTIONS),
@@ -133,7 +151,34 @@ impl Aws {
             renew: &|| self.account.credentials.renew(),
             jitter: &fastrand::f64,
         };
-        retry.call(op, &|| send().map_err(fault).boxed_local()).await
+        retry.call(op, attempt).await
+    }
+
+    /// Under a limit of its own, since a credential helper may wait for a person.
+    async fn load_credentials(&self, op: &Op) -> Result<()> {
+        let load = || self.account.credentials.get().map_err(|error| unanswered(&error)).boxed_local();
+        Retry::new(CREDENTIALS).call(op, &load).await.map(drop)
+    }
+
+    /// As `call`, for an operation that reports its members' faults inside a successful reply. Those that may pass
+    /// are retried.
+    pub(super) async fn call_for_each<T, E, F>(
+        &self,
+        op: &Op,
+        send: impl Fn() -> F,
+        faults: impl Fn(&T) -> Vec<Fault>,
+    ) -> Result<Reply>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+    {
+        let attempt = async || {
+            let found = faults(&send().await.map_err(fault)?);
+            found.iter().find(|fault| op.may_pass(fault)).cloned().map_or(Ok(found), Err)
+        };
+        let found = self.attempt(op, &|| attempt().boxed_local()).await?;
+        found.iter().flatten().try_for_each(|fault| op.settle(fault.clone()))?;
+        Ok(found.into())
     }
 
     async fn identity_works(&self) -> bool {
@@ -171,9 +216,26 @@ fn unanswered(error: &(dyn Error + 'static)) -> Fault {
     let mut chain = std::iter::successors(Some(error), |&error| error.source());
     match chain.find_map(|cause| cause.downcast_ref::<CredentialsError>()) {
         Some(CredentialsError::CredentialsNotLoaded(_)) => Fault::new(NO_CREDENTIALS, "no AWS credentials were found"),
+        Some(cause) if may_pass(cause) => Fault::new(NO_ANSWER, causes(cause)),
         Some(cause) => Fault::new(NO_CREDENTIALS, causes(cause)),
         None => Fault::new(NO_ANSWER, causes(error)),
     }
+}
+
+/// A provider hides its service's error in a chain of causes, whose types differ from one provider to the next.
+fn may_pass(error: &CredentialsError) -> bool {
+    const SIGNS: [&str; 8] = [
+        "Throttling",
+        "TooManyRequests",
+        "InternalFailure",
+        "InternalError",
+        "InternalServer",
+        "ServiceUnavailable",
+        "IDPCommunicationError",
+        "dispatch failure",
+    ];
+    let words = causes(error);
+    matches!(error, CredentialsError::ProviderTimedOut(_)) || SIGNS.iter().any(|sign| words.contains(sign))
 }
 
 fn causes(error: &(dyn Error + 'static)) -> String {

@@ -20,8 +20,17 @@ const RENEW_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub enum Source {
-    Chain { profile: Option<String>, region: Region },
-    Role { arn: String, external_id: Option<String>, base: Box<SdkConfig>, base_credentials: Renewable },
+    Chain {
+        profile: Option<String>,
+        region: Region,
+    },
+    Role {
+        arn: String,
+        session_name: String,
+        external_id: Option<String>,
+        base: Box<SdkConfig>,
+        base_credentials: Renewable,
+    },
 }
 
 #[derive(Debug)]
@@ -46,7 +55,7 @@ impl Renewable {
         }
     }
 
-    async fn get(&self) -> provider::Result {
+    pub async fn get(&self) -> provider::Result {
         let mut current = self.0.current.lock().await;
         if let Some((credentials, loaded)) = current.as_ref() {
             let expiring = credentials.expiry().is_some_and(|expiry| expiry <= SystemTime::now() + RENEW_AHEAD);
@@ -73,8 +82,8 @@ impl Renewable {
                 let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_name(profile);
                 provider.build().provide_credentials().await
             }
-            Source::Role { arn, external_id, base, .. } => {
-                let mut role = AssumeRoleProvider::builder(arn).session_name("teardown").configure(base);
+            Source::Role { arn, session_name, external_id, base, .. } => {
+                let mut role = AssumeRoleProvider::builder(arn).session_name(session_name).configure(base);
                 if let Some(id) = external_id {
                     role = role.external_id(id);
                 }

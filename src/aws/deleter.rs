@@ -6,7 +6,7 @@ use futures::future::LocalBoxFuture;
 use super::client::Aws;
 use crate::engine::cloud::{Query, Reply};
 use crate::model::failure::{Failure, Result};
-use crate::model::kind::{Abilities, Kind};
+use crate::model::kind::{Abilities, Bulk, Kind};
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::verdicts::Owned;
 use crate::runtime::retry::Op;
@@ -37,6 +37,8 @@ pub struct Deleter {
     pub unprotect: Option<Call<Owned, Reply>>,
     pub empty: Option<Call<Owned, Reply>>,
     pub delete_many: Option<(usize, Call<[Owned], ()>)>,
+    pub bulk: Option<Bulk>,
+    pub lists_likely: bool,
 }
 
 impl Deleter {
@@ -59,11 +61,17 @@ impl Deleter {
             unprotect: None,
             empty: None,
             delete_many: None,
+            bulk: None,
+            lists_likely: false,
         }
     }
 
     pub fn reading_tags(self, read: impl Function<Resource, Option<Tags>>) -> Self {
         Self { read_tags: Some(boxed(read)), ..self }
+    }
+
+    pub fn in_bulk(self, bulk: Bulk) -> Self {
+        Self { bulk: Some(bulk), ..self }
     }
 
     pub fn inspecting(
@@ -105,6 +113,8 @@ impl Deleter {
             empties: self.empty.is_some(),
             reads_links: self.read_links.is_some(),
             probes: self.probe.is_some(),
+            bulk: self.bulk,
+            lists_likely: self.lists_likely,
             batch,
         }
     }

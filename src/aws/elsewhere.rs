@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use super::eks::eks_cluster;
 use super::{Aws, Session, catalog};
 use crate::engine::cloud::{Cloud, Elsewhere, Query, Search};
-use crate::model::failure::{Class, Failure, Result};
+use crate::model::failure::{Class, Result};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::resource::Resource;
@@ -45,17 +45,13 @@ pub async fn find(aws: &Aws, clusters: &BTreeSet<String>, excluded: &BTreeSet<St
                     }
                 }
             }
-            Err(failure) if is_closed_by_scp(&failure) => {}
+            // Nobody in the account can have made anything there.
+            Err(failure) if failure.is_by_scp() => {}
             Err(failure) => elsewhere.unread.push((Some(region), failure)),
         }
     }
     asked.extend(search.clusters);
     elsewhere.clone()
-}
-
-/// Nobody in the account can have made anything there.
-fn is_closed_by_scp(failure: &Failure) -> bool {
-    failure.class == Class::Denied && failure.message.to_lowercase().contains("service control policy")
 }
 
 async fn clusters_in(aws: &Aws, search: &Search) -> Result<Vec<Resource>> {

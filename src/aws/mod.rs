@@ -105,6 +105,17 @@ impl Cloud for Aws {
         Ok(found)
     }
 
+    async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>> {
+        let (in_ec2, in_logs) =
+            tokio::join!(ec2::lookalikes(self, clusters), logs::log_group::lookalikes(self, clusters));
+        // Whether log groups can be read at all is for their own list to tell.
+        Ok(in_ec2?.into_iter().chain(in_logs.unwrap_or_default()).collect())
+    }
+
+    async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>> {
+        if kind.global { iam::details::tags(self, kind).await } else { tagging::other::tags_of_kind(self, kind).await }
+    }
+
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>> {
         match &deleter_of(resource.kind)?.read_tags {
             Some(read) => read(self, resource).await,
@@ -149,10 +160,12 @@ impl Cloud for Aws {
             },
             Action::Unprotect(owned) => optional(&deleter.unprotect)?(self, owned).await,
             Action::Empty(owned) => optional(&deleter.empty)?(self, owned).await,
+            Action::Snapshot(owned) => ec2::volume_snapshot::take(self, owned).await,
             Action::Detach(owned) => network_interface::detach(self, owned).await,
             Action::Revoke(group, named) => security_group::revoke(self, group, named).await,
             Action::Unroute(table, target) => route_table::remove_routes(self, table, target).await,
             Action::Tag(member, key, value) => retag::set(self, member, key, value).await,
+            Action::Lift(member, key) => retag::lift(self, member, key).await,
             Action::Untag(borrowed) => retag::remove(self, borrowed).await,
         }
     }

@@ -1,16 +1,37 @@
-//! The least IAM policy for a run, made from what the kinds say they call.
+//! IAM policies for a run, made from what the kinds say they call.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::{catalog, ec2, retag, session};
+use super::prelude::*;
+use super::{catalog, retag, session};
+use crate::model::target::DataPolicy;
+
+/// The size of a managed policy, without white space.
+pub const LONGEST_DOCUMENT: usize = 6144;
+/// Reads that show nothing secret, in the order in which they give way to a wildcard when a document is too long.
+const FOLDS: [&str; 4] = ["elasticloadbalancing:Describe", "eks:Describe", "eks:List", "elasticfilesystem:Describe"];
+/// Only `--disable-protection` calls these. eksctl's protection of its stacks is always lifted.
+const UNPROTECTING: [&str; 6] = [
+    "autoscaling:UpdateAutoScalingGroup",
+    "ec2:DisableImageDeregistrationProtection",
+    "ec2:ModifyInstanceAttribute",
+    "eks:UpdateClusterConfig",
+    "elasticloadbalancing:ModifyLoadBalancerAttributes",
+    "logs:PutLogGroupDeletionProtection",
+];
+const ALWAYS_DATA: [&str; 6] = ["bucket", "file-system", "access-point", "kms-key", "kms-alias", "secret"];
+const ALWAYS_BACKUPS: [&str; 2] = ["image", "snapshot"];
+/// Their services give a delete no `aws:ResourceTag` to test. Buckets have it only where their owner has turned it on.
+const UNCONDITIONAL: [&str; 2] = ["route53", "tag"];
 
 #[derive(Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Policy {
     version: &'static str,
-    statement: [Statement; 1],
+    statement: Vec<Statement>,
 }
 
 #[derive(Serialize)]
@@ -20,23 +41,180 @@ struct Statement {
     effect: &'static str,
     action: BTreeSet<String>,
     resource: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    condition: Option<Value>,
 }
 
-pub fn document(skipped: &BTreeSet<&str>, read_only: bool) -> Policy {
-    let mut ops = vec![ec2::LIST_TAGS];
-    for kind in catalog::all() {
-        let own = catalog::ops(kind);
-        if !skipped.contains(kind.name) {
-            ops.extend(own.iter().copied().chain(retag::ops(kind)));
-            ops.push(session::LIST_REGIONS);
-        } else if kind.is_guard() {
-            ops.extend(own.iter().filter(|op| op.reads()));
+/// What one use of teardown needs.
+pub struct Use<'a> {
+    pub skipped: &'a BTreeSet<&'a str>,
+    pub read_only: bool,
+    pub data: Option<DataPolicy>,
+    pub disable_protection: bool,
+    pub snapshots_volumes: bool,
+    /// Empty: any.
+    pub regions: &'a [String],
+    pub account: Option<&'a str>,
+}
+
+impl<'a> Use<'a> {
+    pub fn any(skipped: &'a BTreeSet<&'a str>, read_only: bool) -> Self {
+        Self {
+            skipped,
+            read_only,
+            data: Some(DataPolicy::Purge),
+            disable_protection: true,
+            snapshots_volumes: true,
+            regions: &[],
+            account: None,
         }
     }
-    let actions: BTreeSet<String> =
-        ops.iter().filter(|op| op.reads() || !read_only).map(|op| op.iam_action()).collect();
-    Policy {
-        version: "2012-10-17",
-        statement: [Statement { sid: "Teardown", effect: "Allow", action: actions, resource: "*" }],
+
+    fn may_change(&self, kind: &Kind) -> bool {
+        let takes_data = matches!(self.data, Some(DataPolicy::Delete | DataPolicy::Purge));
+        (takes_data || !ALWAYS_DATA.contains(&kind.name))
+            && (self.data == Some(DataPolicy::Purge) || !ALWAYS_BACKUPS.contains(&kind.name))
+    }
+
+    fn ops(&self) -> Vec<Op> {
+        let mut ops = vec![ec2::LIST_TAGS];
+        for kind in catalog::all() {
+            let own = catalog::ops(kind).iter().copied();
+            if !self.skipped.contains(kind.name) {
+                ops.extend(own.filter(|op| op.reads() || self.may_change(kind)).chain(retag::ops(kind)));
+                ops.push(session::LIST_REGIONS);
+                ops.extend(catalog::is_read_in_bulk_by_search(kind).then_some(other::SEARCH));
+            } else if kind.is_guard() {
+                ops.extend(own.filter(Op::reads));
+            }
+        }
+        ops.retain(|op| {
+            (op.reads() || !self.read_only)
+                && (self.disable_protection || !UNPROTECTING.contains(&op.iam_action().as_str()))
+                && (self.snapshots_volumes || op.name != volume_snapshot::CREATE.name)
+        });
+        ops
+    }
+
+    fn actions(&self) -> BTreeSet<String> {
+        let is_read = |kind: &&Kind| !self.skipped.contains(kind.name) || kind.is_guard();
+        let services: BTreeSet<String> = catalog::all()
+            .filter(is_read)
+            .flat_map(catalog::ops)
+            .map(|op| service_of(&op.iam_action()).to_owned())
+            .collect();
+        let ops = self.ops();
+        let further = ops.iter().flat_map(|op| op.also_needs).filter(|action| services.contains(service_of(action)));
+        ops.iter().map(Op::iam_action).chain(further.map(|&action| action.to_owned())).collect()
+    }
+
+    /// One statement that allows it all, anywhere.
+    pub fn document(&self) -> Policy {
+        Policy::of(vec![Statement::allowing("Teardown", self.actions(), None)]).folded()
+    }
+
+    /// Several documents if one would be too long.
+    pub fn least(&self) -> Vec<Policy> {
+        let is_everywhere = |action: &String| {
+            ["iam", "route53"].contains(&service_of(action))
+                || ["s3:ListAllMyBuckets", "ec2:DescribeRegions"].contains(&action.as_str())
+        };
+        let (global, regional): (BTreeSet<String>, BTreeSet<String>) =
+            self.actions().into_iter().partition(is_everywhere);
+        let scope = |regions: &[String]| {
+            let mut tests = serde_json::Map::new();
+            tests.extend((!regions.is_empty()).then(|| ("aws:RequestedRegion".to_owned(), json!(regions))));
+            tests.extend(self.account.map(|account| ("aws:PrincipalAccount".to_owned(), json!(account))));
+            (!tests.is_empty()).then(|| json!({"StringEquals": tests}))
+        };
+        let deletes = catalog::all()
+            .filter(|kind| kind.taggable)
+            .filter_map(|kind| catalog::ops(kind).first().filter(|op| !op.reads()));
+        let deletes = deletes.map(Op::iam_action).filter(|action| {
+            (regional.contains(action) || global.contains(action)) && !UNCONDITIONAL.contains(&service_of(action))
+        });
+        let keep = format!("aws:ResourceTag/{}", marks::KEEP);
+        let is_kept = json!({"Null": {&keep: "false"}, "StringNotEquals": {&keep: "false"}});
+        let mut statements = vec![
+            Statement { effect: "Deny", ..Statement::allowing("Keep", deletes.collect(), Some(is_kept)) },
+            Statement::allowing("Regional", regional.clone(), scope(self.regions)),
+            Statement::allowing("Global", global.clone(), scope(&[])),
+        ];
+        if !self.regions.is_empty() && global.iter().any(|action| service_of(action) != "ec2") {
+            // A cluster of the same name in another region may own what is global.
+            let of_marks = |kind: &&Kind| kind.prefix.is_some() || kind.role == Role::ControlPlane;
+            let lists = catalog::all()
+                .filter(of_marks)
+                .flat_map(catalog::ops)
+                .chain([&ec2::LIST_TAGS])
+                .filter(|op| op.reads())
+                .map(Op::iam_action);
+            let lists: BTreeSet<String> = lists.filter(|action| regional.contains(action)).collect();
+            statements[1].action.retain(|action| !lists.contains(action));
+            statements[2].action.extend(lists);
+        }
+        statements.rotate_left(1);
+        statements.retain(|statement| !statement.action.is_empty());
+        Policy::of(statements).split()
+    }
+}
+
+fn service_of(action: &str) -> &str {
+    action.split(':').next().unwrap_or_default()
+}
+
+impl Statement {
+    fn allowing(sid: &'static str, action: BTreeSet<String>, condition: Option<Value>) -> Self {
+        Self { sid, effect: "Allow", action, resource: "*", condition }
+    }
+
+    fn drop_what_wildcards_cover(&mut self) {
+        let starts: Vec<String> =
+            self.action.iter().filter_map(|action| Some(action.strip_suffix('*')?.to_owned())).collect();
+        self.action.retain(|action| action.ends_with('*') || !starts.iter().any(|start| action.starts_with(start)));
+    }
+}
+
+impl Policy {
+    fn of(mut statement: Vec<Statement>) -> Self {
+        statement.iter_mut().for_each(Statement::drop_what_wildcards_cover);
+        Self { version: "2012-10-17", statement }
+    }
+
+    fn fits(&self) -> bool {
+        serde_json::to_string(self).is_ok_and(|text| text.len() <= LONGEST_DOCUMENT)
+    }
+
+    /// Within the limit, if wildcards for harmless reads can bring it there.
+    fn folded(mut self) -> Self {
+        for start in FOLDS {
+            if self.fits() {
+                break;
+            }
+            for statement in
+                self.statement.iter_mut().filter(|it| it.action.iter().any(|action| action.starts_with(start)))
+            {
+                statement.action.insert(format!("{start}*"));
+                statement.drop_what_wildcards_cover();
+            }
+        }
+        self
+    }
+
+    fn split(mut self) -> Vec<Self> {
+        if self.fits() || self.statement.len() < 2 {
+            return vec![self];
+        }
+        let rest = self.statement.split_off(1);
+        [self].into_iter().chain(Self::of(rest).split()).collect()
+    }
+
+    /// The same statements as one document, however long.
+    pub fn joined(parts: Vec<Self>) -> Self {
+        Self::of(parts.into_iter().flat_map(|part| part.statement).collect())
+    }
+
+    pub fn sids(&self) -> Vec<&'static str> {
+        self.statement.iter().map(|statement| statement.sid).collect()
     }
 }

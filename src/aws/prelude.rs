@@ -13,7 +13,7 @@ pub(super) use super::{
 };
 pub use crate::engine::cloud::{Query, Reply, Search, Tagged};
 pub use crate::model::failure::{Class, Failure, Result};
-pub use crate::model::kind::{Found, Kind, Role};
+pub use crate::model::kind::{Bulk, Found, Kind, Role};
 pub use crate::model::relation::Relation;
 pub use crate::model::resource::{Data, Facts, Hidden, Link, Manager, Protection, Resource, State, Tags, Untouchable};
 pub(super) use crate::model::{dns, marks};

@@ -1,13 +1,14 @@
 //! Sets and removes tags, through each service's own calls where teardown commonly needs them.
 
 use aws_sdk_ec2::types::Tag as Ec2Tag;
+use aws_sdk_resourcegroupstagging::types::FailureInfo;
 use aws_sdk_route53::types::TagResourceType;
 
-use super::Aws;
 use super::arn::last_part;
 use super::elb::classic_load_balancer;
 use super::iam::{iam_role, instance_profile};
 use super::route53::hosted_zone;
+use super::{Aws, text};
 use crate::engine::cloud::Reply;
 use crate::model::failure::{Failure, Result};
 use crate::model::kind::Kind;
@@ -85,6 +86,11 @@ pub async fn remove(aws: &Aws, borrowed: &Borrowed) -> Result<Reply> {
     aws.remove_tags(&op, borrowed.resource(), borrowed.keys()).await
 }
 
+pub async fn lift(aws: &Aws, member: &Member, key: &str) -> Result<Reply> {
+    let [_, op] = ops(member.kind);
+    aws.remove_tags(&op, member, &[key.to_owned()]).await
+}
+
 impl Aws {
     async fn set_tag(&self, op: &Op, resource: &Resource, key: &str, value: &str) -> Result<Reply> {
         let (id, name) = (&resource.id, resource.api_name());
@@ -134,10 +140,8 @@ impl Aws {
                 self.change(op, || request.clone().add_tags(tag.clone()).send()).await
             }
             Api::Other => {
-                let reply = self
-                    .call(op, || self.tagging().tag_resources().resource_arn_list(id).tags(key, value).send())
-                    .await?;
-                settle_failed(op, reply.and_then(|reply| reply.failed_resources_map))
+                let request = self.tagging().tag_resources().resource_arn_list(id).tags(key, value);
+                self.call_for_each(op, || request.clone().send(), |reply| faults(reply.failed_resources_map())).await
             }
         }
     }
@@ -183,21 +187,15 @@ impl Aws {
                 self.change(op, || request.clone().set_remove_tag_keys(listed()).send()).await
             }
             Api::Other => {
-                let reply = self
-                    .call(op, || self.tagging().untag_resources().resource_arn_list(id).set_tag_keys(listed()).send())
-                    .await?;
-                settle_failed(op, reply.and_then(|reply| reply.failed_resources_map))
+                let request = self.tagging().untag_resources().resource_arn_list(id).set_tag_keys(listed());
+                self.call_for_each(op, || request.clone().send(), |reply| faults(reply.failed_resources_map())).await
             }
         }
     }
 }
 
-fn settle_failed(
-    op: &Op,
-    failed: Option<std::collections::HashMap<String, aws_sdk_resourcegroupstagging::types::FailureInfo>>,
-) -> Result<Reply> {
-    for info in failed.unwrap_or_default().values() {
-        op.settle(Fault::new(info.error_code().map_or("", |code| code.as_str()), super::text(info.error_message())))?;
-    }
-    Ok(Reply::Accepted)
+fn faults(failed: Option<&std::collections::HashMap<String, FailureInfo>>) -> Vec<Fault> {
+    let fault =
+        |info: &FailureInfo| Fault::new(info.error_code().map_or("", |code| code.as_str()), text(info.error_message()));
+    failed.into_iter().flat_map(|failed| failed.values()).map(fault).collect()
 }

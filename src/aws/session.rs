@@ -40,6 +40,9 @@ impl Session {
         }
         let config = loader.load().await;
         let region = config.region().filter(|region| !region.as_ref().is_empty()).cloned();
+        if let Some(profile) = profile {
+            check_profile(profile).await?;
+        }
         let region = region.ok_or_else(|| {
             Error::own(Exit::Failed, "NoRegion", "no AWS region is set", "pass --region, or set AWS_REGION")
         })?;
@@ -65,13 +68,15 @@ impl Session {
             config: self.account.config.clone(),
             credentials: self.account.credentials.clone(),
             limiter: Default::default(),
+            zones: Default::default(),
         };
         Ok(Self { account: Rc::new(account) })
     }
 
-    pub async fn assume(&self, role_arn: &str, external_id: Option<&str>) -> Result<Self> {
+    pub async fn assume(&self, role_arn: &str, external_id: Option<&str>, session_name: &str) -> Result<Self> {
         let source = Source::Role {
             arn: role_arn.to_owned(),
+            session_name: session_name.to_owned(),
             external_id: external_id.map(str::to_owned),
             base: Box::new(self.account.config.clone()),
             base_credentials: self.account.credentials.clone(),
@@ -123,4 +128,22 @@ impl Session {
         let active = accounts.into_iter().filter(|account| is_active(account.state().map(|state| state.as_str())));
         Ok(active.filter_map(|account| account.id).collect())
     }
+}
+
+/// The SDK would only say that it found no region or no credentials.
+async fn check_profile(name: &str) -> std::result::Result<(), Error> {
+    let Ok(files) =
+        aws_config::profile::load(&Default::default(), &Default::default(), &Default::default(), None).await
+    else {
+        return Ok(());
+    };
+    if files.get_profile(name).is_some() {
+        return Ok(());
+    }
+    let known: std::collections::BTreeSet<&str> = files.profiles().collect();
+    let hint = match Vec::from_iter(known).join(", ") {
+        none if none.is_empty() => "leave out --profile, or make it with `aws configure --profile`".to_owned(),
+        known => format!("pass one of {known}"),
+    };
+    Err(Error::own(Exit::Failed, "NoCredentials", format!("the AWS config files have no profile {name}"), hint))
 }

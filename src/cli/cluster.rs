@@ -13,8 +13,11 @@ use crate::rules::guards;
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Which {
-    /// The cluster's name or EKS ARN; repeat it for a cluster with two names
-    #[arg(long, required = true, value_name = "NAME|ARN", value_parser = parse::cluster)]
+    /// The cluster's name or EKS ARN
+    #[arg(value_name = "NAME|ARN", value_parser = parse::cluster, required_unless_present = "id", conflicts_with = "id")]
+    pub name: Option<Named>,
+    /// The same as a flag; repeat it for a cluster with two names
+    #[arg(long, visible_alias = "name", value_name = "NAME|ARN", value_parser = parse::cluster)]
     pub id: Vec<Named>,
     /// Only in this VPC, where clusters share a name; repeatable
     #[arg(long, value_name = "ID", value_parser = parse::vpc)]
@@ -30,7 +33,7 @@ pub struct Which {
 impl From<Which> for cluster::Which {
     fn from(which: Which) -> Self {
         Self {
-            names: which.id,
+            names: which.name.into_iter().chain(which.id).collect(),
             vpcs: which.vpc,
             also_tagged: which.also_tagged,
             excluded_regions: which.exclude_region,
@@ -60,7 +63,8 @@ impl From<Guards> for guards::Guards {
 /// Remove everything that one cluster has in AWS
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  teardown cluster --id ci-42 --dry-run
+  teardown cluster ci-42 --dry-run
+  teardown cluster ci-42 --with-related --data delete
   teardown cluster --id ci-42 --yes --data delete
   teardown cluster --id arn:aws:eks:us-west-2:123456789012:cluster/ci-42
   teardown cluster --id ci-42 --controller-leftovers --yes")]
@@ -70,6 +74,12 @@ pub struct Cluster {
     /// Only what controllers inside the cluster made: balancers, their groups, CNI interfaces, Karpenter's nodes
     #[arg(long)]
     controller_leftovers: bool,
+    /// Also remove what the cluster used and that bears its name, if nothing else uses it
+    #[arg(long, conflicts_with = "controller_leftovers")]
+    with_related: bool,
+    /// Exit 3 if anything related remains
+    #[arg(long)]
+    strict: bool,
     /// Write the plan to this file; without --yes, as a dry run
     #[arg(long, value_name = "FILE", conflicts_with = "plan")]
     save_plan: Option<PathBuf>,
@@ -87,6 +97,8 @@ impl From<Cluster> for cluster::Request {
         Self {
             which: args.which.into(),
             controller_leftovers: args.controller_leftovers,
+            with_related: args.with_related,
+            strict: args.strict,
             save_plan: args.save_plan,
             plan: args.plan,
             guards: args.guards.into(),
@@ -103,19 +115,22 @@ impl From<Cluster> for cluster::Request {
 pub struct Verify {
     #[command(flatten)]
     pub which: Which,
+    /// Exit 3 if anything related remains
+    #[arg(long)]
+    pub strict: bool,
 }
 
-/// Say why one resource is or is not a cluster's, and what holds it
+/// Say whose one resource is, why, and what holds it
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  teardown explain sg-0123456789abcdef0 --cluster ci-42\n  teardown explain vol-0123456789abcdef0 --cluster ci-42 --data delete"
+    after_help = "Examples:\n  teardown explain sg-0123456789abcdef0\n  teardown explain vol-0123456789abcdef0 --cluster ci-42 --data delete"
 )]
 pub struct Explain {
     /// An EC2 id or an ARN
     #[arg(value_name = "ID|ARN", value_parser = parse::resource)]
     pub resource: (&'static Kind, Named),
-    /// The cluster's name or EKS ARN; repeat it for a cluster with two names
-    #[arg(long, required = true, value_name = "NAME|ARN", value_parser = parse::cluster)]
+    /// Judge it for this cluster, and not for the one that it seems to belong to; repeat it for a cluster with two names
+    #[arg(long, value_name = "NAME|ARN", value_parser = parse::cluster)]
     pub cluster: Vec<Named>,
     /// Only in this VPC, where clusters share a name; repeatable
     #[arg(long, value_name = "ID", value_parser = parse::vpc)]
@@ -136,4 +151,15 @@ pub struct Expire {
     pub delay: Duration,
     #[command(flatten)]
     pub guards: Guards,
+}
+
+/// Set a cluster's teardown:keep tag, so that nothing removes it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  teardown keep ci-42\n  teardown keep --id ci-42 --remove --yes")]
+pub struct Keep {
+    #[command(flatten)]
+    pub which: Which,
+    /// Lift the tag
+    #[arg(long)]
+    pub remove: bool,
 }

@@ -44,9 +44,18 @@ pub struct Common {
     /// The AWS profile
     #[arg(long, global = true, value_parser = parse::word)]
     pub profile: Option<String>,
-    /// Refuse to run in any other account
+    /// Refuse any other account: the role's, with --role-arn; for `list` and `sweep`, the caller's own, before any role is assumed
     #[arg(long, global = true, value_name = "ID", value_parser = parse::account)]
     pub account: Option<String>,
+    /// Work in this role's account, and not the caller's; `list` and `sweep` take several
+    #[arg(long, global = true, value_name = "ARN", value_parser = parse::role_arn)]
+    pub role_arn: Vec<String>,
+    /// The external id for assuming roles
+    #[arg(long, global = true, value_name = "ID", env = "TEARDOWN_EXTERNAL_ID", hide_env_values = true)]
+    pub external_id: Option<String>,
+    /// The name of an assumed role's session, as CloudTrail shows it [default: teardown]
+    #[arg(long, global = true, value_name = "NAME", value_parser = parse::session_name)]
+    pub session_name: Option<String>,
     /// Show the plan and change nothing
     #[arg(long, global = true)]
     pub dry_run: bool,
@@ -59,6 +68,9 @@ pub struct Common {
     /// What to do with volumes of PersistentVolumes, buckets, file systems, keys, secrets and backups
     #[arg(long, global = true, value_name = "POLICY")]
     pub data: Option<DataPolicy>,
+    /// Save each data volume to a snapshot, see that complete, and then delete the volume
+    #[arg(long, global = true)]
+    pub snapshot_volumes: bool,
     /// Lift deletion and termination protection
     #[arg(long, global = true)]
     pub disable_protection: bool,
@@ -109,6 +121,10 @@ impl From<Common> for Options {
                 DataPolicy::Purge => target::DataPolicy::Purge,
             }),
             disable_protection: common.disable_protection,
+            snapshot_volumes: common.snapshot_volumes,
+            role_arns: common.role_arn,
+            external_id: common.external_id,
+            session_name: common.session_name,
             only: common.only,
             skip: common.skip,
             settle: common.settle,

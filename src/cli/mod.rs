@@ -3,6 +3,7 @@
 mod cluster;
 mod common;
 mod gardener;
+mod help;
 mod inside;
 mod named;
 mod nodes;
@@ -14,7 +15,7 @@ mod tests;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands;
 use crate::commands::context::Context;
@@ -50,9 +51,10 @@ enum Command {
     Resource(named::Resources),
     Verify(cluster::Verify),
     Explain(cluster::Explain),
-    List(sweep::List),
+    List(Box<sweep::List>),
     Sweep(Box<sweep::Sweep>),
     Expire(cluster::Expire),
+    Keep(cluster::Keep),
     Nodes(Box<nodes::Args>),
     Gardener(Box<gardener::Args>),
     IamPolicy(offline::IamPolicy),
@@ -61,9 +63,13 @@ enum Command {
     Man(offline::Man),
 }
 
+fn command() -> clap::Command {
+    help::narrowed(Cli::command())
+}
+
 /// Runs the `teardown` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -96,6 +102,10 @@ pub fn main() -> ExitCode {
     )
 }
 
+fn one<T>(plain: Option<T>, flagged: Option<T>) -> Result<T, Error> {
+    plain.or(flagged).ok_or_else(|| Error::usage("no id is given", "give one"))
+}
+
 /// An `Err` is wrong usage.
 async fn dispatch(cli: Cli) -> Result<Exit, Error> {
     let draws =
@@ -105,12 +115,21 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
     let context = &mut Context::new(options, Interrupt::on_signals());
     let report = match cli.command {
         Command::Cluster(args) => commands::cluster::cluster(context, (*args).into()).await?,
-        Command::Vpc(args) => commands::named::vpc(context, args.id, args.guards.into()).await?,
+        Command::Vpc(args) => commands::named::vpc(context, one(args.name, args.id)?, args.guards.into()).await?,
         Command::SecurityGroup(args) => {
-            commands::named::security_group(context, args.id, args.cluster, args.vpc, args.guards.into()).await?
+            commands::named::security_group(
+                context,
+                one(args.name, args.id)?,
+                args.cluster,
+                args.vpc,
+                args.guards.into(),
+            )
+            .await?
         }
-        Command::Resource(args) => commands::named::resources(context, args.resources, args.guards.into()).await?,
-        Command::Verify(args) => commands::cluster::verify(context, args.which.into()).await?,
+        Command::Resource(args) => {
+            commands::named::resources(context, args.resources, args.with_plumbing, args.guards.into()).await?
+        }
+        Command::Verify(args) => commands::cluster::verify(context, args.which.into(), args.strict).await?,
         Command::Explain(args) => {
             let which = commands::cluster::Which {
                 names: args.cluster,
@@ -120,18 +139,24 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
             };
             commands::explain::explain(context, which, args.resource).await?
         }
-        Command::List(args) => commands::survey::list(context, args.extent.into()).await,
+        Command::List(mut args) => {
+            let config = args.policy.config.take();
+            commands::list::list(context, args.policy.into(), config.as_deref(), args.sort.map(Into::into)).await?
+        }
+        Command::Keep(args) => commands::tagging::keep(context, args.which.into(), args.remove).await?,
         Command::Sweep(mut args) => {
-            let config = args.config.take();
-            commands::sweep::sweep(context, (*args).into(), config.as_deref()).await?
+            let config = args.policy.config.take();
+            commands::sweep::sweep(context, args.policy.into(), config.as_deref()).await?
         }
         Command::Expire(args) => {
-            commands::expire::expire(context, args.which.into(), args.delay, args.guards.into()).await?
+            commands::tagging::expire(context, args.which.into(), args.delay, args.guards.into()).await?
         }
         Command::Nodes(args) => args.dispatch(context).await?,
         Command::Gardener(args) => args.dispatch(context).await?,
         Command::IamPolicy(args) => {
-            return Ok(print(context, commands::offline::iam_policy(&context.options, args.read_only)).await);
+            let request =
+                commands::offline::PolicyRequest { read_only: args.read_only, least: args.least, part: args.part };
+            return Ok(print(context, commands::offline::iam_policy(&context.options, request)?).await);
         }
         Command::Kinds(args) => commands::offline::kinds(&context.options, args.markdown),
         Command::Completions(args) => return Ok(print(context, args.run()).await),

@@ -11,8 +11,11 @@ use crate::model::kind::Kind;
 )]
 pub struct Vpc {
     /// The VPC's id
-    #[arg(long, value_name = "VPC", value_parser = parse::vpc)]
-    pub id: Named,
+    #[arg(value_name = "VPC", value_parser = parse::vpc, required_unless_present = "id", conflicts_with = "id")]
+    pub name: Option<Named>,
+    /// The same as a flag
+    #[arg(long, alias = "name", value_name = "VPC", value_parser = parse::vpc)]
+    pub id: Option<Named>,
     #[command(flatten)]
     pub guards: Guards,
 }
@@ -24,8 +27,11 @@ pub struct Vpc {
 )]
 pub struct SecurityGroup {
     /// The group's id
-    #[arg(long, value_name = "SG", value_parser = parse::security_group)]
-    pub id: Named,
+    #[arg(value_name = "SG", value_parser = parse::security_group, required_unless_present = "id", conflicts_with = "id")]
+    pub name: Option<Named>,
+    /// The same as a flag
+    #[arg(long, alias = "name", value_name = "SG", value_parser = parse::security_group)]
+    pub id: Option<Named>,
     /// Also remove the groups that this cluster's load balancer controller made
     #[arg(long, value_name = "NAME|ARN", value_parser = parse::cluster)]
     pub cluster: Option<Named>,
@@ -45,6 +51,9 @@ pub struct Resources {
     /// EC2 ids or ARNs
     #[arg(required = true, value_name = "ID|ARN", value_parser = parse::resource)]
     pub resources: Vec<(&'static Kind, Named)>,
+    /// With a VPC, also remove its subnets, gateways, tables and groups, if nobody else lives there
+    #[arg(long)]
+    pub with_plumbing: bool,
     #[command(flatten)]
     pub guards: Guards,
 }

@@ -149,9 +149,13 @@ impl Args {
                 reap::run(context, &kube, reap::Request { selector, cap, drain_timeout, machines: machines.into() })
                     .await
             }
-            Command::Drain(Drain { node, force, delete_emptydir_data, grace_period: longest_grace }) => {
-                Ok(drain::run(context, &kube, &node, Options { force, delete_emptydir_data, longest_grace }).await)
-            }
+            Command::Drain(Drain { node, force, delete_emptydir_data, grace_period: longest_grace }) => Ok(drain::run(
+                context,
+                &kube,
+                &node,
+                Options { force, delete_emptydir_data, longest_grace, ignores_budgets: false },
+            )
+            .await),
             Command::Status(args) => status::run(context, &kube, args.request(false)).await,
             Command::Wait(args) => status::run(context, &kube, args.request(true)).await,
         }

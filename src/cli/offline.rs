@@ -2,18 +2,23 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
-use super::Cli;
 use crate::model::error::Error;
 
-/// Print the least IAM policy for a run; --only and --skip narrow it
+/// Print the IAM policy that teardown needs
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  teardown iam-policy\n  teardown iam-policy --read-only --only ec2,elb")]
+#[command(
+    after_help = "Examples:\n  teardown iam-policy\n  teardown iam-policy --read-only --only ec2,elb\n  teardown iam-policy --least --data keep --region us-west-2 --account 123456789012"
+)]
 pub struct IamPolicy {
     /// Only what --dry-run, verify, explain and list need
     #[arg(long)]
     pub read_only: bool,
+    /// Only what a run with these flags needs, within their regions and account, and with a deny for what is tagged teardown:keep
+    #[arg(long)]
+    pub least: bool,
+    /// Print this part of a policy that is too long for one document, counting from 1
+    #[arg(long, value_name = "N", requires = "least")]
+    pub part: Option<usize>,
 }
 
 /// List the kinds of resource that are covered
@@ -35,7 +40,7 @@ pub struct Completions {
 impl Completions {
     pub fn run(self) -> String {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "teardown", &mut script);
+        clap_complete::generate(self.shell, &mut super::command(), "teardown", &mut script);
         String::from_utf8_lossy(&script).into_owned()
     }
 }
@@ -50,8 +55,8 @@ pub struct Man {
 
 impl Man {
     pub fn run(self) -> Result<(), Error> {
-        let written =
-            std::fs::create_dir_all(&self.folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder));
+        let written = std::fs::create_dir_all(&self.folder)
+            .and_then(|()| clap_mangen::generate_to(super::command(), &self.folder));
         written.map_err(|error| {
             Error::usage(format!("cannot write to {}: {error}", self.folder.display()), "name a writable folder")
         })?;

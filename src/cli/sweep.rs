@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use globset::GlobMatcher;
 
+use crate::commands::list::Order;
 use crate::commands::parse::Meanings;
 use crate::commands::sweep::Settings;
 use crate::commands::{parse, survey};
@@ -19,12 +20,12 @@ pub struct Extent {
     /// Leave this region out; repeatable
     #[arg(long, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
     exclude_region: Vec<String>,
-    /// Work in this role's account, and not the caller's; repeatable
-    #[arg(long, value_name = "ARN", value_parser = parse::role_arn)]
-    role_arn: Vec<String>,
-    /// The external id for assuming roles
-    #[arg(long, value_name = "ID", env = "TEARDOWN_EXTERNAL_ID", hide_env_values = true)]
-    external_id: Option<String>,
+    /// Only this account, of those that the roles reach; repeatable
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse::account)]
+    only_account: Vec<String>,
+    /// Leave this account out; repeatable
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse::account)]
+    exclude_account: Vec<String>,
     /// Work in every account of the organization, through the role of this name
     #[arg(long, value_name = "NAME", value_parser = parse::word)]
     organization_role: Option<String>,
@@ -38,8 +39,8 @@ impl From<Extent> for survey::Extent {
         Self {
             all_regions: args.all_regions,
             excluded_regions: args.exclude_region,
-            role_arns: args.role_arn,
-            external_id: args.external_id,
+            only_accounts: args.only_account,
+            excluded_accounts: args.exclude_account,
             organization_role: args.organization_role,
             shard: args.shard,
         }
@@ -48,10 +49,32 @@ impl From<Extent> for survey::Extent {
 
 /// List every cluster that a mark reveals, with its age, size and estimated cost
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  teardown list\n  teardown list --all-regions --output json")]
+#[command(
+    after_help = "Examples:\n  teardown list\n  teardown list --all-regions --sort cost\n  teardown list --match 'ci-*' --older-than 6h\n\nWith --older-than or --config, it also shows what that sweep would do."
+)]
 pub struct List {
+    /// The order within each account and region: the dearest first, the oldest first, or by name
+    #[arg(long, value_name = "BY")]
+    pub sort: Option<Sort>,
     #[command(flatten)]
-    pub extent: Extent,
+    pub policy: Policy,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Sort {
+    Cost,
+    Age,
+    Name,
+}
+
+impl From<Sort> for Order {
+    fn from(sort: Sort) -> Self {
+        match sort {
+            Sort::Cost => Self::Cost,
+            Sort::Age => Self::Age,
+            Sort::Name => Self::Name,
+        }
+    }
 }
 
 /// Remove every cluster that has expired
@@ -61,6 +84,13 @@ pub struct List {
   teardown sweep --older-than 6h --tag purpose=e2e --all-regions --data delete --yes -q
   teardown sweep --config teardown.toml --shard 0/4 --yes")]
 pub struct Sweep {
+    #[command(flatten)]
+    pub policy: Policy,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Policy {
     /// The age at which a cluster expires, unless its teardown:expires tag says otherwise
     #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
     older_than: Option<Duration>,
@@ -89,8 +119,8 @@ pub struct Sweep {
     extent: Extent,
 }
 
-impl From<Sweep> for Settings {
-    fn from(args: Sweep) -> Self {
+impl From<Policy> for Settings {
+    fn from(args: Policy) -> Self {
         Self {
             older_than: args.older_than,
             tags: args.tag,

@@ -44,7 +44,7 @@ fn every_command_has_examples_that_parse() {
             visit(inner);
         }
     }
-    Cli::command().debug_assert();
+    super::command().debug_assert();
     visit(&Cli::command());
 }
 

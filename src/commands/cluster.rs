@@ -11,7 +11,7 @@ use crate::external::files;
 use crate::model::error::Error;
 use crate::model::outcome::Place;
 use crate::model::resource::Tags;
-use crate::model::target::{Reach, Target};
+use crate::model::target::{Reach, Relatives, Target};
 use crate::report::Report;
 use crate::rules::guards::Guards;
 
@@ -51,6 +51,8 @@ impl Which {
 pub struct Request {
     pub which: Which,
     pub controller_leftovers: bool,
+    pub with_related: bool,
+    pub strict: bool,
     pub save_plan: Option<PathBuf>,
     pub plan: Option<PathBuf>,
     pub guards: Guards,
@@ -63,6 +65,10 @@ pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, 
         place.subject.insert_str(0, "what controllers made for ");
         target.reach = target.reach.controller_leftovers();
     }
+    if request.with_related {
+        target.reach.related = Relatives::Taken;
+    }
+    target.is_strict = request.strict;
     request.save_plan.iter().try_for_each(|path| files::check_writable(path))?;
     context.options.dry_run |= request.save_plan.is_some() && !context.options.yes;
     let extras = Extras {
@@ -75,7 +81,7 @@ pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, 
     Ok(remove(context, place, target, extras).await)
 }
 
-pub async fn verify(context: &mut Context, which: Which) -> Result<Report, Error> {
+pub async fn verify(context: &mut Context, which: Which, is_strict: bool) -> Result<Report, Error> {
     let (place, target) = which.resolve(context, "verify")?;
-    Ok(remove(context, place, target, Extras { verifies: true, ..Extras::default() }).await)
+    Ok(remove(context, place, Target { is_strict, ..target }, Extras { verifies: true, ..Extras::default() }).await)
 }

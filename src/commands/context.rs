@@ -1,17 +1,21 @@
 //! What every command works with: its options, its limits and the way to AWS.
 
+use std::cell::RefCell;
 use std::time::Duration;
+
+use jiff::Timestamp;
 
 use tokio::time::Instant;
 
 use super::options::Options;
 use super::parse::{LONGEST_DURATION, Named};
 use crate::aws::Session;
-use crate::model::error::{Cut, Error, Exit};
+use crate::model::error::{Cause, Cut, Error, Exit};
 use crate::model::outcome::Place;
 use crate::model::target::{Reach, Target};
+use crate::report::page::Layout;
 use crate::report::progress::Display;
-use crate::report::text::Layout;
+use crate::rules::laws::slips;
 use crate::runtime::limits::{Interrupt, Limits};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -20,6 +24,9 @@ pub struct Context {
     pub options: Options,
     pub limits: Limits,
     pub started: Instant,
+    /// For the record. A prompt does not move it.
+    pub began: Timestamp,
+    pub caller: RefCell<Option<String>>,
 }
 
 impl Context {
@@ -27,13 +34,19 @@ impl Context {
         Self {
             limits: Limits::new(options.timeout.unwrap_or(DEFAULT_TIMEOUT), interrupt),
             started: Instant::now(),
+            began: Timestamp::now(),
+            caller: RefCell::default(),
             options,
         }
     }
 
     /// The time that a person takes to answer is not the run's.
     pub fn restart_clock(&mut self) {
-        *self = Self::new(self.options.clone(), self.limits.interrupt.clone());
+        *self = Self {
+            began: self.began,
+            caller: self.caller.clone(),
+            ..Self::new(self.options.clone(), self.limits.interrupt.clone())
+        };
     }
 
     /// Runs work that never ends by itself: until a signal, or for `--timeout` if that was given.
@@ -62,6 +75,7 @@ impl Context {
             data: self.options.data,
             disable_protection: self.options.disable_protection,
             skipped: self.options.skipped(),
+            snapshots_volumes: self.options.snapshot_volumes,
             ..Target::new(reach)
         }
     }
@@ -98,14 +112,48 @@ impl Context {
         })
     }
 
-    /// Checks the account, and fills in the place.
+    /// For a command that works in one account: that of `--role-arn`, if it is given.
     pub async fn connect(&self, place: &mut Place) -> Result<Session, Error> {
+        match &self.options.role_arns[..] {
+            [] => self.connect_as(place, None).await,
+            [role] => self.connect_as(place, Some(role)).await,
+            _ => Err(Error::usage("this command works in one account", "give --role-arn once")),
+        }
+    }
+
+    pub async fn assume(&self, base: &Session, role: &str) -> Result<Session, Error> {
+        let assumed = base.assume(role, self.options.external_id.as_deref(), self.options.session_name()).await;
+        assumed.map_err(|failure| Error::new(Exit::Failed, Cause::Role(role.to_owned(), failure)))
+    }
+
+    /// A mistyped exclusion would leave in the region that was meant.
+    pub async fn check_regions(&self, session: &Session, excluded: &[String]) -> Result<(), Error> {
+        if slips::unknown_region(excluded, &self.options.regions).is_none() {
+            return Ok(());
+        }
+        let known = session.all_regions().await?;
+        let Some(region) = slips::unknown_region(excluded, &known) else { return Ok(()) };
+        let nearest =
+            known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, region)).cloned().unwrap_or_default();
+        Err(Error::usage(
+            format!("--exclude-region names {region}, which is no region"),
+            format!("did you mean {nearest}?"),
+        ))
+    }
+
+    /// Checks the account, and fills in the place.
+    pub async fn connect_as(&self, place: &mut Place, role: Option<&str>) -> Result<Session, Error> {
         let connecting = async {
             let session = Session::configure(self.options.profile.as_deref(), place.region.as_deref()).await?;
             place.region = Some(session.home_region().to_owned());
-            session.identify().await.map_err(Error::from)
+            let session = session.identify().await?;
+            match role {
+                Some(role) => self.assume(&session, role).await,
+                None => Ok(session),
+            }
         };
         let session = self.limits.bound(connecting).await.map_err(|cut| cut.error(Exit::Failed))??;
+        self.caller.replace(Some(session.account.caller_arn.clone()));
         let expected = place.account.replace(session.account.id.clone());
         match expected.iter().chain(&self.options.account).find(|expected| **expected != session.account.id) {
             Some(expected) => {

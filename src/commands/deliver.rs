@@ -9,6 +9,8 @@ use super::context::Context;
 use super::options::Output;
 use crate::external::files;
 use crate::model::error::{Error, Exit};
+use crate::model::marks;
+use crate::report::json::{self, Record};
 use crate::report::{self, Report, errors, github, metrics};
 
 /// What a reader still gets once the run is out of time or interrupted.
@@ -35,12 +37,18 @@ pub async fn print(context: &Context, text: String) -> Exit {
 
 pub async fn deliver(context: &Context, report: &Report) -> Exit {
     let (options, mut exit) = (&context.options, report.exit);
+    let record = Record {
+        version: env!("CARGO_PKG_VERSION"),
+        caller: context.caller.borrow().clone(),
+        started: marks::time(context.began),
+        finished: marks::time(jiff::Timestamp::now()),
+    };
+    let json = json::with_record(&report.json, &record);
     report.warnings.iter().for_each(|warning| report::print_warning(&errors::warning(warning)));
-    exit = exit
-        .max(print(context, if options.output == Output::Json { &report.json } else { &report.text }.clone()).await);
+    exit = exit.max(print(context, if options.output == Output::Json { &json } else { &report.text }.clone()).await);
     report.digest.errors.iter().for_each(report::print_entry);
     let metrics = metrics::render(&report.digest, exit.code(), context.started.elapsed());
-    for (path, contents) in [(&options.report, &report.json), (&options.metrics_file, &metrics)] {
+    for (path, contents) in [(&options.report, &json), (&options.metrics_file, &metrics)] {
         if let Some(Err(error)) = path.as_ref().map(|path| files::write_atomically(path, contents)) {
             report::print_error(&error);
             exit = exit.max(Exit::Failed);

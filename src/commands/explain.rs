@@ -5,13 +5,38 @@ use super::context::Context;
 use super::parse::Named;
 use super::region::Region;
 use crate::engine::discovery::Depth;
+use crate::engine::run::Run;
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Place, Summary};
 use crate::model::target::{Reach, Target};
 use crate::report::{Report, explain};
+use crate::rules::clusters;
 
-pub async fn explain(context: &Context, which: Which, (kind, named): (&'static Kind, Named)) -> Result<Report, Error> {
+pub async fn explain(
+    context: &Context,
+    mut which: Which,
+    (kind, named): (&'static Kind, Named),
+) -> Result<Report, Error> {
+    if which.names.is_empty() {
+        let mut place = context.place("explain", format!("{} {}", kind.name, named.id), [&named])?;
+        let run = match alone(context, &mut place, kind, &named.id).await {
+            Ok(run) => run,
+            Err(summary) => return Ok(Report::of_run(&place, &summary, String::new())),
+        };
+        let (inventory, summary) = (&run.view().scan.inventory, run.summary(Exit::DryRun));
+        let Some(&at) = inventory.named(kind, &named.id).first() else {
+            return Ok(explain::missing(&place, summary, kind, &named.id));
+        };
+        let Some(owner) = clusters::likely_owner(inventory, at) else {
+            return Ok(explain::unowned(&place, summary, inventory[at].clone()));
+        };
+        let named = |id: &String| Named { id: id.clone(), region: None, account: None };
+        which.names = owner.names().iter().map(named).collect();
+        if which.vpcs.is_empty() {
+            which.vpcs = inventory.vpc_of(at).map(|vpc| named(&vpc.to_owned())).into_iter().collect();
+        }
+    }
     let (place, target) = which.resolve(context, "explain")?;
     let mut place = Place {
         cluster: place.cluster,
@@ -35,4 +60,11 @@ pub async fn explain(context: &Context, which: Which, (kind, named): (&'static K
         Some(&at) => explain::found(&place, summary, run.view(), &run.target().reach, at),
         None => explain::missing(&place, summary, kind, &named.id),
     })
+}
+
+/// Scans around the one resource.
+async fn alone(context: &Context, place: &mut Place, kind: &'static Kind, id: &str) -> Result<Run, Summary> {
+    let _display = context.display(false, "scanning");
+    let target = context.target(Reach::resources(vec![(kind, id.to_owned())]));
+    Region::open(context, place).await?.plan(context, target, None, Depth::Full).await
 }

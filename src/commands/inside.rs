@@ -4,14 +4,15 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::context::Context;
 use crate::engine::run::Run;
 use crate::external::ssh::Hook;
 use crate::kube::release::{self, Release};
-use crate::kube::{Access, Kube};
-use crate::model::error::{Error, Exit};
+use crate::kube::{Access, Kube, NO_LOGIN};
+use crate::model::error::{Cause, Error, Exit};
 use crate::model::kind::Role;
 use crate::model::outcome::{Change, Deed, Warning};
 use crate::model::resource::{Resource, State};
@@ -21,6 +22,8 @@ use crate::report::{kubernetes, reasons};
 use crate::rules::clusters::Cluster;
 
 const HOOKS_AT_ONCE: usize = 32;
+/// By default, sshd begins to drop connections once ten have not yet logged in.
+const LOGINS_THROUGH_A_JUMP: usize = 8;
 
 #[derive(Default)]
 pub struct Request {
@@ -38,6 +41,7 @@ pub struct Inside {
     request: Request,
     kube: Option<Kube>,
     release: Option<Release>,
+    no_login: Option<String>,
 }
 
 fn doomed_and_running(run: &Run) -> Vec<Rc<Resource>> {
@@ -49,20 +53,31 @@ impl Inside {
     /// Reads the kubeconfig, so that a bad one is refused before any call.
     pub async fn open(request: Request) -> Result<Self, Error> {
         let kube = match &request.access {
-            Some(access) => Some(Kube::connect(access).await?),
-            None => None,
+            Some(access) => Kube::connect(access).await.map(Some),
+            None => Ok(None),
         };
-        Ok(Self { request, kube, release: None })
+        match kube.as_ref().map_err(|error| &*error.cause) {
+            // An expired login is no reason to leave the cluster in AWS.
+            Err(Cause::Own { code: NO_LOGIN, message, .. }) => {
+                Ok(Self { request, no_login: Some(message.clone()), ..Self::default() })
+            }
+            _ => Ok(Self { request, kube: kube?, ..Self::default() }),
+        }
     }
 
     /// Proves whose the API server is, and adds what would be done to the plan.
     pub async fn review(&mut self, context: &Context, cluster: &Cluster, run: &mut Run) -> Result<(), Error> {
+        if let Some(cause) = &self.no_login {
+            run.warn(Warning::Own(format!("nothing is released from inside: {cause}")));
+        }
         if let Some(kube) = &self.kube {
             let planning = async {
-                if let Some(doubt) = release::disproof(&kube.impatient(), cluster).await? {
+                if let Some(doubt) = release::disproof(&kube.impatient(), cluster, run.cloud()).await? {
                     return Ok(Err(doubt));
                 }
-                let with_claims = matches!(run.target().data, Some(DataPolicy::Delete | DataPolicy::Purge));
+                // A claim's controller would delete its volume before any snapshot.
+                let with_claims = matches!(run.target().data, Some(DataPolicy::Delete | DataPolicy::Purge))
+                    && !run.target().snapshots_volumes;
                 Release::plan(kube.clone(), run.view(), run.target().reach.whole, with_claims, self.request.drain)
                     .await
                     .map(Ok)
@@ -113,7 +128,8 @@ impl Inside {
                 );
             }
             if let Some(hook) = &self.request.hook {
-                let hooks = stream::iter(&instances).map(|instance| self.run_hook(hook, instance));
+                let logins = Semaphore::new(if hook.jump.is_some() { LOGINS_THROUGH_A_JUMP } else { HOOKS_AT_ONCE });
+                let hooks = stream::iter(&instances).map(|instance| self.run_hook(hook, instance, &logins));
                 results.extend(hooks.buffer_unordered(HOOKS_AT_ONCE).collect::<Vec<_>>().await);
             }
             results
@@ -141,10 +157,10 @@ impl Inside {
         Ok(true)
     }
 
-    async fn run_hook(&self, hook: &Hook, instance: &Resource) -> (Change, Option<String>) {
+    async fn run_hook(&self, hook: &Hook, instance: &Resource, logins: &Semaphore) -> (Change, Option<String>) {
         let public = instance.facts.public_address.filter(|_| !self.request.private_addresses);
         let running = async {
-            hook.run(&instance.id, public.or(instance.facts.private_address).ok_or("it has no address")?).await
+            hook.run(&instance.id, public.or(instance.facts.private_address).ok_or("it has no address")?, logins).await
         };
         let trouble = timeout(self.request.hook_timeout, running)
             .await

@@ -35,6 +35,7 @@ pub async fn security_group(
 pub async fn resources(
     context: &mut Context,
     given: Vec<(&'static Kind, Named)>,
+    with_plumbing: bool,
     guards: Guards,
 ) -> Result<Report, Error> {
     let subject = match given.as_slice() {
@@ -42,6 +43,7 @@ pub async fn resources(
         several => format!("the set of {} resources", several.len()),
     };
     let place = context.place("resource", subject, given.iter().map(|(_, named)| named))?;
-    let target = context.target(Reach::resources(given.into_iter().map(|(kind, named)| (kind, named.id)).collect()));
+    let reach = Reach::resources(given.into_iter().map(|(kind, named)| (kind, named.id)).collect());
+    let target = context.target(if with_plumbing { reach.with_plumbing() } else { reach });
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }

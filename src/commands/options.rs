@@ -29,6 +29,10 @@ pub struct Options {
     pub timeout: Option<Duration>,
     pub data: Option<DataPolicy>,
     pub disable_protection: bool,
+    pub snapshot_volumes: bool,
+    pub role_arns: Vec<String>,
+    pub external_id: Option<String>,
+    pub session_name: Option<String>,
     pub only: Vec<String>,
     pub skip: Vec<String>,
     pub settle: Option<Duration>,
@@ -49,12 +53,22 @@ impl Options {
         self.settle.map_or((SETTLE, CREATION_LAG), |settle| (settle, Duration::ZERO))
     }
 
+    pub fn session_name(&self) -> &str {
+        self.session_name.as_deref().unwrap_or("teardown")
+    }
+
     /// `draws`: the command has a graph to draw.
     pub fn check(&self, draws: bool) -> Result<(), Error> {
         if matches!(self.output, Output::Dot | Output::Mermaid) && !(draws && self.dry_run) {
             return Err(Error::usage(
                 "only a plan can be drawn",
                 "use --dry-run with cluster, vpc, security-group or resource",
+            ));
+        }
+        if self.snapshot_volumes && self.data == Some(DataPolicy::Keep) {
+            return Err(Error::usage(
+                "--snapshot-volumes deletes the volumes that it saves, and --data keep forbids that",
+                "leave one of the two out",
             ));
         }
         self.report.iter().chain(&self.metrics_file).try_for_each(|path| files::check_writable(path))

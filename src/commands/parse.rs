@@ -104,6 +104,12 @@ pub fn role_arn(text: &str) -> Result<String, String> {
         .ok_or_else(|| "a role's ARN reads arn:aws:iam::ACCOUNT:role/NAME".to_owned())
 }
 
+pub fn session_name(text: &str) -> Result<String, String> {
+    let valid = (2..=64).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+=,.@_-".contains(&byte));
+    valid.then(|| text.to_owned()).ok_or_else(|| "use 2 to 64 letters, digits and characters of +=,.@_-".to_owned())
+}
+
 pub fn duration(text: &str) -> Result<Duration, String> {
     // To the parser, a capital M is a month.
     if text.trim().ends_with('M') {

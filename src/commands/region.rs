@@ -7,7 +7,7 @@ use crate::aws::Session;
 use crate::engine::cloud::Cloud;
 use crate::engine::discovery::{Depth, Discovery, TagCache};
 use crate::engine::run::{Run, Setup};
-use crate::model::error::Error;
+use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Place, Summary};
 use crate::model::target::Target;
 
@@ -33,6 +33,12 @@ impl Region {
         depth: Depth,
     ) -> Result<Run, Summary> {
         let target = Target { caller: self.session.caller(), ..target };
+        let excluded: Vec<String> = target.excluded_regions.iter().cloned().collect();
+        context
+            .limits
+            .bound(context.check_regions(&self.session, &excluded))
+            .await
+            .map_err(|cut| cut.error(Exit::Failed))??;
         let mut discovery = Discovery::of(self.cloud.clone(), &target, self.cache.clone());
         discovery.targets.extend(beside);
         let (settle, creation_lag) = context.options.lags();

@@ -15,7 +15,7 @@ use crate::engine::run::Run;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::model::outcome::{Outcome, Place, Summary};
-use crate::model::target::{Marks, Target};
+use crate::model::target::{Marks, Relatives, Target};
 use crate::report::{self, Report, graph, text, words};
 
 use crate::rules::guards::Guards;
@@ -55,7 +55,7 @@ async fn flow(
     target.approval = extras.guards.approval(jiff::Timestamp::now());
     let only_shows = context.options.dry_run || extras.verifies;
     let unattended = context.options.yes && !only_shows;
-    let must_see_all = extras.save_to.is_some() || extras.guards.are_set();
+    let must_see_all = extras.save_to.is_some() || extras.guards.are_set() || target.reach.related == Relatives::Taken;
     let mut run = region
         .plan(context, target, None, if unattended && !must_see_all { Depth::Quick } else { Depth::Full })
         .await?;
@@ -66,7 +66,7 @@ async fn flow(
     if !unattended && planned.items.is_empty() {
         planned.similar_names = similar_names(context, run.cloud(), run.target()).await;
     }
-    let plan = text::plan(place, &planned, if extras.verifies { "Still there" } else { "To delete" }, context.layout());
+    let plan = text::plan(place, &planned, extras.verifies, context.layout());
     let nothing_to_confirm = run.steps().is_empty() && !planned.has_leftovers();
     if only_shows || (nothing_to_confirm && !unattended) {
         let text = match context.options.output {
@@ -157,7 +157,8 @@ async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary,
     };
     // A long plan has pushed its heading off the screen.
     let question = format!("Delete {doomed}{live} from {}?", text::whereabouts(place));
-    confirm::ask(context, plan, &question, password.map(String::as_str)).await
+    let plan = format!("{plan}\n{}\n", text::stakes(planned).join("\n"));
+    confirm::ask(context, &plan, &question, password.map(String::as_str)).await
 }
 
 /// Names in the region that the given one may have meant. OpenShift's id is the name and a suffix.

@@ -9,7 +9,7 @@ use crate::external::files;
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::resource::Tags;
-use crate::model::target::{Bounds, DataPolicy, Target};
+use crate::model::target::{Bounds, DataPolicy, Relatives, Target};
 use crate::report::{json, reasons};
 
 const VERSION: u64 = 1;
@@ -40,6 +40,10 @@ pub struct SavedPlan {
     controller_leftovers: bool,
     data: Option<DataPolicy>,
     disable_protection: bool,
+    #[serde(default)]
+    with_related: bool,
+    #[serde(default)]
+    snapshot_volumes: bool,
     delete: Vec<Entry>,
     change: Vec<Entry>,
 }
@@ -64,6 +68,8 @@ impl SavedPlan {
             controller_leftovers: target.reach.controller_made_only,
             data: target.data,
             disable_protection: target.disable_protection,
+            with_related: target.reach.related == Relatives::Taken,
+            snapshot_volumes: target.snapshots_volumes,
             delete: delete.collect(),
             change: change.collect(),
         };
@@ -110,6 +116,10 @@ impl SavedPlan {
         if target.vpcs.is_empty() {
             target.vpcs.clone_from(&self.vpcs);
         }
+        if self.with_related && target.reach.whole {
+            target.reach.related = Relatives::Taken;
+        }
+        target.snapshots_volumes |= self.snapshot_volumes;
         target.data = target.data.or(self.data);
         target.disable_protection |= self.disable_protection;
         let ids = |entries: &[Entry]| entries.iter().map(|entry| entry.id.clone()).collect();

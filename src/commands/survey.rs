@@ -1,4 +1,4 @@
-//! The accounts and regions that `list` and `sweep` cover, and `teardown list` itself.
+//! The accounts and regions that `list` and `sweep` cover.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -6,15 +6,16 @@ use std::rc::Rc;
 use futures::{StreamExt, stream};
 
 use super::context::Context;
+use super::options::Options;
 use crate::aws::Session;
 use crate::aws::arn::Arn;
 use crate::engine::cloud::Cloud;
 use crate::engine::survey::{Account, Surveyed};
-use crate::model::error::{Cause, Error, Exit};
-use crate::model::outcome::{Place, Summary};
-use crate::report::Report;
-use crate::report::clusters::{self, Row};
-use crate::rules::laws::slips;
+use crate::model::error::{Error, Exit};
+use crate::model::outcome::{Place, Summary, Warning};
+
+use crate::report::clusters;
+
 use crate::rules::shard::Shard;
 
 const ACCOUNTS_AT_ONCE: usize = 4;
@@ -25,8 +26,8 @@ const FALLBACK_REGION: &str = "us-east-1";
 pub struct Extent {
     pub all_regions: bool,
     pub excluded_regions: Vec<String>,
-    pub role_arns: Vec<String>,
-    pub external_id: Option<String>,
+    pub only_accounts: Vec<String>,
+    pub excluded_accounts: Vec<String>,
     pub organization_role: Option<String>,
     pub shard: Option<Shard>,
 }
@@ -36,21 +37,6 @@ pub(super) struct Survey {
     pub accounts: Vec<(Account, Vec<Surveyed>)>,
     /// Holds the errors and the exit.
     pub summary: Summary,
-}
-
-pub async fn list(context: &Context, extent: Extent) -> Report {
-    let survey = extent.survey(context).await;
-    let mut rows = Vec::new();
-    for (account, regions) in &survey.accounts {
-        for region in regions {
-            rows.extend(region.clusters.iter().map(|cluster| Row {
-                account: &account.id,
-                region: &region.region,
-                cluster,
-            }));
-        }
-    }
-    clusters::list(rows, &survey.summary, &survey.extent())
 }
 
 impl Survey {
@@ -81,15 +67,16 @@ impl Extent {
 
     async fn fill(&self, context: &Context, survey: &mut Survey) -> Result<(), Error> {
         let mut place = Place { region: context.options.regions.first().cloned(), ..Place::default() };
-        let mut connected = context.connect(&mut place).await;
+        let mut connected = context.connect_as(&mut place, None).await;
         if self.all_regions && place.region.is_none() {
             place.region = Some(FALLBACK_REGION.to_owned());
-            connected = context.connect(&mut place).await;
+            connected = context.connect_as(&mut place, None).await;
         }
         let base = connected?;
-        self.check_exclusions(context, &base).await?;
+        context.check_regions(&base, &self.excluded_regions).await?;
         let skipped = context.options.skipped();
-        let mut surveys = stream::iter(self.roles(&base, &mut survey.summary).await)
+        let roles = self.roles(&context.options, &base, &mut survey.summary).await;
+        let mut surveys = stream::iter(self.narrow(roles, &mut survey.summary)?)
             .map(async |(id, role)| {
                 let account = self.enter(context, &base, role.as_deref()).await.map_err(|error| error.at(&id, None))?;
                 let regions = account.survey(&skipped).await;
@@ -111,22 +98,13 @@ impl Extent {
         Ok(())
     }
 
-    async fn check_exclusions(&self, context: &Context, base: &Session) -> Result<(), Error> {
-        if slips::unknown_region(&self.excluded_regions, &context.options.regions).is_none() {
-            return Ok(());
-        }
-        let known = base.all_regions().await?;
-        let Some(region) = slips::unknown_region(&self.excluded_regions, &known) else { return Ok(()) };
-        let nearest =
-            known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, region)).cloned().unwrap_or_default();
-        Err(Error::usage(
-            format!("--exclude-region names {region}, which is no region"),
-            format!("did you mean {nearest}?"),
-        ))
-    }
-
     /// Each account's id -> the role to assume there.
-    async fn roles(&self, base: &Session, summary: &mut Summary) -> BTreeMap<String, Option<String>> {
+    async fn roles(
+        &self,
+        options: &Options,
+        base: &Session,
+        summary: &mut Summary,
+    ) -> BTreeMap<String, Option<String>> {
         let (own, mut roles) = (&base.account, BTreeMap::new());
         if let Some(name) = &self.organization_role {
             // The management account seldom has the role that its members have.
@@ -135,21 +113,40 @@ impl Extent {
                 Ok(ids) => roles.extend(ids.iter().map(|id| (id.clone(), role_in(id)))),
                 Err(failure) => summary.add(failure.into()),
             }
-        } else if self.role_arns.is_empty() {
+        } else if options.role_arns.is_empty() {
             roles.insert(own.id.clone(), None);
         }
         roles.extend(
-            self.role_arns.iter().filter_map(|arn| Some((Arn::parse(arn)?.account.to_owned(), Some(arn.clone())))),
+            options.role_arns.iter().filter_map(|arn| Some((Arn::parse(arn)?.account.to_owned(), Some(arn.clone())))),
         );
         roles
     }
 
+    /// An id that names none of the accounts is a slip, and as an exclusion it would leave in the one that was meant.
+    fn narrow<T>(
+        &self,
+        mut accounts: BTreeMap<String, T>,
+        summary: &mut Summary,
+    ) -> Result<BTreeMap<String, T>, Error> {
+        for (flag, ids) in [("--only-account", &self.only_accounts), ("--exclude-account", &self.excluded_accounts)] {
+            let Some(id) = ids.iter().find(|id| !accounts.contains_key(*id)) else { continue };
+            let message = format!("{flag} names {id}, which is none of the accounts that this run covers");
+            if flag == "--only-account"
+                || accounts.keys().any(|known| strsim::damerau_levenshtein(known, id) <= 2 && !ids.contains(known))
+            {
+                return Err(Error::usage(message, "check the id, and --role-arn or --organization-role"));
+            }
+            summary.warnings.push(Warning::Own(message));
+        }
+        accounts.retain(|id, _| {
+            !self.excluded_accounts.contains(id) && (self.only_accounts.is_empty() || self.only_accounts.contains(id))
+        });
+        Ok(accounts)
+    }
+
     async fn enter(&self, context: &Context, base: &Session, role: Option<&str>) -> Result<Account, Error> {
         let session = match role {
-            Some(role) => base
-                .assume(role, self.external_id.as_deref())
-                .await
-                .map_err(|failure| Error::new(Exit::Failed, Cause::Role(role.to_owned(), failure)))?,
+            Some(role) => context.assume(base, role).await?,
             None => base.clone(),
         };
         let mut regions: BTreeSet<String> = context.options.regions.iter().cloned().collect();

@@ -8,13 +8,14 @@ use crate::model::failure::{Failure, Result};
 use crate::model::kind::{Abilities, Kind};
 use crate::model::marks::{self, Mark};
 
+use crate::model::outcome::Snapshot;
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
 use crate::runtime::limiter::Rate;
 
 /// The marks that a search is for. A server may answer more; ownership checks each tag again.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Search {
     /// Empty, with no tags either: every cluster.
     pub clusters: BTreeSet<String>,
@@ -22,6 +23,21 @@ pub struct Search {
 }
 
 impl Search {
+    /// Each key that a mark may have, with at most this many of its values. No values: any.
+    pub fn filters(&self, most_values: usize) -> Vec<(String, Vec<String>)> {
+        const LONGEST_KEY: usize = 128;
+        let names: Vec<String> = self.clusters.iter().cloned().collect();
+        let keys = names
+            .iter()
+            .flat_map(|name| marks::keys_for(name))
+            .filter(|key| key.len() <= LONGEST_KEY)
+            .chain([marks::LATTICE.to_owned()]);
+        let by_value =
+            names.chunks(most_values).flat_map(|names| marks::NAME_KEYS.map(|key| (key.to_owned(), names.to_vec())));
+        let also = self.tags.first_key_value().map(|(key, value)| (key.clone(), vec![value.clone()]));
+        keys.map(|key| (key, Vec::new())).chain(by_value).chain(also).collect()
+    }
+
     pub fn may_match(&self, tags: &Tags) -> bool {
         tags.iter().any(|(key, value)| {
             let is_wanted = |mark: Mark| self.clusters.is_empty() || self.clusters.contains(&mark.cluster);
@@ -35,6 +51,8 @@ pub enum Query {
     All,
     /// All that may be these clusters'. Most kinds cannot narrow by it.
     Marked(Search),
+    /// Those that are likely to be these clusters'. One record stands for the rest, if there are more.
+    Likely(Search),
     Ids(Vec<String>),
     InVpcs(Vec<String>),
     /// The children of these parents.
@@ -43,10 +61,11 @@ pub enum Query {
     Naming(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     Accepted,
     AlreadyGone,
+    Saving(Snapshot),
 }
 
 impl<T> From<Option<T>> for Reply {
@@ -82,6 +101,12 @@ pub trait Cloud {
     async fn tagged(&self, search: &Search) -> Result<Vec<Tagged>>;
     /// Terminated instances and other tombstones are left out.
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>>;
+    /// What may have one of these names as a tag's value or in its own name, and the marks that hold them.
+    async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>>;
+
+    /// By id, for a kind whose abilities allow it.
+    async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>>;
+
     /// None if it is gone.
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>>;
     /// Returns it with its protection and members, then any holders of kinds that are never listed.

@@ -9,7 +9,8 @@ use super::run::View;
 use super::schedule::Schedule;
 use crate::model::failure::Failure;
 use crate::model::inventory::{Gap, Idx};
-use crate::model::outcome::{Change, Item, Outcome};
+use crate::model::kind::Found;
+use crate::model::outcome::{Change, Item, Outcome, Snapshot};
 use crate::model::relation::Meaning;
 use crate::model::resource::{Resource, State};
 use crate::model::verdict::{BlockReason, Evidence, GivenUp, KeepReason, Stay};
@@ -34,6 +35,9 @@ pub struct Ledger {
     pub accepted: BTreeSet<String>,
     /// Seen gone since the latest scan began.
     pub gone: BTreeSet<String>,
+    /// Deletes that are done on reply, and were answered.
+    pub through: BTreeSet<String>,
+    pub snapshots: BTreeMap<String, Snapshot>,
     pub failed: BTreeMap<String, Failure>,
     /// AWS's latest refusal for each resource.
     pub refusals: HashMap<String, Failure>,
@@ -74,6 +78,12 @@ impl Ledger {
                 self.changes.entry(step.key()).or_insert(change);
             }
         }
+    }
+
+    /// How many resources have gone, and of how many, given those that the latest plan deletes.
+    pub fn progress<'a>(&self, going: impl Iterator<Item = &'a Resource>) -> (usize, usize) {
+        let done: BTreeSet<&String> = self.gone.union(&self.through).filter(|id| self.seen.contains_key(*id)).collect();
+        (done.len(), done.len() + going.filter(|it| !done.contains(&it.id)).count())
     }
 
     pub fn changed(&mut self, key: &str) {
@@ -121,6 +131,11 @@ impl Ledger {
                             && matches!(entry.evidence, Some(Evidence::Inside(_))) =>
                     {
                         (self.gone_outcome(id), None)
+                    }
+                    (Some(_), _)
+                        if entry.resource.kind.found == Found::Searched && self.reached_by(&self.accepted, id) =>
+                    {
+                        (Outcome::Deleted, None)
                     }
                     (Some(_), _) => (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs))),
                     (None, Some(Gap::Failed(_))) if !self.gone.contains(id) => {

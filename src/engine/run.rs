@@ -12,8 +12,9 @@ use super::schedule::Schedule;
 use crate::model::error::{Cut, Error, Exit};
 use crate::model::kind::{Kind, Role};
 use crate::model::memory::Memory;
-use crate::model::outcome::{Change, Outcome, Summary, Warning};
-use crate::model::target::Target;
+use crate::model::outcome::{Change, Outcome, Summary, Vitals, Warning};
+use crate::model::relation::Tells;
+use crate::model::target::{Relatives, Target};
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
@@ -21,6 +22,7 @@ use crate::rules::guards::Guards;
 use crate::rules::laws::{Law, evidence, unknown};
 use crate::rules::plan::{self, Action, Step, Work};
 use crate::rules::verdicts::{self, Verdicts};
+use crate::rules::{ownership, related};
 use crate::runtime::limits::Limits;
 
 /// The last scan gets this share of the time, so that even a run that is too slow reports the truth.
@@ -55,13 +57,18 @@ pub struct Run {
     warnings: Vec<Warning>,
     /// What the command does inside the cluster first, for the report.
     pub preparations: Vec<Change>,
+    /// As the first scan showed them.
+    vitals: Option<Vitals>,
 }
 
 impl Run {
     /// Takes the first scan and makes the first plan. Nothing is changed.
     pub async fn plan(setup: Setup, target: Target, depth: Depth, limits: &Limits) -> Result<Self, Summary> {
-        let scan = limits.bound(setup.scanner.scan(Memory::default(), depth)).await;
-        Self::from_scan(setup, target, scan.map_err(|cut| cut.error(Exit::Failed))?)
+        let planning = async {
+            let scan = setup.scanner.scan(Memory::default(), depth).await;
+            Self::from_scan(setup, target, scan)
+        };
+        limits.bound(planning).await.map_err(|cut| cut.error(Exit::Failed))?
     }
 
     pub fn from_scan(setup: Setup, target: Target, scan: Scan) -> Result<Self, Summary> {
@@ -79,9 +86,13 @@ impl Run {
             errors: Vec::new(),
             warnings: Vec::new(),
             preparations: Vec::new(),
+            vitals: None,
         };
         run.replan(scan, |_| false).map_err(|refusal| unlisted.and([refusal.into()]))?;
         run.memory.vpcs = Some(run.view.verdicts.claims.vpcs.clone());
+        let whole = run.whole();
+        run.vitals = (whole.target.reach.whole && !whole.members.is_empty())
+            .then(|| Vitals { is_live: whole.is_live(), born: whole.born() });
         Ok(run)
     }
 
@@ -90,6 +101,7 @@ impl Run {
         // Nothing has been parted by us yet, so whatever is parted now was rescued.
         if Law::Contrary.holds() {
             self.memory.parents.clear();
+            self.memory.related.values_mut().for_each(|(_, tie)| *tie = None);
         }
         let scan = self.scan(limits).await.map_err(|cut| cut.error(Exit::Failed))?;
         match unknown::list_errors(&scan.inventory).into_iter().next() {
@@ -157,6 +169,13 @@ impl Run {
         }
     }
 
+    /// From a scan that is too old to plan on, and may be the only one to show what the cluster used.
+    pub(super) fn recall_ties(&mut self, scan: &Scan) {
+        let earlier = self.memory.clone();
+        let case = Case { inventory: &scan.inventory, target: &self.target, memory: &earlier };
+        related::remember(case, &ownership::claim(case), &mut self.memory);
+    }
+
     pub(super) fn replan(&mut self, scan: Scan, is_done: impl Fn(&str) -> bool) -> Result<(), Refusal> {
         let case = Case { inventory: &scan.inventory, target: &self.target, memory: &self.memory };
         let verdicts = verdicts::judge(case)?;
@@ -165,6 +184,9 @@ impl Run {
         for stack in verdicts.going().map(|at| &scan.inventory[at]).filter(|it| !it.facts.retains_unknown.is_empty()) {
             self.warn(Warning::Retained { stack: stack.to_string(), members: stack.facts.retains_unknown.clone() });
         }
+        let states =
+            verdicts.claims.ours().flat_map(|at| scan.inventory[at].links_out(|meaning| meaning.tells == Tells::State));
+        states.for_each(|link| self.warn(Warning::StateStore(link.other.clone())));
         self.view = View { scan, verdicts };
         self.ledger.note(&self.view, &plan.steps);
         self.schedule = Schedule::new(plan, is_done);
@@ -208,6 +230,11 @@ impl Run {
             preparations: self.preparations.clone(),
             not_checked: self.target.skipped.iter().copied().chain(unlisted).collect(),
             warnings: [self.warnings.clone(), unread_strangers].concat(),
+            related: self.view.verdicts.related.clone(),
+            obstacles: self.view.verdicts.obstacles.clone(),
+            snapshots: self.ledger.snapshots.values().cloned().collect(),
+            vitals: self.vitals,
+            takes_snapshots: self.target.snapshots_volumes,
             ..Summary::default()
         };
         let mut summary = summary
@@ -219,8 +246,20 @@ impl Run {
         let returning =
             deleted().filter(|it| it.facts.may_return && deleted().any(|other| other.kind.role == Role::ControlPlane));
         let returning: Vec<_> = returning.map(|it| Warning::MayReturn { resource: it.to_string() }).collect();
-        summary.warnings.extend(returning);
-        if summary.has_leftovers() && summary.exit == Exit::Clean {
+        let reserved: Vec<_> = deleted()
+            .filter(|it| it.facts.reserves_name)
+            .map(|it| Warning::NameReserved { resource: it.to_string() })
+            .collect();
+        summary.warnings.extend(returning.into_iter().chain(reserved));
+        summary.warnings.extend(inventory.findings.slow_reads.iter().cloned().map(Warning::SlowRead));
+        match inventory.findings.unseen_related.first().cloned() {
+            Some(failure) if self.target.is_strict || self.target.reach.related == Relatives::Taken => {
+                summary.add(failure.into())
+            }
+            unseen => summary.warnings.extend(unseen.map(Warning::UnseenRelated)),
+        }
+        let has_relatives = !summary.related.is_empty() || summary.obstacles.iter().any(|obstacle| !obstacle.is_own);
+        if (summary.has_leftovers() || (self.target.is_strict && has_relatives)) && summary.exit == Exit::Clean {
             summary.exit = Exit::Incomplete;
         }
         summary

@@ -26,8 +26,8 @@ use crate::runtime::limits::Limits;
 
 #[async_trait(?Send)]
 pub trait CiService {
-    /// An error is why that is unknown.
-    async fn has_finished(&self, run: &CiRun) -> Result<bool, String>;
+    /// None if it knows no such run. An error is why that is unknown.
+    async fn has_finished(&self, run: &CiRun) -> Result<Option<bool>, String>;
 }
 
 pub struct Swept {
@@ -68,8 +68,10 @@ impl Sweeper<'_> {
     async fn by_ci(&self, cluster: &Cluster) -> Option<Ruling> {
         for run in expiry::ci_runs(cluster) {
             match self.ci.has_finished(&run).await {
-                Ok(true) => {}
-                Ok(false) => return Some(Ruling::Spared(Reprieve::UnfinishedRun(run))),
+                Ok(Some(true)) => {}
+                Ok(None) if expiry::is_handed_over(cluster, Timestamp::now()) => {}
+                Ok(None) => return Some(Ruling::Doubtful(Doubt::MissingRun(run))),
+                Ok(Some(false)) => return Some(Ruling::Spared(Reprieve::UnfinishedRun(run))),
                 Err(cause) => return Some(Ruling::Doubtful(Doubt::UnknownRun(run, cause))),
             }
         }
@@ -134,17 +136,17 @@ impl Sweeper<'_> {
             }),
             ..self.template.clone()
         };
-        let scanner = SharedScanner::new(Discovery {
+        let scanner = Rc::new(SharedScanner::new(Discovery {
             cloud: region.cloud.clone(),
             targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
             skipped: self.template.skipped.clone(),
             whole_region: true,
             cache: account.cache.clone(),
             not_before: None,
-        });
+        }));
         let setup = Setup {
             cloud: region.cloud.clone(),
-            scanner: Rc::new(scanner),
+            scanner: scanner.clone(),
             settle: self.settle,
             creation_lag: self.creation_lag,
         };
@@ -159,6 +161,7 @@ impl Sweeper<'_> {
                 Ok(Err(summary)) => Some(summary),
                 Err(cut) => Some(cut.error(Exit::Failed).into()),
             };
+            scanner.run_has_ended();
         }))
         .await;
         errors.into_iter().map(|error| error.at(&account.id, Some(&region.region))).collect()

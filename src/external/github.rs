@@ -13,14 +13,21 @@ use crate::rules::expiry::CiRun;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Whether the run has finished, or why that is unknown.
-type Answer = Result<bool, String>;
+/// Whether the run has finished, if there is one, or why that is unknown.
+type Answer = Result<Option<bool>, String>;
 
 pub struct GitHub {
     api: String,
     token: Option<String>,
     answers: RefCell<HashMap<CiRun, Rc<OnceCell<Answer>>>>,
     client: OnceCell<Result<reqwest::Client, String>>,
+}
+
+/// A renamed repository redirects. The token goes to no other host.
+fn within_the_host(attempt: reqwest::redirect::Attempt) -> reqwest::redirect::Action {
+    let is_near = attempt.previous().len() < 5
+        && attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+    if is_near { attempt.follow() } else { attempt.stop() }
 }
 
 impl GitHub {
@@ -48,7 +55,7 @@ impl GitHub {
             let builder = reqwest::Client::builder()
                 .user_agent("teardown")
                 .timeout(TIMEOUT)
-                .redirect(reqwest::redirect::Policy::none());
+                .redirect(reqwest::redirect::Policy::custom(within_the_host));
             builder.build().map_err(|error| error.to_string())
         };
         let client = self.client.get_or_init(build).await.clone()?;
@@ -62,13 +69,16 @@ impl GitHub {
             .send()
             .await
             .map_err(|error| error.without_url().to_string())?;
+        if response.status() == reqwest::StatusCode::NOT_FOUND {
+            return Ok(None);
+        }
         if response.status() != reqwest::StatusCode::OK {
             return Err(format!("GitHub answered {}", response.status()));
         }
         let run: serde_json::Value = response.json().await.map_err(|_| "GitHub's answer is not JSON")?;
         run["status"]
             .as_str()
-            .map(|status| status == "completed")
+            .map(|status| Some(status == "completed"))
             .ok_or_else(|| "GitHub's answer has no status".to_owned())
     }
 }

@@ -7,7 +7,12 @@ use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
+
+use crate::runtime::retry::Delays;
+
+const LOGIN_TRIES: usize = 3;
 
 /// OpenSSH's own limit does not cover a peer that stalls after its banner.
 const HANDSHAKE: Duration = Duration::from_secs(15);
@@ -84,7 +89,37 @@ impl Hook {
     }
 
     /// The caller limits how long the command itself may take.
-    pub async fn run(&self, instance: &str, address: IpAddr) -> Result<(), String> {
+    pub async fn run(&self, instance: &str, address: IpAddr, logins: &Semaphore) -> Result<(), String> {
+        let mut delays = Delays::new(Duration::from_millis(500), Duration::from_secs(2));
+        for _ in 1..LOGIN_TRIES {
+            let mut has_begun = false;
+            match self.try_once(instance, address, logins, &mut has_begun).await {
+                Err(_) if !has_begun && self.was_dropped(instance) => tokio::time::sleep(delays.next()).await,
+                result => return result,
+            }
+        }
+        self.try_once(instance, address, logins, &mut false).await
+    }
+
+    /// Whether a busy server hung up before its banner.
+    fn was_dropped(&self, instance: &str) -> bool {
+        let log = std::fs::read_to_string(self.log_of(instance)).unwrap_or_default();
+        ["kex_exchange_identification", "Connection closed by", "Connection reset by"]
+            .iter()
+            .any(|sign| log.contains(sign))
+            && !log.contains("verification failed")
+            && !log.contains("Permission denied")
+    }
+
+    /// `has_begun`: the command may have started, and so must not be run again.
+    async fn try_once(
+        &self,
+        instance: &str,
+        address: IpAddr,
+        logins: &Semaphore,
+        has_begun: &mut bool,
+    ) -> Result<(), String> {
+        let login = logins.acquire().await;
         let path = self.log_of(instance);
         let unsaved = |error: std::io::Error| format!("cannot write {}: {error}", path.display());
         std::fs::create_dir_all(&self.output).map_err(unsaved)?;
@@ -102,11 +137,14 @@ impl Hook {
             while !line.trim_ascii_end().ends_with(GREETING.as_bytes()) {
                 line.clear();
                 if output.read_until(b'\n', &mut line).await.unwrap_or(0) == 0 {
-                    break;
+                    return false;
                 }
             }
+            true
         };
-        timeout(HANDSHAKE, greeted).await.map_err(|_| format!("no login within {} s", HANDSHAKE.as_secs()))?;
+        *has_begun =
+            timeout(HANDSHAKE, greeted).await.map_err(|_| format!("no login within {} s", HANDSHAKE.as_secs()))?;
+        drop(login);
         tokio::io::copy(&mut output, &mut tokio::fs::File::from_std(log)).await.map_err(unsaved)?;
         match child.wait().await.map_err(|error| error.to_string())?.code() {
             Some(0) => Ok(()),

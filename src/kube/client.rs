@@ -1,10 +1,14 @@
 //! One API server. Objects are plain JSON, so that a write keeps the fields that teardown does not know.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures::FutureExt;
+use jiff::{SignedDuration, Timestamp};
 use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::Request;
 use kube::{Client, Config};
@@ -31,6 +35,8 @@ const EVICT: Op = Op::new("kubernetes", "evict").gone(REPLACED).blocked(&[
     "Forbidden: being terminated",
     "Http500: more than one",
 ]);
+pub const NO_LOGIN: &str = "NoLogin";
+const RENEW_AHEAD: SignedDuration = SignedDuration::from_secs(30);
 const PAGE: u32 = 500;
 const LONGEST_CONFLICT_DELAY: Duration = Duration::from_millis(250);
 
@@ -75,7 +81,8 @@ struct Page<T> {
 
 #[derive(Clone)]
 pub struct Kube {
-    pub client: Client,
+    client: Rc<RefCell<Client>>,
+    config: Rc<Config>,
     pub server: String,
     pub namespace: String,
     /// The certificates, in DER, that the server's is checked against. Empty if it is not checked.
@@ -113,9 +120,34 @@ impl Kube {
             server: config.cluster_url.to_string().trim_end_matches('/').to_owned(),
             namespace: config.default_namespace.clone(),
             authority: config.root_cert.clone().filter(|_| !config.accept_invalid_certs).unwrap_or_default(),
-            client: Client::try_from(config).map_err(|error| unusable(&error))?,
+            client: Rc::new(RefCell::new(
+                Client::try_from(config.clone())
+                    .map_err(|error| no_login(&error).unwrap_or_else(|| unusable(&error)))?,
+            )),
+            config: Rc::new(config),
             limit: RetryLimit { attempts: 6, per_attempt: Duration::from_secs(15) },
         })
+    }
+
+    /// A credential plugin's client certificate is loaded with the client, and may last only minutes.
+    pub fn client(&self) -> Client {
+        if self
+            .client
+            .borrow()
+            .valid_until()
+            .is_some_and(|end| end.as_second() <= (Timestamp::now() + RENEW_AHEAD).as_second())
+        {
+            self.renew();
+        }
+        self.client.borrow().clone()
+    }
+
+    pub fn renew(&self) {
+        if self.config.auth_info.exec.is_some()
+            && let Ok(client) = Client::try_from((*self.config).clone())
+        {
+            self.client.replace(client);
+        }
     }
 
     /// For a first contact, or a call that is repeated anyway.
@@ -125,7 +157,14 @@ impl Kube {
 
     async fn call<T>(&self, op: &Op, send: impl AsyncFn(&Client) -> kube::Result<T>) -> Result<Option<T>> {
         let retry = Retry::new(self.limit);
-        retry.call(op, &|| send(&self.client).map(|result| result.map_err(fault)).boxed_local()).await
+        let attempt = async || match send(&self.client()).await {
+            Err(kube::Error::Api(status)) if status.code == 401 => {
+                self.renew();
+                send(&self.client()).await
+            }
+            answer => answer,
+        };
+        retry.call(op, &|| attempt().map(|result| result.map_err(fault)).boxed_local()).await
     }
 
     pub async fn get(&self, from: Collection<'_>, name: &str) -> Result<Option<Value>> {
@@ -158,8 +197,12 @@ impl Kube {
         .await
     }
 
+    /// Authorisation comes first, so narrow rights refuse even a kind that is not installed.
     pub async fn all<T: DeserializeOwned>(&self, from: Collection<'_>) -> Result<Vec<T>> {
-        self.list(from, &ListParams::default()).await
+        match self.list(from, &ListParams::default()).await {
+            Err(failure) if failure.class == Class::Denied && self.serves(from).await == Ok(false) => Ok(Vec::new()),
+            listed => listed,
+        }
     }
 
     pub async fn merge(&self, from: Collection<'_>, name: &str, patch: &Value) -> Result<Option<Value>> {
@@ -232,6 +275,21 @@ impl Kube {
         let found = self.get(from.within(&object.namespace), &object.name).await?;
         Ok(found.is_none_or(|found| found["metadata"]["uid"] != object.uid))
     }
+}
+
+/// The plugin's output is left out, since it may hold a token.
+fn no_login(error: &kube::Error) -> Option<Error> {
+    let kube::Error::Auth(cause) = error else { return None };
+    let cause = match cause {
+        AuthError::AuthExecStart(cause) => format!("its credential plugin cannot be started ({cause})"),
+        AuthError::AuthExecRun { out, .. } => format!("its credential plugin failed ({})", out.status),
+        _ => "its credentials cannot be loaded".to_owned(),
+    };
+    Some(Error::refused(
+        NO_LOGIN,
+        format!("cannot use the kubeconfig: {cause}"),
+        "check that `kubectl get nodes` works with it",
+    ))
 }
 
 fn built<T>(request: std::result::Result<T, kube::core::request::Error>) -> kube::Result<T> {

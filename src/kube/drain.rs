@@ -64,8 +64,13 @@ impl Drain<'_> {
             return Ok(false);
         }
         self.kube.merge(NODES, self.node, &json!({"spec": {"unschedulable": true}})).await?;
+        let mut is_first_pass = true;
         loop {
             let Some(pods) = self.plan().await? else { return Ok(false) };
+            let (returned, pods): (Vec<Pod>, Vec<Pod>) =
+                pods.into_iter().partition(|pod| !is_first_pass && pod.tolerates_a_cordon());
+            returned.iter().for_each(|pod| self.note(pod, PodState::ToleratesCordon));
+            is_first_pass = false;
             if pods.is_empty() {
                 return Ok(true);
             }
@@ -79,6 +84,12 @@ impl Drain<'_> {
         let own_grace = pod.spec.termination_grace_period_seconds.unwrap_or(u64::MAX);
         let grace = self.options.longest_grace.map(|longest| longest.as_secs().min(own_grace));
         while let Err(failure) = self.kube.evict(PODS, &pod.metadata, grace).await {
+            if failure.class == Class::Blocked
+                && self.options.ignores_budgets
+                && self.kube.delete(PODS, &pod.metadata).await.is_ok()
+            {
+                break;
+            }
             // Two budgets on one pod is a mistake that no waiting mends.
             if failure.class != Class::Blocked || failure.code == "Http500" {
                 self.note(pod, PodState::Failed(failure.message));

@@ -50,18 +50,40 @@ pub fn set(object: &mut Value, path: &[&str], value: Value) {
     }
 }
 
-/// An image whose last version goes stays, as an empty entry.
+/// An image goes with its last version, since Gardener refuses one that has none.
 pub fn remove_versions(profile: &mut Value, images: &[Image], kubernetes: &[String]) {
     for image in images {
         if let Some(versions) = image_versions(profile, image)
             && let Some(at) = versions.iter().position(|entry| entry["version"] == image.version)
         {
             versions.remove(at);
+            if versions.is_empty() {
+                list_mut(profile, "/spec/machineImages")
+                    .into_iter()
+                    .for_each(|all| all.retain(|entry| entry["name"] != image.name));
+            }
         }
     }
     if let Some(versions) = list_mut(profile, "/spec/kubernetes/versions") {
         versions.retain(|entry| !kubernetes.iter().any(|version| entry["version"] == *version));
     }
+}
+
+/// The first of these that the profile itself does not list, or that has a `lifecycle` in place of the two fields.
+pub fn unsettable(profile: &Value, images: &[Image], kubernetes: &[String]) -> Option<String> {
+    let is_settable = |versions: &[Value], version: &str| {
+        versions.iter().any(|entry| entry["version"] == version && entry["lifecycle"].is_null())
+    };
+    let has = |image: &&Image| {
+        items(profile, "/spec/machineImages")
+            .iter()
+            .any(|entry| entry["name"] == image.name && is_settable(items(entry, "/versions"), &image.version))
+    };
+    let image = images.iter().find(|image| !has(image)).map(|image| format!("{}:{}", image.name, image.version));
+    image.or(kubernetes
+        .iter()
+        .find(|version| !is_settable(items(profile, "/spec/kubernetes/versions"), version))
+        .map(|version| format!("Kubernetes {version}")))
 }
 
 /// What is not given is cleared.
@@ -130,7 +152,10 @@ pub fn progress_of(shoot: &Value) -> String {
 }
 
 pub fn delete_has_failed(shoot: &Value) -> bool {
-    let is_retrying = shoot["metadata"]["annotations"][OPERATION] == "retry";
+    // A retry raises the generation, and the old failure shows until Gardener has seen that.
+    let generation = |pointer: &str| shoot.pointer(pointer).and_then(Value::as_u64);
+    let is_retrying = generation("/status/observedGeneration")
+        .is_some_and(|observed| Some(observed) < generation("/metadata/generation"));
     text(shoot, "/status/lastOperation/type") == "Delete"
         && text(shoot, "/status/lastOperation/state") == "Failed"
         && !is_retrying

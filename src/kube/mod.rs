@@ -8,7 +8,7 @@ pub mod reap;
 pub mod release;
 pub mod spot;
 
-pub use client::{Access, Collection, Kube};
+pub use client::{Access, Collection, Kube, NO_LOGIN};
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::time::{sleep, timeout};
 
 use super::drain::{Drain, Record, pods_left};
-use super::spot::ONLY_PAUSED;
+use super::spot::{self, ONLY_PAUSED};
 use super::{Collection, Kube, NODES};
 use crate::model::failure::{Failure, Result};
 use crate::model::node::{Machine, Node, TERMINATING};
@@ -90,11 +90,11 @@ pub struct Reaper<'a> {
 impl Reaper<'_> {
     /// Never returns. The watch starts again by itself when the API server does.
     pub async fn run(&self) {
-        let watch = watcher(
-            kube::Api::<WholeNode>::all(self.kube.client.clone()),
-            watcher::Config::default().labels(self.selector),
-        );
-        let mut events = std::pin::pin!(watch.default_backoff());
+        let watch = || {
+            let all = kube::Api::<WholeNode>::all(self.kube.client());
+            watcher(all, watcher::Config::default().labels(self.selector)).default_backoff().boxed_local()
+        };
+        let mut events = watch();
         let (mut nodes, mut listed) = (BTreeMap::<String, Node>::new(), false);
         let (mut taken, mut reaping, mut paused) = (BTreeSet::new(), FuturesUnordered::new(), false);
         let slim = |node: WholeNode| serde_json::from_value::<Node>(json!(node)).unwrap_or_default();
@@ -108,7 +108,14 @@ impl Reaper<'_> {
                         nodes.insert(node.metadata.uid.clone(), node);
                     }
                     Ok(watcher::Event::Delete(node)) => drop(nodes.remove(&slim(node).metadata.uid)),
-                    Err(error) => (self.tell)(News::CannotWatch(error.to_string())),
+                    Err(error) => {
+                        (self.tell)(News::CannotWatch(error.to_string()));
+                        if error.to_string().contains("Unauthorized") {
+                            sleep(RETRY_AFTER).await;
+                            self.kube.renew();
+                            events = watch();
+                        }
+                    }
                 },
                 Some(failed) = reaping.next() => taken.retain(|uid| Some(uid) != Option::as_ref(&failed)),
             }
@@ -120,6 +127,11 @@ impl Reaper<'_> {
             let was_paused = std::mem::replace(&mut paused, !self.cap.allows(unhealthy.len(), nodes.len()));
             if paused && !was_paused {
                 (self.tell)(News::OverCap { unhealthy: unhealthy.len(), all: nodes.len() });
+            }
+            for node in nodes.values().filter(|node| spot::has_resumed(node) && !self.dry_run) {
+                if let Err(failure) = spot::reopen(self.kube, node).await {
+                    (self.tell)(News::Tried { node: &node.metadata.name, result: Err(failure) });
+                }
             }
             let new = unhealthy.into_iter().filter(|node| !paused && taken.insert(node.metadata.uid.clone()));
             reaping.extend(new.map(|node| self.attempt(node.clone())));
@@ -143,7 +155,12 @@ impl Reaper<'_> {
             return Ok(Reaped::WouldBe);
         }
         // The instance dies whatever its pods want, so nothing may hold the drain for long.
-        let options = Options { force: true, delete_emptydir_data: true, longest_grace: Some(self.drain_timeout) };
+        let options = Options {
+            force: true,
+            delete_emptydir_data: true,
+            longest_grace: Some(self.drain_timeout),
+            ignores_budgets: false,
+        };
         let record = Record::default();
         let drain = Drain { kube: self.kube, node: &node.metadata.name, options, record: &record };
         if !matches!(timeout(self.drain_timeout, drain.run()).await, Ok(Ok(true))) {
@@ -151,6 +168,7 @@ impl Reaper<'_> {
             (self.tell)(News::Undrained { node: &node.metadata.name, pods });
         }
         if node.is(TERMINATING).is_some_and(|condition| condition.message.starts_with(ONLY_PAUSED)) {
+            spot::note_cordon(self.kube, node).await?;
             return Ok(Reaped::OnlyPaused);
         }
         if let Some((machines, machine)) = self.machine_of(node).await? {

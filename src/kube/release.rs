@@ -1,6 +1,7 @@
 //! Lets a cluster's own controllers release what they made, before its machines go.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -12,6 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::drain::{Drain, Record, pods_left};
 use super::{Collection, Kube, NODES, items, metadata, text};
+use crate::engine::cloud::{Cloud, Query};
 use crate::engine::run::View;
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::Idx;
@@ -21,6 +23,7 @@ use crate::model::node::Node;
 use crate::model::outcome::{Change, Deed};
 use crate::model::pod::PodState;
 use crate::model::relation::Meaning;
+use crate::model::resource::{Resource, State};
 use crate::rules::clusters::Cluster;
 use crate::rules::eviction::Options;
 
@@ -49,6 +52,7 @@ pub struct Release {
     balanced: Vec<Object>,
     claims: Vec<Object>,
     nodes: Vec<String>,
+    all_nodes_go: bool,
 }
 
 /// Why a step was not done.
@@ -64,7 +68,7 @@ pub enum Disproof {
 }
 
 /// Why this API server is not shown to be the cluster's. A context's name proves nothing.
-pub async fn disproof(kube: &Kube, cluster: &Cluster) -> Result<Option<Disproof>> {
+pub async fn disproof(kube: &Kube, cluster: &Cluster, cloud: &dyn Cloud) -> Result<Option<Disproof>> {
     let is_its_endpoint = cluster.members.iter().filter_map(|member| member.facts.api_server.as_ref()).any(|server| {
         let pem = BASE64_STANDARD.decode(&server.authority).unwrap_or_default();
         let pem: String = String::from_utf8_lossy(&pem).split_whitespace().collect();
@@ -76,11 +80,34 @@ pub async fn disproof(kube: &Kube, cluster: &Cluster) -> Result<Option<Disproof>
         return Ok(None);
     }
     let nodes: Vec<Node> = kube.list(NODES, &ListParams::default()).await?;
-    let ours: BTreeSet<&str> = cluster.members.iter().map(|member| member.id.as_str()).collect();
-    let stranger = nodes.iter().find(|node| node.instance().is_none_or(|(_, id)| !ours.contains(id)));
-    Ok(match stranger {
+    let (own, others): (Vec<&Node>, Vec<&Node>) =
+        nodes.iter().partition(|node| instance_of(node, cluster.members.iter()).is_some());
+    // The Node of a terminated instance lingers.
+    let ids: Vec<String> = others.iter().filter_map(|node| Some(node.instance()?.1.to_owned())).collect();
+    let instances = cloud
+        .kinds()
+        .into_iter()
+        .find(|kind| kind.role == Role::Instance)
+        .filter(|_| !ids.is_empty() && !own.is_empty());
+    let living = match instances {
+        Some(kind) => cloud.list(kind, &Query::Ids(ids)).await?,
+        None => Vec::new(),
+    };
+    let is_gone = |node: &Node| {
+        !own.is_empty()
+            && node.instance().is_some_and(|(_, id)| living.iter().all(|it| it.id != id || it.state == State::Deleting))
+    };
+    Ok(match others.into_iter().find(|node| !is_gone(node)) {
         Some(node) => Some(Disproof::ForeignNode(node.metadata.name.clone())),
         None => nodes.is_empty().then_some(Disproof::NoNodes),
+    })
+}
+
+/// Without a cloud provider, a Node tells only its address.
+fn instance_of<'a>(node: &Node, mut resources: impl Iterator<Item = &'a Rc<Resource>>) -> Option<&'a Rc<Resource>> {
+    resources.find(|it| match node.instance() {
+        Some((_, id)) => it.id == id,
+        None => node.spec.provider_id.is_empty() && it.facts.private_address.is_some_and(|address| node.is_at(address)),
     })
 }
 
@@ -165,11 +192,13 @@ impl Release {
             let all: Vec<Node> = kube.list(NODES, &ListParams::default()).await?;
             nodes.extend(
                 all.into_iter()
-                    .filter(|node| node.instance().is_some_and(|(_, id)| goes(id)))
+                    .filter(|node| {
+                        instance_of(node, view.verdicts.going().map(|at| &view.scan.inventory[at])).is_some()
+                    })
                     .map(|node| node.metadata.name),
             );
         }
-        Ok(Self { kube, pools, balanced, claims, nodes })
+        Ok(Self { kube, pools, balanced, claims, nodes, all_nodes_go: cluster_goes })
     }
 
     fn pool_change((_, pool): &Object, done: bool) -> Change {
@@ -193,9 +222,10 @@ impl Release {
     /// Each stage waits at most `longest`. No finalizer is stripped: the teardown of AWS takes what is left.
     pub async fn run(&self, longest: Duration) -> Vec<(Change, Option<Trouble>)> {
         // Deleting a pool would end its nodes, and the controllers on them. A limit of nothing only stops new ones.
-        let limit = json!({"spec": {"limits": {"cpu": "0"}}});
+        // A static pool takes no limit but that of its nodes.
+        let limit = |pool: &Value| json!({"spec": {"limits": {if pool["spec"]["replicas"].is_null() { "cpu" } else { "nodes" }: "0"}}});
         let mut results = join_all(self.pools.iter().map(async |pool| {
-            let failure = self.kube.merge(pool.0, text(&pool.1, "/metadata/name"), &limit).await.err();
+            let failure = self.kube.merge(pool.0, text(&pool.1, "/metadata/name"), &limit(&pool.1)).await.err();
             (Self::pool_change(pool, failure.is_none()), failure.map(Trouble::Call))
         }))
         .await;
@@ -224,8 +254,15 @@ impl Release {
     }
 
     async fn drain(&self, node: &str, longest: Duration) -> (Change, Option<Trouble>) {
-        let (options, record) =
-            (Options { force: true, delete_emptydir_data: true, longest_grace: None }, Record::default());
+        let (options, record) = (
+            Options {
+                force: true,
+                delete_emptydir_data: true,
+                longest_grace: None,
+                ignores_budgets: self.all_nodes_go,
+            },
+            Record::default(),
+        );
         let trouble = match timeout(longest, Drain { kube: &self.kube, node, options, record: &record }.run()).await {
             Ok(Ok(true)) => None,
             Ok(Err(failure)) => Some(Trouble::Call(failure)),

@@ -16,9 +16,17 @@ const TOKEN_SECONDS: &str = "3600";
 /// How the condition's message begins when the instance will come back.
 pub const ONLY_PAUSED: &str = "EC2 will stop";
 
+const CORDONED: &str = "teardown/cordoned-while-stopped";
+
 pub struct Notice {
     terminates: bool,
     time: String,
+}
+
+impl Notice {
+    pub fn terminates(&self) -> bool {
+        self.terminates
+    }
 }
 
 pub struct Metadata {
@@ -80,7 +88,9 @@ impl Metadata {
 pub async fn mark(kube: &Kube, name: &str, notice: &Notice) -> Result<()> {
     let missing = || Failure::fatal("kubernetes:get", "NotFound", format!("there is no node {name}"));
     let node: Node = serde_json::from_value(kube.get(NODES, name).await?.ok_or_else(missing)?).unwrap_or_default();
-    if node.is(TERMINATING).is_some() {
+    // A stop that was never taken back must not hide a real termination.
+    if node.is(TERMINATING).is_some_and(|condition| !(notice.terminates && condition.message.starts_with(ONLY_PAUSED)))
+    {
         return Ok(());
     }
     let now = marks::time(Timestamp::now());
@@ -93,4 +103,33 @@ pub async fn mark(kube: &Kube, name: &str, notice: &Notice) -> Result<()> {
         "lastTransitionTime": now,
     });
     kube.patch_status(NODES, name, &json!({"status": {"conditions": [condition]}})).await.map(drop)
+}
+
+/// Takes back the condition of an instance that was only stopped, and is running again.
+pub async fn clear(kube: &Kube, name: &str) -> Result<()> {
+    let node: Node =
+        kube.get(NODES, name).await?.and_then(|node| serde_json::from_value(node).ok()).unwrap_or_default();
+    if !node.is(TERMINATING).is_some_and(|condition| condition.message.starts_with(ONLY_PAUSED)) {
+        return Ok(());
+    }
+    let now = marks::time(Timestamp::now());
+    let condition = json!({"type": TERMINATING, "status": "False", "reason": "Resumed", "message": "", "lastHeartbeatTime": now, "lastTransitionTime": now});
+    kube.patch_status(NODES, name, &json!({"status": {"conditions": [condition]}})).await.map(drop)
+}
+
+/// Records that the cordon is the reaper's. `node` is as it was before the drain, so a person's cordon stays theirs.
+pub async fn note_cordon(kube: &Kube, node: &Node) -> Result<()> {
+    if node.spec.unschedulable {
+        return Ok(());
+    }
+    kube.merge(NODES, &node.metadata.name, &json!({"metadata": {"annotations": {CORDONED: "true"}}})).await.map(drop)
+}
+
+pub fn has_resumed(node: &Node) -> bool {
+    node.is(TERMINATING).is_none() && node.metadata.annotations.contains_key(CORDONED)
+}
+
+pub async fn reopen(kube: &Kube, node: &Node) -> Result<()> {
+    let patch = json!({"metadata": {"annotations": {CORDONED: null}}, "spec": {"unschedulable": false}});
+    kube.merge(NODES, &node.metadata.name, &patch).await.map(drop)
 }

@@ -24,6 +24,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// An organization's policy refused it, and no right in the account would help.
+    pub fn is_by_scp(&self) -> bool {
+        self.class == Class::Denied && self.message.to_lowercase().contains("service control policy")
+    }
+
     pub fn fatal(operation: &str, code: &str, message: impl Into<String>) -> Self {
         Self {
             operation: operation.to_owned(),

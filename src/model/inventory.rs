@@ -1,5 +1,6 @@
 //! What one scan of a region found, indexed. It knows no target, so one can serve a whole sweep.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -7,7 +8,8 @@ use super::failure::Failure;
 use super::kind::{Kind, Role};
 use super::marks::{self, Mark};
 
-use super::relation::{Meaning, Relation, Sense};
+use super::related::words_of;
+use super::relation::{Meaning, Places, Relation, Sense};
 use super::resource::{Link, Resource};
 
 /// A resource's place in one inventory.
@@ -34,6 +36,14 @@ pub struct Findings {
     pub unread_regions: Vec<(Option<String>, Failure)>,
     /// Kinds that were read only to find users of what is ours, in vain.
     pub unseen_users: BTreeMap<&'static str, (&'static Kind, Failure)>,
+    /// Reads that were made only to find what is related, in vain.
+    pub unseen_related: Vec<Failure>,
+    /// Bulk reads that failed, so that their resources were read one by one.
+    pub slow_reads: Vec<Failure>,
+    /// What a search for the cluster's name has led to.
+    pub lookalikes: BTreeMap<String, &'static Kind>,
+    /// The other clusters that this search showed. None if it was not made.
+    pub longer_names: Option<BTreeSet<String>>,
 }
 
 #[derive(Debug, Default)]
@@ -48,6 +58,8 @@ pub struct Inventory {
     vpc_of: Vec<Option<String>>,
     outward: Vec<Vec<(Relation, Idx)>>,
     inward: Vec<Vec<(Relation, Idx)>>,
+    placing: OnceCell<Vec<Vec<Idx>>>,
+    by_word: OnceCell<HashMap<String, Vec<Idx>>>,
 }
 
 impl Inventory {
@@ -152,6 +164,43 @@ impl Inventory {
     /// Whatever bears this cluster's name in a mark of any sort.
     pub fn mentioning(&self, cluster: &str) -> &[Idx] {
         self.by_cluster.get(cluster).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every name that a mark bears.
+    pub fn cluster_names(&self) -> impl Iterator<Item = &String> {
+        self.by_cluster.keys()
+    }
+
+    /// All that may have this name in a name, tag or parameter: whatever has its rarest word.
+    pub fn maybe_named(&self, name: &str) -> &[Idx] {
+        let by_word = self.by_word.get_or_init(|| {
+            let mut by_word: HashMap<String, Vec<Idx>> = HashMap::new();
+            for (at, resource) in self.resources.iter().enumerate() {
+                let values = resource.tags.values().chain(resource.facts.parameters.values()).map(String::as_str);
+                for word in resource.names().chain(values).flat_map(words_of).collect::<BTreeSet<_>>() {
+                    by_word.entry(word.to_owned()).or_default().push(at);
+                }
+            }
+            by_word
+        });
+        words_of(name)
+            .map(|word| by_word.get(word).map_or(&[][..], Vec::as_slice))
+            .min_by_key(|found| found.len())
+            .unwrap_or_default()
+    }
+
+    /// Those whose VPC tells where this one belongs, if it lies in none.
+    pub fn placing(&self, at: Idx) -> &[Idx] {
+        let of = |at: Idx| {
+            // A DNS record lies nowhere and leads only back to its zone, which may have thousands.
+            let may_place = |user: Idx| self[user].kind.taggable || !self[user].kind.global;
+            let users =
+                self.related_to(at).filter(|&(meaning, user)| meaning.places != Places::Neither && may_place(user));
+            let owners =
+                self.relations(at).filter(|(meaning, _)| meaning.places == Places::Both || self[at].kind.is_network());
+            users.chain(owners).map(|(_, other)| other).collect()
+        };
+        &self.placing.get_or_init(|| self.all().map(of).collect())[at]
     }
 
     /// The VPC that it lies in.

@@ -73,6 +73,10 @@ pub struct Kind {
     pub outlives_vpc: bool,
     /// Its ids are never given out again.
     pub has_unique_ids: bool,
+    /// Some are a cluster's by name alone, which EC2's index of tags does not show.
+    pub is_found_by_name: bool,
+    /// `--snapshot-volumes` saves its data.
+    pub can_snapshot: bool,
 }
 
 impl Kind {
@@ -95,6 +99,8 @@ impl Kind {
             narrows_by_mark: false,
             outlives_vpc: false,
             has_unique_ids: false,
+            is_found_by_name: false,
+            can_snapshot: false,
         }
     }
 
@@ -172,6 +178,15 @@ impl Kind {
     }
 }
 
+/// How far a bulk read of tags can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bulk {
+    /// It comes from the kind's own service, and leaves nothing out.
+    Own,
+    /// The tag search, which lags, and leaves out what has no tag.
+    Search,
+}
+
 /// What a kind's deleter can do besides listing and deleting.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Abilities {
@@ -185,6 +200,10 @@ pub struct Abilities {
     pub probes: bool,
     /// How many one delete call accepts, if several.
     pub batch: Option<usize>,
+    /// It can list the likely ones alone, for the deletes to start on.
+    pub lists_likely: bool,
+    /// The tags of all can be read a page at a time.
+    pub bulk: Option<Bulk>,
 }
 
 /// Kinds refer to each other in circles.

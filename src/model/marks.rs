@@ -4,6 +4,8 @@ use super::kind::Role;
 use super::resource::Resource;
 
 pub const KEEP: &str = "teardown:keep";
+/// The value that `teardown keep` writes. It speaks for the whole cluster.
+pub const WHOLE_CLUSTER: &str = "whole-cluster";
 /// Put on a resource just before its other evidence is destroyed, so that a rerun finds it.
 pub const OWNER: &str = "teardown:owner";
 /// Records the VPC that a resource outside any VPC served, where a namesake could otherwise claim it.
@@ -12,6 +14,12 @@ pub const HOME: &str = "teardown:vpc";
 pub const APPROVED: &str = "teardown:approved";
 pub const EXPIRES: &str = "teardown:expires";
 pub const FIRST_SEEN: &str = "teardown:first-seen";
+/// On a snapshot that teardown took: the volume.
+pub const SNAPSHOT_OF: &str = "teardown:snapshot-of";
+/// Cilium's own setting. It may be the same in many clusters, so it reveals and contests none.
+pub const CILIUM: &str = "io.cilium/cluster-name";
+/// Its value is `ACCOUNT/CLUSTER/VPC`.
+pub const LATTICE: &str = "application-networking.k8s.aws/ManagedBy";
 pub const STACK: &str = "aws:cloudformation:stack-id";
 pub const KUBERNETES_PREFIX: &str = "kubernetes.io/cluster/";
 pub const CLUSTER_API_PREFIX: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
@@ -20,7 +28,7 @@ pub const CNI: &str = "cluster.k8s.amazonaws.com/name";
 pub const OPENSHIFT_UUID: &str = "openshiftClusterID";
 
 /// Tags whose value is the cluster's name.
-pub const NAME_KEYS: [&str; 13] = [
+pub const NAME_KEYS: [&str; 14] = [
     "KubernetesCluster",
     "alpha.eksctl.io/cluster-name",
     "eksctl.cluster.k8s.io/v1alpha1/cluster-name",
@@ -29,6 +37,7 @@ pub const NAME_KEYS: [&str; 13] = [
     "eks:eks-cluster-name",
     "karpenter.sh/managed-by",
     "ebs.csi.aws.com/cluster-name",
+    "application-networking.k8s.aws/ClusterName",
     BALANCER_CONTROLLER[0],
     BALANCER_CONTROLLER[1],
     CNI,
@@ -67,6 +76,9 @@ pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
         matches!(value, "owned" | "1" | "shared").then_some((cluster, value == "shared"))?
     } else if let Some(cluster) = key.strip_prefix(CLUSTER_API_PREFIX) {
         matches!(value, "owned" | "shared").then_some((cluster, value == "shared"))?
+    } else if key == LATTICE {
+        let [_, cluster, _] = value.split('/').collect::<Vec<_>>()[..] else { return None };
+        (cluster, false)
     } else {
         NAME_KEYS.contains(&key).then_some((value, false))?
     };
@@ -101,7 +113,7 @@ pub fn is_controller_made(resource: &Resource) -> bool {
     match resource.kind.role {
         Role::Balancing => for_a_service,
         Role::Group => for_a_service || resource.api_name().starts_with("k8s-elb-"),
-        Role::Interface => has(CNI) || has("node.k8s.amazonaws.com/instance_id"),
+        Role::Interface => has(CNI) || has(CILIUM) || has("node.k8s.amazonaws.com/instance_id"),
         Role::Instance | Role::Launcher => by_karpenter,
         _ => false,
     }

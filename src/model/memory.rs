@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::kind::Kind;
+use super::related::Tie;
 use super::relation::Outlives;
 use super::verdict::GivenUp;
 
@@ -17,6 +18,10 @@ pub struct Memory {
     /// What was ours and is not known to be gone. It is asked for by id, since it may have lost its mark.
     pub sought: BTreeMap<String, &'static Kind>,
     pub given_up: BTreeMap<String, GivenUp>,
+    /// What was related, with its tie if it had one. The cluster's end takes the ties along.
+    pub related: BTreeMap<String, (&'static Kind, Option<Tie>)>,
+    /// The other clusters whose names hold ours. None until the region has been searched for the name.
+    pub longer_names: Option<BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug)]

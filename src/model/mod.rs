@@ -11,6 +11,7 @@ pub mod memory;
 pub mod node;
 pub mod outcome;
 pub mod pod;
+pub mod related;
 pub mod relation;
 pub mod resource;
 pub mod target;

@@ -60,6 +60,13 @@ pub struct Spec {
 #[serde(default)]
 pub struct Status {
     pub conditions: Vec<Condition>,
+    pub addresses: Vec<Address>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Address {
+    pub address: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -75,6 +82,19 @@ impl Node {
     /// The condition of this type, if it is true.
     pub fn is(&self, condition: &str) -> Option<&Condition> {
         self.status.conditions.iter().find(|found| found.r#type == condition && found.status == "True")
+    }
+
+    /// Whether it has this address, or the name that EC2 gives an instance with it.
+    pub fn is_at(&self, address: std::net::IpAddr) -> bool {
+        let name = format!("ip-{}", address.to_string().replace('.', "-"));
+        self.status.addresses.iter().any(|it| it.address.parse() == Ok(address))
+            || self.metadata.name.split('.').next() == Some(&name)
+    }
+
+    /// Since when it has not been ready.
+    pub fn unready_since(&self) -> Option<Timestamp> {
+        let ready = self.status.conditions.iter().find(|found| found.r#type == "Ready");
+        ready.and_then(|it| it.last_transition_time).max(self.metadata.creation_timestamp)
     }
 
     /// The zone and the instance id in `aws:///ZONE/ID`.

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::error::{Error, Exit};
 use super::failure::Failure;
+use super::related::{Obstacle, Related};
 use super::resource::Resource;
 use super::verdict::{Evidence, Stay};
 
@@ -68,6 +69,7 @@ pub enum Deed {
     RemoveRoutes { to: String },
     Untag { keys: Vec<String> },
     Tag { key: String, value: String },
+    Snapshot,
     StopLaunching,
     DeleteObject { plural: &'static str },
     Drain,
@@ -107,6 +109,31 @@ pub enum Warning {
     },
     /// From a command, about its own work.
     Own(String),
+    /// What is related may be missing from the report.
+    UnseenRelated(Failure),
+    SlowRead(Failure),
+    NameReserved {
+        resource: String,
+    },
+    /// The cluster's tool keeps its state at this URL.
+    StateStore(String),
+}
+
+/// A volume's data, saved.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot {
+    pub id: String,
+    pub volume: String,
+    pub zone: String,
+    pub volume_type: String,
+    pub is_complete: bool,
+}
+
+/// What a person wants to know of a target before agreeing to its removal.
+#[derive(Clone, Copy, Debug)]
+pub struct Vitals {
+    pub is_live: bool,
+    pub born: Option<jiff::Timestamp>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -114,6 +141,12 @@ pub struct Summary {
     pub exit: Exit,
     pub items: Vec<Item>,
     pub changes: Vec<Change>,
+    pub related: Vec<Related>,
+    pub obstacles: Vec<Obstacle>,
+    pub snapshots: Vec<Snapshot>,
+    pub takes_snapshots: bool,
+    /// None unless the target is a whole cluster or VPC, or part of one.
+    pub vitals: Option<Vitals>,
     /// What is done inside the cluster before anything in AWS is deleted.
     pub preparations: Vec<Change>,
     pub not_checked: Vec<&'static str>,

@@ -18,6 +18,7 @@ pub struct Pod {
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     pub volumes: Vec<Volume>,
+    pub tolerations: Vec<Toleration>,
     pub termination_grace_period_seconds: Option<u64>,
 }
 
@@ -25,6 +26,24 @@ pub struct Spec {
 #[serde(default, rename_all = "camelCase")]
 pub struct Volume {
     pub empty_dir: Option<IgnoredAny>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Toleration {
+    pub key: String,
+    pub operator: String,
+    pub effect: String,
+}
+
+impl Pod {
+    /// Whether the scheduler may put it on a cordoned node.
+    pub fn tolerates_a_cordon(&self) -> bool {
+        self.spec.tolerations.iter().any(|it| {
+            matches!(it.effect.as_str(), "" | "NoSchedule")
+                && (it.key == "node.kubernetes.io/unschedulable" || (it.key.is_empty() && it.operator == "Exists"))
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -37,6 +56,8 @@ pub struct Status {
 pub enum PodState {
     Static,
     OfDaemonSet,
+    /// It came after the first pass, and would come again.
+    ToleratesCordon,
     HasLocalData,
     Unmanaged,
     ToEvict,
@@ -50,7 +71,7 @@ pub enum PodState {
 impl PodState {
     pub fn outcome(&self) -> Outcome {
         match self {
-            Self::Static | Self::OfDaemonSet => Outcome::Kept,
+            Self::Static | Self::OfDaemonSet | Self::ToleratesCordon => Outcome::Kept,
             Self::HasLocalData | Self::Unmanaged | Self::Refused(_) => Outcome::Blocked,
             Self::ToEvict => Outcome::WouldDelete,
             Self::Failed(_) => Outcome::Failed,

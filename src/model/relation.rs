@@ -38,6 +38,12 @@ pub enum Relation {
     SpeaksFor,
     /// A target group and its target.
     SendsTo,
+    /// A role and an OIDC provider that may assume it.
+    Trusts,
+    /// A security group, and the balancer that the cloud controller wrote one of its rules for.
+    OpensTo,
+    /// A launch template, and the bucket in which its cluster's tool keeps its state.
+    ReadsFrom,
 }
 
 /// How they go, when both do.
@@ -78,6 +84,18 @@ pub enum Holds {
     ByRule,
     /// No, but A's route is removed first.
     ByRoute,
+    /// No, but A's rule is revoked first.
+    ByOpening,
+}
+
+/// What follows for the report, where nothing follows for ownership.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tells {
+    Nothing,
+    /// A is tied to the cluster that B belongs to.
+    Trust,
+    /// B may hold the state of A's cluster.
+    State,
 }
 
 /// Whether A stays when our B does.
@@ -118,6 +136,7 @@ pub enum Outlives {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Meaning {
+    pub tells: Tells,
     pub outlives: Outlives,
     /// Traffic for A ends up at B.
     pub leads: bool,
@@ -142,29 +161,32 @@ pub struct Meaning {
 impl Relation {
     #[rustfmt::skip]
     pub const fn meaning(self) -> Meaning {
-        use {Fetch as F, Outlives as V, Holds as H, Order as O, Passes as P, Places as L, Spares as S};
+        use {Fetch as F, Outlives as V, Holds as H, Order as O, Passes as P, Places as L, Spares as S, Tells as T};
         const Y: bool = true;
         const N: bool = false;
-        let (order, passes, holds, spares, places, fetch, outlives, [keeps_b, uses, b_owns_a, b_must_be_read, leads, makes_data]) = match self {
-            Self::Needs      => (O::AFirst,   P::Never,        H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   [Y, Y, N, N, N, N]),
-            Self::Uses       => (O::Any,      P::Never,        H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   [Y, Y, N, N, N, N]),
-            Self::RoutesTo   => (O::Any,      P::Never,        H::ByRoute,      S::No,      L::ByA,     F::Yes,    V::Never,   [Y, N, N, N, N, N]),
-            Self::Names      => (O::Any,      P::Never,        H::ByRule,       S::No,      L::ByA,     F::No,     V::Never,   [N, N, N, N, N, N]),
-            Self::Carries    => (O::AFirst,   P::Never,        H::ThroughUsers, S::No,      L::ByA,     F::Yes,    V::Never,   [Y, Y, N, N, N, N]),
-            Self::DiesWith   => (O::Together, P::AsPart,       H::Yes,          S::Always,  L::Both,    F::Always, V::IfBound, [Y, N, Y, Y, N, N]),
-            Self::MemberOf   => (O::ByStack,  P::AsPart,       H::Yes,          S::IfWhole, L::ByA,     F::Always, V::AsOurs,  [Y, N, N, N, N, N]),
-            Self::MadeIn     => (O::Any,      P::Never,        H::No,           S::No,      L::ByA,     F::No,     V::Never,   [N, N, N, Y, N, N]),
-            Self::ChildOf    => (O::AFirst,   P::AsPart,       H::Yes,          S::IfWhole, L::Both,    F::Yes,    V::Never,   [Y, N, N, N, N, N]),
-            Self::PartOf     => (O::AFirst,   P::AsPart,       H::Yes,          S::Always,  L::Both,    F::Yes,    V::Never,   [Y, N, N, N, N, N]),
-            Self::RetainedBy => (O::Any,      P::Never,        H::No,           S::No,      L::ByA,     F::No,     V::Never,   [N, N, N, N, N, Y]),
-            Self::Exposes    => (O::AFirst,   P::AsPart,       H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   [Y, N, N, N, N, N]),
-            Self::MadeBy     => (O::BFirst,   P::FromMakers,   H::No,           S::Always,  L::ByA,     F::Yes,    V::AsOurs,  [N, N, Y, Y, N, N]),
-            Self::PointsAt   => (O::AFirst,   P::FromTargets,  H::No,           S::Always,  L::Neither, F::No,     V::Never,   [N, N, N, N, Y, N]),
-            Self::Follows    => (O::AFirst,   P::FromVoucher,  H::No,           S::Always,  L::Neither, F::No,     V::Never,   [N, N, N, N, N, N]),
-            Self::SpeaksFor  => (O::AFirst,   P::FromSubjects, H::No,           S::Always,  L::Neither, F::No,     V::Never,   [N, N, N, N, N, N]),
-            Self::SendsTo    => (O::Any,      P::Never,        H::No,           S::No,      L::Neither, F::No,     V::Never,   [N, N, N, N, Y, N]),
+        let (order, passes, holds, spares, places, fetch, outlives, tells, [keeps_b, uses, b_owns_a, b_must_be_read, leads, makes_data]) = match self {
+            Self::Needs      => (O::AFirst,   P::Never,        H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   T::Nothing, [Y, Y, N, N, N, N]),
+            Self::Uses       => (O::Any,      P::Never,        H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   T::Nothing, [Y, Y, N, N, N, N]),
+            Self::RoutesTo   => (O::Any,      P::Never,        H::ByRoute,      S::No,      L::ByA,     F::Yes,    V::Never,   T::Nothing, [Y, N, N, N, N, N]),
+            Self::Names      => (O::Any,      P::Never,        H::ByRule,       S::No,      L::ByA,     F::No,     V::Never,   T::Nothing, [N, N, N, N, N, N]),
+            Self::Carries    => (O::AFirst,   P::Never,        H::ThroughUsers, S::No,      L::ByA,     F::Yes,    V::Never,   T::Nothing, [Y, Y, N, N, N, N]),
+            Self::DiesWith   => (O::Together, P::AsPart,       H::Yes,          S::Always,  L::Both,    F::Always, V::IfBound, T::Nothing, [Y, N, Y, Y, N, N]),
+            Self::MemberOf   => (O::ByStack,  P::AsPart,       H::Yes,          S::IfWhole, L::ByA,     F::Always, V::AsOurs,  T::Nothing, [Y, N, N, N, N, N]),
+            Self::MadeIn     => (O::Any,      P::Never,        H::No,           S::No,      L::ByA,     F::No,     V::Never,   T::Nothing, [N, N, N, Y, N, N]),
+            Self::ChildOf    => (O::AFirst,   P::AsPart,       H::Yes,          S::IfWhole, L::Both,    F::Yes,    V::Never,   T::Nothing, [Y, N, N, N, N, N]),
+            Self::PartOf     => (O::AFirst,   P::AsPart,       H::Yes,          S::Always,  L::Both,    F::Yes,    V::Never,   T::Nothing, [Y, N, N, N, N, N]),
+            Self::RetainedBy => (O::Any,      P::Never,        H::No,           S::No,      L::ByA,     F::No,     V::Never,   T::Nothing, [N, N, N, N, N, Y]),
+            Self::Exposes    => (O::AFirst,   P::AsPart,       H::Yes,          S::No,      L::ByA,     F::Yes,    V::Never,   T::Nothing, [Y, N, N, N, N, N]),
+            Self::MadeBy     => (O::BFirst,   P::FromMakers,   H::No,           S::Always,  L::ByA,     F::Yes,    V::AsOurs,  T::Nothing, [N, N, Y, Y, N, N]),
+            Self::PointsAt   => (O::AFirst,   P::FromTargets,  H::No,           S::Always,  L::Neither, F::No,     V::Never,   T::Nothing, [N, N, N, N, Y, N]),
+            Self::Follows    => (O::AFirst,   P::FromVoucher,  H::No,           S::Always,  L::Neither, F::No,     V::Never,   T::Nothing, [N, N, N, N, N, N]),
+            Self::SpeaksFor  => (O::AFirst,   P::FromSubjects, H::No,           S::Always,  L::Neither, F::No,     V::Never,   T::Nothing, [N, N, N, N, N, N]),
+            Self::SendsTo    => (O::Any,      P::Never,        H::No,           S::No,      L::Neither, F::No,     V::Never,   T::Nothing, [N, N, N, N, Y, N]),
+            Self::Trusts     => (O::Any,      P::Never,        H::No,           S::No,      L::Neither, F::No,     V::Never,   T::Trust,   [N, N, N, N, N, N]),
+            Self::OpensTo    => (O::Any,      P::Never,        H::ByOpening,    S::No,      L::Neither, F::No,     V::Never,   T::Nothing, [N, N, N, N, N, N]),
+            Self::ReadsFrom  => (O::Any,      P::Never,        H::No,           S::No,      L::Neither, F::No,     V::Never,   T::State,   [N, N, N, N, N, N]),
         };
-        Meaning { outlives, leads, makes_data, order, passes, holds, spares, places, fetch, keeps_b, uses, b_owns_a, b_must_be_read } }
+        Meaning { tells, outlives, leads, makes_data, order, passes, holds, spares, places, fetch, keeps_b, uses, b_owns_a, b_must_be_read } }
 }
 
 /// The questions that the rules ask most.
@@ -219,7 +241,16 @@ impl Meaning {
     }
 
     pub fn is_rule(self) -> bool {
-        self.holds == Holds::ByRule
+        matches!(self.holds, Holds::ByRule | Holds::ByOpening)
+    }
+
+    pub fn is_trust(self) -> bool {
+        self.tells == Tells::Trust
+    }
+
+    /// A is in the stack B.
+    pub fn is_in_stack(self) -> bool {
+        self.is_membership() || self.is_origin()
     }
 
     pub fn is_route(self) -> bool {

@@ -131,8 +131,16 @@ pub struct Facts {
     pub retains_unknown: Vec<String>,
     /// AWS may make it again shortly after its cluster has gone.
     pub may_return: bool,
+    /// Its name stays taken for 30 days after its delete.
+    pub reserves_name: bool,
     /// What shows a user to be a person's.
     pub personal: Option<&'static str>,
+    /// Further names that people know it by.
+    pub other_names: Vec<String>,
+    /// A stack's.
+    pub parameters: Tags,
+    /// It stands for all that a list of the likely ones has left out.
+    pub is_the_rest: bool,
     /// What its own API wants besides its id, such as a queue's URL. Only its own kind reads these.
     pub handles: Vec<String>,
 }
@@ -243,6 +251,14 @@ impl Resource {
     /// The name that a person knows it by.
     pub fn label(&self) -> Option<&str> {
         self.name.as_deref().or(self.tag("Name"))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.name
+            .as_deref()
+            .into_iter()
+            .chain(self.tag("Name"))
+            .chain(self.facts.other_names.iter().map(String::as_str))
     }
 
     pub fn goes_by(&self, word: &str) -> bool {

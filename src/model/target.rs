@@ -44,6 +44,15 @@ pub enum Rivals {
     OtherThanGiven,
 }
 
+/// What a run does about related resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relatives {
+    Ignored,
+    Named,
+    /// Those that have both signs, and no other user.
+    Taken,
+}
+
 /// Which kinds outside EC2 are listed without anything having led to them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lists {
@@ -76,6 +85,9 @@ pub struct Reach {
     /// Data goes unless `--data keep` is given.
     pub takes_data: bool,
     pub lists: Lists,
+    /// Unmarked plumbing goes with a VPC that has no tenant.
+    pub takes_plumbing: bool,
+    pub related: Relatives,
 }
 
 impl Reach {
@@ -95,13 +107,22 @@ impl Reach {
             heeds_control_plane: true,
             takes_data: false,
             lists: Lists::All,
+            takes_plumbing: true,
+            related: Relatives::Named,
         }
     }
 
     /// Narrows a cluster's reach to what its controllers made.
     pub fn controller_leftovers(self) -> Self {
         let lists = Lists::Only(&[Role::Balancing, Role::ControlPlane]);
-        Self { whole: false, controller_made_only: true, lists, ..self }
+        Self {
+            whole: false,
+            takes_plumbing: false,
+            controller_made_only: true,
+            lists,
+            related: Relatives::Named,
+            ..self
+        }
     }
 
     /// Undoes [`Self::controller_leftovers`].
@@ -118,6 +139,7 @@ impl Reach {
             marks: Marks::OwnStamp,
             given: vec![(kind, id.clone())],
             takes_given_vpc: true,
+            related: Relatives::Ignored,
             lists: Lists::Only(&[Role::Balancing, Role::Launcher]),
             ..Self::cluster(vec![id])
         }
@@ -145,8 +167,24 @@ impl Reach {
             revokes_rules: false,
             heeds_control_plane: false,
             takes_data: true,
+            takes_plumbing: false,
+            related: Relatives::Ignored,
             lists: Lists::Only(&[]),
             ..Self::cluster(Vec::new())
+        }
+    }
+
+    /// Widens the reach of resources that were given by id to the plumbing of the VPCs among them.
+    pub fn with_plumbing(self) -> Self {
+        let vpcs = self.given.iter().filter(|(kind, _)| kind.role == Role::Vpc).map(|(_, id)| id.clone());
+        Self {
+            names: vpcs.collect(),
+            marks: Marks::OwnStamp,
+            rivals: Rivals::OtherClusters,
+            takes_plumbing: true,
+            interfaces: Interfaces::Free,
+            lists: Lists::Only(&[Role::Balancing, Role::Launcher]),
+            ..self
         }
     }
 
@@ -191,6 +229,9 @@ pub struct Target {
     pub vpcs: BTreeSet<String>,
     pub data: Option<DataPolicy>,
     pub disable_protection: bool,
+    pub snapshots_volumes: bool,
+    /// Anything related that remains is a leftover.
+    pub is_strict: bool,
     pub skipped: BTreeSet<&'static str>,
     /// The kind and name of the role or user that the run acts as.
     pub caller: Option<(&'static str, String)>,
@@ -207,6 +248,8 @@ impl Target {
             vpcs: BTreeSet::new(),
             data: None,
             disable_protection: false,
+            snapshots_volumes: false,
+            is_strict: false,
             skipped: BTreeSet::new(),
             caller: None,
             bounds: None,
@@ -221,6 +264,11 @@ impl Target {
 
     pub fn names(&self) -> &[String] {
         &self.reach.names
+    }
+
+    /// Whether its data is saved before it goes.
+    pub fn snapshots(&self, resource: &Resource) -> bool {
+        self.snapshots_volumes && resource.kind.can_snapshot && resource.data.is_some()
     }
 
     pub fn may_change(&self, id: &str) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::failure::Failure;
 use super::kind::Kind;
 use super::marks::Mark;
+use super::related::{Naming, Tie};
 use super::relation::Passes;
 use super::resource::{Data, Manager, Resource, Tags, Untouchable};
 
@@ -25,6 +26,8 @@ pub enum Evidence {
     /// An interface, by this group.
     Wears(Rc<Resource>),
     Inside(String),
+    /// By `--with-related`.
+    Related(Tie, Naming),
 }
 
 /// Why something does not go.
@@ -54,6 +57,8 @@ pub enum KeepReason {
     },
     /// An earlier scan showed it to be ours, and the latest does not.
     NoLongerOurs,
+    /// A key, without which a snapshot that teardown takes would be of no use.
+    ForSnapshot,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +82,8 @@ pub enum BlockReason {
     /// It shows a control plane that could not be read.
     UnreadControlPlane(&'static Kind),
     Latecomer,
+    /// An instance that is marked `shared`.
+    StillRuns,
     /// A cluster of the same name is in this region or VPC.
     Namesake(String),
     Unread(Failure),
@@ -136,6 +143,8 @@ pub enum GivenUp {
     Remade,
     /// Its delete was accepted long ago, and lists still show it.
     Lingers,
+    /// Its service has not removed it, long after its cluster went.
+    Orphaned,
 }
 
 impl Stay {

@@ -18,6 +18,7 @@ pub struct Run {
     pub region: String,
     pub result: &'static str,
     pub lines: Vec<Line>,
+    pub related: Vec<String>,
     pub stopped_monthly_usd: f64,
 }
 
@@ -47,6 +48,7 @@ impl Run {
             region: place.region.clone().unwrap_or_default(),
             result: json::result(summary.exit),
             lines: lines.collect(),
+            related: summary.related.iter().map(|it| it.resource.to_string()).collect(),
             stopped_monthly_usd: json::cents(summary.monthly_usd(Outcome::Deleted)),
         }
     }

@@ -40,9 +40,15 @@ impl From<&Error> for ErrorEntry {
         };
         let call = |failure: &Failure, hint: String| entry(&failure.operation, &failure.code, &failure.message, &hint);
         match &*error.cause {
-            Cause::List(kind, failure) if failure.class == Class::Denied && !kind.is_guard() => {
-                let word = if matches!(kind.found, Found::ByTag | Found::InVpc) { kind.name } else { kind.service };
-                call(failure, format!("allow {}, or pass --skip {word} to leave it unchecked", failure.operation))
+            Cause::List(kind, failure)
+                if failure.class == Class::Denied && !kind.is_guard() && !failure.is_by_scp() =>
+            {
+                let word = if matches!(kind.found, Found::ByTag | Found::InVpc | Found::Under(_)) {
+                    kind.name
+                } else {
+                    kind.service
+                };
+                call(failure, format!("allow {}, or pass --skip {word} to leave it unchecked", denied_action(failure)))
             }
             Cause::Call(failure) | Cause::List(_, failure) => call(failure, hint(failure)),
             Cause::Role(role, failure) => call(failure, format!("let these credentials assume {role}")),
@@ -74,6 +80,13 @@ impl std::fmt::Display for ErrorEntry {
     }
 }
 
+/// AWS names the action that it missed, which may be a second one that the call needs.
+fn denied_action(failure: &Failure) -> &str {
+    let named =
+        failure.message.split_once("not authorized to perform: ").and_then(|(_, rest)| rest.split_whitespace().next());
+    named.map(|action| action.trim_end_matches('.')).filter(|action| action.contains(':')).unwrap_or(&failure.operation)
+}
+
 pub fn hint(failure: &Failure) -> String {
     let in_cluster = failure.operation.starts_with("kubernetes:");
     match failure.class {
@@ -81,7 +94,8 @@ pub fn hint(failure: &Failure) -> String {
         Class::Credentials | Class::Transient if in_cluster => {
             "check the kubeconfig and the network, then run again".to_owned()
         }
-        Class::Denied => format!("allow {}, then run again", failure.operation),
+        Class::Denied if failure.is_by_scp() => "a service control policy forbids this, so no IAM policy helps; if it closes the region, leave that out with --exclude-region, or pick another --region".to_owned(),
+Class::Denied => format!("allow {}, then run again", denied_action(failure)),
         Class::Credentials => "set or renew the AWS credentials (or pass --profile), then run again".to_owned(),
         Class::Transient => "check the network and AWS_ENDPOINT_URL, then run again".to_owned(),
         Class::Blocked | Class::Fatal => "mend what the message names, then run again".to_owned(),
@@ -153,6 +167,19 @@ pub fn warning(warning: &Warning) -> String {
         Warning::Retained { stack, members } => {
             format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
         }
+        Warning::UnseenRelated(failure) => {
+            format!("some related resources may be missing from this report ({failure})")
+        }
+        Warning::SlowRead(failure) => format!(
+            "tags were read one by one, which is slow; {} would read them in bulk ({})",
+            failure.operation, failure.code
+        ),
+        Warning::NameReserved { resource } => {
+            format!("{resource} can be restored for 30 days, and its name is taken until then")
+        }
+        Warning::StateStore(url) => format!(
+            "kOps keeps this cluster's state in {url}, which stays; `kops delete cluster --unregister` removes it"
+        ),
         Warning::Own(text) => text.clone(),
     }
 }

@@ -1,7 +1,10 @@
 //! Why one resource is or is not a cluster's, and what holds it.
 
+use std::rc::Rc;
+
 use serde::Serialize;
 
+use super::related;
 use super::words::inert;
 use super::{Report, digest, json, reasons, text};
 use crate::engine::run::View;
@@ -9,6 +12,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Item, Outcome, Place, Summary};
 use crate::model::relation::Meaning;
+use crate::model::resource::Resource;
 use crate::model::target::Reach;
 
 #[derive(Serialize)]
@@ -21,6 +25,14 @@ struct Explanation {
 pub fn missing(place: &Place, mut summary: Summary, kind: &Kind, id: &str) -> Report {
     summary.items.clear();
     let line = format!("{} {id} was not found in {}.", kind.name, text::whereabouts(place));
+    let document = Explanation { run: json::Run::new(place, &summary), held_by: Vec::new() };
+    Report::new(&summary, &document, vec![digest::Run::new(place, &summary)], inert(&line) + "\n")
+}
+
+pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>) -> Report {
+    let line = format!("{resource} belongs to no cluster: it has no mark, and is part of nothing that has one.");
+    summary.items = vec![Item::new(resource, None, Outcome::Kept)];
+    summary.changes.clear();
     let document = Explanation { run: json::Run::new(place, &summary), held_by: Vec::new() };
     Report::new(&summary, &document, vec![digest::Run::new(place, &summary)], inert(&line) + "\n")
 }
@@ -44,6 +56,8 @@ pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at
     lines.extend(holders.iter().map(|&holder| format!("  held by {} ({})", inventory[holder], whose(holder))));
     lines.extend(reasons::hint(&item).map(|hint| format!("  next: {hint}")));
 
+    summary.related.retain(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == resource.id));
+    lines.extend(summary.related.iter().map(|it| format!("  related: {} {}", it.resource, related::reason(it))));
     summary.items = vec![item];
     summary.changes.retain(|change| change.id == resource.id);
     let mut run = json::Run::new(place, &summary);

@@ -45,6 +45,13 @@ pub fn summary(digest: &Digest) -> String {
     if !rows.is_empty() {
         page += &format!("\n| left | id | why | next |\n|---|---|---|---|\n{rows}");
     }
+    for run in digest.runs.iter().filter(|run| !run.related.is_empty()).take(ROWS) {
+        page += &format!(
+            "\n**Related to {}, and left:** {}\n",
+            markdown(&run.cluster),
+            markdown(&run.related.iter().take(ANNOTATIONS).cloned().collect::<Vec<_>>().join(", "))
+        );
+    }
     for error in digest.errors.iter().take(ROWS) {
         page += &format!("\n**Error:** {}. {}\n", markdown(&error.message), markdown(&error.hint));
     }

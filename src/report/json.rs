@@ -3,10 +3,12 @@
 use serde::Serialize;
 
 use super::errors::{self, ErrorEntry};
+use super::related::{self, HolderEntry, RelatedEntry};
 use super::{reasons, words};
 use crate::aws::prices;
 use crate::model::error::Exit;
-use crate::model::outcome::{Change, Item, Outcome, Place, Summary};
+use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
+use crate::model::resource::Tags;
 
 pub const SCHEMA: u32 = 1;
 
@@ -57,6 +59,10 @@ pub struct Run {
 pub struct RunOutcome {
     result: &'static str,
     pub resources: Vec<ResourceEntry>,
+    related: Vec<RelatedEntry>,
+    related_hint: Option<String>,
+    holders: Vec<HolderEntry>,
+    snapshots: Vec<SnapshotEntry>,
     changes: Vec<ChangeEntry>,
     errors: Vec<ErrorEntry>,
     monthly_usd: Costs,
@@ -66,6 +72,7 @@ pub struct RunOutcome {
 struct Costs {
     deleted: f64,
     would_delete: f64,
+    related: f64,
     basis: &'static str,
 }
 
@@ -81,6 +88,37 @@ pub struct ResourceEntry {
     pub hint: Option<String>,
     foreign: bool,
     data: bool,
+    /// Of data, so that one can tell afterwards whose it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tags: Option<Tags>,
+}
+
+#[derive(Serialize)]
+struct SnapshotEntry {
+    id: String,
+    volume: String,
+    complete: bool,
+    restore: String,
+}
+
+/// Who ran what, and when. Every document of a command that talks to a server has these fields.
+#[derive(Serialize)]
+pub struct Record {
+    pub version: &'static str,
+    pub caller: Option<String>,
+    pub started: String,
+    pub finished: String,
+}
+
+pub fn with_record(document: &serde_json::Value, record: &Record) -> String {
+    #[derive(Serialize)]
+    struct Both<'a> {
+        #[serde(flatten)]
+        document: &'a serde_json::Value,
+        #[serde(flatten)]
+        record: &'a Record,
+    }
+    if document.get("command").is_some() { pretty(&Both { document, record }) } else { pretty(document) }
 }
 
 #[derive(Serialize)]
@@ -99,7 +137,7 @@ impl Run {
             cluster: place.cluster.clone(),
             account: place.account.clone(),
             region: place.region.clone(),
-            outcome: summary.into(),
+            outcome: RunOutcome::new(summary, place.region.as_deref()),
             preparations: summary.preparations.iter().map(Into::into).collect(),
             not_checked: summary.not_checked.clone(),
             warnings: summary.warnings.iter().map(errors::warning).collect(),
@@ -108,17 +146,28 @@ impl Run {
     }
 }
 
-impl From<&Summary> for RunOutcome {
-    fn from(summary: &Summary) -> Self {
+impl RunOutcome {
+    pub fn new(summary: &Summary, region: Option<&str>) -> Self {
+        let snapshot = |it: &Snapshot| SnapshotEntry {
+            id: it.id.clone(),
+            volume: it.volume.clone(),
+            complete: it.is_complete,
+            restore: reasons::restore_command(it, region),
+        };
         let cost = |outcome| cents(summary.monthly_usd(outcome));
         Self {
             result: result(summary.exit),
             resources: summary.items.iter().map(Into::into).collect(),
+            related: related::entries(&summary.related, region),
+            related_hint: related::hint(&summary.related, region),
+            holders: summary.obstacles.iter().map(Into::into).collect(),
+            snapshots: summary.snapshots.iter().map(snapshot).collect(),
             changes: summary.changes.iter().map(Into::into).collect(),
             errors: errors::entries(&summary.errors),
             monthly_usd: Costs {
                 deleted: cost(Outcome::Deleted),
                 would_delete: cost(Outcome::WouldDelete),
+                related: cents(summary.related.iter().fold(0.0, |sum, it| sum + it.monthly_usd())),
                 basis: prices::BASIS,
             },
         }
@@ -138,6 +187,7 @@ impl From<&Item> for ResourceEntry {
             hint: reasons::hint(item),
             foreign: item.is_foreign(),
             data: item.resource.data.is_some(),
+            tags: item.resource.data.filter(|_| !item.is_foreign()).map(|_| item.resource.tags.clone()),
         }
     }
 }

@@ -173,6 +173,7 @@ pub fn report(command: &'static str, finding: Option<&Finding>, outcome: Result<
 fn pod(state: &PodState) -> &str {
     match state {
         PodState::Static => "a static pod",
+        PodState::ToleratesCordon => "it tolerates the cordon, and came back",
         PodState::OfDaemonSet => "a DaemonSet's",
         PodState::HasLocalData => "has emptyDir data; --delete-emptydir-data evicts it",
         PodState::Unmanaged => "no controller would make it again; --force evicts it",

@@ -1,5 +1,6 @@
 //! Turns outcomes and events into text, JSON and log lines. Results go to stdout, all else to stderr.
 
+mod chains;
 pub mod clusters;
 pub mod digest;
 pub mod errors;
@@ -10,8 +11,10 @@ pub mod json;
 pub mod kinds;
 pub mod kubernetes;
 pub mod metrics;
+pub mod page;
 pub mod progress;
 pub mod reasons;
+pub mod related;
 pub mod sweep;
 pub mod text;
 pub mod words;
@@ -30,7 +33,7 @@ use errors::ErrorEntry;
 pub struct Report {
     pub exit: Exit,
     pub text: String,
-    pub json: String,
+    pub json: serde_json::Value,
     pub digest: Digest,
     pub warnings: Vec<Warning>,
 }
@@ -38,7 +41,13 @@ pub struct Report {
 impl Report {
     pub fn new(summary: &Summary, document: &impl Serialize, runs: Vec<digest::Run>, text: String) -> Self {
         let digest = Digest { result: json::result(summary.exit), runs, errors: errors::entries(&summary.errors) };
-        Self { exit: summary.exit, text, json: json::pretty(document), digest, warnings: summary.warnings.clone() }
+        Self {
+            exit: summary.exit,
+            text,
+            json: serde_json::to_value(document).unwrap_or_default(),
+            digest,
+            warnings: summary.warnings.clone(),
+        }
     }
 
     pub fn of_run(place: &Place, summary: &Summary, text: String) -> Self {
@@ -68,12 +77,18 @@ pub fn print_entry(error: &ErrorEntry) {
     if progress::logs_as_json() {
         tracing::error!(hint, "{message}");
     } else {
-        print_aside(&format!(
-            "{} {message}\n {} {hint}\n",
-            style("error:").red().bold().for_stderr(),
-            style("next:").bold().for_stderr()
-        ));
+        print_wrapped(&format!("{} {message}", style("error:").red().bold().for_stderr()));
+        print_wrapped(&format!(" {} {hint}", style("next:").bold().for_stderr()));
     }
+}
+
+fn print_wrapped(line: &str) {
+    let mut page = page::Page::new(page::Layout {
+        verbose: false,
+        width: console::Term::stderr().size_checked().map(|(_, columns)| columns.into()),
+    });
+    page.hanging(0, 7, line);
+    print_aside(&page.text);
 }
 
 pub fn print_warning(warning: &str) {
@@ -81,6 +96,6 @@ pub fn print_warning(warning: &str) {
     if progress::logs_as_json() {
         tracing::warn!("{warning}");
     } else {
-        print_aside(&format!("{} {warning}\n", style("warning:").yellow().bold().for_stderr()));
+        print_wrapped(&format!("{} {warning}", style("warning:").yellow().bold().for_stderr()));
     }
 }

@@ -1,7 +1,7 @@
 //! What a run shows while it works: a live display on a terminal, timestamped lines elsewhere.
 
 use std::cell::Cell;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -20,6 +20,25 @@ use crate::report::words::{self, inert};
 const HEARTBEAT: Duration = Duration::from_secs(30);
 static AS_JSON: AtomicBool = AtomicBool::new(false);
 
+static SPINNER: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Writes to stderr without tearing the live display.
+struct AboveSpinner;
+
+impl Write for AboveSpinner {
+    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
+        let write = || std::io::stderr().write_all(line).map(|()| line.len());
+        match SPINNER.lock().ok().and_then(|spinner| spinner.clone()).filter(|spinner| !spinner.is_finished()) {
+            Some(spinner) => spinner.suspend(write),
+            None => write(),
+        }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        std::io::stderr().flush()
+    }
+}
+
 pub fn logs_as_json() -> bool {
     AS_JSON.load(Ordering::Relaxed)
 }
@@ -34,7 +53,7 @@ pub fn start_logging(verbosity: u8, quiet: bool, as_json: bool) {
         .and_then(|filter| EnvFilter::try_new(filter).ok());
     // Below this level the SDK and HTTP crates log whole requests, tokens and all.
     let no_secrets = filter_fn(|event| event.target().starts_with("teardown") || *event.level() <= Level::INFO);
-    let lines = fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    let lines = fmt::layer().with_writer(|| AboveSpinner).with_target(false).log_internal_errors(false);
     let lines = if as_json {
         lines.json().flatten_event(true).boxed()
     } else {
@@ -51,7 +70,7 @@ pub struct Display {
     spinner: Option<ProgressBar>,
     status: Arc<Mutex<String>>,
     heartbeat: Option<JoinHandle<()>>,
-    /// Many runs share it, so no one run's count of steps means much.
+    /// Many runs share it, so no one run's count means much.
     shared: bool,
     deletes: Cell<usize>,
 }
@@ -68,6 +87,9 @@ impl Display {
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
             let spinner = ProgressBar::new_spinner().with_style(style).with_message(doing.to_owned());
             spinner.enable_steady_tick(Duration::from_millis(120));
+            if let Ok(mut current) = SPINNER.lock() {
+                *current = Some(spinner.clone());
+            }
             display.spinner = Some(spinner);
         } else {
             display.heartbeat = Some(tokio::spawn(async move {
@@ -111,13 +133,13 @@ impl Progress for Display {
             Event::Status { .. } if self.shared => {
                 self.show(&[format!("{} sent", words::count(self.deletes.get(), "delete"))])
             }
-            Event::Status { steps_left: 0, .. } => self.show(&["scanning again, to verify".to_owned()]),
-            Event::Status { steps_done, steps_left, waiting } => {
+            Event::Status { is_verifying: true, .. } => self.show(&["scanning again, to verify".to_owned()]),
+            Event::Status { gone, all, waiting, .. } => {
                 let waits = waiting.iter().map(|wait| {
                     format!("waiting {} for {} ({})", words::duration(wait.longest), wait.kind, wait.count)
                 });
                 self.show(
-                    &[format!("{steps_done} of {} steps done", steps_done + steps_left)]
+                    &[format!("{gone} of {} gone", words::count(all, "resource"))]
                         .into_iter()
                         .chain(waits)
                         .collect::<Vec<_>>(),

@@ -1,8 +1,9 @@
 //! Evidence, reasons, hints and changes in words.
 
-use super::{errors, words};
+use super::{errors, related, words};
+use crate::model::kind::Role;
 use crate::model::marks::{self, Mark};
-use crate::model::outcome::{Deed, Item};
+use crate::model::outcome::{Deed, Item, Snapshot};
 use crate::model::relation::Passes;
 use crate::model::resource::{Data, Resource, Untouchable};
 use crate::model::verdict::{BlockReason, Bond, Contrary, Evidence, GivenUp, Holder, KeepReason, Stay};
@@ -20,7 +21,13 @@ pub fn evidence(item: &Item) -> String {
         Evidence::Mark(found) => mark(found, &item.resource),
         Evidence::Holodeck(name) => format!("tags Project=holodeck and Name={name}"),
         Evidence::Contents(name) if item.resource.facts.record.is_some() => format!("its contents name {name}"),
+        Evidence::Contents(name) if item.resource.tag(marks::CILIUM) == Some(name) => {
+            format!("tag {}={name}", marks::CILIUM)
+        }
         Evidence::Contents(name) => format!("named for {name}"),
+        Evidence::Related(tie, naming) => {
+            format!("{}; {} (--with-related)", related::naming(naming), related::tie(tie))
+        }
         Evidence::AlsoTagged(tags) => {
             let pairs: Vec<String> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
             format!("tag {} (--also-tagged)", pairs.join(", "))
@@ -115,6 +122,7 @@ fn kept(reason: &KeepReason, resource: &Resource) -> Words {
         KeepReason::Used { by_others_too: false } => {
             next(USED, format!("if nothing else needs it, run `teardown resource {}`", words::quoted(&resource.id)))
         }
+        KeepReason::ForSnapshot => alone("encrypts a volume's snapshot, which is of no use without it"),
         KeepReason::NoLongerOurs => alone("is no longer shown to be the target's"),
     }
 }
@@ -172,11 +180,35 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
         BlockReason::GivenUp(GivenUp::Lingers) => {
             next("AWS accepted the change, and still shows it unmade", "run again later")
         }
+        BlockReason::StillRuns => next(
+            "still runs, and is marked as shared with the cluster, not as its own",
+            "end it with whatever made it, such as its stack, then run again",
+        ),
+        BlockReason::GivenUp(GivenUp::Orphaned) => next(
+            "its service has not removed it, long after its cluster went",
+            "run again later; only AWS can remove it",
+        ),
         BlockReason::Protected => next("protected against deletion", "pass --disable-protection to lift it"),
-        BlockReason::KeptControlPlane => next(format!("tagged {}", marks::KEEP), "remove the tag, then run again"),
+        BlockReason::KeptControlPlane => {
+            next(format!("tagged {}", marks::KEEP), "lift it with `teardown keep --remove`, then run again")
+        }
         BlockReason::ControlPlaneStays(plane) => alone(format!("nothing is deleted while {plane} stays")),
         BlockReason::Untouchable(what) => next(format!("is {}", untouchable(*what)), "teardown never deletes it"),
         BlockReason::GoesWithVpc => next("goes only with its VPC", "remove the VPC with `teardown vpc`"),
+        // Cluster API gives an EKS cluster a second name.
+        BlockReason::Contested(other)
+            if resource.kind.role == Role::ControlPlane
+                && let Some(second) = marks::read(resource).iter().find(|mark| mark.beats_shared()) =>
+        {
+            next(
+                format!("also claimed by cluster {other}"),
+                format!(
+                    "if both names are this cluster's, pass --id {} --id {}",
+                    words::quoted(&second.cluster),
+                    words::quoted(resource.api_name())
+                ),
+            )
+        }
         BlockReason::Contested(other) => {
             next(format!("also claimed by cluster {other}"), "remove whichever tag is wrong, then run again")
         }
@@ -202,9 +234,10 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
         ),
         BlockReason::OutsidePlan => next("is not in the plan: it appeared or changed since", "make a new plan"),
         BlockReason::Skipped => next("is left out by --only or --skip", "run again without leaving it out"),
-        BlockReason::NoDeleter => {
-            next("is of a kind that teardown cannot delete", "delete it with its own service's tools")
-        }
+        BlockReason::NoDeleter => next(
+            "is of a kind that teardown cannot delete, or is gone and still in the tag search",
+            "delete it with its own service's tools; if it is gone, pass --skip other",
+        ),
         BlockReason::Managed(manager) => {
             next(format!("belongs to {}", manager.name), format!("delete {}, then run again", manager.name))
         }
@@ -226,6 +259,21 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
     }
 }
 
+pub fn restore_command(snapshot: &Snapshot, region: Option<&str>) -> String {
+    let flags = [
+        ("snapshot-id", snapshot.id.as_str()),
+        ("availability-zone", &snapshot.zone),
+        ("volume-type", &snapshot.volume_type),
+        ("region", region.unwrap_or_default()),
+    ];
+    // These two types have no default for it, and a hundred is the least.
+    let iops = if snapshot.volume_type.starts_with("io") { " --iops 100" } else { "" };
+    let flags = flags.into_iter().filter(|(_, value)| !value.is_empty());
+    flags.fold("aws ec2 create-volume".to_owned(), |command, (flag, value)| {
+        format!("{command} --{flag} {}", words::quoted(value))
+    }) + iops
+}
+
 /// Its action and its detail.
 pub fn deed(deed: &Deed) -> (&'static str, String) {
     match deed {
@@ -233,6 +281,7 @@ pub fn deed(deed: &Deed) -> (&'static str, String) {
         Deed::RemoveRoutes { to } => ("remove-route", format!("routes to {to}")),
         Deed::Untag { keys } => ("untag", keys.join(", ")),
         Deed::Tag { key, value } => ("tag", format!("{key}={value}")),
+        Deed::Snapshot => ("snapshot", String::new()),
         Deed::StopLaunching => ("stop-launching", "nodepools".to_owned()),
         Deed::DeleteObject { plural } => ("delete-object", (*plural).to_owned()),
         Deed::Drain => ("drain", "nodes".to_owned()),

@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::clusters::{self, ClusterEntry, Row};
 use super::errors::{self, ErrorEntry};
 use super::json::{self, RunOutcome, SCHEMA};
-use super::text::{self, Layout};
+use super::page::{Layout, Page};
 use super::{Report, digest, words};
+use super::{related, text};
 use crate::engine::sweep::Swept;
 use crate::model::error::Exit;
 use crate::model::marks;
@@ -36,18 +37,6 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn reason(&self) -> String {
-        match &self.swept.ruling {
-            Ruling::Expired(Expiry::Age(age)) => format!("{} old", words::duration(*age)),
-            Ruling::Expired(Expiry::Tag(time)) => format!("expired at {time}"),
-            Ruling::Expired(Expiry::Begun(time)) => format!("a sweep began to remove it at {time}"),
-            Ruling::Spared(why) => reprieve(why),
-            Ruling::Doubtful(why) => doubt(why),
-            Ruling::Undated(_) => format!("undated: it ages from its {} stamp", marks::FIRST_SEEN),
-            Ruling::NotSelected => "no longer selected".to_owned(),
-        }
-    }
-
     fn verdict(&self) -> String {
         let word = match (&self.swept.summary, &self.swept.ruling) {
             (Some(summary), _) if summary.exit == Exit::Clean => "removed",
@@ -56,7 +45,19 @@ impl<'a> Entry<'a> {
             (None, Ruling::Expired(_)) => "to remove",
             (None, _) => "spared",
         };
-        format!("{word}: {}", self.reason())
+        format!("{word}: {}", reason(&self.swept.ruling))
+    }
+}
+
+pub fn reason(ruling: &Ruling) -> String {
+    match ruling {
+        Ruling::Expired(Expiry::Age(age)) => format!("{} old", words::duration(*age)),
+        Ruling::Expired(Expiry::Tag(time)) => format!("expired at {time}"),
+        Ruling::Expired(Expiry::Begun(time)) => format!("a sweep began to remove it at {time}"),
+        Ruling::Spared(why) => reprieve(why),
+        Ruling::Doubtful(why) => doubt(why),
+        Ruling::Undated(_) => format!("undated: it ages from its {} stamp", marks::FIRST_SEEN),
+        Ruling::NotSelected => "no longer selected".to_owned(),
     }
 }
 
@@ -90,6 +91,9 @@ fn doubt(doubt: &Doubt) -> String {
             format!("the tag {}={text} on {member} is neither RFC 3339 nor a date", marks::EXPIRES)
         }
         Doubt::Elsewhere(region, failure) => errors::unread_region(region.as_deref(), failure),
+        Doubt::MissingRun(run) => {
+            format!("GitHub does not show {}; if it is over, release the cluster with `teardown expire`", ci_run(run))
+        }
         Doubt::UnknownRun(run, cause) => format!("cannot tell whether {} has finished: {cause}", ci_run(run)),
     }
 }
@@ -136,8 +140,8 @@ pub fn report(entries: &[Entry], mut whole: Summary, text: String) -> Report {
     gather(entries, &mut whole);
     let entry = |entry: &Entry| SweptEntry {
         cluster: entry.row().entry(),
-        reason: entry.reason(),
-        outcome: entry.swept.summary.as_ref().map(Into::into),
+        reason: reason(&entry.swept.ruling),
+        outcome: entry.swept.summary.as_ref().map(|summary| RunOutcome::new(summary, Some(entry.region))),
     };
     let (clusters, spared) = entries.iter().map(entry).partition(|entry| entry.outcome.is_some());
     let document = Sweep {
@@ -154,8 +158,17 @@ pub fn report(entries: &[Entry], mut whole: Summary, text: String) -> Report {
     Report::new(&whole, &document, runs.collect(), text)
 }
 
-pub fn table<'a, 'b: 'a>(entries: impl IntoIterator<Item = &'a Entry<'b>>) -> String {
-    clusters::table(entries.into_iter().map(|entry| (entry.row(), entry.verdict())), "VERDICT")
+pub fn table<'a, 'b: 'a>(entries: impl IntoIterator<Item = &'a Entry<'b>>, layout: Layout) -> String {
+    let notes = |entry: &Entry| {
+        let summary = entry.swept.summary.iter();
+        let snapshots =
+            summary.clone().flat_map(|it| &it.snapshots).map(|it| format!("saved {} as {}", it.volume, it.id));
+        let related = summary
+            .filter(|it| !it.related.is_empty())
+            .map(|it| format!("not removed: {}", related::extent(&it.related)));
+        [entry.verdict()].into_iter().chain(snapshots).chain(related).collect()
+    };
+    clusters::table(entries.into_iter().map(|entry| (entry.row(), notes(entry))), layout)
 }
 
 pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout: Layout) -> String {
@@ -168,14 +181,14 @@ pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout
     for (entry, summary) in &runs {
         match summary.exit {
             Exit::DryRun | Exit::Refused if layout.verbose => {
-                page += &(text::plan(&entry.place(), summary, "To delete", layout) + "\n")
+                page += &(text::plan(&entry.place(), summary, false, layout) + "\n")
             }
             Exit::DryRun | Exit::Refused | Exit::Clean => {}
             _ => page += &(text::result(&entry.place(), summary, None, took, layout) + "\n"),
         }
     }
     if !entries.is_empty() {
-        page += &(table(entries.iter().filter(|entry| !quiet || entry.swept.summary.is_some())) + "\n");
+        page += &(table(entries.iter().filter(|entry| !quiet || entry.swept.summary.is_some()), layout) + "\n");
     }
     let removed = runs.iter().filter(|(_, summary)| summary.exit == Exit::Clean).count();
     let stopped = runs.iter().fold(0.0, |sum, (_, summary)| sum + summary.monthly_usd(Outcome::Deleted));
@@ -185,9 +198,14 @@ pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout
         String::new()
     };
     let spared = entries.len() - runs.len();
-    page + &format!(
-        "{} expired, {removed} removed, {spared} spared in {extent}, in {}.{stopped}\n",
-        runs.len(),
-        words::duration(took)
-    )
+    let mut end = Page { layout, text: page };
+    end.line(
+        0,
+        &format!(
+            "{} expired, {removed} removed, {spared} spared in {extent}, in {}.{stopped}",
+            runs.len(),
+            words::duration(took)
+        ),
+    );
+    end.text
 }

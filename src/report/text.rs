@@ -1,103 +1,20 @@
 //! The plan and the final report, for people.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
-use console::{measure_text_width, style};
+use console::style;
+use jiff::Timestamp;
 
-use super::reasons;
+use super::page::{Layout, Page};
+use super::words::{self, cost, count, inert};
+use super::{chains, reasons, related};
 use crate::model::error::Exit;
-use crate::model::outcome::{Change, Item, Outcome, Place, Summary};
-use crate::model::resource::Data;
-use crate::model::verdict::{BlockReason, Stay};
-use crate::report::words::{self, count, inert};
-
-/// A longer plan is summed up.
-const FULL_PLAN_UP_TO: usize = 150;
-const SAMPLES: usize = 3;
-const BRANCHES_SHOWN: usize = 12;
-const WIDEST_COLUMN: usize = 44;
-
-#[derive(Clone, Copy)]
-pub struct Layout {
-    pub verbose: bool,
-    /// None in a pipe, where lines are never broken.
-    pub width: Option<usize>,
-}
-
-struct Page {
-    layout: Layout,
-    text: String,
-}
+use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary, Vitals};
+use crate::model::resource::{Data, Resource};
+use crate::model::verdict::{KeepReason, Stay};
 
 impl Page {
-    fn line(&mut self, indent: usize, text: &str) {
-        self.hanging(indent, indent, text);
-    }
-
-    /// Breaks between words where the terminal is too narrow.
-    fn hanging(&mut self, first: usize, indent: usize, text: &str) {
-        let (first, indent) = (" ".repeat(first), " ".repeat(indent));
-        let options = textwrap::Options::new(self.layout.width.unwrap_or(usize::MAX))
-            .initial_indent(&first)
-            .subsequent_indent(&indent);
-        // An id that is broken in two cannot be copied.
-        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-        self.text += &(textwrap::fill(text, options) + "\n");
-    }
-
-    fn heading(&mut self, text: &str) {
-        if !self.text.is_empty() {
-            self.text.push('\n');
-        }
-        self.line(0, &style(text).bold().to_string());
-    }
-
-    /// An ARN is long, so its name stands for it unless all is asked for.
-    fn title(&self, item: &Item) -> String {
-        let resource = &item.resource;
-        inert(&match resource.label() {
-            Some(name) if resource.id.starts_with("arn:") && !self.layout.verbose => name.to_owned(),
-            Some(name) if !resource.id.contains(name) => format!("{} {name}", resource.id),
-            _ => resource.id.clone(),
-        })
-    }
-
-    fn by_kind(&mut self, items: &[&Item], note: impl Fn(&Item) -> String) {
-        let shown = if items.len() > FULL_PLAN_UP_TO && !self.layout.verbose { SAMPLES } else { usize::MAX };
-        let mut kinds: BTreeMap<&str, Vec<(String, &Item)>> = BTreeMap::new();
-        for item in items {
-            kinds.entry(item.resource.kind.name).or_default().push((self.title(item), item));
-        }
-        for (kind, members) in kinds {
-            self.line(2, &format!("{} ({})", style(kind).cyan(), members.len()));
-            let column = members
-                .iter()
-                .take(shown)
-                .map(|(title, _)| measure_text_width(title))
-                .filter(|&width| width <= WIDEST_COLUMN)
-                .max()
-                .unwrap_or(0);
-            for (title, item) in members.iter().take(shown) {
-                let (title, note) =
-                    (console::pad_str(title, column, console::Alignment::Left, None), inert(&note(item)));
-                if self
-                    .layout
-                    .width
-                    .is_none_or(|width| 6 + measure_text_width(&title) + measure_text_width(&note) <= width)
-                {
-                    self.line(4, &format!("{title}  {}", style(note).dim()));
-                } else {
-                    self.line(4, &title);
-                    self.line(6, &style(note).dim().to_string());
-                }
-            }
-            if members.len() > shown {
-                self.line(4, &format!("and {} more (-v lists all)", members.len() - shown));
-            }
-        }
-    }
-
     fn changes(&mut self, changes: &[Change], done: bool, heading: &str) {
         let changes: Vec<_> = changes.iter().filter(|change| change.done == done).collect();
         if !changes.is_empty() {
@@ -116,83 +33,59 @@ impl Page {
             summary.with(Outcome::Deleted).filter(|item| !planned.contains(&item.resource.id)).collect();
         if !later.is_empty() {
             self.heading(&format!("Found later, and deleted: {}", count(later.len(), "resource")));
-            self.by_kind(&later, evidence);
+            self.by_purpose(&later, evidence);
         }
     }
 
     /// Leaves out what the reader has `seen` kept.
     fn kept(&mut self, summary: &Summary, seen: &HashSet<&String>) {
         let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
-        let is_news = |item: &&Item| !holders.contains(&item.resource.id) && !seen.contains(&item.resource.id);
+        let related: HashSet<&String> =
+            summary.related.iter().flat_map(|it| it.contents.iter().chain([&it.resource])).map(|it| &it.id).collect();
+        let is_told_as_related = |item: &Item| {
+            matches!(item.stay, Some(Stay::Keep(KeepReason::Used { .. } | KeepReason::Borrowed)))
+                && related.contains(&item.resource.id)
+        };
+        let is_news = |item: &&Item| {
+            !holders.contains(&item.resource.id) && !is_told_as_related(item) && !seen.contains(&item.resource.id)
+        };
         let kept: Vec<&Item> = summary.with(Outcome::Kept).filter(is_news).collect();
         if kept.is_empty() {
             return;
         }
         let heading = if seen.is_empty() { "Kept" } else { "Also kept" };
         self.heading(&format!("{heading}: {}", count(kept.len(), "resource")));
-        self.by_kind(&kept, |item| reasons::reason(item).unwrap_or_default());
-        let hints: std::collections::BTreeSet<String> = kept.iter().copied().filter_map(reasons::hint).collect();
+        self.by_purpose(&kept, |item| reasons::reason(item).unwrap_or_default());
+        let hints: BTreeSet<String> = kept.iter().copied().filter_map(reasons::hint).collect();
         for hint in hints {
-            self.hanging(2, 8, &format!("{} {}", style("note:").bold(), inert(&hint)));
+            self.advice("note:", &hint);
         }
     }
 
-    /// Each chain from its root cause, with the next step under it.
-    fn chains(&mut self, summary: &Summary) {
-        let stuck = |item: &&Item| matches!(item.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed);
-        let mut held: HashMap<&str, Vec<&Item>> = HashMap::new();
-        for item in summary.items.iter().filter(stuck) {
-            if let Some(holder) = item.blocked_by.first() {
-                held.entry(holder).or_default().push(item);
-            }
+    fn snapshots(&mut self, place: &Place, snapshots: &[Snapshot]) {
+        if !snapshots.is_empty() {
+            self.heading(&format!("Saved: {}", count(snapshots.len(), "snapshot")));
         }
-        let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
-        let roots = summary
-            .items
-            .iter()
-            .filter(|item| item.blocked_by.is_empty() && (stuck(item) || holders.contains(&item.resource.id)));
-        let (data, others): (Vec<&Item>, Vec<&Item>) =
-            roots.partition(|item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_)))));
-        let mut shown = HashSet::new();
-        for (heading, roots) in [("Data, waiting for your decision", data), ("Cannot go", others)] {
-            if !roots.is_empty() {
-                self.heading(heading);
-            }
-            let mut by_hint: BTreeMap<Option<String>, Vec<&Item>> = BTreeMap::new();
-            roots.into_iter().for_each(|root| by_hint.entry(reasons::hint(root)).or_default().push(root));
-            for (hint, roots) in by_hint {
-                self.branches(&roots, 0, &held, &mut shown);
-                if let Some(hint) = hint {
-                    self.hanging(2, 8, &format!("{} {}", style("next:").bold(), inert(&hint)));
-                }
+        for snapshot in snapshots {
+            let state = if snapshot.is_complete { "restore it with" } else { "not seen complete, so the volume stays" };
+            self.hanging(2, 4, &inert(&format!("{} of {}; {state}", snapshot.id, snapshot.volume)));
+            if snapshot.is_complete {
+                self.command(&reasons::restore_command(snapshot, place.region.as_deref()));
             }
         }
     }
 
-    fn branches<'a>(
-        &mut self,
-        items: &[&'a Item],
-        depth: usize,
-        held: &HashMap<&str, Vec<&'a Item>>,
-        shown: &mut HashSet<&'a str>,
-    ) {
-        let limit = if self.layout.verbose { usize::MAX } else { BRANCHES_SHOWN };
-        let indent = 2 + 2 * depth;
-        for item in items.iter().take(limit) {
-            if shown.insert(&item.resource.id) {
-                let subject = format!("{} {}", item.resource.kind.name, self.title(item));
-                let subject = if depth == 0 { style(subject).yellow().to_string() } else { subject };
-                self.hanging(
-                    indent,
-                    indent + 4,
-                    &format!("{subject}: {}", inert(reasons::reason(item).as_deref().unwrap_or("not tried yet"))),
-                );
-                self.branches(held.get(item.resource.id.as_str()).map_or(&[], Vec::as_slice), depth + 1, held, shown);
-            }
+    /// The first thing that whoever stopped a run needs to know.
+    fn data_lost(&mut self, summary: &Summary) {
+        let is_lost = |item: &&Item| {
+            item.resource.data.is_some() && matches!(item.outcome, Outcome::Deleted | Outcome::Unconfirmed)
+        };
+        let lost: Vec<&Item> = summary.items.iter().filter(is_lost).collect();
+        if lost.is_empty() {
+            return self.heading("No data was deleted.");
         }
-        if items.len() > limit {
-            self.line(indent, &format!("and {} more (-v lists all)", items.len() - limit));
-        }
+        self.heading(&format!("Data that was deleted: {}", count(lost.len(), "resource")));
+        self.by_purpose(&lost, |item| reasons::reason(item).unwrap_or_else(|| "deleted".to_owned()));
     }
 
     fn footnotes(&mut self, summary: &Summary) {
@@ -230,73 +123,128 @@ fn nothing_found(place: &Place) -> String {
     format!("Nothing found for {} in {}.", inert(&place.subject), whereabouts(place))
 }
 
-fn cost(amount: f64, wording: &str) -> String {
-    if amount > 0.0 { wording.replace('$', &words::dollars(amount)) } else { String::new() }
+/// Such as `It is live, and 3h 5m old.`
+fn vitals(vitals: Vitals) -> String {
+    let age = vitals
+        .born
+        .map(|born| words::duration(Duration::try_from(Timestamp::now().duration_since(born)).unwrap_or_default()));
+    match (vitals.is_live, age) {
+        (true, Some(age)) => format!("It is live, and {age} old."),
+        (true, None) => "It is live, and of unknown age.".to_owned(),
+        (false, Some(age)) => format!("It is not live. Its newest resource is {age} old."),
+        (false, None) => "It is not live, and of unknown age.".to_owned(),
+    }
 }
 
-/// `to_go` heads the list of what is there and has not been tried.
-pub fn plan(place: &Place, summary: &Summary, to_go: &str, layout: Layout) -> String {
-    let mut page = Page { layout, text: String::new() };
+/// Such as `Data that goes: 2 volumes, 1 bucket.`
+pub fn data_at_stake<'a>(doomed: impl Iterator<Item = &'a Resource>) -> String {
+    let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
+    doomed.filter(|it| it.data.is_some()).for_each(|it| *kinds.entry(it.kind.name).or_default() += 1);
+    let kinds: Vec<String> = kinds.into_iter().map(|(kind, number)| count(number, kind)).collect();
+    if kinds.is_empty() { "No data goes.".to_owned() } else { format!("Data that goes: {}.", kinds.join(", ")) }
+}
+
+/// What to know before agreeing. A long plan pushes it off the screen, so the prompt repeats it.
+pub fn stakes(summary: &Summary) -> Vec<String> {
+    let data = data_at_stake(summary.with(Outcome::WouldDelete).map(|item| &*item.resource));
+    let saved = summary.takes_snapshots.then(|| "Each data volume is saved to a snapshot first.".to_owned());
+    let related = (!summary.related.is_empty()).then(|| format!("It leaves {}.", related::extent(&summary.related)));
+    summary.vitals.map(vitals).into_iter().chain([data]).chain(saved).chain(related).collect()
+}
+
+/// `verifies`: nothing is to be deleted, and what is there is a leftover.
+pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    let doomed: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
+    let amount =
+        count(doomed.len(), "resource") + &cost(summary.monthly_usd(Outcome::WouldDelete), ", an estimated $ a month");
     if summary.items.is_empty() {
         page.line(0, &nothing_found(place));
     } else {
         page.heading(&format!("{} in {}", inert(&capitalised(&place.subject)), whereabouts(place)));
     }
-    page.changes(&summary.preparations, false, "To do inside the cluster first");
-    let doomed: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
-    if !doomed.is_empty() {
-        let cost = cost(summary.monthly_usd(Outcome::WouldDelete), ", an estimated $ a month");
-        page.heading(&format!("{to_go}: {}{cost}", count(doomed.len(), "resource")));
-        page.by_kind(&doomed, evidence);
+    if !verifies && !doomed.is_empty() {
+        let changed: BTreeSet<&String> = summary.changes.iter().map(|change| &change.id).collect();
+        let changed = (!changed.is_empty())
+            .then(|| format!("The run changes {} that it does not delete.", count(changed.len(), "resource")));
+        for line in stakes(summary).into_iter().chain([format!("The run deletes {amount}.")]).chain(changed) {
+            page.hanging(2, 4, &line);
+        }
     }
     page.changes(&summary.changes, false, "To change, on resources that stay");
+    page.changes(&summary.preparations, false, "To do inside the cluster first");
+    if !doomed.is_empty() {
+        page.heading(&format!("{}: {amount}", if verifies { "Still there" } else { "To delete" }));
+        page.by_purpose(&doomed, evidence);
+    }
     page.kept(summary, &HashSet::new());
-    page.chains(summary);
+    chains::section(&mut page, summary);
+    related::obstacles(&mut page, &summary.obstacles);
+    related::section(&mut page, &summary.related, place.region.as_deref());
     page.footnotes(summary);
     page.text
 }
 
 /// `shown` is the plan that stands above it, if any.
 pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: Duration, layout: Layout) -> String {
-    let mut page = Page { layout, text: String::new() };
+    let mut page = Page::new(layout);
     if summary.items.is_empty() {
-        if summary.exit == Exit::Clean {
-            page.line(0, &nothing_found(place));
-            page.footnotes(summary);
-        }
-        return page.text;
+        return if summary.errors.is_empty() { plan(place, summary, true, layout) } else { page.text };
+    }
+    if matches!(summary.exit, Exit::Interrupted(_)) {
+        page.data_lost(summary);
     }
     page.changes(&summary.preparations, true, "Done inside the cluster");
     if let Some(shown) = shown {
         page.deleted_beyond(summary, shown);
     }
     page.changes(&summary.changes, true, "Changed, on resources that stay");
+    page.snapshots(place, &summary.snapshots);
     let untried: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
     if !untried.is_empty() {
         page.heading(&format!("Not tried: {}", count(untried.len(), "resource")));
-        page.by_kind(&untried, evidence);
+        page.by_purpose(&untried, evidence);
     }
     page.kept(summary, &shown.map(|shown| ids(shown, Outcome::Kept)).unwrap_or_default());
-    page.chains(summary);
+    chains::section(&mut page, summary);
+    related::obstacles(&mut page, &summary.obstacles);
+    related::section(&mut page, &summary.related, place.region.as_deref());
     if !page.text.is_empty() {
         page.text.push('\n');
     }
     page.footnotes(summary);
     page.line(0, &tally(summary, took));
-    let subject = inert(&place.subject);
-    let verdict = match summary.exit {
-        Exit::Clean => {
-            let spared = summary.with(Outcome::Kept).any(|item| !item.is_foreign());
-            let but = if spared { ", but for what is kept" } else { "" };
-            style(format!("Verified: {subject} is gone from {}{but}.", whereabouts(place))).green()
-        }
-        Exit::Interrupted(_) => {
-            style(format!("Interrupted: run again to finish {subject} in {}.", whereabouts(place))).yellow()
-        }
-        _ => style(format!("Incomplete: {subject} is not verified gone from {}.", whereabouts(place))).red(),
-    };
-    page.line(0, &verdict.bold().to_string());
+    page.line(0, &verdict(place, summary));
     page.text
+}
+
+fn verdict(place: &Place, summary: &Summary) -> String {
+    let (subject, there) = (inert(&place.subject), whereabouts(place));
+    let but = if summary.with(Outcome::Kept).any(|item| !item.is_foreign()) { ", but for what is kept" } else { "" };
+    let strangers = summary.obstacles.iter().filter(|obstacle| !obstacle.is_own).count();
+    let is_gone = summary.errors.is_empty() && !summary.has_leftovers();
+    let line = match summary.exit {
+        Exit::Interrupted(_) => style(format!("Interrupted: run again to finish {subject} in {there}.")).yellow(),
+        _ if is_gone && strangers > 0 => {
+            let holders = count(strangers, "other resource");
+            style(format!(
+                "{} is gone from {there}{but}. Its subnets and groups are still held by {holders}.",
+                capitalised(&subject)
+            ))
+            .yellow()
+        }
+        exit if is_gone && !summary.related.is_empty() => {
+            let word = if exit == Exit::Clean { "Verified" } else { "Incomplete, by --strict" };
+            style(format!(
+                "{word}: what belongs to {subject} is gone from {there}{but}. Still there: {}.",
+                related::extent(&summary.related)
+            ))
+            .yellow()
+        }
+        Exit::Clean => style(format!("Verified: {subject} is gone from {there}{but}.")).green(),
+        _ => style(format!("Incomplete: {subject} is not verified gone from {there}.")).red(),
+    };
+    line.bold().to_string()
 }
 
 pub fn tally(summary: &Summary, took: Duration) -> String {
@@ -314,14 +262,20 @@ fn capitalised(text: &str) -> String {
     letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
 }
 
-/// What `expire` did, or would do.
-pub fn expiry(place: &Place, summary: &Summary, when: &str) -> String {
-    let tagged = count(summary.changes.len(), "resource");
-    let line = match summary.exit {
-        Exit::Clean | Exit::DryRun if summary.changes.is_empty() => nothing_found(place),
-        Exit::Clean => format!("Tagged {tagged}: {} expires at {when}.", place.subject),
-        Exit::DryRun => format!("Would tag {tagged}, so that {} expires at {when}.", place.subject),
-        _ => return String::new(),
-    };
-    inert(&line) + "\n"
+/// What `expire` or `keep` did, or would do. `effect` follows the cluster's name.
+pub fn tagging(place: &Place, summary: &Summary, effect: Option<&str>, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    let is_done = summary.exit != Exit::DryRun && summary.exit != Exit::Refused;
+    page.changes(
+        &summary.changes,
+        is_done,
+        &format!("{} in {}", if is_done { "Changed" } else { "To change" }, whereabouts(place)),
+    );
+    match (summary.exit, effect) {
+        (Exit::Clean | Exit::DryRun, None) => page.line(0, &nothing_found(place)),
+        (Exit::Clean, Some(effect)) => page.line(0, &inert(&format!("{} {effect}.", capitalised(&place.subject)))),
+        (Exit::DryRun, Some(effect)) => page.line(0, &inert(&format!("After that, {} {effect}.", place.subject))),
+        _ => {}
+    }
+    page.text
 }

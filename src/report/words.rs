@@ -49,3 +49,8 @@ pub fn table(rows: Vec<Vec<String>>) -> String {
     }
     table.trim_fmt() + "\n"
 }
+
+/// The wording with the amount for its `$`, or nothing for what is free.
+pub fn cost(amount: f64, wording: &str) -> String {
+    if amount > 0.0 { wording.replace('$', &dollars(amount)) } else { String::new() }
+}

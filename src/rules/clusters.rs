@@ -8,10 +8,12 @@ use jiff::Timestamp;
 use super::Case;
 use super::laws::Law;
 use super::ownership::{self, Claim, Claims, namesakes};
+use super::related;
 use super::verdicts::{self, Member};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
+use crate::model::related::Related;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Target;
 use crate::model::{approval, marks};
@@ -44,6 +46,26 @@ pub fn all(inventory: &Inventory) -> Vec<Cluster> {
         }
     }
     clusters
+}
+
+/// The cluster that claims this resource, or else one that it is marked for or related to.
+pub fn likely_owner(inventory: &Inventory, at: Idx) -> Option<Target> {
+    let (all, id) = (all(inventory), &inventory[at].id);
+    let is_marked =
+        |cluster: &&Cluster| inventory.marks(at).iter().any(|mark| cluster.target.reach.is_named(&mark.cluster));
+    let is_related = |cluster: &&Cluster| {
+        cluster
+            .related(inventory)
+            .iter()
+            .any(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == *id))
+    };
+    let claiming = all.iter().find(|cluster| cluster.members.iter().any(|member| member.id == *id));
+    let by_contents = || inventory[at].answers_to.first().map(|name| Target::cluster(vec![name.clone()]));
+    claiming
+        .or_else(|| all.iter().find(is_marked))
+        .or_else(|| all.iter().find(is_related))
+        .map(|cluster| cluster.target.clone())
+        .or_else(by_contents)
 }
 
 fn claims_of(inventory: &Inventory, target: &Target) -> Claims {
@@ -100,6 +122,18 @@ impl Cluster {
             }
         }
         cluster
+    }
+
+    pub fn related(&self, inventory: &Inventory) -> Vec<Related> {
+        let case = Case { inventory, target: &self.target, memory: &Memory::default() };
+        related::of_whole_cluster(case, &ownership::claim(case), |case, claims, signs| {
+            related::list(case, claims, &signs)
+        })
+        .unwrap_or_default()
+    }
+
+    pub fn kept_by(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        self.members.iter().filter(|member| marks::is_kept(member))
     }
 
     pub fn name(&self) -> &str {

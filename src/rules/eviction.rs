@@ -11,6 +11,8 @@ pub struct Options {
     pub delete_emptydir_data: bool,
     /// Caps each pod's own grace period.
     pub longest_grace: Option<Duration>,
+    /// With every node going, no replacement can start, so no budget would ever reopen.
+    pub ignores_budgets: bool,
 }
 
 /// The DaemonSet that it names as its controller.

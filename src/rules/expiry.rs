@@ -71,6 +71,8 @@ pub enum Doubt {
     Elsewhere(Option<String>, Failure),
     /// With the cause.
     UnknownRun(CiRun, String),
+    /// It was deleted, or its repository is closed to the token.
+    MissingRun(CiRun),
 }
 
 /// The GitHub run that made a cluster.
@@ -78,6 +80,11 @@ pub enum Doubt {
 pub struct CiRun {
     pub repository: String,
     pub id: String,
+}
+
+/// Whether an expiry tag has handed it over, so that a run which GitHub no longer knows does not spare it.
+pub fn is_handed_over(cluster: &Cluster, now: Timestamp) -> bool {
+    matches!(by_expiry(cluster, now), Some(Ruling::Expired(_)))
 }
 
 pub fn ci_runs(cluster: &Cluster) -> BTreeSet<CiRun> {
@@ -104,7 +111,7 @@ fn stamps<'a>(
 }
 
 impl Policy {
-    fn selects(&self, cluster: &Cluster) -> bool {
+    pub fn selects(&self, cluster: &Cluster) -> bool {
         let any_name = |globs: &[GlobMatcher]| {
             cluster.target.names().iter().any(|name| globs.iter().any(|glob| glob.is_match(name)))
         };
@@ -123,7 +130,7 @@ impl Policy {
         if !self.selects(cluster) {
             return Ruling::NotSelected;
         }
-        if let Some(kept) = cluster.members.iter().find(|member| marks::is_kept(member)) {
+        if let Some(kept) = cluster.kept_by().next() {
             return Ruling::Spared(Reprieve::Kept(kept.clone()));
         }
         if let Some(doubt) = unseen(inventory, cluster) {
@@ -166,6 +173,11 @@ fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
 fn parse_expiry(text: &str) -> Option<Timestamp> {
     let text = text.trim();
     text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
+}
+
+/// The latest of its expiry tags that can be read.
+pub fn expires(cluster: &Cluster) -> Option<Timestamp> {
+    cluster.members.iter().filter_map(|member| parse_expiry(member.tag(marks::EXPIRES)?)).max()
 }
 
 fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {

@@ -5,10 +5,12 @@ pub mod dns;
 pub mod eviction;
 pub mod expiry;
 pub mod guards;
+pub mod keeping;
 pub mod laws;
 pub mod node_health;
 pub mod ownership;
 pub mod plan;
+pub mod related;
 pub mod shard;
 #[cfg(test)]
 mod tests;

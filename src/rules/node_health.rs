@@ -181,7 +181,7 @@ pub fn of_expected(nodes: &[Node], desired: usize) -> Health {
         Health::Ready
     } else if counts.registered <= desired {
         let unready = nodes.iter().filter(|node| !is_ready(node));
-        Health::Joining(unready.filter_map(|node| node.metadata.creation_timestamp).min())
+        Health::Joining(unready.filter_map(Node::unready_since).min())
     } else if counts.registered - cordoned == desired {
         Health::Draining(cordoned, None)
     } else {

@@ -9,18 +9,24 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::model::error::Cut;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::model::error::{Cut, Exit};
+
+const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
 pub struct Interrupt {
     token: CancellationToken,
     exit_code: Arc<OnceLock<u8>>,
+    /// It is the whole process's, so a run that does not end in time may end the process.
+    is_final: bool,
 }
 
 impl Interrupt {
     /// The first signal ends the run with its report, and the second ends the process.
     pub fn on_signals() -> Self {
-        let interrupt = Self::default();
+        let interrupt = Self { is_final: true, ..Self::default() };
         if let (Ok(mut sigint), Ok(mut sigterm)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
             let (interrupt, mut sighup) =
                 (interrupt.clone(), heeds_hangup().then(|| signal(SignalKind::hangup()).ok()).flatten());
@@ -77,7 +83,20 @@ impl Limits {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
+    /// On the other thread, for when a computation keeps the working one from noticing its limits.
+    async fn end_a_stuck_process(self) {
+        let code = tokio::select! {
+        code = self.interrupt.raised() => code,
+        () = sleep_until(self.deadline) => Exit::Incomplete.code(),
+        };
+        tokio::time::sleep(GRACE).await;
+        tracing::error!("stopped in the middle of a long computation, with no report; run again");
+        std::process::exit(code.into());
+    }
+
     pub async fn bound<T>(&self, work: impl Future<Output = T>) -> Result<T, Cut> {
+        let _watchdog =
+            self.interrupt.is_final.then(|| AbortOnDropHandle::new(tokio::spawn(self.clone().end_a_stuck_process())));
         tokio::select! {
             biased;
             code = self.interrupt.raised() => Err(Cut::Signal(code)),

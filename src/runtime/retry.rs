@@ -26,12 +26,14 @@ const THROTTLED: &[&str] = &[
     "SlowDown",
     "LimitExceededException",
     "PriorRequestNotComplete",
+    "DependencyThrottle",
 ];
 const TRANSIENT: &[&str] = &[
     "RequestTimeout",
     "RequestTimeoutException",
     "InternalError",
     "InternalFailure",
+    "InternalServiceException",
     "ServerInternal",
     "ServiceUnavailable",
     "Unavailable",
@@ -87,6 +89,8 @@ pub struct Op {
     gone: &'static [&'static str],
     blocked: &'static [&'static str],
     permission: Option<&'static str>,
+    /// Further IAM actions that it needs.
+    pub also_needs: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,7 +103,7 @@ enum Meaning {
 
 impl Op {
     pub const fn new(service: &'static str, name: &'static str) -> Self {
-        Self { service, name, gone: &[], blocked: &[], permission: None }
+        Self { service, name, gone: &[], blocked: &[], permission: None, also_needs: &[] }
     }
 
     pub const fn gone(self, gone: &'static [&'static str]) -> Self {
@@ -113,6 +117,10 @@ impl Op {
     /// For the few operations whose IAM action has another name.
     pub const fn permitted_by(self, action: &'static str) -> Self {
         Self { permission: Some(action), ..self }
+    }
+
+    pub const fn needing(self, also_needs: &'static [&'static str]) -> Self {
+        Self { also_needs, ..self }
     }
 
     pub fn reads(&self) -> bool {
@@ -142,6 +150,11 @@ impl Op {
         } else {
             Meaning::Fails(Class::Fatal)
         }
+    }
+
+    /// Whether asking again may help with a fault inside a successful reply.
+    pub fn may_pass(&self, fault: &Fault) -> bool {
+        matches!(self.meaning(fault), Meaning::Throttled | Meaning::Fails(Class::Transient))
     }
 
     /// Classes a fault that will not be retried, such as one inside a successful reply. Gone is `Ok`.

@@ -13,10 +13,10 @@ use super::world::{DETACHING, Happening, LATENCY, Refusal, World};
 use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
 use crate::model::dns::Zone;
 use crate::model::failure::{Failure, Result};
-use crate::model::kind::{Abilities, Found, Kind};
+use crate::model::kind::{Abilities, Bulk, Found, Kind};
 use crate::model::marks;
 use crate::model::relation::Relation;
-use crate::model::resource::{Link, Protection, Resource, Tags};
+use crate::model::resource::{Facts, Link, Protection, Resource, Tags};
 use crate::rules::dns;
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
@@ -222,7 +222,9 @@ impl Client {
         };
         match action {
             Action::Delete(_) => return self.delete(id),
+            Action::Snapshot(_) | Action::Lift(..) => {}
             Action::Revoke(_, groups) => {
+                cut(Relation::OpensTo, groups.iter().map(|group| group.id.as_str()).collect())?;
                 return cut(Relation::Names, groups.iter().map(|group| group.id.as_str()).collect());
             }
             Action::Unroute(_, target) => return cut(Relation::RoutesTo, vec![&target.id]),
@@ -260,6 +262,8 @@ impl Cloud for Client {
             reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
             probes: [&GATEWAY, &NAT, &GROUP, &INTERFACE, &INSTANCE, &ZONE].contains(&kind),
             batch: batch(kind),
+            lists_likely: *kind == RECORD,
+            bulk: (*kind == ROLE).then_some(Bulk::Own),
         }
     }
 
@@ -275,6 +279,24 @@ impl Cloud for Client {
 
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>> {
         Ok(ids.iter().filter_map(|id| Some((id.clone(), self.world.get(id)?.tags.clone()))).collect())
+    }
+
+    async fn lookalikes(&self, names: &[String]) -> Result<Vec<Tagged>> {
+        let indexed = || ALL.iter().filter(|kind| kind.service == "ec2").flat_map(|kind| self.read(kind)).collect();
+        let found = self.pages(&LIST_TAGS, &indexed).await?;
+        let tags = found.iter().flat_map(|it| {
+            it.tags.iter().map(|(key, value)| Tagged { id: it.id.clone(), key: key.clone(), value: value.clone() })
+        });
+        Ok(tags.filter(|tag| names.iter().any(|name| tag.key.contains(name) || tag.value.contains(name))).collect())
+    }
+
+    async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>> {
+        Ok(self
+            .pages(&read_op(kind, 0), &|| self.read(kind))
+            .await?
+            .iter()
+            .map(|it| (it.id.clone(), it.tags.clone()))
+            .collect())
     }
 
     fn delete_rate(&self, kind: &Kind) -> Rate {
@@ -310,13 +332,13 @@ impl Cloud for Client {
             Query::Ids(words) | Query::InVpcs(words) | Query::Under(words) | Query::Naming(words) => {
                 words.iter().collect()
             }
-            Query::All | Query::Marked(_) => HashSet::new(),
+            Query::All | Query::Marked(_) | Query::Likely(_) => HashSet::new(),
         };
         let fits = |resource: &Rc<Resource>| match query {
             Query::Marked(search) if *kind == INTERFACE => {
                 resource.named_for.as_ref().is_some_and(|name| search.clusters.contains(name))
             }
-            Query::All | Query::Marked(_) => true,
+            Query::All | Query::Marked(_) | Query::Likely(_) => true,
             // No filter by id exists.
             Query::Ids(_) if kind.found == Found::Listed => true,
             Query::Ids(_) => words.contains(&resource.id),
@@ -324,6 +346,12 @@ impl Cloud for Client {
             Query::Under(_) | Query::Naming(_) => resource.links.iter().any(|link| words.contains(&link.other)),
         };
         let found = self.pages(&read_op(kind, 0), &|| self.read(kind).into_iter().filter(fits).collect()).await?;
+        if matches!(query, Query::Likely(_)) && !found.is_empty() && self.world.chance(0.3) {
+            return Ok(vec![Resource {
+                facts: Facts { is_the_rest: true, ..Facts::default() },
+                ..Resource::new(kind, "the rest")
+            }]);
+        }
         if *kind == RECORD {
             return Ok(dns::resources(&DNS, &zones_of(&found), "here"));
         }

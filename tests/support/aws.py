@@ -155,7 +155,8 @@ class Aws:
 
     @staticmethod
     def _lift_protection(call):
-        stack = cloudformation_backends[ACCOUNT][call.region].stacks[call.params["StackName"]]
+        if not (stack := cloudformation_backends[ACCOUNT][call.region].stacks.get(call.params["StackName"])):
+            return error("ValidationError", "Stack does not exist")(call)
         stack.enable_termination_protection = call.params["EnableTerminationProtection"] == "true"
         return reply("<UpdateTerminationProtectionResult/>")(call)
 

@@ -16,13 +16,10 @@ pub static KIND: Kind = Kind {
 ]);
 
 const GONE: &[&str] = &["ValidationError: not found"];
+const BUSY: &[&str] = &["ResourceInUse", "ScalingActivityInProgress", "ResourceContention"];
 const LIST: Op = Op::new("autoscaling", "DescribeAutoScalingGroups");
-const UNPROTECT: Op = Op::new("autoscaling", "UpdateAutoScalingGroup").gone(GONE);
-const DELETE: Op = Op::new("autoscaling", "DeleteAutoScalingGroup").gone(GONE).blocked(&[
-    "ResourceInUse",
-    "ScalingActivityInProgress",
-    "ResourceContention",
-]);
+const UNPROTECT: Op = Op::new("autoscaling", "UpdateAutoScalingGroup").gone(GONE).blocked(BUSY);
+const DELETE: Op = Op::new("autoscaling", "DeleteAutoScalingGroup").gone(GONE).blocked(BUSY);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, UNPROTECT, LIST];
@@ -54,6 +51,11 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ),
                 ..Resource::named(&KIND, text(group.auto_scaling_group_arn()), &text(group.auto_scaling_group_name()))
             };
+            if let Some(principal) =
+                group.operator().and_then(|operator| operator.principal()).filter(|it| !it.is_empty())
+            {
+                ec2::note_manager(aws, &mut resource, principal);
+            }
             let mixed = group
                 .mixed_instances_policy()
                 .and_then(|policy| policy.launch_template()?.launch_template_specification());

@@ -11,13 +11,31 @@ pub static KIND: Kind = Kind {
 .linked_from(&[&KIND]);
 
 const GONE: &[&str] = &["ValidationError: does not exist"];
-const LIST: Op = Op::new("cloudformation", "DescribeStacks").gone(GONE);
+const LIST: Op = Op::new("cloudformation", "DescribeStacks").needing(&["cloudformation:ListStacks"]);
+const DESCRIBE: Op = Op::new("cloudformation", "DescribeStacks").gone(GONE);
 const LIST_MEMBERS: Op = Op::new("cloudformation", "ListStackResources").gone(GONE);
 const LIST_IMPORTS: Op = Op::new("cloudformation", "ListImports")
     .gone(&["ValidationError: not imported", "ValidationError: does not exist"]);
 const READ_TEMPLATE: Op = Op::new("cloudformation", "GetTemplate").gone(GONE);
 const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection").gone(GONE);
-const DELETE: Op = Op::new("cloudformation", "DeleteStack").gone(GONE).blocked(&["ValidationError: in_progress"]);
+const DELETE: Op = Op::new("cloudformation", "DeleteStack")
+    .gone(GONE)
+    .blocked(&["ValidationError: in_progress"])
+    .needing(MEMBERS_NEED);
+
+/// A stack with no role of its own deletes its members with the caller's rights, and by further calls than ours.
+const MEMBERS_NEED: &[&str] = &[
+    "autoscaling:Describe*",
+    "ec2:DisassociateAddress",
+    "ec2:DisassociateSubnetCidrBlock",
+    "ec2:DisassociateVpcCidrBlock",
+    "events:DescribeRule",
+    "iam:DetachGroupPolicy",
+    "iam:GetPolicy",
+    "iam:GetRole",
+    "sqs:GetQueueAttributes",
+    "sqs:SetQueueAttributes",
+];
 
 /// Types that teardown has no kind for, and whose delete destroys data.
 const STATEFUL: [&str; 18] = [
@@ -58,6 +76,7 @@ fn record(stack: &Stack) -> Option<Resource> {
         resource.protection = if by_eksctl { Protection::Routine } else { Protection::On };
     }
     resource.facts.status_reason = stack.stack_status_reason.clone().filter(|reason| !reason.is_empty());
+    resource.facts.parameters = tags!(stack.parameters(), parameter_key, parameter_value);
     resource.facts.handles = stack.outputs().iter().filter_map(|output| output.export_name.clone()).collect();
     resource.link(Relation::Needs, &iam_role::KIND, stack.role_arn());
     resource.link(Relation::MemberOf, &KIND, stack.parent_id());
@@ -65,8 +84,8 @@ fn record(stack: &Stack) -> Option<Resource> {
 }
 
 async fn describe(aws: &Aws, id: Option<&str>) -> Result<Vec<Resource>> {
-    let stacks =
-        pages!(aws, LIST, aws.cloudformation().describe_stacks().set_stack_name(id.map(str::to_owned)), stacks)?;
+    let op = if id.is_some() { DESCRIBE } else { LIST };
+    let stacks = pages!(aws, op, aws.cloudformation().describe_stacks().set_stack_name(id.map(str::to_owned)), stacks)?;
     Ok(stacks.iter().filter_map(record).collect())
 }
 
@@ -119,7 +138,10 @@ async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
             retained.as_ref().is_some_and(|retained| retained.contains(&text(member.logical_resource_id())));
         resource.link_from(Relation::MemberOf, kind, [id]);
         match (is_retained, *kind == other::KIND) {
-            (true, true) => resource.facts.retains_unknown.push(format!("{stack_type} {id}")),
+            (true, true) => {
+                resource.facts.retains_unknown.push(format!("{stack_type} {id}"));
+                resource.link_from(Relation::RetainedBy, kind, [id]);
+            }
             (true, false) => resource.link_from(Relation::RetainedBy, kind, [id]),
             (false, true) if STATEFUL.contains(&stack_type) => stateful
                 .push(Resource { data: Some(Data::Live), ..Resource::named(kind, format!("{stack_type}/{id}"), id) }),

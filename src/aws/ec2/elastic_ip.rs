@@ -24,7 +24,12 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let by_address = matches!(query, Query::Ids(ids) if !ids.iter().all(|id| KIND.has_id(id)));
     for filters in ec2::filters(if by_address { &Query::All } else { query }, "allocation-id", "") {
         let reply = aws.call(&LIST, || aws.ec2().describe_addresses().set_filters(filters.clone()).send()).await?;
-        for address in reply.iter().flat_map(|reply| reply.addresses()) {
+        // A service's own address comes and goes with its balancer, database or gateway.
+        for address in reply
+            .iter()
+            .flat_map(|reply| reply.addresses())
+            .filter(|it| it.service_managed().is_none_or(|service| service.as_str().is_empty()))
+        {
             let mut resource = ec2::record(&KIND, address.allocation_id(), None, address.tags());
             resource.aliases.extend(address.public_ip.clone());
             // An address in a Local Zone is not found without it.

@@ -93,34 +93,58 @@ pub fn deleter() -> Deleter {
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let filters = ec2::filters(query, "instance-id", "vpc-id");
-    let request = || aws.ec2().describe_instances().include_managed_resources(true).max_results(1000);
-    let instances = ec2_list!(aws, LIST, filters, request(), reservations)?
-        .flat_map(|reservation| reservation.instances.unwrap_or_default());
+    let reservations = ec2::with_managed(aws, async |managed| {
+        ec2_list!(
+            aws,
+            LIST,
+            filters.clone(),
+            aws.ec2().describe_instances().set_include_managed_resources(managed).max_results(1000),
+            reservations
+        )
+        .map(Vec::from_iter)
+    });
+    let instances = reservations.await?.into_iter().flat_map(|reservation| reservation.instances.unwrap_or_default());
     Ok(instances.filter_map(|instance| record(aws, &instance)).collect())
 }
 
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     if resource.managed_by.is_none() {
-        let request = aws
-            .ec2()
-            .describe_instance_attribute()
-            .instance_id(&resource.id)
-            .attribute(InstanceAttributeName::DisableApiTermination);
-        let Some(reply) = aws.call(&READ_PROTECTION, || request.clone().send()).await? else {
-            return Ok(Vec::new());
-        };
-        resource.protection =
-            protected_if(reply.disable_api_termination().and_then(AttributeBooleanValue::value) == Some(true));
+        let Some([termination, stop]) = protections(aws, &resource.id).await? else { return Ok(Vec::new()) };
+        resource.protection = protected_if(termination || stop);
     }
     Ok(vec![resource])
 }
 
+/// Against termination and against a stop. Either refuses a terminate.
+async fn protections(aws: &Aws, id: &str) -> Result<Option<[bool; 2]>> {
+    let read = async |attribute: InstanceAttributeName| {
+        aws.call(&READ_PROTECTION, || {
+            aws.ec2().describe_instance_attribute().instance_id(id).attribute(attribute.clone()).send()
+        })
+        .await
+    };
+    let (termination, stop) = tokio::try_join!(
+        read(InstanceAttributeName::DisableApiTermination),
+        read(InstanceAttributeName::DisableApiStop)
+    )?;
+    let is_on = |value: Option<AttributeBooleanValue>| value.and_then(|it| it.value) == Some(true);
+    Ok(termination
+        .zip(stop)
+        .map(|(termination, stop)| [is_on(termination.disable_api_termination), is_on(stop.disable_api_stop)]))
+}
+
 async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
     let off = || AttributeBooleanValue::builder().value(false).build();
-    aws.change(&UNPROTECT, || {
-        aws.ec2().modify_instance_attribute().instance_id(&owned.id).disable_api_termination(off()).send()
-    })
-    .await
+    let Some([termination, stop]) = protections(aws, &owned.id).await? else { return Ok(Reply::AlreadyGone) };
+    let request = || aws.ec2().modify_instance_attribute().instance_id(&owned.id);
+    // One call changes one attribute.
+    if termination {
+        aws.change(&UNPROTECT, || request().disable_api_termination(off()).send()).await?;
+    }
+    if stop {
+        aws.change(&UNPROTECT, || request().disable_api_stop(off()).send()).await?;
+    }
+    Ok(Reply::Accepted)
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -1,4 +1,7 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::aws::prelude::*;
+use crate::aws::s3::bucket;
 
 pub static KIND: Kind = Kind::ec2("launch-template", "lt-", Role::Other, Found::ByTag)
     .known_as("ec2:launch-template", "EC2::LaunchTemplate")
@@ -21,8 +24,16 @@ pub fn deleter() -> Deleter {
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     // It has no filter by id.
-    let request = aws.ec2().describe_launch_templates().include_managed_resources(true).max_results(200);
-    Ok(pages!(aws, LIST, request, launch_templates)?
+    let templates = ec2::with_managed(aws, async |managed| {
+        pages!(
+            aws,
+            LIST,
+            aws.ec2().describe_launch_templates().set_include_managed_resources(managed).max_results(200),
+            launch_templates
+        )
+    });
+    Ok(templates
+        .await?
         .iter()
         .map(|template| {
             let mut resource = ec2::record(&KIND, template.launch_template_id(), None, template.tags());
@@ -53,9 +64,20 @@ async fn read_links(aws: &Aws, template: &Resource) -> Result<Vec<Link>> {
                 data.iam_instance_profile().into_iter().flat_map(|profile| [profile.arn(), profile.name()]).flatten(),
             );
             resource.link(Relation::Carries, &key_pair::KIND, data.key_name());
+            resource.link(Relation::ReadsFrom, &bucket::KIND, data.user_data().and_then(state_store));
             resource.link(Relation::Carries, &image::KIND, data.image_id().filter(|id| image::KIND.has_id(id)));
         }
     }))
+}
+
+/// Where kOps keeps the cluster's state, if a node's start-up script says so in plain text.
+fn state_store(user_data: &str) -> Option<String> {
+    let script = String::from_utf8(BASE64_STANDARD.decode(user_data).ok()?).ok()?;
+    script
+        .lines()
+        .find_map(|line| line.strip_prefix("ConfigBase: "))
+        .map(|url| url.trim().to_owned())
+        .filter(|url| url.starts_with("s3://"))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -27,6 +27,7 @@ pub mod spot_request;
 pub mod subnet;
 pub mod transit_gateway_attachment;
 pub mod volume;
+pub mod volume_snapshot;
 pub mod vpc;
 pub mod vpc_endpoint;
 pub mod vpn_gateway_attachment;
@@ -115,6 +116,23 @@ pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
         let patterns = marks::keys_for("*").into_iter().chain(marks::NAME_KEYS.map(str::to_owned));
         calls.push(Some(vec![Filter::builder().name("key").set_values(Some(patterns.collect())).build()]));
     }
+    index(aws, calls).await
+}
+
+/// The tags whose value is one of these names, and the `Name` tags and marks that hold one.
+pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
+    let filter = |name: &str, values: Vec<String>| Filter::builder().name(name).set_values(Some(values)).build();
+    let within: Vec<String> = clusters.iter().map(|name| format!("*{}*", literal(name))).collect();
+    let naming_keys = marks::NAME_KEYS.into_iter().chain(["Name"]).map(str::to_owned).collect();
+    // A longer name has more on one side or the other, and the cluster's own many tags need not be read again.
+    let longer = clusters.iter().flat_map(|name| [format!("*?{}*", literal(name)), format!("{}?*", literal(name))]);
+    let mut calls = any_of("value", clusters);
+    calls.push(Some(vec![filter("key", longer.flat_map(|name| marks::keys_for(&name)).collect())]));
+    calls.push(Some(vec![filter("key", naming_keys), filter("value", within)]));
+    index(aws, calls).await
+}
+
+async fn index(aws: &Aws, calls: Calls) -> Result<Vec<Tagged>> {
     let request = aws.ec2().describe_tags().max_results(1000);
     let lists = try_join_all(
         calls.into_iter().map(async |filters| pages!(aws, LIST_TAGS, request.clone().set_filters(filters), tags)),
@@ -146,10 +164,24 @@ pub fn note_owner(aws: &Aws, resource: &mut Resource, owner: Option<&str>) {
 /// What EKS Auto Mode manages goes only with its cluster.
 pub fn note_operator(aws: &Aws, resource: &mut Resource, operator: Option<&OperatorResponse>) {
     let Some(operator) = operator.filter(|operator| operator.managed() == Some(true)) else { return };
-    resource.managed_by =
-        Some(Manager { name: operator.principal().unwrap_or("an AWS service").to_owned(), may_leave: false });
+    note_manager(aws, resource, operator.principal().unwrap_or("an AWS service"));
+}
+
+pub fn note_manager(aws: &Aws, resource: &mut Resource, principal: &str) {
+    resource.managed_by = Some(Manager { name: principal.to_owned(), may_leave: false });
     let cluster = resource.tag("eks:eks-cluster-name").map(|name| eks_cluster::arn(aws, name));
     resource.link(Relation::DiesWith, &eks_cluster::KIND, cluster);
+}
+
+/// Lists with `IncludeManagedResources`, or without it where a partition does not know that parameter.
+pub async fn with_managed<T>(aws: &Aws, list: impl AsyncFn(Option<bool>) -> Result<T>) -> Result<T> {
+    match list(aws.knows_managed_resources.get().then_some(true)).await {
+        Err(failure) if failure.code == "UnknownParameter" => {
+            aws.knows_managed_resources.set(false);
+            list(None).await
+        }
+        listed => listed,
+    }
 }
 
 /// The SDK's enums miss some spellings that EC2 really sends, so states are compared as words.

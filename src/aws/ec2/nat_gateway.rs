@@ -32,6 +32,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ..ec2::record(&KIND, gateway.nat_gateway_id(), gateway.vpc_id(), gateway.tags())
             };
             resource.link(Relation::Needs, &subnet::KIND, gateway.subnet_id());
+            // A regional gateway has a route table of its own.
+            resource.link_from(Relation::DiesWith, &route_table::KIND, gateway.route_table_id());
             for address in gateway.nat_gateway_addresses() {
                 resource.link(Relation::Needs, &elastic_ip::KIND, address.allocation_id());
                 resource.link(

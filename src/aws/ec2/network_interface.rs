@@ -53,10 +53,12 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
     let node = resource.tag("node.k8s.amazonaws.com/instance_id").map(str::to_owned);
     let description = interface.description().unwrap_or_default();
     if interface.requester_managed() != Some(true) {
+        let by_cilium =
+            description.strip_prefix("Cilium-CNI (").and_then(|rest| rest.strip_suffix(')')).map(str::to_owned);
         resource.link(
             Relation::MadeBy,
             &instance::KIND,
-            node.filter(|node| description.strip_prefix("aws-K8S-") == Some(node)),
+            node.filter(|node| description.strip_prefix("aws-K8S-") == Some(node)).or(by_cilium),
         );
     }
     ec2::note_owner(aws, &mut resource, interface.owner_id());
@@ -68,6 +70,8 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
             super::managers::note(aws, &mut resource, description, interface_type);
             ec2::note_operator(aws, &mut resource, interface.operator());
         }
+        // Where it is attached, its instance tells whose it is. Every Cilium that was given no name says `default`.
+        resource.answers_to.extend(resource.tag(marks::CILIUM).filter(|name| *name != "default").map(str::to_owned));
         return resource;
     }
     resource.state = State::InUse;
@@ -102,8 +106,12 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
         ),
         _ => ec2::filters(query, "network-interface-id", "vpc-id"),
     };
-    let request = || aws.ec2().describe_network_interfaces().include_managed_resources(true).max_results(1000);
-    Ok(ec2_list!(aws, LIST, filters, request(), network_interfaces)?.map(|interface| record(aws, &interface)).collect())
+    let interfaces = ec2::with_managed(aws, async |managed| {
+        let request =
+            || aws.ec2().describe_network_interfaces().set_include_managed_resources(managed).max_results(1000);
+        ec2_list!(aws, LIST, filters.clone(), request(), network_interfaces).map(Vec::from_iter)
+    });
+    Ok(interfaces.await?.iter().map(|interface| record(aws, interface)).collect())
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -27,7 +27,15 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             resource.state = deleting_if(ec2::is_state(status, &["deleting"]));
             let sides = [peering.requester_vpc_info(), peering.accepter_vpc_info()];
             resource.link(Relation::Needs, &vpc::KIND, sides.into_iter().filter_map(|side| side?.vpc_id()));
-            (!ec2::is_state(status, &["deleted", "rejected", "failed", "expired"])).then_some(resource)
+            // Anyone can request one. It connects nothing, and only its requester can delete it.
+            let by_a_stranger = peering
+                .requester_vpc_info()
+                .and_then(|side| side.owner_id())
+                .is_some_and(|owner| owner != aws.account.id);
+            let is_only_asked_for =
+                by_a_stranger && ec2::is_state(status, &["initiating-request", "pending-acceptance"]);
+            (!is_only_asked_for && !ec2::is_state(status, &["deleted", "rejected", "failed", "expired"]))
+                .then_some(resource)
         })
         .collect())
 }

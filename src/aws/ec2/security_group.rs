@@ -9,10 +9,17 @@ const GONE: &[&str] = &["InvalidGroup.NotFound"];
 const STALE_RULES: &[&str] = &["InvalidPermission.NotFound", "InvalidSecurityGroupRuleId.NotFound"];
 const LIST: Op = Op::new("ec2", "DescribeSecurityGroups");
 const LIST_RULES: Op = Op::new("ec2", "DescribeSecurityGroupRules").gone(GONE);
+const LIST_ASSOCIATIONS: Op = Op::new("ec2", "DescribeSecurityGroupVpcAssociations");
 const REVOKE_INGRESS: Op = Op::new("ec2", "RevokeSecurityGroupIngress").gone(GONE).blocked(STALE_RULES);
 const REVOKE_EGRESS: Op = Op::new("ec2", "RevokeSecurityGroupEgress").gone(GONE).blocked(STALE_RULES);
 const DELETE: Op =
     Op::new("ec2", "DeleteSecurityGroup").gone(GONE).blocked(&["DependencyViolation", "InvalidGroup.InUse"]);
+
+/// The alias of the balancer that the cloud controller wrote a rule with this description for.
+fn opened_for(description: &str) -> Option<String> {
+    let (sort, balancer) = description.strip_prefix("kubernetes.io/rule/nlb/")?.split_once('=')?;
+    matches!(sort, "client" | "health").then(|| load_balancer::called(balancer))
+}
 
 /// Revokes by rule id, so that no other rule on the same ports is touched.
 pub async fn revoke(aws: &Aws, group: &Resource, doomed: &[Owned]) -> Result<Reply> {
@@ -27,7 +34,11 @@ pub async fn revoke(aws: &Aws, group: &Resource, doomed: &[Owned]) -> Result<Rep
     let (mut ingress, mut egress) = (Vec::new(), Vec::new());
     for rule in rules {
         let named = rule.referenced_group_info().and_then(|named| named.group_id());
-        if rule.group_id() == Some(&group.id) && doomed.iter().any(|owned| Some(owned.id.as_str()) == named) {
+        let opened_for = rule.description().and_then(opened_for);
+        let is_for = |owned: &Owned| {
+            Some(owned.id.as_str()) == named || opened_for.as_ref().is_some_and(|balancer| owned.goes_by(balancer))
+        };
+        if rule.group_id() == Some(&group.id) && doomed.iter().any(is_for) {
             if rule.is_egress() == Some(true) { &mut egress } else { &mut ingress }.extend(rule.security_group_rule_id);
         }
     }
@@ -46,7 +57,7 @@ pub async fn revoke(aws: &Aws, group: &Resource, doomed: &[Owned]) -> Result<Rep
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, REVOKE_INGRESS, REVOKE_EGRESS, LIST, LIST_RULES];
+    const OPS: &[Op] = &[DELETE, REVOKE_INGRESS, REVOKE_EGRESS, LIST, LIST_RULES, LIST_ASSOCIATIONS];
     Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
@@ -65,6 +76,12 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.built_in = group.group_name() == Some("default");
             ec2::note_owner(aws, &mut resource, group.owner_id());
             for rule in group.ip_permissions().iter().chain(group.ip_permissions_egress()) {
+                let descriptions = rule
+                    .ip_ranges()
+                    .iter()
+                    .map(|range| range.description())
+                    .chain(rule.ipv6_ranges().iter().map(|range| range.description()));
+                resource.link(Relation::OpensTo, &load_balancer::KIND, descriptions.flatten().filter_map(opened_for));
                 resource.link(
                     Relation::Names,
                     &KIND,
@@ -82,7 +99,35 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DELETE, || aws.ec2().delete_security_group().group_id(&owned.id).send()).await
+    match aws.change(&DELETE, || aws.ec2().delete_security_group().group_id(&owned.id).send()).await {
+        Err(refusal) if refusal.class == Class::Blocked => Err(match other_vpc(aws, owned).await {
+            Some(vpc) => Failure {
+                class: Class::Fatal,
+                message: format!("{} is also associated with {vpc}; disassociate it there", owned.id),
+                ..refusal
+            },
+            None => refusal,
+        }),
+        reply => reply,
+    }
+}
+
+/// No waiting ends this holder, and no other list shows it. If it cannot be read, the refusal stands as it is.
+async fn other_vpc(aws: &Aws, group: &Owned) -> Option<String> {
+    let filters = ec2::any_of("group-id", std::slice::from_ref(&group.id));
+    let found = ec2_list!(
+        aws,
+        LIST_ASSOCIATIONS,
+        filters,
+        aws.ec2().describe_security_group_vpc_associations(),
+        security_group_vpc_associations
+    );
+    found
+        .ok()?
+        .find(|it| {
+            it.group_id() == Some(&group.id) && it.vpc_id != group.vpc && ec2::is_state(it.state(), &["associated"])
+        })?
+        .vpc_id
 }
 
 async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {

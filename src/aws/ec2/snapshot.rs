@@ -4,7 +4,7 @@ pub static KIND: Kind = Kind::ec2("snapshot", "snap-", Role::Other, Found::ByTag
     .known_as("ec2:snapshot", "")
     .linking_to(&[(Relation::Needs, &kms_key::KIND)]);
 
-const LIST: Op = Op::new("ec2", "DescribeSnapshots");
+pub const LIST: Op = Op::new("ec2", "DescribeSnapshots");
 const DELETE: Op =
     Op::new("ec2", "DeleteSnapshot").gone(&["InvalidSnapshot.NotFound"]).blocked(&["InvalidSnapshot.InUse"]);
 

@@ -22,7 +22,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             resource.created = time(request.create_time());
             resource.link_from(Relation::MadeBy, &instance::KIND, request.instance_id());
             // Every spot instance has a one-time request behind it, which launches no more and closes by itself.
-            (ec2::is_state(request.r#type(), &["persistent"]) || !resource.tags.is_empty()).then_some(resource)
+            (ec2::is_state(request.r#type(), &["persistent"]) || !marks::read(&resource).is_empty()).then_some(resource)
         })
         .collect())
 }

@@ -1,6 +1,6 @@
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind::ec2("volume", "vol-", Role::Supply, Found::ByTag)
+pub static KIND: Kind = Kind { can_snapshot: true, ..Kind::ec2("volume", "vol-", Role::Supply, Found::ByTag) }
     .known_as("ec2:volume", "EC2::Volume")
     .linking_to(&[(Relation::Needs, &kms_key::KIND)])
     .linked_from(&[&instance::KIND]);
@@ -15,20 +15,19 @@ fn backs_a_persistent_volume(resource: &Resource) -> bool {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST];
+    const OPS: &[Op] = &[DELETE, LIST, volume_snapshot::CREATE, snapshot::LIST];
     Deleter::new(&KIND, OPS, list, delete)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let filters = ec2::filters(query, "volume-id", "");
-    let volumes = ec2_list!(
-        aws,
-        LIST,
-        filters,
-        aws.ec2().describe_volumes().include_managed_resources(true).max_results(500),
-        volumes
-    )?;
+    let volumes = ec2::with_managed(aws, async |managed| {
+        let request = || aws.ec2().describe_volumes().set_include_managed_resources(managed).max_results(500);
+        ec2_list!(aws, LIST, filters.clone(), request(), volumes).map(Vec::from_iter)
+    });
     Ok(volumes
+        .await?
+        .into_iter()
         .filter(|volume| !ec2::is_state(volume.state(), &["deleted"]))
         .map(|volume| {
             let mut resource = ec2::record(&KIND, volume.volume_id(), None, volume.tags());
@@ -37,6 +36,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.data = backs_a_persistent_volume(&resource).then_some(Data::Live);
             resource.monthly_usd = f64::from(volume.size().unwrap_or(0))
                 * prices::volume_gb(volume.volume_type().map_or("", |found| found.as_str()));
+            resource.facts.handles =
+                vec![text(volume.availability_zone()), text(volume.volume_type().map(|found| found.as_str()))];
             resource.link(Relation::Needs, &kms_key::KIND, volume.kms_key_id());
             for attachment in
                 volume.attachments().iter().filter(|attachment| !ec2::is_state(attachment.state(), &["detached"]))

@@ -11,7 +11,7 @@ pub static KIND: Kind = Kind {
 const GONE: &[&str] = &["MountTargetNotFound", "FileSystemNotFound"];
 const LIST: Op = Op::new("elasticfilesystem", "DescribeMountTargets").gone(GONE);
 const DELETE: Op = Op::new("elasticfilesystem", "DeleteMountTarget")
-    .gone(GONE)
+    .gone(&["MountTargetNotFound"])
     .blocked(&["DependencyTimeout", "IncorrectMountTargetState"]);
 
 pub fn deleter() -> Deleter {

@@ -15,7 +15,7 @@ pub fn deleter() -> Deleter {
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let names = async |cluster: &str| pages!(aws, LIST, aws.eks().list_addons().cluster_name(cluster), addons);
-    eks::children(query, names, async |cluster: &str, name: &str| {
+    eks::children(aws, query, names, async |cluster: &str, name: &str| {
         let reply =
             aws.call(&DESCRIBE, || aws.eks().describe_addon().cluster_name(cluster).addon_name(name).send()).await?;
         Ok(reply.and_then(|reply| reply.addon).map(|addon| {

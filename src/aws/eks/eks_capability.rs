@@ -21,7 +21,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
         let summaries = pages!(aws, LIST, aws.eks().list_capabilities().cluster_name(cluster), capabilities)?;
         Ok(summaries.into_iter().filter_map(|summary| summary.capability_name).collect())
     };
-    eks::children(query, names, async |cluster: &str, name: &str| {
+    eks::children(aws, query, names, async |cluster: &str, name: &str| {
         let reply = aws
             .call(&DESCRIBE, || aws.eks().describe_capability().cluster_name(cluster).capability_name(name).send())
             .await?;

@@ -29,8 +29,21 @@ pub fn arn(aws: &Aws, name: &str) -> String {
 
 /// The group that EKS made for the cluster.
 pub async fn group_of(aws: &Aws, name: &str) -> Result<String> {
-    let reply = aws.call(&DESCRIBE, || aws.eks().describe_cluster().name(name).send()).await?;
-    Ok(reply.and_then(|reply| reply.cluster?.resources_vpc_config?.cluster_security_group_id).unwrap_or_default())
+    Ok(describe(aws, name)
+        .await?
+        .and_then(|cluster| cluster.resources_vpc_config?.cluster_security_group_id)
+        .unwrap_or_default())
+}
+
+async fn describe(aws: &Aws, name: &str) -> Result<Option<Cluster>> {
+    Ok(aws.call(&DESCRIBE, || aws.eks().describe_cluster().name(name).send()).await?.and_then(|reply| reply.cluster))
+}
+
+/// Whether it is known to be gone, going or failed.
+pub async fn is_defunct(aws: &Aws, name: &str) -> bool {
+    describe(aws, name)
+        .await
+        .is_ok_and(|found| found.is_none_or(|it| ec2::is_state(it.status(), &["DELETING", "FAILED"])))
 }
 
 fn stub(aws: &Aws, name: &str) -> Resource {
@@ -99,7 +112,15 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     .await
 }
 
+/// Protection binds only a cluster that has become active, and only such a one can be updated.
+fn is_bound(cluster: &Cluster) -> bool {
+    cluster.deletion_protection() == Some(true) && !ec2::is_state(cluster.status(), &["CREATING", "FAILED"])
+}
+
 async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    if !describe(aws, owned.api_name()).await?.is_some_and(|cluster| is_bound(&cluster)) {
+        return Ok(Reply::AlreadyGone);
+    }
     aws.change(&UNPROTECT, || {
         aws.eks().update_cluster_config().name(owned.api_name()).deletion_protection(false).send()
     })
@@ -107,5 +128,11 @@ async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DELETE, || aws.eks().delete_cluster().name(owned.api_name()).send()).await
+    match aws.change(&DELETE, || aws.eks().delete_cluster().name(owned.api_name()).send()).await {
+        // Lifting the protection takes a while, and the wording of the refusal meanwhile is not documented.
+        Err(refusal) if refusal.code == "InvalidRequestException" && owned.protection == Protection::On => {
+            Err(Failure { class: Class::Blocked, ..refusal })
+        }
+        reply => reply,
+    }
 }

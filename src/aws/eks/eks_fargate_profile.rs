@@ -26,7 +26,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let names = async |cluster: &str| {
         pages!(aws, LIST, aws.eks().list_fargate_profiles().cluster_name(cluster), fargate_profile_names)
     };
-    eks::children(query, names, async |cluster: &str, name: &str| {
+    eks::children(aws, query, names, async |cluster: &str, name: &str| {
         let reply = aws
             .call(&DESCRIBE, || {
                 aws.eks().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send()

@@ -22,7 +22,7 @@ pub fn deleter() -> Deleter {
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let names = async |cluster: &str| pages!(aws, LIST, aws.eks().list_nodegroups().cluster_name(cluster), nodegroups);
-    eks::children(query, names, async |cluster: &str, name: &str| {
+    eks::children(aws, query, names, async |cluster: &str, name: &str| {
         let reply = aws
             .call(&DESCRIBE, || aws.eks().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send())
             .await?;
@@ -42,6 +42,11 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 Relation::DiesWith,
                 &auto_scaling_group::KIND,
                 scaling_groups.iter().filter_map(|scaling| scaling.name()),
+            );
+            resource.link_from(
+                Relation::DiesWith,
+                &security_group::KIND,
+                group.resources().and_then(|resources| resources.remote_access_security_group()),
             );
             resource.link(Relation::Needs, &subnet::KIND, group.subnets());
             resource.link(Relation::Needs, &iam_role::KIND, group.node_role());

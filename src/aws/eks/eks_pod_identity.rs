@@ -19,7 +19,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             pages!(aws, LIST, aws.eks().list_pod_identity_associations().cluster_name(cluster), associations)?;
         Ok(summaries.into_iter().filter_map(|summary| summary.association_id).collect())
     };
-    eks::children(query, ids, async |cluster: &str, id: &str| {
+    eks::children(aws, query, ids, async |cluster: &str, id: &str| {
         let reply = aws
             .call(&DESCRIBE, || {
                 aws.eks().describe_pod_identity_association().cluster_name(cluster).association_id(id).send()

@@ -20,9 +20,11 @@ pub const DELETERS: &[fn() -> Deleter] = &[
     eks_pod_identity::deleter,
 ];
 
-pub const GONE: &[&str] = &["ResourceNotFoundException", "ClientException: no cluster found"];
-/// Not every partition has every feature.
-pub const GONE_OR_UNKNOWN: &[&str] = &[GONE[0], GONE[1], "UnknownOperationException"];
+pub const MISSING: &str = "ResourceNotFoundException";
+/// Not every partition has every feature, and EKS answers an operation that it lacks as if it were denied.
+pub const UNKNOWN: &str = "AccessDeniedException: unable to determine service/operation";
+pub const GONE: &[&str] = &[MISSING];
+pub const GONE_OR_UNKNOWN: &[&str] = &[MISSING, UNKNOWN];
 pub const BUSY: &[&str] = &["ResourceInUseException"];
 /// These ARNs go on with the child's name, which saves listing its siblings.
 const NAMED_IN_ARN: [&str; 4] = [":nodegroup/", ":fargateprofile/", ":addon/", ":podidentityassociation/"];
@@ -33,6 +35,7 @@ pub fn cluster_of(child: &Resource) -> &str {
 
 /// Describes each child that the query is about, by its cluster and name.
 pub async fn children(
+    aws: &Aws,
     query: &Query,
     names: impl AsyncFn(&str) -> Result<Vec<String>>,
     describe: impl AsyncFn(&str, &str) -> Result<Option<Resource>>,
@@ -44,7 +47,12 @@ pub async fn children(
     let clusters: BTreeSet<&str> = unnamed.into_iter().map(|arn| path_part(arn, 1)).collect();
     let mut children = gather(clusters, async |cluster: &str| {
         let cluster = cluster.to_owned();
-        Ok(names(&cluster).await?.into_iter().map(move |name| (cluster.clone(), name)))
+        let listed = match names(&cluster).await {
+            // Such a cluster may refuse the question, and has no child that could stop its delete.
+            Err(failure) if failure.class == Class::Fatal && eks_cluster::is_defunct(aws, &cluster).await => Vec::new(),
+            listed => listed?,
+        };
+        Ok(listed.into_iter().map(move |name| (cluster.clone(), name)))
     })
     .await?;
     children.extend(named.into_iter().map(|arn| (path_part(arn, 1).to_owned(), path_part(arn, 2).to_owned())));

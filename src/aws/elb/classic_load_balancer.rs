@@ -7,7 +7,7 @@ pub static KIND: Kind = Kind::new("classic-load-balancer", "elb", Role::Balancin
 const GONE: &[&str] = &["LoadBalancerNotFound"];
 const LIST: Op = Op::new("elb", "DescribeLoadBalancers");
 const READ_TAGS: Op = Op::new("elb", "DescribeTags").gone(GONE);
-const DELETE: Op = Op::new("elb", "DeleteLoadBalancer").gone(GONE);
+const DELETE: Op = Op::new("elb", "DeleteLoadBalancer");
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, READ_TAGS];

@@ -5,7 +5,7 @@ pub static KIND: Kind = Kind::new("listener", "elb", Role::Balancing, Found::Und
 
 const GONE: &[&str] = &["ListenerNotFound", "LoadBalancerNotFound"];
 const LIST: Op = Op::new("elbv2", "DescribeListeners").gone(GONE);
-const DELETE: Op = Op::new("elbv2", "DeleteListener").gone(GONE).blocked(&["ResourceInUse"]);
+const DELETE: Op = Op::new("elbv2", "DeleteListener").gone(&["ListenerNotFound"]).blocked(&["ResourceInUse"]);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, elb::READ_TAGS];

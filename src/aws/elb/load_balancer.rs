@@ -19,6 +19,11 @@ const UNPROTECT: Op = Op::new("elbv2", "ModifyLoadBalancerAttributes").gone(GONE
 const DELETE: Op = Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]);
 const PROTECTION: &str = "deletion_protection.enabled";
 
+/// The alias by which a rule's description refers to it.
+pub fn called(name: &str) -> String {
+    format!("balancer {name}")
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_PROTECTION, elb::READ_TAGS];
     Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect)
@@ -36,7 +41,12 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     let records = balancers.iter().map(|balancer| {
         let mut resource = Resource {
             name: balancer.load_balancer_name.clone(),
-            aliases: balancer.dns_name().map(dns::target).into_iter().collect(),
+            aliases: balancer
+                .dns_name()
+                .map(dns::target)
+                .into_iter()
+                .chain(balancer.load_balancer_name().map(called))
+                .collect(),
             vpc: balancer.vpc_id.clone(),
             created: time(balancer.created_time()),
             monthly_usd: prices::BALANCER,

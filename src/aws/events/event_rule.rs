@@ -26,7 +26,7 @@ async fn targets(aws: &Aws, rule: &Resource) -> Result<Vec<Target>> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).reading_links(read_links)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).reading_links(read_links)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {

@@ -10,7 +10,7 @@ pub static KIND: Kind = iam::kind("iam-policy", Role::Other)
 
 /// Never listed or deleted: it appears only as a holder.
 static GROUP: Kind = iam::kind("iam-group", Role::Other);
-const LIST: Op = iam::op("ListPolicies");
+const LIST: Op = iam::list("ListPolicies");
 const READ_TAGS: Op = iam::op("ListPolicyTags");
 const LIST_HOLDERS: Op = iam::op("ListEntitiesForPolicy");
 const LIST_VERSIONS: Op = iam::op("ListPolicyVersions");

@@ -4,7 +4,7 @@ pub static KIND: Kind = iam::kind("iam-role", Role::Supply)
     .known_as("iam:role", "IAM::Role")
     .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
 
-const LIST: Op = iam::op("ListRoles");
+const LIST: Op = iam::list("ListRoles");
 const READ_TAGS: Op = iam::op("ListRoleTags");
 const LIST_ATTACHED: Op = iam::op("ListAttachedRolePolicies");
 const LIST_INLINE: Op = iam::op("ListRolePolicies");
@@ -25,6 +25,16 @@ async fn attached_policies(aws: &Aws, role: &str) -> Result<Vec<String>> {
     Ok(policies.into_iter().filter_map(|policy| policy.policy_arn).collect())
 }
 
+/// The OIDC providers that a trust policy names. IAM sends it URL-encoded.
+fn providers_in(policy: &str) -> Vec<String> {
+    let policy = percent_encoding::percent_decode_str(policy).decode_utf8_lossy();
+    policy
+        .split('"')
+        .filter(|word| word.starts_with("arn:") && word.contains(":oidc-provider/"))
+        .map(str::to_owned)
+        .collect()
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[
         DELETE,
@@ -36,8 +46,9 @@ pub fn deleter() -> Deleter {
         LIST_ATTACHED,
         LIST_INLINE,
         LIST_PROFILES,
+        details::READ,
     ];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Own).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -47,9 +58,15 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .iter()
         .filter(|role| !["/aws-service-role/", "/aws-reserved/"].iter().any(|path| role.path().starts_with(path)));
     Ok(deletable
-        .map(|role| Resource {
-            created: time(role.create_date()),
-            ..Resource::named(&KIND, role.arn(), role.role_name())
+        .map(|role| {
+            let mut resource =
+                Resource { created: time(role.create_date()), ..Resource::named(&KIND, role.arn(), role.role_name()) };
+            resource.link(
+                Relation::Trusts,
+                &oidc_provider::KIND,
+                providers_in(&text(role.assume_role_policy_document())),
+            );
+            resource
         })
         .collect())
 }

@@ -4,7 +4,7 @@ pub static KIND: Kind = iam::kind("iam-user", Role::Other)
     .known_as("iam:user", "IAM::User")
     .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
 
-const LIST: Op = iam::op("ListUsers");
+const LIST: Op = iam::list("ListUsers");
 const READ_TAGS: Op = iam::op("ListUserTags");
 const LIST_KEYS: Op = iam::op("ListAccessKeys");
 const LIST_ATTACHED: Op = iam::op("ListAttachedUserPolicies");
@@ -40,8 +40,9 @@ pub fn deleter() -> Deleter {
         LIST_CERTIFICATES,
         LIST_SSH_KEYS,
         LIST_CREDENTIALS,
+        details::READ,
     ];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Own).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {

@@ -5,7 +5,7 @@ pub static KIND: Kind = iam::kind("instance-profile", Role::Supply)
     .known_as("iam:instance-profile", "IAM::InstanceProfile")
     .linking_to(&[(Relation::Carries, &iam_role::KIND)]);
 
-const LIST: Op = iam::op("ListInstanceProfiles");
+const LIST: Op = iam::list("ListInstanceProfiles");
 const READ_TAGS: Op = iam::op("GetInstanceProfile");
 pub const REMOVE_ROLE: Op = iam::op("RemoveRoleFromInstanceProfile");
 const DELETE: Op = iam::op("DeleteInstanceProfile");

@@ -1,5 +1,6 @@
 //! What IAM's kinds share.
 
+pub mod details;
 pub mod iam_policy;
 pub mod iam_role;
 pub mod iam_user;
@@ -13,6 +14,11 @@ pub const DELETERS: &[fn() -> Deleter] =
 
 pub const fn kind(name: &'static str, role: Role) -> Kind {
     Kind { global: true, ..Kind::new(name, "iam", role, Found::OneByOne) }
+}
+
+/// A list of all names no entity, so none can be missing.
+pub const fn list(name: &'static str) -> Op {
+    Op::new("iam", name)
 }
 
 pub const fn op(name: &'static str) -> Op {

@@ -8,7 +8,7 @@ pub static KIND: Kind = Kind {
 }
 .linking_to(&[(Relation::PartOf, &eks_cluster::KIND)]);
 
-const LIST: Op = iam::op("ListOpenIDConnectProviders");
+const LIST: Op = iam::list("ListOpenIDConnectProviders");
 const DESCRIBE: Op = iam::op("GetOpenIDConnectProvider");
 const DELETE: Op = iam::op("DeleteOpenIDConnectProvider");
 

@@ -1,5 +1,7 @@
 //! A key is scheduled for deletion, and counts as gone once its aliases have followed.
 
+use std::collections::HashMap;
+
 use aws_sdk_kms::types::{GrantListEntry, KeyMetadata};
 
 use crate::aws::prelude::*;
@@ -24,19 +26,27 @@ const DELETE: Op =
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE, READ_TAGS, LIST_GRANTS, kms_alias::LIST, kms_alias::DELETE];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     let keys = pages!(aws, LIST, aws.kms().list_keys().limit(1000), keys, set_marker, next_marker)?;
     let aliases = if keys.is_empty() { Vec::new() } else { kms_alias::all(aws).await? };
+    let mut by_key: HashMap<String, Vec<String>> = HashMap::new();
+    for alias in &aliases {
+        alias
+            .links
+            .iter()
+            .for_each(|key| by_key.entry(key.other.clone()).or_default().push(alias.api_name().to_owned()));
+    }
     Ok(keys
         .iter()
         .map(|key| {
             let mut resource =
                 Resource { data: Some(Data::Live), ..Resource::named(&KIND, text(key.key_arn()), &text(key.key_id())) };
-            let its_own = aliases.iter().filter(|alias| alias.links.iter().any(|link| resource.goes_by(&link.other)));
-            resource.facts.handles = its_own.map(|alias| alias.api_name().to_owned()).collect();
+            resource.facts.handles =
+                by_key.remove(resource.api_name()).into_iter().chain(by_key.remove(&resource.id)).flatten().collect();
+            resource.facts.other_names.clone_from(&resource.facts.handles);
             resource
         })
         .collect())

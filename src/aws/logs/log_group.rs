@@ -30,9 +30,27 @@ fn insights_of(name: &str) -> Option<&str> {
     ["application", "dataplane", "host", "performance", "prometheus"].contains(&part).then_some(cluster)
 }
 
+/// Those with one of these words in their name, or as a tag's value.
+pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
+    let by_name = gather(clusters, async |name: &String| {
+        pages!(aws, LIST, aws.logs().describe_log_groups().log_group_name_pattern(name), log_groups)
+    });
+    let (by_name, by_tag) = tokio::try_join!(by_name, other::tags_of_kind(aws, &KIND))?;
+    let names = by_name.into_iter().filter_map(|group| group.log_group_name);
+    let named = names.map(|name| Tagged {
+        id: aws.arn("logs", &format!("log-group:{name}")),
+        key: "Name".to_owned(),
+        value: name,
+    });
+    let tagged = by_tag
+        .into_iter()
+        .flat_map(|(id, tags)| tags.into_iter().map(move |(key, value)| Tagged { id: id.clone(), key, value }));
+    Ok(named.chain(tagged).collect())
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_TAGS, other::SEARCH];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).unprotecting(unprotect)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).unprotecting(unprotect)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -55,12 +73,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                     .into_iter()
                     .filter(|_| search.clusters.is_empty()),
             );
-            let tagged = other::search(aws, aws.tagging().get_resources().resource_type_filters("logs")).await?;
+            let tagged = other::marked(aws, search).await?;
             prefixes.extend(
-                tagged
-                    .iter()
-                    .filter(|(arn, tags)| arn.contains(":log-group:") && search.may_match(tags))
-                    .map(|(arn, _)| name_in(arn).to_owned()),
+                tagged.iter().filter(|(arn, _)| arn.contains(":log-group:")).map(|(arn, _)| name_in(arn).to_owned()),
             );
         }
         _ => drop(prefixes.insert(String::new())),

@@ -1,6 +1,8 @@
 //! A record is ours through its zone, or by what it points at. Its name alone proves nothing.
 
-use aws_sdk_route53::types::{Change, ChangeAction, ChangeBatch, HostedZone, ResourceRecordSet, RrType};
+use std::collections::{BTreeMap, HashMap};
+
+use aws_sdk_route53::types::{Change, ChangeAction, ChangeBatch, HostedZone, ResourceRecordSet};
 
 use crate::aws::prelude::*;
 use crate::rules::dns::Kinds;
@@ -22,68 +24,39 @@ static KINDS: Kinds = Kinds {
     with_host_name: &[&load_balancer::KIND, &classic_load_balancer::KIND],
 };
 
-const READ_ZONE: Op = Op::new("route53", "GetHostedZone").gone(hosted_zone::GONE);
-const LIST: Op = Op::new("route53", "ListResourceRecordSets").gone(hosted_zone::GONE);
-const DELETE: Op = Op::new("route53", "ChangeResourceRecordSets")
-    .gone(&["NoSuchHostedZone", "InvalidChangeBatch: not found"])
-    .blocked(&["InvalidChangeBatch"]);
-
-/// The list's token is the name, type and set identifier of the next record.
-async fn page(aws: &Aws, zone: &str, from: Option<&str>) -> Result<Option<(Vec<ResourceRecordSet>, Option<String>)>> {
-    let mut start = from.unwrap_or_default().splitn(3, ' ').map(|part| (!part.is_empty()).then(|| part.to_owned()));
-    let request = aws
-        .route53()
-        .list_resource_record_sets()
-        .hosted_zone_id(zone)
-        .set_start_record_name(start.next().flatten())
-        .set_start_record_type(start.next().flatten().map(|word| RrType::from(word.as_str())))
-        .set_start_record_identifier(start.next().flatten());
-    Ok(aws.call(&LIST, || request.clone().send()).await?.map(|page| {
-        let record_type = page.next_record_type().map_or("", RrType::as_str);
-        let next =
-            page.next_record_name().map(|name| format!("{name} {record_type} {}", text(page.next_record_identifier())));
-        (page.resource_record_sets, next)
-    }))
-}
-
-fn plain(set: &ResourceRecordSet) -> dns::Record {
-    dns::Record {
-        name: set.name().to_owned(),
-        record_type: set.r#type().as_str().to_owned(),
-        set_id: text(set.set_identifier()),
-        alias: set.alias_target().map(|target| dns::target(target.dns_name())),
-        values: set.resource_records().iter().map(|record| record.value().to_owned()).collect(),
-    }
-}
-
-async fn read_zone(aws: &Aws, zone: &HostedZone) -> Result<dns::Zone> {
-    let id = last_part(zone.id());
-    let private = zone.config().is_some_and(|config| config.private_zone());
-    let details =
-        if private { aws.call(&READ_ZONE, || aws.route53().get_hosted_zone().id(id).send()).await? } else { None };
-    let sets = all_pages(&LIST, async |token: Option<String>| page(aws, id, token.as_deref()).await).await?;
-    Ok(dns::Zone {
-        id: id.to_owned(),
-        name: dns::host(zone.name()),
-        private,
-        vpcs: details.iter().flat_map(|details| details.vpcs()).map(|vpc| text(vpc.vpc_id())).collect(),
-        records: sets.iter().map(plain).collect(),
-    })
-}
+const DELETE: Op =
+    Op::new("route53", "ChangeResourceRecordSets").gone(&["NoSuchHostedZone", "InvalidChangeBatch: not found"]);
+/// In a batch, one missing record means that none was deleted.
+const DELETE_MANY: Op = Op::new("route53", "ChangeResourceRecordSets").gone(&["NoSuchHostedZone"]);
+/// What Route 53 takes in one call.
+const MOST_VALUES: usize = 1000;
+const MOST_CHARACTERS: usize = 32_000;
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, READ_ZONE, hosted_zone::LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    const OPS: &[Op] = &[DELETE, zones::LIST, zones::READ_ZONE, hosted_zone::LIST];
+    Deleter { lists_likely: true, ..Deleter::new(&KIND, OPS, list, delete).batching(10_000, delete_many) }
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
-    let listed = hosted_zone::all(aws).await?;
-    let (mut zones, mut closed) = (Vec::new(), Vec::new());
-    for (zone, read) in
-        listed.iter().zip(futures::future::join_all(listed.iter().map(|zone| read_zone(aws, zone))).await)
-    {
-        match read {
-            Ok(zone) => zones.push(zone),
+/// A record that holds a private address can only be the cluster's in one of these.
+fn is_likely(zone: &HostedZone, search: &Search) -> bool {
+    let name = dns::host(zone.name());
+    zones::is_private(zone) || search.clusters.iter().any(|cluster| name.contains(cluster) || cluster.ends_with(&name))
+}
+
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    let mut listed = hosted_zone::all(aws).await?;
+    let are_many = listed.iter().map(zones::calls_to_read).sum::<usize>() > zones::FEW_CALLS;
+    let (mut read, mut stubs, count) = (Vec::new(), Vec::new(), listed.len());
+    if let (Query::Likely(search), true) = (query, are_many) {
+        listed.retain(|zone| is_likely(zone, search) || zones::unchanged(aws, zone).is_some());
+    }
+    let fresh_or_known = async |zone: &HostedZone| match zones::unchanged(aws, zone).filter(|_| are_many) {
+        Some(known) => Ok(known),
+        None => zones::read(aws, zone).await,
+    };
+    for (zone, result) in listed.iter().zip(futures::future::join_all(listed.iter().map(fresh_or_known)).await) {
+        match result {
+            Ok(zone) => read.push(zone),
             // Rights are often given zone by zone. One record stands for all that cannot be read.
             Err(failure) if failure.class == Class::Denied => {
                 let id = last_part(zone.id());
@@ -93,33 +66,91 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
                     ..Resource::new(&KIND, format!("{id}/*"))
                 };
                 all.link(Relation::ChildOf, &hosted_zone::KIND, [id]);
-                closed.push(all);
+                stubs.push(all);
             }
             Err(failure) => return Err(failure),
         }
     }
-    match closed.first().and_then(|first| first.unread.clone()) {
-        Some(failure) if zones.is_empty() => Err(failure),
-        _ => Ok([crate::rules::dns::resources(&KINDS, &zones, &aws.region), closed].concat()),
+    if listed.len() < count {
+        stubs.push(Resource { facts: Facts { is_the_rest: true, ..Facts::default() }, ..Resource::new(&KIND, "*") });
+    } else if let Some(failure) = stubs.first().and_then(|first| first.unread.clone()).filter(|_| read.is_empty()) {
+        return Err(failure);
+    }
+    let mut all = crate::rules::dns::resources(&KINDS, &read, &aws.region);
+    all.extend(stubs);
+    Ok(all)
+}
+
+fn held(owned: &Owned) -> Result<&dns::ZoneRecord> {
+    owned.facts.record.as_deref().ok_or_else(|| unsupported(&KIND, "delete"))
+}
+
+/// The executor scans again, and the record is judged anew.
+fn has_changed() -> Failure {
+    let failure =
+        Failure::fatal(&DELETE.iam_action(), "InvalidChangeBatch", "the record has changed since it was listed");
+    Failure { class: Class::Blocked, was_read: false, ..failure }
+}
+
+/// A delete must repeat the record exactly. Any other refusal, such as a protection's, is for good.
+async fn send(aws: &Aws, op: &Op, zone: &str, sets: Vec<ResourceRecordSet>) -> Result<Reply> {
+    let changes = sets
+        .into_iter()
+        .filter_map(|set| Change::builder().action(ChangeAction::Delete).resource_record_set(set).build().ok());
+    let batch = ChangeBatch::builder().set_changes(Some(changes.collect())).build().ok();
+    let request = aws.route53().change_resource_record_sets().hosted_zone_id(zone).set_change_batch(batch);
+    let reply = aws.change(op, || request.clone().send()).await;
+    zones::forget(aws, zone);
+    reply.map_err(|failure| if failure.message.contains("do not match") { has_changed() } else { failure })
+}
+
+async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    let dns::ZoneRecord { zone, record, .. } = held(owned)?;
+    zones::forget(aws, zone);
+    let start = format!("{} {} {}", record.name, record.record_type, record.set_id);
+    let sets = zones::page(aws, zone, Some(&start)).await?.map(|(sets, _)| sets).unwrap_or_default();
+    match sets.into_iter().find(|set| zones::plain(set).has_place_of(record)) {
+        None => Ok(Reply::AlreadyGone),
+        Some(set) if zones::plain(&set) != *record => Err(has_changed()),
+        Some(set) => send(aws, &DELETE, zone, vec![set]).await,
     }
 }
 
-/// A delete must repeat the record exactly. One that has changed since the scan is judged again.
-async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    let dns::ZoneRecord { zone, record, .. } =
-        &**owned.facts.record.as_ref().ok_or_else(|| unsupported(&KIND, "delete"))?;
-    let start = format!("{} {} {}", record.name, record.record_type, record.set_id);
-    let sets = page(aws, zone, Some(&start)).await?.map(|(sets, _)| sets).unwrap_or_default();
-    let Some(set) = sets.into_iter().find(|set| plain(set).has_place_of(record)) else {
-        return Ok(Reply::AlreadyGone);
-    };
-    if plain(&set) != *record {
-        DELETE.settle(Fault::new("InvalidChangeBatch", "the record has changed since it was listed"))?;
+async fn delete_many(aws: &Aws, batch: &[Owned]) -> Result<()> {
+    let mut by_zone: BTreeMap<&str, Vec<&Owned>> = BTreeMap::new();
+    for owned in batch {
+        by_zone.entry(&held(owned)?.zone).or_default().push(owned);
     }
-    let change = Change::builder().action(ChangeAction::Delete).resource_record_set(set).build().ok();
-    let batch = ChangeBatch::builder().set_changes(Some(change.into_iter().collect())).build().ok();
-    aws.change(&DELETE, || {
-        aws.route53().change_resource_record_sets().hosted_zone_id(zone).set_change_batch(batch.clone()).send()
-    })
-    .await
+    gather(by_zone, async |(zone, doomed): (&str, Vec<&Owned>)| delete_in(aws, zone, doomed).await.map(Some))
+        .await
+        .map(drop)
+}
+
+async fn delete_in(aws: &Aws, zone: &str, doomed: Vec<&Owned>) -> Result<()> {
+    if let [only] = doomed[..] {
+        return delete(aws, only).await.map(drop);
+    }
+    zones::forget(aws, zone);
+    let place = |record: &dns::Record| (record.name.clone(), record.record_type.clone(), record.set_id.clone());
+    let mut fresh: HashMap<_, _> =
+        zones::sets(aws, zone).await?.into_iter().map(|set| (place(&zones::plain(&set)), set)).collect();
+    let (mut calls, mut values, mut characters) = (vec![Vec::new()], 0, 0);
+    for owned in doomed {
+        let record = &held(owned)?.record;
+        let Some(set) = fresh.remove(&place(record)) else { continue };
+        if zones::plain(&set) != *record {
+            return Err(has_changed());
+        }
+        let size = (record.values.len().max(1), record.values.iter().map(String::len).sum::<usize>());
+        (values, characters) = (values + size.0, characters + size.1);
+        if values > MOST_VALUES || characters > MOST_CHARACTERS {
+            (values, characters) = size;
+            calls.push(Vec::new());
+        }
+        calls.last_mut().into_iter().for_each(|call| call.push(set.clone()));
+    }
+    for sets in calls.into_iter().filter(|sets| !sets.is_empty()) {
+        send(aws, &DELETE_MANY, zone, sets).await?;
+    }
+    Ok(())
 }

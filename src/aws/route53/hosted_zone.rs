@@ -11,6 +11,8 @@ pub static KIND: Kind = Kind {
 pub const GONE: &[&str] = &["NoSuchHostedZone"];
 pub const LIST: Op = Op::new("route53", "ListHostedZones");
 const READ_TAGS: Op = Op::new("route53", "ListTagsForResource").gone(GONE);
+const READ_MANY_TAGS: Op = Op::new("route53", "ListTagsForResources");
+const READ_DNSSEC: Op = Op::new("route53", "GetDNSSEC");
 const DELETE: Op = Op::new("route53", "DeleteHostedZone").gone(GONE).blocked(&["HostedZoneNotEmpty"]);
 
 /// Without those that another service, such as Cloud Map, keeps for itself.
@@ -21,29 +23,78 @@ pub async fn all(aws: &Aws) -> Result<Vec<HostedZone>> {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS];
+    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_MANY_TAGS, READ_DNSSEC];
     // It is probed only while it has records, and is then refused as not empty.
-    Deleter::new(&KIND, OPS, list, delete).probing(delete)
+    Deleter::new(&KIND, OPS, list, delete).probing(probe).inspecting(inspect)
 }
 
+fn record(aws: &Aws, zone: &HostedZone) -> Resource {
+    let id = last_part(zone.id());
+    let mut resource = Resource {
+        name: Some(dns::host(zone.name())),
+        aliases: vec![id.to_owned()],
+        ..Resource::new(&KIND, format!("arn:{}:route53:::hostedzone/{id}", aws.account.partition))
+    };
+    resource.facts.handles.extend((!zones::is_private(zone)).then(|| id.to_owned()));
+    resource
+}
+
+async fn with_tags(aws: &Aws, resource: Resource) -> Result<Option<Resource>> {
+    let request = aws
+        .route53()
+        .list_tags_for_resource()
+        .resource_type(TagResourceType::Hostedzone)
+        .resource_id(last_part(&resource.id));
+    match aws.call(&READ_TAGS, || request.clone().send()).await {
+        Ok(reply) => Ok(reply.map(|reply| Resource {
+            tags: reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default(),
+            ..resource
+        })),
+        Err(failure) => unread(resource, failure).map(Some),
+    }
+}
+
+/// Ten at a time. One that is gone or closed fails its call, and then each is asked for alone.
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
-    gather(all(aws).await?, async |zone: HostedZone| {
-        let id = last_part(zone.id());
-        let resource = Resource {
-            name: Some(dns::host(zone.name())),
-            aliases: vec![id.to_owned()],
-            ..Resource::new(&KIND, format!("arn:{}:route53:::hostedzone/{id}", aws.account.partition))
+    let listed: Vec<Resource> = all(aws).await?.iter().map(|zone| record(aws, zone)).collect();
+    gather(listed.chunks(10), async |ten: &[Resource]| {
+        let ids = ten.iter().map(|zone| last_part(&zone.id).to_owned()).collect();
+        let request = aws
+            .route53()
+            .list_tags_for_resources()
+            .resource_type(TagResourceType::Hostedzone)
+            .set_resource_ids(Some(ids));
+        let reply = if ten.len() > 1 {
+            aws.call(&READ_MANY_TAGS, || request.clone().send()).await.ok().flatten()
+        } else {
+            None
         };
-        let request = aws.route53().list_tags_for_resource().resource_type(TagResourceType::Hostedzone).resource_id(id);
-        match aws.call(&READ_TAGS, || request.clone().send()).await {
-            Ok(reply) => Ok(reply.map(|reply| Resource {
-                tags: reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default(),
-                ..resource
-            })),
-            Err(failure) => unread(resource, failure).map(Some),
-        }
+        let sets = reply.as_ref().map_or(&[][..], |reply| reply.resource_tag_sets());
+        gather(ten, async |zone: &Resource| {
+            match sets.iter().find(|set| set.resource_id().is_some_and(|id| zone.goes_by(id))) {
+                Some(set) => Ok(Some(Resource { tags: tags!(set.tags()), ..zone.clone() })),
+                None => with_tags(aws, zone.clone()).await,
+            }
+        })
+        .await
     })
     .await
+}
+
+/// A signed zone is refused as not empty for good. Its owner must first have the parent's DS record removed.
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    if let Some(public) = resource.facts.handles.first() {
+        let reply = aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(public).send()).await;
+        if reply.ok().flatten().is_some_and(|it| !it.key_signing_keys().is_empty()) {
+            resource.managed_by = Some(Manager { name: "its DNSSEC key-signing keys".to_owned(), may_leave: false });
+        }
+    }
+    Ok(vec![resource])
+}
+
+async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    zones::forget(aws, last_part(&owned.id));
+    delete(aws, owned).await
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -2,6 +2,7 @@
 
 pub mod dns_record;
 pub mod hosted_zone;
+pub mod zones;
 
 use super::deleter::Deleter;
 

@@ -1,4 +1,5 @@
-use aws_sdk_s3::types::{Delete, ObjectIdentifier};
+use aws_sdk_s3::operation::delete_objects::DeleteObjectsOutput;
+use aws_sdk_s3::types::{Delete, EncodingType, ObjectIdentifier};
 
 use crate::aws::prelude::*;
 
@@ -23,27 +24,42 @@ const DELETE: Op = Op::new("s3", "DeleteBucket").gone(GONE).blocked(&["BucketNot
 
 /// Deletes the first page of versions and markers. Returns whether there were any.
 async fn delete_some_objects(aws: &Aws, bucket: &str) -> Result<bool> {
-    let Some(page) =
-        aws.call(&LIST_VERSIONS, || aws.s3().list_object_versions().bucket(bucket).max_keys(1000).send()).await?
-    else {
-        return Ok(false);
+    // XML cannot carry every character that a key may have.
+    let request = aws.s3().list_object_versions().bucket(bucket).max_keys(1000).encoding_type(EncodingType::Url);
+    let Some(page) = aws.call(&LIST_VERSIONS, || request.clone().send()).await? else { return Ok(false) };
+    let versions = page.versions().iter().map(|version| (version.key(), version.version_id.clone()));
+    let markers = page.delete_markers().iter().map(|marker| (marker.key(), marker.version_id.clone()));
+    let plain = |key: &str| match page.encoding_type() {
+        Some(_) => percent_encoding::percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into_owned(),
+        None => key.to_owned(),
     };
-    let versions = page.versions().iter().map(|version| (version.key.clone(), version.version_id.clone()));
-    let markers = page.delete_markers().iter().map(|marker| (marker.key.clone(), marker.version_id.clone()));
-    let objects: Vec<ObjectIdentifier> = versions
+    let objects = versions
         .chain(markers)
-        .filter_map(|(key, version)| ObjectIdentifier::builder().set_key(key).set_version_id(version).build().ok())
-        .collect();
-    for objects in objects.chunks(1000) {
+        .filter_map(|(key, version)| ObjectIdentifier::builder().key(plain(key?)).set_version_id(version).build().ok());
+    let (odd, usual): (Vec<_>, Vec<_>) = objects.partition(|object| object.key().contains(char::is_control));
+    for objects in usual.chunks(1000) {
         let delete = Delete::builder().set_objects(Some(objects.to_vec())).quiet(true).build().ok();
-        let reply = aws
-            .call(&DELETE_OBJECTS, || aws.s3().delete_objects().bucket(bucket).set_delete(delete.clone()).send())
-            .await?;
-        for error in reply.iter().flat_map(|reply| reply.errors()) {
-            DELETE_OBJECTS.settle(Fault::new(error.code().unwrap_or_default(), text(error.message())))?;
-        }
+        let request = aws.s3().delete_objects().bucket(bucket).set_delete(delete);
+        let faults = |reply: &DeleteObjectsOutput| {
+            reply.errors().iter().map(|it| Fault::new(it.code().unwrap_or_default(), text(it.message()))).collect()
+        };
+        aws.call_for_each(&DELETE_OBJECTS, || request.clone().send(), faults).await.map_err(name_a_lock)?;
     }
-    Ok(!objects.is_empty())
+    for object in &odd {
+        let request =
+            aws.s3().delete_object().bucket(bucket).key(object.key()).set_version_id(object.version_id.clone());
+        aws.change(&DELETE_OBJECTS, || request.clone().send()).await.map_err(name_a_lock)?;
+    }
+    Ok(!(usual.is_empty() && odd.is_empty()))
+}
+
+/// Object lock answers as a missing permission does, and no permission helps.
+fn name_a_lock(failure: Failure) -> Failure {
+    if failure.message.to_lowercase().contains("object lock") {
+        Failure { class: Class::Fatal, ..failure }
+    } else {
+        failure
+    }
 }
 
 async fn abort_some_uploads(aws: &Aws, bucket: &str) -> Result<bool> {
@@ -74,7 +90,11 @@ pub fn deleter() -> Deleter {
         LIST_VERSIONS,
         LIST_UPLOADS,
     ];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).reading_links(read_links).emptying(empty)
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Search)
+        .reading_links(read_links)
+        .emptying(empty)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {

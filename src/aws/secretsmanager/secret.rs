@@ -7,6 +7,7 @@ pub static KIND: Kind = Kind::new("secret", "secretsmanager", Role::Other, Found
     .linking_to(&kms::ENCRYPTED);
 
 const LIST: Op = Op::new("secretsmanager", "ListSecrets");
+const DESCRIBE: Op = Op::new("secretsmanager", "DescribeSecret").gone(&["ResourceNotFoundException"]);
 const DELETE: Op = Op::new("secretsmanager", "DeleteSecret").gone(&[
     "ResourceNotFoundException",
     "InvalidRequestException: for deletion",
@@ -14,8 +15,8 @@ const DELETE: Op = Op::new("secretsmanager", "DeleteSecret").gone(&[
 ]);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
+    Deleter::new(&KIND, OPS, list, delete).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -30,10 +31,18 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
                 data: Some(Data::Live),
                 ..Resource::named(&KIND, text(secret.arn()), &text(secret.name()))
             };
+            resource.facts.reserves_name = true;
             kms::link_key(&mut resource, secret.kms_key_id());
             resource
         })
         .collect())
+}
+
+/// The list may show a deleted secret for five minutes. Without this read, that only costs time.
+async fn inspect(aws: &Aws, resource: Resource) -> Result<Vec<Resource>> {
+    let reply = aws.call(&DESCRIBE, || aws.secrets().describe_secret().secret_id(&resource.id).send()).await;
+    let is_gone = reply.is_ok_and(|found| found.is_none_or(|it| it.deleted_date().is_some()));
+    Ok(if is_gone { Vec::new() } else { vec![resource] })
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

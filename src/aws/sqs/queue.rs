@@ -13,7 +13,7 @@ const DELETE: Op = Op::new("sqs", "DeleteQueue").gone(GONE);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_KEY];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).reading_links(read_links)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).reading_links(read_links)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {

@@ -1,7 +1,10 @@
 //! Whatever bears our marks and is of no kind that teardown knows. It is reported, never deleted.
 
+use std::collections::BTreeMap;
+
 use aws_sdk_resourcegroupstagging::operation::get_resources::builders::GetResourcesFluentBuilder;
 use aws_sdk_resourcegroupstagging::types::TagFilter;
+use tokio::time::Instant;
 
 use crate::aws::prelude::*;
 
@@ -32,6 +35,45 @@ pub async fn tags_of(aws: &Aws, arns: &[String]) -> Result<Vec<(String, Tags)>> 
     Ok(found.iter().map(|mapping| (text(mapping.resource_arn()), tags!(mapping.tags()))).collect())
 }
 
+/// Every tagged resource of one kind.
+pub async fn tags_of_kind(aws: &Aws, kind: &Kind) -> Result<BTreeMap<String, Tags>> {
+    let request =
+        aws.tagging().get_resources().resource_type_filters(kind.arn_type.split(':').next().unwrap_or_default());
+    Ok(search(aws, request)
+        .await?
+        .into_iter()
+        .map(|(arn, tags)| (arn.trim_end_matches(":*").to_owned(), tags))
+        .collect())
+}
+
+/// When a search ended, what it was for, and what it found.
+pub type Searched = (Instant, Search, Result<Vec<(String, Tags)>>);
+
+/// All that may bear these marks. The kinds that ask at the same time share one search.
+pub async fn marked(aws: &Aws, wanted: &Search) -> Result<Vec<(String, Tags)>> {
+    let asked = Instant::now();
+    let mut latest = aws.latest_search.lock().await;
+    if let Some((.., found)) = latest.as_ref().filter(|(ended, search, _)| *ended >= asked && search == wanted) {
+        return found.clone();
+    }
+    let found = gather(requests_for(aws, wanted), async |request| search(aws, request).await).await;
+    let found = found.map(|found| found.into_iter().filter(|(_, tags)| wanted.may_match(tags)).collect());
+    latest.insert((Instant::now(), wanted.clone(), found)).2.clone()
+}
+
+/// Filters in one call must all match, so each mark takes a call.
+fn requests_for(aws: &Aws, wanted: &Search) -> Vec<GetResourcesFluentBuilder> {
+    if wanted.clusters.is_empty() {
+        return vec![aws.tagging().get_resources()];
+    }
+    let by = |(key, values): (String, Vec<String>)| {
+        aws.tagging()
+            .get_resources()
+            .tag_filters(TagFilter::builder().key(key).set_values((!values.is_empty()).then_some(values)).build())
+    };
+    wanted.filters(MOST_VALUES).into_iter().map(by).collect()
+}
+
 /// The search lists deleted things for a while, so a known kind's own list is trusted over it.
 fn is_unknown(arn: &str) -> bool {
     of_arn(arn).is_none() && Arn::parse(arn).is_none_or(|arn| !PARTS.contains(&arn.resource_type().as_str()))
@@ -44,31 +86,10 @@ pub fn deleter() -> Deleter {
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let Query::Marked(wanted) = query else { return Ok(Vec::new()) };
-    let by = |key: &str, values: Vec<String>| {
-        aws.tagging()
-            .get_resources()
-            .tag_filters(TagFilter::builder().key(key).set_values((!values.is_empty()).then_some(values)).build())
-    };
-    // Filters in one call must all match, so each mark takes a call.
-    let mut requests: Vec<_> = wanted
-        .clusters
-        .iter()
-        .flat_map(|name| marks::keys_for(name))
-        .filter(|key| key.len() <= 128)
-        .map(|key| by(&key, Vec::new()))
-        .collect();
-    if wanted.clusters.is_empty() {
-        requests.push(aws.tagging().get_resources());
-    } else {
-        let names: Vec<String> = wanted.clusters.iter().cloned().collect();
-        requests
-            .extend(names.chunks(MOST_VALUES).flat_map(|names| marks::NAME_KEYS.map(|key| by(key, names.to_vec()))));
-    }
-    requests.extend(wanted.tags.first_key_value().map(|(key, value)| by(key, vec![value.clone()])));
-    let found = gather(requests, async |request| search(aws, request).await).await?;
-    Ok(found
+    Ok(marked(aws, wanted)
+        .await?
         .into_iter()
-        .filter(|(arn, tags)| is_unknown(arn) && wanted.may_match(tags))
+        .filter(|(arn, _)| is_unknown(arn))
         .map(|(arn, tags)| Resource {
             tags,
             aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],

@@ -93,6 +93,28 @@ impl Garden<'_> {
         let (name, namespaced) = shoot.as_ref().map_or((name.as_str(), false), gardener::profile_of);
         let from = if namespaced { NAMESPACED_PROFILES.within(&namespace) } else { PROFILES };
         let (versions, expires) = (&lifecycle.versions, lifecycle.expires.map(marks::time));
+        if namespaced && lifecycle.classification.is_some() && !versions.kubernetes.is_empty() {
+            return Err(Error::usage(
+                format!("{name} is a namespaced profile, which cannot classify a Kubernetes version"),
+                "leave out --classification, or name its parent profile",
+            ));
+        }
+        let profile = self.context.limits.bound(self.kube.get(from, name)).await??;
+        if let Some(version) =
+            profile.and_then(|profile| gardener::unsettable(&profile, &versions.images, &versions.kubernetes))
+        {
+            let hint = if namespaced {
+                "a namespaced profile lists only its overrides: add one, or name its parent profile"
+            } else {
+                "check the version; one that has a `lifecycle` must be edited there"
+            };
+            return Err(Error::own(
+                Exit::Failed,
+                "NotFound",
+                format!("{name} has no {version} whose expiry can be set"),
+                hint,
+            ));
+        }
         let change = |profile: &mut Value| {
             gardener::set_lifecycle(
                 profile,

@@ -6,7 +6,7 @@ use tokio::time::{MissedTickBehavior, interval};
 
 use crate::commands::context::Context;
 use crate::kube::Kube;
-use crate::kube::spot::{self, Metadata};
+use crate::kube::spot::{self, Metadata, Notice};
 use crate::model::error::{Error, Exit};
 use crate::report::Report;
 use crate::report::kubernetes::{self, Finding};
@@ -32,27 +32,37 @@ pub async fn run(context: &Context, kube: &Kube, node: &str, poll_interval: Dura
         let mut ticks = interval(poll_interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         tracing::info!("watching for an interruption of node {}", node);
-        while !marked {
+        // A stopped instance comes back, with this process or a new one, and then has no notice.
+        let mut may_be_stale = true;
+        loop {
             ticks.tick().await;
             match metadata.notice().await {
+                Ok(None) if marked || notice.is_none() => {
+                    if may_be_stale && !context.options.dry_run {
+                        may_be_stale = spot::clear(&kube, node).await.is_err();
+                    }
+                    if !notice.as_ref().is_some_and(Notice::terminates) {
+                        (marked, notice) = (false, None);
+                    }
+                }
                 Ok(found) => notice = found.or(notice.take()),
                 Err(cause) => tracing::warn!("cannot read the instance metadata: {}", inert(&cause)),
             }
-            let Some(notice) = &notice else { continue };
+            let Some(notice) = notice.as_ref().filter(|_| !marked) else { continue };
             match if context.options.dry_run { Ok(()) } else { spot::mark(&kube, node, notice).await } {
-                Ok(()) => marked = true,
+                Ok(()) => {
+                    (marked, may_be_stale) = (true, true);
+                    tracing::info!(
+                        "node {} is interrupted, and {} marked",
+                        node,
+                        if context.options.dry_run { "would be" } else { "is" }
+                    );
+                }
                 Err(failure) => {
                     tracing::warn!("cannot mark the node, and will try again: {}", inert(&failure.to_string()))
                 }
             }
         }
-        tracing::info!(
-            "node {} is interrupted, and {} marked",
-            node,
-            if context.options.dry_run { "would be" } else { "is" }
-        );
-        // A DaemonSet would only start it again.
-        std::future::pending::<()>().await;
     };
     let exit = context.serve(watching).await;
     let exit = if notice.is_some() && !marked { exit.max(Exit::Incomplete) } else { exit };

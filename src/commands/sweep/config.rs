@@ -14,7 +14,11 @@ use crate::model::target::DataPolicy;
 
 const VERSION: i64 = 1;
 const LIMIT_MB: u64 = 1;
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 21] = [
+    "only-account",
+    "exclude-account",
+    "session-name",
+    "snapshot-volumes",
     "all",
     "all-regions",
     "disable-protection",
@@ -34,6 +38,24 @@ const KEYS: [&str; 17] = [
     "skip",
 ];
 
+/// They belong to one run, and not to a policy.
+const ONLY_FLAGS: [&str; 14] = [
+    "timeout",
+    "settle",
+    "shard",
+    "yes",
+    "dry-run",
+    "profile",
+    "account",
+    "output",
+    "report",
+    "metrics-file",
+    "github-actions",
+    "log-format",
+    "quiet",
+    "verbose",
+];
+
 /// The cause, and the next step.
 type Fault = (String, String);
 
@@ -43,7 +65,7 @@ pub fn fill_in(path: &Path, settings: &mut Settings, options: &mut Options) -> R
     let stored = read(&files::read_text(path, LIMIT_MB)?).map_err(error)?;
     // `--region` and `--role-arn` answer the same questions as two of the settings do.
     let overruled =
-        [("all-regions", !options.regions.is_empty()), ("organization-role", !settings.extent.role_arns.is_empty())];
+        [("all-regions", !options.regions.is_empty()), ("organization-role", !options.role_arns.is_empty())];
     let all =
         settings.all || stored.iter().any(|setting| setting.key == "all" && setting.value.as_bool() == Some(true));
     let mut used = stored.iter().filter(|setting| !overruled.contains(&(setting.key.as_str(), true)));
@@ -66,9 +88,21 @@ impl Setting {
             "exclude-region" => {
                 self.list(&mut extent.excluded_regions, true, |text| text.split(',').map(parse::region).collect())
             }
-            "role-arn" => self.list(&mut extent.role_arns, false, |text| Ok(vec![parse::role_arn(text)?])),
-            "external-id" => self.one(&mut extent.external_id, |text| Ok(text.to_owned())),
+            "role-arn" => self.list(&mut options.role_arns, false, |text| Ok(vec![parse::role_arn(text)?])),
+            "external-id" => self.one(&mut options.external_id, |text| Ok(text.to_owned())),
             "organization-role" => self.one(&mut extent.organization_role, parse::word),
+            "only-account" => {
+                self.list(&mut extent.only_accounts, false, |text| text.split(',').map(parse::account).collect())
+            }
+            "exclude-account" => {
+                self.list(&mut extent.excluded_accounts, true, |text| text.split(',').map(parse::account).collect())
+            }
+            "session-name" => self.one(&mut options.session_name, parse::session_name),
+            "snapshot-volumes" => self.switch(&mut options.snapshot_volumes),
+            key if ONLY_FLAGS.contains(&key) => Err((
+                format!("`{}` is not a setting of the file", self.written),
+                format!("remove the line, and pass --{key} on the command line"),
+            )),
             "disable-protection" => self.switch(&mut options.disable_protection),
             "data" => self.one(&mut options.data, data_policy),
             "region" => self.list(&mut options.regions, false, |text| text.split(',').map(parse::region).collect()),

@@ -1,6 +1,6 @@
 //! `teardown sweep`.
 
-mod config;
+pub(super) mod config;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,6 +18,7 @@ use crate::model::target::{Reach, Target};
 use crate::report::sweep::Entry;
 use crate::report::{self, Report, words};
 use crate::rules::expiry::{Policy, Ruling};
+use crate::rules::laws::slips;
 
 const DEFAULT_MAX_LIVE: usize = 25;
 
@@ -50,14 +51,26 @@ impl Settings {
                 "narrow it with --tag or --match, or pass --all",
             ));
         }
-        Ok(Policy {
+        Ok(self.policy_at(older_than))
+    }
+
+    /// Its options are given to each cluster's run.
+    pub(super) fn template(&self, context: &Context) -> Target {
+        Target {
+            excluded_regions: self.extent.excluded_regions.iter().cloned().collect(),
+            ..context.target(Reach::resources(Vec::new()))
+        }
+    }
+
+    pub(super) fn policy_at(&self, older_than: Duration) -> Policy {
+        Policy {
             older_than,
             tags: self.tags.clone(),
             matching: self.matching.clone(),
             excluded: self.excluded.clone(),
             excluded_tags: self.excluded_tags.clone(),
             max_live: self.max_live.unwrap_or(DEFAULT_MAX_LIVE),
-        })
+        }
     }
 }
 
@@ -67,9 +80,7 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
     }
     let policy = settings.policy()?;
     let mut survey = settings.extent.survey(context).await;
-    let excluded_regions = settings.extent.excluded_regions.iter().cloned().collect();
-    let (github, template) =
-        (GitHub::from_environment(), Target { excluded_regions, ..context.target(Reach::resources(Vec::new())) });
+    let (github, template) = (GitHub::from_environment(), settings.template(context));
     let (settle, creation_lag) = context.options.lags();
     let sweeper = Sweeper { policy: &policy, ci: &github, template: &template, settle, creation_lag };
 
@@ -134,8 +145,15 @@ async fn hold(context: &mut Context, survey: &mut Survey, selected: &[Vec<Vec<Sw
         return None;
     }
     let stamps = if undated > 0 { format!(", and stamp {undated} undated") } else { String::new() };
-    let question = format!("Remove {}{stamps}?", words::count(expired, "expired cluster"));
-    let error = confirm::require(context, &report::sweep::table(&entries), &question).await.err()?;
+    let question = format!("Remove {}{stamps}, in {}?", words::count(expired, "expired cluster"), survey.extent());
+    let template = context.target(Reach::cluster(Vec::new()));
+    let doomed = entries
+        .iter()
+        .filter(|entry| matches!(entry.swept.ruling, Ruling::Expired(_)))
+        .flat_map(|entry| &entry.swept.cluster.members);
+    let data = report::text::data_at_stake(doomed.map(|it| &**it).filter(|it| slips::lets_data_go(&template, it)));
+    let plan = format!("{}\n{data}\n", report::sweep::table(&entries, context.layout()));
+    let error = confirm::require(context, &plan, &question).await.err()?;
     let exit = error.exit;
     survey.summary.add(error);
     Some(exit)

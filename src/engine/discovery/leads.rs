@@ -8,18 +8,19 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::relation::{Fetch, Meaning};
 use crate::model::resource::State;
-use crate::rules::Case;
 use crate::rules::laws::{contrary, slips};
-use crate::rules::ownership::{self, namesakes};
+use crate::rules::ownership::namesakes;
+use crate::rules::{Case, related};
 
 impl Scanning<'_> {
     pub(super) fn next_questions(&mut self, inventory: &Inventory, beyond_ec2: bool) -> Vec<Question> {
         let (mut claimed, mut ours, mut doubtful) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let (mut indirect, mut at_stake) = (BTreeSet::new(), BTreeMap::new());
+        let mut cases = Vec::new();
         let mut vpcs: BTreeSet<String> = self.memory.vpcs.iter().flatten().cloned().collect();
         for target in &self.discovery.targets {
             let case = Case { inventory, target, memory: self.memory };
-            let claims = ownership::claim(case);
+            let claims = related::hopeful_claims(case);
             indirect.extend(claims.ours().filter(|&at| contrary::is_indirect(&claims, at)));
             let may_go = claims.ours().filter(|&at| slips::spared_data(case, at).is_none());
             at_stake.extend(may_go.map(|at| (inventory[at].kind.name, inventory[at].kind)));
@@ -31,8 +32,9 @@ impl Scanning<'_> {
                 doubtful.extend(target.names().iter().cloned());
             }
             ours.extend(claims.ours());
-            claimed.extend(claims.all.into_keys());
-            vpcs.extend(claims.vpcs);
+            claimed.extend(claims.all.keys());
+            vpcs.extend(claims.vpcs.iter().cloned());
+            cases.push((case, claims));
             // A namesake's resources are followed too, to learn what belongs with them.
             claimed.extend(target.names().iter().flat_map(|name| inventory.mentioning(name)));
         }
@@ -70,6 +72,10 @@ impl Scanning<'_> {
             doubtful.retain(|name| self.asked.insert(("", "elsewhere", name.clone())));
             if !doubtful.is_empty() {
                 questions.push(Question::Elsewhere(doubtful));
+            }
+            // Last, and after the VPCs' contents, so that nothing is asked twice.
+            for (case, claims) in cases.iter().filter(|_| !contents_coming) {
+                questions.extend(self.about_related(*case, claims));
             }
         }
         questions

@@ -3,6 +3,7 @@
 //! A failed or denied list is recorded as a gap, never as an empty list.
 
 mod leads;
+mod related;
 mod scanning;
 mod shared;
 mod tags;
@@ -15,13 +16,13 @@ use async_trait::async_trait;
 use futures::future::join;
 use tokio::time::Instant;
 
-use crate::engine::cloud::{Cloud, Search};
+use crate::engine::cloud::{Cloud, Query, Search};
 use crate::model::inventory::{Findings, Gap, Inventory};
 use crate::model::kind::Kind;
 use crate::model::memory::Memory;
 use crate::model::target::Target;
 
-use scanning::Scanning;
+use scanning::{Question, Scanning};
 pub use shared::SharedScanner;
 pub use tags::TagCache;
 
@@ -44,7 +45,7 @@ pub struct Scan {
 #[async_trait(?Send)]
 pub trait Scanner {
     async fn scan(&self, memory: Memory, depth: Depth) -> Scan;
-    /// Adds the slow lists to a quick scan.
+    /// Adds the next of the lists that a quick scan left pending: the rest of the records, then the slow kinds.
     async fn deepen(&self, scan: Scan, memory: Memory) -> Scan;
 }
 
@@ -86,11 +87,18 @@ impl Scanner for Discovery {
     }
 
     async fn deepen(&self, scan: Scan, memory: Memory) -> Scan {
-        let mut scanning =
-            self.scanning(&memory, scan.started, Depth::Full, scan.inventory.findings.clone(), scan.asked);
-        scanning.findings.gaps.retain(|_, (_, gap)| !matches!(gap, Gap::Pending));
-        let slow = scanning.unfiltered_lists();
-        scanning.ask(slow).await;
+        let pending = scan.inventory.findings.gaps.values().filter(|(_, gap)| matches!(gap, Gap::Pending));
+        let half_listed: Vec<&Kind> = pending.map(|(kind, _)| *kind).filter(|kind| !kind.is_slow_to_find()).collect();
+        let depth = if half_listed.is_empty() { Depth::Full } else { Depth::Quick };
+        let mut scanning = self.scanning(&memory, scan.started, depth, scan.inventory.findings.clone(), scan.asked);
+        scanning
+            .findings
+            .gaps
+            .retain(|_, (kind, gap)| !matches!(gap, Gap::Pending) || (depth == Depth::Quick && kind.is_slow_to_find()));
+        scanning.findings.resources.retain(|_, resource| !half_listed.contains(&resource.kind));
+        let mut questions = scanning.unfiltered_lists();
+        questions.extend(half_listed.into_iter().map(|kind| Question::List(kind, Query::Marked(self.search()))));
+        scanning.ask(questions).await;
         scanning.finish().await
     }
 }

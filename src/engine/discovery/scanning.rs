@@ -7,7 +7,7 @@ use futures::future::{join, join_all};
 use tokio::time::Instant;
 
 use super::{Asked, Depth, Discovery, Scan};
-use crate::engine::cloud::{Elsewhere, Query};
+use crate::engine::cloud::{Elsewhere, Query, Tagged};
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::{Findings, Gap, Inventory};
 use crate::model::kind::{Found, Kind, Role};
@@ -20,12 +20,16 @@ pub enum Question {
     List(&'static Kind, Query),
     /// A list that is read only to find strangers who use what is ours.
     Users(&'static Kind, Query),
+    /// One that is read only to find what is related.
+    Related(&'static Kind, Query),
+    Lookalikes(Vec<String>),
     Inspect(Rc<Resource>),
     Links(Rc<Resource>),
     Elsewhere(BTreeSet<String>),
 }
 
 enum Answer {
+    Lookalikes(Vec<Tagged>),
     Resources(Vec<Resource>),
     Links(Vec<Link>),
     Elsewhere(Elsewhere),
@@ -55,19 +59,27 @@ impl Scanning<'_> {
         self.asked.contains(&(kind.name, "all", String::new()))
     }
 
-    fn kind_of(&self, id: &str) -> Option<&'static Kind> {
-        self.kinds.iter().copied().find(|kind| kind.has_id(id))
+    pub fn kind_of(&self, id: &str) -> Option<&'static Kind> {
+        let arn_type =
+            id.split(':').nth(2).zip(id.split([':', '/']).nth(5)).map(|(service, sort)| format!("{service}:{sort}"));
+        self.kinds.iter().copied().find(|kind| kind.has_id(id) || arn_type.as_deref() == Some(kind.arn_type))
     }
 
     pub fn unfiltered_lists(&mut self) -> Vec<Question> {
         let discovery = self.discovery;
         let mut questions = Vec::new();
         for kind in self.kinds.clone() {
-            let due = kind.found == Found::Listed || (kind.is_slow_to_find() && self.depth == Depth::Full);
+            let is_named = kind.is_found_by_name && !discovery.whole_region;
+            let due = kind.found == Found::Listed || is_named || (kind.is_slow_to_find() && self.depth == Depth::Full);
             if due && discovery.wants(kind) && self.is_new(kind, "marked", "") {
-                questions.push(Question::List(kind, Query::Marked(discovery.search())));
+                let in_haste = self.depth == Depth::Quick && discovery.cloud.abilities(kind).lists_likely;
+                questions.push(Question::List(
+                    kind,
+                    if in_haste { Query::Likely } else { Query::Marked }(discovery.search()),
+                ));
             }
         }
+        questions.extend(self.search_for_lookalikes());
         questions
     }
 
@@ -112,6 +124,7 @@ impl Scanning<'_> {
                         let Some(kind) = self.kind_of(&tagged.id) else { continue };
                         let is_mark = marks::from_tag(&tagged.key, &tagged.value).is_some()
                             || (kind.role == Role::Vpc && tagged.key == "Name")
+                            || (kind.role == Role::Interface && tagged.key == marks::CILIUM)
                             || search.tags.get(&tagged.key) == Some(&tagged.value);
                         if tagged.key == marks::KEEP {
                             let tags = [(tagged.key, tagged.value)].into();
@@ -142,9 +155,10 @@ impl Scanning<'_> {
     pub fn absorb(&mut self, other: Scanning) {
         self.findings.resources.extend(other.findings.resources);
 
-        self.findings
-            .gaps
-            .extend(other.findings.gaps.into_iter().filter(|(_, (_, gap))| matches!(gap, Gap::Failed(_))));
+        self.findings.gaps.extend(other.findings.gaps.into_iter().filter(|(_, (_, gap))| !matches!(gap, Gap::Skipped)));
+        self.findings.unseen_related.extend(other.findings.unseen_related);
+        (self.findings.lookalikes, self.findings.longer_names) =
+            (other.findings.lookalikes, other.findings.longer_names);
         self.asked.extend(other.asked);
     }
 
@@ -155,6 +169,7 @@ impl Scanning<'_> {
             for stub in self.kept.iter().filter(|stub| self.findings.gaps.contains_key(stub.kind.name)) {
                 self.findings.resources.entry(stub.id.clone()).or_insert_with(|| Rc::new(stub.clone()));
             }
+            self.findings.slow_reads = self.discovery.cache.failed_bulk_reads();
             let inventory = Inventory::new(self.findings.clone());
             let questions = self.next_questions(&inventory, true);
             if questions.is_empty() {
@@ -182,11 +197,19 @@ impl Scanning<'_> {
                 (Question::Users(kind, _), Err(failure)) => {
                     drop(self.findings.unseen_users.insert(kind.name, (kind, failure)))
                 }
+                (Question::Related(..) | Question::Lookalikes(_), Err(failure)) => {
+                    self.findings.unseen_related.push(failure)
+                }
+                (Question::Lookalikes(names), Ok(Answer::Lookalikes(found))) => self.note_lookalikes(names, found),
                 (_, Ok(Answer::Resources(found))) => {
                     if let Question::Inspect(resource) = question {
                         self.findings.resources.remove(&resource.id);
                     }
                     for resource in found {
+                        if resource.facts.is_the_rest {
+                            self.findings.gaps.insert(resource.kind.name, (resource.kind, Gap::Pending));
+                            continue;
+                        }
                         // An earlier record may have been inspected since.
                         self.findings.resources.entry(resource.id.clone()).or_insert_with(|| Rc::new(resource));
                     }
@@ -194,7 +217,7 @@ impl Scanning<'_> {
                 (_, Ok(Answer::Elsewhere(elsewhere))) => {
                     (self.findings.elsewhere, self.findings.unread_regions) = (elsewhere.found, elsewhere.unread)
                 }
-                (_, Ok(Answer::Links(_))) | (Question::Elsewhere(_), Err(_)) => {}
+                (_, Ok(Answer::Links(_) | Answer::Lookalikes(_))) | (Question::Elsewhere(_), Err(_)) => {}
             }
         }
     }
@@ -208,9 +231,10 @@ impl Scanning<'_> {
     async fn answer(&self, question: &Question) -> Result<Answer> {
         let Discovery { cloud, targets, .. } = self.discovery;
         Ok(match question {
-            Question::List(kind, query) | Question::Users(kind, query) => {
+            Question::List(kind, query) | Question::Users(kind, query) | Question::Related(kind, query) => {
                 Answer::Resources(self.list(kind, query).await?)
             }
+            Question::Lookalikes(names) => Answer::Lookalikes(cloud.lookalikes(names).await?),
             Question::Inspect(resource) => Answer::Resources(cloud.inspect(resource).await?),
             Question::Links(resource) => Answer::Links(cloud.read_links(resource).await?),
             Question::Elsewhere(clusters) => {
@@ -228,7 +252,7 @@ impl Scanning<'_> {
         };
         let count = listed.len();
         if kind.found == Found::OneByOne {
-            listed = cache.fill(&**cloud, listed, targets, self.memory).await?;
+            listed = cache.fill(&**cloud, kind, listed, targets, self.memory).await?;
         }
         let unread: Vec<String> = listed.iter().filter(|it| it.unread.is_some()).map(|it| it.id.clone()).collect();
         if unread.is_empty() {

@@ -32,6 +32,7 @@ use watch::{Poll, Waiting, Watch};
 
 /// With no news for this long, scan again: a tenant may have left, or a controller made more.
 const STALL: Duration = Duration::from_secs(90);
+const STATUS_EVERY: Duration = Duration::from_millis(200);
 const FIRST_REFUSAL_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_REFUSAL_DELAY: Duration = Duration::from_secs(10);
 
@@ -41,8 +42,9 @@ pub enum Event<'a> {
     /// A later scan found more to do.
     Found(usize),
     Status {
-        steps_done: usize,
-        steps_left: usize,
+        gone: usize,
+        all: usize,
+        is_verifying: bool,
         waiting: Vec<Waiting>,
     },
 }
@@ -56,8 +58,8 @@ struct Tries {
     transient: u32,
     accepted: u32,
     first_accepted: Option<Instant>,
-    /// Its batch failed.
-    singly: bool,
+    /// Halves each time that its batch fails.
+    largest_batch: usize,
     /// Before the next try.
     delay: Duration,
     delays: Delays,
@@ -71,7 +73,7 @@ impl Default for Tries {
             transient: 0,
             accepted: 0,
             first_accepted: None,
-            singly: false,
+            largest_batch: usize::MAX,
             delay: Duration::ZERO,
             delays,
         }
@@ -110,6 +112,7 @@ struct Executor<'r> {
     rest_until: Instant,
     /// When whatever was made along with our newest resource can be expected in the lists.
     listed_by: Instant,
+    last_status: Option<Instant>,
 }
 
 pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
@@ -137,6 +140,7 @@ pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
         scan_wanted: None,
         scan_gap: Delays::new(Duration::from_millis(500), Duration::from_secs(30)),
         rest_until: started,
+        last_status: None,
         listed_by: too_young_for.map_or(started, |left| Instant::now() + left),
     };
     executor.deepen();
@@ -180,16 +184,29 @@ impl Executor<'_> {
         flow
     }
 
-    fn report_status(&self) {
-        let (steps_done, steps_left) = (self.finished.len(), self.run.schedule.left());
-        self.progress.event(Event::Status { steps_done, steps_left, waiting: self.watch.waiting() });
+    /// Counting takes time, and replies may come by the thousand.
+    fn report_status(&mut self) {
+        if self.last_status.is_some_and(|last| last.elapsed() < STATUS_EVERY) && self.run.schedule.left() > 0 {
+            return;
+        }
+        self.last_status = Some(Instant::now());
+        let (verdicts, inventory) = (&self.run.view.verdicts, &self.run.view.scan.inventory);
+        let (gone, all) = self.run.ledger.progress(verdicts.going().map(|at| &*inventory[at]));
+        self.progress.event(Event::Status {
+            gone,
+            all,
+            is_verifying: self.run.schedule.left() == 0,
+            waiting: self.watch.waiting(),
+        });
     }
 
     fn start_ready(&mut self) {
         let cloud = self.run.setup.cloud.clone();
-        let mut batches: BTreeMap<&str, Batch> = BTreeMap::new();
+        let mut batches: BTreeMap<(&str, usize), Batch> = BTreeMap::new();
         for (key, step) in self.run.schedule.take_ready() {
             match step.work {
+                Work::Await(_, Until::Listed) => {}
+                Work::Await(_, Until::MachinesGone) => self.finish(&key),
                 Work::Await(resource, until) => {
                     let instant = resource.built_in
                         || (matches!(resource.kind.found, Found::Under(_)) && resource.kind.takes == 0);
@@ -207,16 +224,16 @@ impl Executor<'_> {
                     if is_delete {
                         self.run.ledger.tried.insert(action.subject().id.clone());
                     }
-                    if is_delete && cloud.abilities(kind).batch.is_some() && !tries.singly {
-                        batches.entry(kind.name).or_default().push((key, action));
+                    let size = cloud.abilities(kind).batch.unwrap_or(1).min(tries.largest_batch);
+                    if is_delete && size > 1 {
+                        batches.entry((kind.name, size)).or_default().push((key, action));
                     } else {
                         self.in_flight.send(cloud.clone(), vec![(key, action)], tries.delay);
                     }
                 }
             }
         }
-        for batch in batches.into_values() {
-            let size = batch.first().and_then(|(_, action)| cloud.abilities(action.subject().kind).batch).unwrap_or(1);
+        for ((_, size), batch) in batches {
             for steps in batch.chunks(size) {
                 self.in_flight.send(cloud.clone(), steps.to_vec(), Duration::ZERO);
             }
@@ -263,7 +280,7 @@ impl Executor<'_> {
                 self.progress.event(Event::Gone(resource));
             }
             Until::Left => self.scan_wanted = Some(Instant::now()),
-            Until::Detached => {}
+            Until::Detached | Until::Listed | Until::MachinesGone => {}
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::engine::Event;
 use crate::engine::cloud::Reply;
 use crate::model::error::{Error, Exit};
 use crate::model::failure::{Class, Failure};
+use crate::model::outcome::Snapshot;
 use crate::model::outcome::Warning;
 use crate::model::verdict::GivenUp;
 use crate::rules::plan::Action;
@@ -18,13 +19,16 @@ const TRANSIENT_FAILURES: u32 = 2;
 
 impl Executor<'_> {
     pub(super) fn answered(&mut self, Answer { steps, result }: Answer) -> ControlFlow<()> {
-        let was_batch = steps.len() > 1;
+        let size = steps.len();
         for (key, action) in steps {
             match &result {
-                Ok(reply) => self.succeeded(&key, &action, *reply),
+                Ok(Reply::Saving(snapshot)) => self.saving(&key, &action, snapshot),
+                Ok(reply) => self.succeeded(&key, &action, reply),
                 Err(failure) if failure.class == Class::Credentials => return self.stop_for(failure),
-                Err(_) if was_batch => {
-                    self.tries.entry(key.clone()).or_default().singly = true;
+                Err(failure) if size > 1 => {
+                    // Halving finds one bad member in few calls. A denial is likely to hold for all.
+                    self.tries.entry(key.clone()).or_default().largest_batch =
+                        if failure.class == Class::Denied { 1 } else { size.div_ceil(2) };
                     self.run.schedule.repeat(&key);
                 }
                 Err(failure) => self.failed(&key, &action, failure),
@@ -33,7 +37,17 @@ impl Executor<'_> {
         Continue(())
     }
 
-    fn succeeded(&mut self, key: &str, action: &Action, reply: Reply) {
+    fn saving(&mut self, key: &str, action: &Action, snapshot: &Snapshot) {
+        self.run.ledger.snapshots.insert(snapshot.id.clone(), snapshot.clone());
+        if snapshot.is_complete {
+            return self.succeeded(key, action, &Reply::Accepted);
+        }
+        let tries = self.tries.entry(key.to_owned()).or_default();
+        tries.delay = tries.delays.next();
+        self.run.schedule.repeat(key);
+    }
+
+    fn succeeded(&mut self, key: &str, action: &Action, reply: &Reply) {
         self.finish(key);
         self.run.ledger.changed(key);
         let resource = action.subject();
@@ -41,7 +55,10 @@ impl Executor<'_> {
         if matches!(action, Action::Delete(_)) && resource.kind.takes == 0 {
             self.run.memory.sought.remove(&resource.id);
         }
-        if reply == Reply::AlreadyGone {
+        if matches!(action, Action::Delete(_)) && resource.kind.takes == 0 {
+            self.run.ledger.through.insert(resource.id.clone());
+        }
+        if *reply == Reply::AlreadyGone {
             tracing::debug!(action = action.verb(), id = ?resource.id, "already gone");
             return;
         }
@@ -60,7 +77,7 @@ impl Executor<'_> {
     fn failed(&mut self, key: &str, action: &Action, failure: &Failure) {
         let id = &action.subject().id;
         let tries = self.tries.entry(key.to_owned()).or_default();
-        tries.singly = true;
+        tries.largest_batch = 1;
         if matches!(action, Action::Delete(_))
             && failure.class != Class::Transient
             && !self.run.ledger.accepted.contains(id)

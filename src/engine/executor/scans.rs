@@ -12,7 +12,7 @@ use crate::model::error::{Error, Exit};
 use crate::model::failure::Class;
 use crate::model::resource::Resource;
 use crate::model::verdict::GivenUp;
-use crate::rules::laws::refusal::{COMEBACKS, why_it_persists};
+use crate::rules::laws::refusal::{COMEBACKS, LONGEST_ORPHANHOOD, why_it_persists};
 use crate::rules::laws::unknown;
 use crate::rules::plan::{Action, Work};
 
@@ -26,7 +26,7 @@ impl Executor<'_> {
     }
 
     pub(super) fn next_scan(&self) -> Option<Instant> {
-        if self.scanning || (self.deepening && self.run.schedule.steps().is_empty()) {
+        if self.scanning || (self.deepening && self.is_at_rest()) {
             None
         } else if self.is_at_rest() {
             Some(self.rest_until.max(self.last_maker + self.run.setup.settle).max(self.listed_by))
@@ -71,11 +71,15 @@ impl Executor<'_> {
             return Break(());
         }
         let overtaken = scan.started < self.run.view.scan.started;
-        if overtaken || (scan.inventory.is_pending() && !self.deepening) {
+        if overtaken || (scan.inventory.is_pending() && !self.deepening && occasion != Occasion::Deepening) {
+            self.run.recall_ties(&scan);
             self.scan_wanted = Some(Instant::now());
             return Continue(());
         }
         self.adopt(occasion, scan)?;
+        if occasion == Occasion::Deepening {
+            self.deepen();
+        }
         self.report_status();
         let started = self.run.view.scan.started;
         let settle = self.run.setup.settle;
@@ -166,8 +170,10 @@ impl Executor<'_> {
             let was_seen_undone = matches!(step.work, Work::Act(Action::Revoke(..) | Action::Unroute(..)));
             Some((step.subject().id.clone(), why_it_persists(step.subject(), was_seen_undone, since.elapsed())?))
         });
+        let orphans =
+            self.watch.outstaying(&self.run.view.scan.inventory, LONGEST_ORPHANHOOD).map(|id| (id, GivenUp::Orphaned));
         let lost: Vec<(String, GivenUp)> =
-            remade.map(|resource| (resource.id.clone(), GivenUp::Remade)).chain(repeated).collect();
+            remade.map(|resource| (resource.id.clone(), GivenUp::Remade)).chain(repeated).chain(orphans).collect();
         let any = !lost.is_empty();
         self.run.memory.given_up.extend(lost);
         any

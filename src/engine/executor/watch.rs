@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::model::inventory::Inventory;
 use crate::model::kind::{Kind, Role};
+use crate::model::relation::Meaning;
 use crate::model::resource::{Resource, State};
 use crate::rules::plan::Until;
 
@@ -125,6 +127,24 @@ impl Watch {
             true
         });
         sightings
+    }
+
+    /// What a service manages, has lost its control plane, and has been waited for this long without starting to go.
+    pub fn outstaying<'a>(&'a self, inventory: &'a Inventory, limit: Duration) -> impl Iterator<Item = String> + 'a {
+        let waits = self
+            .active()
+            .flat_map(|watch| watch.waits.values())
+            .filter(move |wait| wait.until == Until::Gone && wait.since.elapsed() >= limit);
+        let is_orphan = |it: &&Rc<Resource>| {
+            let mut owners = it.links_out(Meaning::is_inseparable);
+            it.managed_by.is_some()
+                && it.state != State::Deleting
+                && owners.any(|link| link.kind.role == Role::ControlPlane && inventory.resolve(link).is_empty())
+        };
+        waits
+            .filter_map(|wait| Some(&inventory[inventory.find(&wait.resource.id)?]))
+            .filter(is_orphan)
+            .map(|it| it.id.clone())
     }
 
     pub fn waiting(&self) -> Vec<Waiting> {

@@ -1,14 +1,17 @@
 //! Evidence outlives a run: what a rerun needs is written down, or left standing, first.
 
+use super::whole::Staying;
 use super::{Law, contrary};
-use crate::model::inventory::Idx;
+use crate::model::inventory::{Gap, Idx};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::memory::{Memory, Parent};
 use crate::model::relation::{Meaning, Order, Outlives};
-use crate::model::verdict::BlockReason;
+use crate::model::resource::Resource;
+use crate::model::verdict::{BlockReason, Stay};
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claims, namesakes};
+use crate::rules::related;
 use crate::rules::verdicts::Verdicts;
 
 /// A tag to set before some deletes.
@@ -58,7 +61,11 @@ pub fn approval_bearers(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
     let outlasts = |(meaning, other): (Meaning, Idx)| {
         (meaning.takes_along() || meaning.order == Order::AFirst) && inventory[other].kind.taggable && is_due(other)
     };
-    let may_be_last = |&at: &Idx| is_due(at) && !inventory.relations(at).any(outlasts);
+    let may_be_last = |&at: &Idx| {
+        is_due(at)
+            && (inventory.relations(at).any(|(meaning, _)| meaning.makes_data)
+                || !inventory.relations(at).any(outlasts))
+    };
     // What stays because it may be someone else's is not written on.
     let is_sure = |at: Idx| {
         verdicts.goes(at)
@@ -66,6 +73,35 @@ pub fn approval_bearers(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
     };
     let needs_it = |&at: &Idx| is_sure(at) && !approval.is_evident_from(&inventory[at]);
     verdicts.claims.ours().filter(may_be_last).filter(needs_it).collect()
+}
+
+/// What `--with-related` takes for a tie that ends with the cluster. Tagging a stack would update all its members.
+pub fn taken_for_ties(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
+    let waits_for_data =
+        |at: Idx| matches!(verdicts.stays.get(&at), Some(Staying { stay: Stay::Block(BlockReason::Undecided(_)), .. }));
+    let taken =
+        verdicts.claims.taken_for_ties().map(|(at, _)| at).filter(|&at| verdicts.goes(at) || waits_for_data(at));
+    taken.filter(|&at| Law::Evidence.holds() && case.inventory[at].kind.role != Role::Stack).collect()
+}
+
+/// Whether it must wait for a list that is still being read, and may show records or children of it.
+pub fn awaits_records(case: Case, at: Idx) -> bool {
+    let resource = &case.inventory[at];
+    let mut pending = case
+        .inventory
+        .findings
+        .gaps
+        .values()
+        .filter(|(kind, gap)| matches!(gap, Gap::Pending) && !kind.is_slow_to_find());
+    pending.any(|(kind, _)| {
+        *kind == resource.kind
+            || kind.may_be_part_of(resource.kind)
+            || (kind.may_point_at(resource.kind) && is_public(resource))
+    })
+}
+
+fn is_public(resource: &Resource) -> bool {
+    matches!(resource.kind.role, Role::Balancing | Role::Supply) || resource.facts.public_address.is_some()
 }
 
 /// Notes what later scans of this run can no longer show.
@@ -97,16 +133,16 @@ pub fn remember(case: Case, verdicts: &Verdicts) -> Memory {
             || inventory.targets(at, |meaning| meaning.makes_data).next().is_some();
         memory.parents.insert(resource.id.clone(), Parent { id: inventory[parent].id.clone(), outlives, retains });
     }
+    related::remember(case, &verdicts.claims, &mut memory);
     memory
 }
 
 /// A balancer or public address is all that shows a record to be ours, so it stays while records cannot be read.
 pub fn unread_records(case: Case, at: Idx) -> Option<BlockReason> {
     let resource = &case.inventory[at];
-    let is_public =
-        matches!(resource.kind.role, Role::Balancing | Role::Supply) || resource.facts.public_address.is_some();
+
     let (_, failure) = case.inventory.failed_lists().find(|(kind, _)| kind.may_point_at(resource.kind))?;
-    (Law::Evidence.holds() && is_public).then(|| BlockReason::UnreadRecords(failure.clone()))
+    (Law::Evidence.holds() && is_public(resource)).then(|| BlockReason::UnreadRecords(failure.clone()))
 }
 
 /// What a record that is blocked rests on. It stays, so that a rerun finds the record again.

@@ -13,6 +13,9 @@ pub const COMEBACKS: u32 = 5;
 /// Twice the longest lag that AWS documents, that of the list of secrets.
 const LONGEST_LAG: Duration = Duration::from_secs(600);
 
+/// How long a service gets to clear up after its cluster has gone.
+pub const LONGEST_ORPHANHOOD: Duration = Duration::from_secs(600);
+
 pub fn given_up(memory: &Memory, resource: &Resource) -> Option<BlockReason> {
     memory.given_up.get(&resource.id).cloned().map(BlockReason::GivenUp)
 }

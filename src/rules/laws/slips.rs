@@ -19,17 +19,27 @@ pub fn spared_data(case: Case, at: Idx) -> Option<Stay> {
     let target = case.target;
     let is_kept = target.data == Some(DataPolicy::Keep) && Law::Slips.holds();
     let data = data_in(case, at)?;
-    let policy =
-        if target.reach.takes_data && !is_kept && (data != Data::Retained || target.reach.gives(&case.inventory[at])) {
-            Some(DataPolicy::Purge)
-        } else {
-            target.data
-        };
+    let policy = if target.snapshots(&case.inventory[at]) && !is_kept {
+        Some(DataPolicy::Delete)
+    } else if target.reach.takes_data && !is_kept && (data != Data::Retained || target.reach.gives(&case.inventory[at]))
+    {
+        Some(DataPolicy::Purge)
+    } else {
+        target.data
+    };
     match (data, policy) {
         (data, None) => Some(Stay::Block(BlockReason::Undecided(data))),
         (_, Some(DataPolicy::Keep)) => Some(Stay::Keep(KeepReason::Data)),
         (Data::Backup, Some(DataPolicy::Delete)) => Some(Stay::Keep(KeepReason::Backup)),
         (Data::Live | Data::Retained, Some(DataPolicy::Delete)) | (_, Some(DataPolicy::Purge)) => None,
+    }
+}
+
+/// Whether the flags let this data go, where no stack retains it.
+pub fn lets_data_go(target: &Target, resource: &Resource) -> bool {
+    match (resource.data, target.data) {
+        (_, Some(DataPolicy::Purge)) | (Some(Data::Live), Some(DataPolicy::Delete)) => true,
+        (_, policy) => policy.is_none() && target.snapshots(resource),
     }
 }
 

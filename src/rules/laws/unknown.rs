@@ -9,6 +9,7 @@ use crate::model::inventory::{Gap, Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::outcome::Warning;
+use crate::model::related::has_whole_words;
 use crate::model::relation::Meaning;
 use crate::model::resource::{Hidden, Link, Resource, Tags};
 use crate::model::verdict::{BlockReason, Evidence};
@@ -33,7 +34,7 @@ pub fn list_errors(inventory: &Inventory) -> Vec<Error> {
 }
 
 fn is_named_like(resource: &Resource, names: &[String]) -> bool {
-    names.iter().any(|name| resource.api_name().contains(name))
+    names.iter().any(|name| has_whole_words(resource.api_name(), name))
 }
 
 /// Gives what could not be read the tags that the tag search shows, which a resource's own policy cannot hide.
@@ -119,7 +120,7 @@ pub fn unread_users(case: Case, claims: &Claims, stays: impl Fn(Idx) -> bool) ->
     };
     claims
         .ours()
-        .filter(|&at| claims.basis(at) != Some(Basis::Given) && !stays(at))
+        .filter(|&at| (claims.basis(at) != Some(Basis::Given) || inventory[at].data.is_some()) && !stays(at))
         .filter_map(|at| Some((at, reason(at)?)))
         .collect()
 }
@@ -164,15 +165,14 @@ pub fn unread_relative(inventory: &Inventory, at: Idx) -> Option<BlockReason> {
 pub fn unread_list(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     let (resource, kind) = (&case.inventory[at], case.inventory[at].kind);
     let is_needed = |unseen: &Kind| {
-        case.inventory
-            .all()
-            .any(|user| case.inventory[user].links_out(Meaning::is_need).any(|link| link.kind == unseen))
+        let shows = |it: &Resource| it.kind == unseen || it.links_out(Meaning::is_need).any(|link| link.kind == unseen);
+        case.inventory.all().any(|at| shows(&case.inventory[at]))
     };
-    let is_tagged_only = matches!(claims.all.get(&at), Some((_, Evidence::AlsoTagged(_))));
+    let is_tagged_only = matches!(claims.all.get(&at), Some((_, Evidence::AlsoTagged(_) | Evidence::Related(..))));
     let (unseen, failure) = case.inventory.failed_lists().find(|(unseen, _)| {
         let in_vpc = unseen.found == Found::InVpc || unseen.role == Role::Balancing;
         (kind.role == Role::Vpc && in_vpc)
-            || (kind.is_network() && unseen.is_network())
+            || (kind.is_network() && (unseen.is_network() || unseen.role == Role::Balancing))
             || (matches!(claims.basis(at), Some(Basis::Inside(_))) && unseen.role == Role::Uplink)
             || unseen.may_use_unseen(kind)
             || (kind.role == Role::Group && unseen.found == Found::ByTag && unseen.may_use(kind) && is_needed(unseen))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Basis, Claim, Claimer, namesakes};
 use crate::model::inventory::Idx;
-use crate::model::kind::Role;
+use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::target::Marks;
 use crate::model::verdict::Evidence;
@@ -62,8 +62,13 @@ impl Claimer<'_> {
     fn is_wanted(&self, at: Idx) -> bool {
         let inventory = self.case.inventory;
         let serves_a_lasting_node = || inventory.hosts(at).any(|host| !marks::is_controller_made(&inventory[host]));
-        !self.case.target.reach.controller_made_only
-            || (marks::is_controller_made(&inventory[at]) && !serves_a_lasting_node())
+        // The tag search goes on showing the members of a stack that this run has deleted.
+        let parent = self.case.memory.parents.get(&inventory[at].id);
+        let is_a_ghost = inventory[at].kind.found == Found::Searched
+            && parent.is_some_and(|stack| inventory.find(&stack.id).is_none() && !stack.retains);
+        !is_a_ghost
+            && (!self.case.target.reach.controller_made_only
+                || (marks::is_controller_made(&inventory[at]) && !serves_a_lasting_node()))
     }
 
     pub(super) fn by_id(&mut self) {

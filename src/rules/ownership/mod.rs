@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Case;
 use crate::model::inventory::Idx;
 use crate::model::marks::{self, Mark};
+use crate::model::related::Tie;
 use crate::model::relation::Meaning;
 use crate::model::resource::Untouchable;
 use crate::model::target::Rivals;
@@ -26,6 +27,8 @@ pub enum Basis {
     /// An interface, by its groups.
     Wears,
     Inside(Idx),
+    /// By `--with-related`.
+    Related,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,19 +77,34 @@ impl Claims {
         self.all.iter().filter(|(_, (claim, _))| matches!(claim, Claim::Ours(_))).map(|(&at, _)| at)
     }
 
+    pub fn taken_for_ties(&self) -> impl Iterator<Item = (Idx, &Tie)> {
+        self.all.iter().filter_map(
+            |(&at, (_, evidence))| if let Evidence::Related(tie, _) = evidence { Some((at, tie)) } else { None },
+        )
+    }
+
     pub fn borrowed(&self) -> impl Iterator<Item = Idx> + '_ {
         self.all.iter().filter(|(_, (claim, _))| *claim == Claim::Borrowed).map(|(&at, _)| at)
     }
 }
 
 pub fn claim(case: Case) -> Claims {
+    claim_with(case, &BTreeMap::new())
+}
+
+/// `related` are taken as if they were marked.
+pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
     let mut claimer = Claimer { case, claims: Claims::default(), fresh: Vec::new(), taken_whole: BTreeSet::new() };
     claimer.by_mark();
     claimer.by_id();
     claimer.by_memory();
     claimer.spread();
+    for (&at, evidence) in related {
+        claimer.take(at, Basis::Related, evidence.clone());
+    }
+    claimer.spread();
     claimer.interfaces_by_groups();
-    if case.target.reach.whole {
+    if case.target.reach.takes_plumbing {
         claimer.by_containment();
         claimer.interfaces_by_groups();
     }

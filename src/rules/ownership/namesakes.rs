@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Basis, Claims};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::marks;
-use crate::model::relation::{Meaning, Places};
+use crate::model::relation::Meaning;
 use crate::model::verdict::{BlockReason, Refusal};
 use crate::rules::Case;
 use crate::rules::laws::unknown;
@@ -18,11 +18,7 @@ pub fn homes(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
             homes.insert(vpc);
             continue;
         }
-        let users = inventory.related_to(next).filter(|(meaning, _)| meaning.places != Places::Neither);
-        let owners = inventory
-            .relations(next)
-            .filter(|(meaning, _)| meaning.places == Places::Both || inventory[next].kind.is_network());
-        queue.extend(users.chain(owners).map(|(_, other)| other).filter(|&other| seen.insert(other)));
+        queue.extend(inventory.placing(next).iter().filter(|&&other| seen.insert(other)));
     }
     homes
 }
@@ -65,7 +61,7 @@ pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> b
     let has_regional_parent = parents.any(|parent| claims.is_ours(parent) && !inventory[parent].kind.global);
     inventory.vpc_of(at).is_none()
         && !has_regional_parent
-        && claims.basis(at).is_none_or(|basis| basis == Basis::Marked)
+        && claims.basis(at).is_none_or(|basis| matches!(basis, Basis::Marked | Basis::Related))
 }
 
 /// Why a marked resource that lies in no VPC may be a namesake's.

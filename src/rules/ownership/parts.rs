@@ -2,7 +2,7 @@
 
 use super::{Basis, Claimer, namesakes};
 use crate::model::inventory::Idx;
-use crate::model::kind::Role;
+use crate::model::kind::{Found, Role};
 use crate::model::relation::{Meaning, Passes};
 use crate::model::resource::State;
 use crate::model::target::Interfaces;
@@ -14,7 +14,11 @@ impl Claimer<'_> {
     pub(super) fn by_memory(&mut self) {
         let Case { inventory, memory, .. } = self.case;
         for (id, parent) in &memory.parents {
-            let Some(at) = inventory.find(id) else { continue };
+            let Some(at) =
+                inventory.find(id).filter(|&at| inventory[at].kind.found != Found::Searched || parent.retains)
+            else {
+                continue;
+            };
             let left_its_vpc = inventory[at].kind.leaves_vpc_first && inventory[at].vpc.is_none();
             if left_its_vpc
                 || (inventory.find(&parent.id).is_none() && contrary::is_still_bound(&inventory[at], parent))

@@ -16,8 +16,12 @@ pub use steps::build;
 #[derive(Clone, Debug)]
 pub enum Action {
     Tag(Member, String, String),
+    /// Takes one of teardown's own tags off.
+    Lift(Member, &'static str),
     /// Finds out whether its delete is permitted, before anything is taken apart for it.
     Probe(Owned),
+    /// Starts a snapshot, or sees how it stands.
+    Snapshot(Owned),
     Unprotect(Owned),
     Detach(Owned),
     Empty(Owned),
@@ -33,8 +37,9 @@ impl Action {
     /// The resource that it changes.
     pub fn subject(&self) -> &Resource {
         match self {
-            Self::Tag(member, ..) => member,
+            Self::Tag(member, ..) | Self::Lift(member, _) => member,
             Self::Probe(owned)
+            | Self::Snapshot(owned)
             | Self::Unprotect(owned)
             | Self::Detach(owned)
             | Self::Empty(owned)
@@ -48,13 +53,14 @@ impl Action {
         match self {
             Self::Tag(..) => "mark",
             Self::Probe(_) => "try-delete",
+            Self::Snapshot(_) => "snapshot",
             Self::Unprotect(_) => "lift-protection",
             Self::Detach(_) => "detach",
             Self::Empty(_) => "empty",
             Self::Delete(_) => "delete",
             Self::Revoke(..) => "revoke-rule",
             Self::Unroute(..) => "remove-route",
-            Self::Untag(_) => "untag",
+            Self::Untag(_) | Self::Lift(..) => "untag",
         }
     }
 
@@ -66,6 +72,8 @@ impl Action {
             }
             Self::Tag(_, key, value) => Some(Deed::Tag { key: key.clone(), value: value.clone() }),
             Self::Unroute(_, target) => Some(Deed::RemoveRoutes { to: target.id.clone() }),
+            Self::Snapshot(_) => Some(Deed::Snapshot),
+            Self::Lift(_, key) => Some(Deed::Untag { keys: vec![(*key).to_owned()] }),
             Self::Untag(borrowed) => Some(Deed::Untag { keys: borrowed.keys().to_vec() }),
             Self::Probe(_) | Self::Unprotect(_) | Self::Detach(_) | Self::Empty(_) | Self::Delete(_) => None,
         }
@@ -86,6 +94,10 @@ pub enum Until {
     Detached,
     /// A foreign holder leaves by itself.
     Left,
+    /// The records that may lead to it are listed. Only a new plan ends this wait.
+    Listed,
+    /// All the machines are gone. It stands between them and the data, and is over as soon as it begins.
+    MachinesGone,
 }
 
 #[derive(Clone, Debug)]

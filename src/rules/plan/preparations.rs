@@ -1,12 +1,14 @@
 //! The steps that take something apart for a delete. None runs unless that delete can follow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::approval::Approval;
 
 use super::graph::{Edge, Firmness};
-use super::steps::Builder;
+use super::steps::{Builder, DEEPEST_NESTING};
 use super::{Action, Until, Work};
 use crate::model::inventory::Idx;
-use crate::model::kind::Role;
+use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::relation::Meaning;
 use crate::model::resource::{Protection, State};
@@ -17,6 +19,16 @@ use crate::rules::verdicts::{self, Owned};
 impl Builder<'_> {
     fn delete_of(&self, at: Idx) -> Option<usize> {
         self.ends.get(&self.outermost(at)).map(|ends| ends.delete)
+    }
+
+    /// The end of the managed node group that this is part of, which needs the network while it drains its nodes.
+    fn drained(&self, at: Idx) -> Option<usize> {
+        let carriers = std::iter::successors(Some(at), |&inner| Some(self.carrier(inner)?.1));
+        let is_managed_group = |&it: &Idx| {
+            self.case.inventory[it].kind.role == Role::Launcher
+                && matches!(self.case.inventory[it].kind.found, Found::Under(_))
+        };
+        Some(self.ends.get(&carriers.take(DEEPEST_NESTING).find(is_managed_group)?)?.gone)
     }
 
     fn prepares_for(&mut self, step: usize, at: Idx, firmness: Firmness) {
@@ -55,6 +67,14 @@ impl Builder<'_> {
         let (inventory, abilities) = (self.case.inventory, (self.abilities)(owned.kind));
         if owned.state == State::Deleting {
             return;
+        }
+        if evidence::awaits_records(self.case, at) {
+            let wait = self.add(Work::Await(inventory[at].clone(), Until::Listed));
+            self.before_removal(wait, at, Firmness::Fixed);
+        }
+        if self.case.target.snapshots(owned) {
+            let snapshot = self.add(Work::Act(Action::Snapshot(owned.clone())));
+            self.prepares_for(snapshot, at, Firmness::Fixed);
         }
         if owned.protection != Protection::Off {
             self.strip(at, Action::Unprotect(owned.clone()));
@@ -100,13 +120,24 @@ impl Builder<'_> {
         let inventory = self.case.inventory;
         let mut among_doomed: BTreeMap<Idx, Vec<(Idx, Owned)>> = BTreeMap::new();
         for (named, owned) in doomed.iter().filter(|(_, owned)| !owned.built_in) {
-            for group in inventory.sources(*named, Meaning::is_rule) {
+            for (meaning, group) in inventory.related_to(*named).filter(|(meaning, _)| meaning.is_rule()) {
+                let is_optional = !meaning.is_holding();
+                let may_change = || {
+                    self.case.target.reach.revokes_rules
+                        && self.case.target.may_change(&inventory[group].id)
+                        && inventory[group].untouchable.is_none()
+                };
+                if is_optional && (self.verdicts.goes(group) || !may_change()) {
+                    continue;
+                }
                 if self.verdicts.goes(group) {
                     among_doomed.entry(group).or_default().push((*named, owned.clone()));
                     continue;
                 }
                 let step = self.add_on_survivor(Action::Revoke(inventory[group].clone(), vec![owned.clone()]));
-                self.after_probe_of(*named, step);
+                if !is_optional {
+                    self.after_probe_of(*named, step);
+                }
                 self.prepares_for(step, *named, Firmness::Expected);
             }
         }
@@ -116,8 +147,10 @@ impl Builder<'_> {
             for at in named {
                 self.before_removal(step, at, Firmness::Expected);
                 // The rule serves whoever wears the named group, until their deletes are accepted.
-                let wearers: Vec<usize> =
-                    inventory.sources(at, Meaning::is_need).filter_map(|wearer| self.delete_of(wearer)).collect();
+                let wearers: Vec<usize> = inventory
+                    .sources(at, Meaning::is_need)
+                    .filter_map(|wearer| self.drained(wearer).or(self.delete_of(wearer)))
+                    .collect();
                 wearers
                     .into_iter()
                     .filter(|_| Law::Whole.holds())
@@ -134,9 +167,12 @@ impl Builder<'_> {
                 let routed = inventory
                     .sources(table, Meaning::is_need)
                     .flat_map(|subnet| inventory.sources(subnet, Meaning::is_need));
-                routed
-                    .filter(|&user| inventory[user].kind.role == Role::Instance)
-                    .for_each(|user| self.accepted_before(user, *at));
+                for user in routed.filter(|&user| inventory[user].kind.role == Role::Instance) {
+                    self.accepted_before(user, *at);
+                    if let (Some(drained), Some(delete)) = (self.drained(user), self.delete_of(*at)) {
+                        self.order(drained, delete, Firmness::Careful);
+                    }
+                }
                 let allowed = target.reach.whole
                     && target.may_change(&inventory[table].id)
                     && !self.case.memory.given_up.contains_key(&inventory[table].id);
@@ -153,18 +189,43 @@ impl Builder<'_> {
         }
     }
 
-    /// Before any other change, since that may take the tag or date along that the target was approved by.
-    pub(super) fn add_approval_stamps(&mut self) {
-        let (case, claims) = (self.case, &self.verdicts.claims);
+    /// So that a run which is stopped early has lost nothing that cannot be rebuilt.
+    pub(super) fn put_data_last(&mut self, doomed: &[(Idx, Owned)]) {
+        let machines: Vec<&(Idx, Owned)> =
+            doomed.iter().filter(|(_, it)| it.kind.makes_things() && it.kind.role != Role::Stack).collect();
+        let with_machines: BTreeSet<Idx> = machines.iter().map(|(at, _)| self.outermost(*at)).collect();
+        let data = doomed.iter().filter(|(_, it)| it.data.is_some()).map(|(at, _)| self.outermost(*at));
+        let data: BTreeSet<Idx> = data.filter(|at| !with_machines.contains(at)).collect();
+        let Some((first, _)) = machines.first().filter(|_| !data.is_empty()) else { return };
+        let all_gone = self.add(Work::Await(self.case.inventory[*first].clone(), Until::MachinesGone));
+        let ends: Vec<usize> = machines.iter().filter_map(|(at, _)| Some(self.ends.get(at)?.gone)).collect();
+        ends.into_iter().for_each(|gone| self.order(gone, all_gone, Firmness::Fixed));
+        data.into_iter().for_each(|at| self.before_removal(all_gone, at, Firmness::Careful));
+    }
+
+    /// Before any other change, since that may take along the tag or date that the target was approved by, or the
+    /// user of something related.
+    pub(super) fn add_first_stamps(&mut self) {
+        let (case, verdicts) = (self.case, self.verdicts);
         let changes: Vec<usize> =
             (0..self.steps.len()).filter(|&step| matches!(self.steps[step].work, Work::Act(_))).collect();
-        let Some(approval) = case.target.approval.as_ref().filter(|_| !changes.is_empty()) else { return };
-        let bearers = evidence::approval_bearers(case, self.verdicts)
-            .into_iter()
-            .filter_map(|at| verdicts::member(claims, case.inventory, at));
-        let stamps: Vec<usize> = bearers
-            .map(|member| self.add(Work::Act(Action::Tag(member, marks::APPROVED.to_owned(), approval.stamp()))))
-            .collect();
+        let on = |bearers: Vec<Idx>, key: &'static str, value: Option<String>| {
+            bearers.into_iter().filter_map(move |at| {
+                Some(Action::Tag(
+                    verdicts::member(&verdicts.claims, case.inventory, at)?,
+                    key.to_owned(),
+                    value.clone()?,
+                ))
+            })
+        };
+        let approved = on(
+            evidence::approval_bearers(case, verdicts),
+            marks::APPROVED,
+            case.target.approval.as_ref().map(Approval::stamp),
+        );
+        let taken = on(evidence::taken_for_ties(case, verdicts), marks::OWNER, case.target.names().first().cloned());
+        let stamps: Vec<usize> =
+            approved.chain(taken).filter(|_| !changes.is_empty()).map(|stamp| self.add(Work::Act(stamp))).collect();
         // All wait for the last, and it for the others, which keeps the number of edges linear.
         let Some((&last, others)) = stamps.split_last() else { return };
         others.iter().for_each(|&stamp| self.order(stamp, last, Firmness::Fixed));

@@ -14,7 +14,7 @@ use crate::rules::ownership::Basis;
 use crate::rules::verdicts::{Owned, Verdicts};
 
 /// Owners nest a few deep at most: volume, instance, scaling group, node group, stacks.
-const DEEPEST_NESTING: usize = 16;
+pub(super) const DEEPEST_NESTING: usize = 16;
 
 /// The steps of one resource that others hang on.
 #[derive(Clone, Copy)]
@@ -62,7 +62,8 @@ pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abili
     builder.add_revocations(&doomed);
     builder.add_route_removals(&doomed);
     builder.take_turns(&doomed);
-    builder.add_approval_stamps();
+    builder.put_data_last(&doomed);
+    builder.add_first_stamps();
     builder.hold_preparations_back();
     builder.add_untagging();
     for &holder in &verdicts.awaited {

@@ -8,10 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Case;
 use super::laws::whole::{Sparing, Staying};
 use super::laws::{contrary, evidence, unknown};
-use super::ownership::{Claims, claim, namesakes};
+use super::ownership::{Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::marks;
+use crate::model::related::{Obstacle, Related};
 use crate::model::verdict::{BlockReason, Refusal, Stay};
+use crate::rules::related;
 
 pub use proofs::{Borrowed, Member, Owned};
 
@@ -25,6 +27,8 @@ pub struct Verdicts {
     /// Foreign, and among the stays only because the cluster used them.
     pub used: BTreeSet<Idx>,
     pub untag: Vec<Borrowed>,
+    pub related: Vec<Related>,
+    pub obstacles: Vec<Obstacle>,
 }
 
 impl Verdicts {
@@ -51,7 +55,7 @@ pub fn member(claims: &Claims, inventory: &Inventory, at: Idx) -> Option<Member>
 }
 
 pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
-    let claims = claim(case);
+    let claims = related::settled_claims(case);
     if let Some(refusal) = &claims.refusal {
         return Err(refusal.clone());
     }
@@ -64,12 +68,20 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
     }
     let mut used = reasons::merely_used(case, &claims);
     used.retain(|at, _| !stays.contains_key(at));
-    let mut verdicts = Verdicts { claims, stays, awaited, used: used.keys().copied().collect(), untag: Vec::new() };
+    let mut verdicts = Verdicts { claims, stays, awaited, used: used.keys().copied().collect(), ..Verdicts::default() };
     verdicts.stays.extend(used.into_iter().map(|(at, stay)| (at, stay.into())));
     let sees_all = !case.inventory.is_pending() && case.inventory.failed_lists().next().is_none();
     if sees_all && !verdicts.is_blocked() {
         verdicts.untag = verdicts.claims.borrowed().filter_map(|at| returnable(case, &verdicts, at)).collect();
     }
+    let found = related::of_whole_cluster(case, &verdicts.claims, |whole, claims, signs| {
+        if case.target.reach.whole {
+            (related::list(whole, claims, &signs), Vec::new())
+        } else {
+            (Vec::new(), related::obstacles(whole, claims, &signs, |at| verdicts.goes(at)))
+        }
+    });
+    (verdicts.related, verdicts.obstacles) = found.unwrap_or_default();
     Ok(verdicts)
 }
 

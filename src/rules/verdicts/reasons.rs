@@ -1,12 +1,12 @@
 //! The reasons for which a resource stays by itself, in the order in which they count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::relation::Meaning;
-use crate::model::resource::{Protection, Resource};
+use crate::model::resource::{Data, Protection, Resource, State};
 use crate::model::target::Target;
 use crate::model::verdict::Stay::{Block, Keep};
 use crate::model::verdict::{BlockReason, KeepReason, Stay};
@@ -18,6 +18,13 @@ pub fn own_reason(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
     let Case { inventory, target, .. } = case;
     Some(match claims.claim(at)? {
         Claim::Ours(basis) => return reason_to_spare(case, claims, at, *basis),
+        Claim::Borrowed
+            if target.reach.whole
+                && inventory[at].kind.role == Role::Instance
+                && inventory[at].state == State::Running =>
+        {
+            Block(BlockReason::StillRuns)
+        }
         Claim::Borrowed => Keep(KeepReason::Borrowed),
         Claim::Never(what) if target.reach.gives(&inventory[at]) => Block(BlockReason::Untouchable(*what)),
         Claim::Never(what) => Keep(KeepReason::Untouchable(*what)),
@@ -35,6 +42,13 @@ fn reason_to_spare(case: Case, claims: &Claims, at: Idx, basis: Basis) -> Option
     }
     if let Some(failure) = &resource.unread {
         return Some(Block(BlockReason::Unread(failure.clone())));
+    }
+    let is_saved = |user: Idx| {
+        inventory[user].tag(marks::SNAPSHOT_OF).is_some()
+            || (claims.is_ours(user) && target.snapshots(&inventory[user]))
+    };
+    if resource.data == Some(Data::Live) && inventory.sources(at, Meaning::is_need).any(is_saved) {
+        return Some(Keep(KeepReason::ForSnapshot));
     }
     if resource.built_in && !comes_along {
         return Some(if basis == Basis::Given {
@@ -76,8 +90,13 @@ pub fn guarded_control_plane(case: Case, claims: &Claims) -> Option<(Idx, BlockR
     let Case { inventory, target, .. } = case;
     let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
     let in_scope = named.filter(|&at| inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs.contains(vpc)));
-    in_scope.chain(claims.ours()).filter(|_| target.reach.heeds_control_plane).find_map(|at| {
+    let in_given_vpc =
+        claims.vpcs.iter().filter(|_| target.reach.takes_given_vpc).flat_map(|vpc| inventory.in_vpc(vpc)).copied();
+    in_scope.chain(claims.ours()).chain(in_given_vpc).filter(|_| target.reach.heeds_control_plane).find_map(|at| {
         let cluster = &inventory[at];
+        if cluster.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER) && claims.is_ours(at) {
+            return Some((at, BlockReason::KeptControlPlane));
+        }
         if cluster.kind.role != Role::ControlPlane {
             return Some((at, unknown::unread_control_plane(inventory, at)?));
         }
@@ -91,7 +110,9 @@ pub fn guarded_control_plane(case: Case, claims: &Claims) -> Option<(Idx, BlockR
 pub fn merely_used(case: Case, claims: &Claims) -> BTreeMap<Idx, Stay> {
     let (inventory, reach) = (case.inventory, &case.target.reach);
     let direct = claims.ours().filter(|_| reach.whole).flat_map(|at| inventory.targets(at, |meaning| meaning.uses));
-    let all = direct.flat_map(|used| inventory.targets(used, Meaning::is_carrying).chain([used]));
+    let direct: BTreeSet<Idx> = direct.collect();
+    let all: BTreeSet<Idx> =
+        direct.into_iter().flat_map(|used| inventory.targets(used, Meaning::is_carrying).chain([used])).collect();
     let by_others_too = |at: Idx| {
         let mut users = inventory.sources(at, Meaning::is_need).chain(
             inventory
@@ -100,7 +121,8 @@ pub fn merely_used(case: Case, claims: &Claims) -> BTreeMap<Idx, Stay> {
         );
         !inventory.marks(at).is_empty() || users.any(|user| !claims.is_ours(user))
     };
-    all.filter(|&used| inventory[used].kind.role == Role::Supply && !claims.all.contains_key(&used))
+    all.into_iter()
+        .filter(|&used| inventory[used].kind.role == Role::Supply && !claims.all.contains_key(&used))
         .map(|at| (at, Keep(KeepReason::Used { by_others_too: by_others_too(at) })))
         .collect()
 }

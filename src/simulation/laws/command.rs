@@ -49,8 +49,8 @@ struct NoCi;
 
 #[async_trait(?Send)]
 impl CiService for NoCi {
-    async fn has_finished(&self, _: &CiRun) -> Result<bool, String> {
-        Ok(true)
+    async fn has_finished(&self, _: &CiRun) -> Result<Option<bool>, String> {
+        Ok(Some(true))
     }
 }
 

@@ -63,7 +63,9 @@ impl Trouble {
             3 | 4 => {
                 // A reply that is cut short counts as no answer.
                 let code = if account.chance(0.8) { "AccessDenied" } else { "NoAnswer" };
-                let present = account.b.things.values().map(|(resource, _)| resource.kind).collect::<Vec<_>>();
+                // Whoever leaves a kind out, and denies it too, has chosen not to know its members.
+                let kinds = account.b.things.values().map(|(resource, _)| resource.kind);
+                let present: Vec<_> = kinds.filter(|kind| !command.target.skipped.contains(kind.name)).collect();
                 trouble.barriers.list = account.rng.choice(present).map(|kind| (kind, code));
             }
             5 | 6 => {

@@ -78,6 +78,8 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
             Holds::ThroughUsers => {
                 holders.extend(users_through(inventory, other).into_iter().filter(|&user| foreign(user)))
             }
+            // The balancer is all that shows whose the rule is.
+            Holds::ByOpening => holders.extend(memory.given_up.contains_key(&inventory[other].id).then_some(other)),
             Holds::ByRoute | Holds::No => {}
         }
     }

@@ -22,7 +22,14 @@ const LONGEST_CHAIN: usize = 6;
 pub fn is_indirect(claims: &Claims, at: Idx) -> bool {
     matches!(
         claims.all.get(&at),
-        Some((_, Evidence::AlsoTagged(_) | Evidence::Inside(_) | Evidence::Wears(_) | Evidence::Remembered(_)))
+        Some((
+            _,
+            Evidence::AlsoTagged(_)
+                | Evidence::Related(..)
+                | Evidence::Inside(_)
+                | Evidence::Wears(_)
+                | Evidence::Remembered(_)
+        ))
     )
 }
 

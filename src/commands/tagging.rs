@@ -1,0 +1,120 @@
+//! The commands that only set or lift a cluster's tags: `expire` and `keep`.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::cluster::Which;
+use super::confirm;
+use super::context::Context;
+use super::region::Region;
+use crate::engine::discovery::Depth;
+use crate::engine::run::Run;
+use crate::engine::stamps;
+use crate::model::error::{Error, Exit};
+use crate::model::marks;
+use crate::model::outcome::{Place, Summary};
+use crate::report::{Report, text};
+use crate::rules::guards::Guards;
+use crate::rules::plan::Action;
+use crate::rules::{expiry, keeping};
+
+/// Its outcome, and what that means for the cluster. None if there is no such cluster.
+type Outcome = Result<(Summary, Option<String>), Summary>;
+
+/// Hands a cluster to the next sweep.
+pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards: Guards) -> Result<Report, Error> {
+    let (mut place, target) = which.resolve(context, "expire")?;
+    let when = Timestamp::now().checked_add(delay).unwrap_or(Timestamp::MAX);
+    let outcome = async {
+        let region = Region::open(context, &mut place).await?;
+        let mut run = region.plan(context, target.clone(), None, Depth::Quick).await?;
+        // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
+        if run.view().verdicts.claims.ours().next().is_none() || (guards.are_set() && !run.cluster().is_live()) {
+            run = region.plan(context, target, None, Depth::Full).await?;
+        }
+        run.check(&guards, &place.subject)?;
+        let cluster = run.cluster();
+        let actions = expiry::expiring(&cluster, when);
+        let unless = cluster
+            .kept_by()
+            .next()
+            .map(|kept| format!(", but no sweep takes it while {kept} is tagged {}", marks::KEEP));
+        let effect = format!("expires at {}{}", marks::time(when), unless.unwrap_or_default());
+        let question = format!("Let the live {} expire at {}?", place.subject, marks::time(when));
+        let question = (cluster.is_live() && confirm::can_ask()).then_some(question);
+        Ok((apply(context, &place, &run, &actions, question).await, (!actions.is_empty()).then_some(effect)))
+    };
+    let outcome = outcome.await;
+    Ok(report(context, &place, outcome))
+}
+
+pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Report, Error> {
+    let (mut place, target) = which.resolve(context, "keep")?;
+    let outcome = async {
+        let run = Region::open(context, &mut place).await?.plan(context, target, None, Depth::Full).await?;
+        let cluster = run.cluster();
+        if !lifts {
+            // Whoever mistypes the name must not believe that a cluster is safe.
+            run.check(&Guards { must_exist: true, ..Guards::default() }, &place.subject).map_err(|error| {
+                if cluster.members.is_empty() && error.exit == Exit::Refused {
+                    Error::refused(
+                        "NotFound",
+                        format!("nothing of {} was found", place.subject),
+                        "check the name and region with `teardown list`",
+                    )
+                } else {
+                    error
+                }
+            })?;
+        }
+        let actions = if lifts { keeping::lift(&cluster) } else { keeping::keep(&cluster) };
+        let still = cluster.kept_by().find(|kept| actions.iter().all(|action| action.subject().id != kept.id));
+        let effect = match (lifts, still) {
+            (false, _) => "is kept: no sweep removes it".to_owned(),
+            (true, None) => "is no longer kept".to_owned(),
+            (true, Some(kept)) => {
+                format!("is still spared by sweeps, since {kept} has a {} tag of its own", marks::KEEP)
+            }
+        };
+        let question = format!("{} {}?", if lifts { "Stop keeping" } else { "Keep" }, place.subject);
+        Ok((
+            apply(context, &place, &run, &actions, Some(question)).await,
+            (!cluster.members.is_empty()).then_some(effect),
+        ))
+    };
+    let outcome = outcome.await;
+    Ok(report(context, &place, outcome))
+}
+
+async fn apply(
+    context: &mut Context,
+    place: &Place,
+    run: &Run,
+    actions: &[Action],
+    question: Option<String>,
+) -> Summary {
+    let changes = actions.iter().filter_map(|action| action.change(false)).collect();
+    let mut summary = Summary { exit: Exit::DryRun, changes, ..Summary::default() };
+    if !context.options.dry_run {
+        let plan = text::tagging(place, &Summary { exit: Exit::Refused, ..summary.clone() }, None, context.layout());
+        let agreed = match question.filter(|_| !actions.is_empty()) {
+            Some(question) => confirm::require(context, &plan, &question).await,
+            None => Ok(()),
+        };
+        summary = match agreed {
+            Ok(()) => stamps::apply(run.cloud(), actions, &context.limits).await,
+            Err(error) => summary.and([error]),
+        };
+    }
+    let scanned = run.summary(Exit::DryRun);
+    Summary { not_checked: scanned.not_checked, warnings: scanned.warnings, ..summary }.and(scanned.errors)
+}
+
+fn report(context: &Context, place: &Place, outcome: Outcome) -> Report {
+    let (summary, effect) = outcome.unwrap_or_else(|summary| (summary, None));
+    let was_shown = summary.exit == Exit::Refused && confirm::can_ask();
+    let text =
+        if was_shown { String::new() } else { text::tagging(place, &summary, effect.as_deref(), context.layout()) };
+    Report::of_run(place, &summary, text)
+}

@@ -1,0 +1,22 @@
+//! Which tags `teardown keep` sets and lifts.
+
+use super::clusters::Cluster;
+use super::plan::Action;
+use crate::model::kind::Role;
+use crate::model::marks;
+
+/// A keep tag that is there already has its own author, and stays as it is.
+pub fn keep(cluster: &Cluster) -> Vec<Action> {
+    let bare = cluster.anchors().into_iter().filter(|anchor| !marks::is_kept(anchor));
+    let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());
+    cluster.taggable(bare).into_iter().map(tag).collect()
+}
+
+/// A keep tag that someone put on one volume or node is about that resource, and stays.
+pub fn lift(cluster: &Cluster) -> Vec<Action> {
+    let for_all = cluster.kept_by().filter(|member| {
+        member.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER)
+            || matches!(member.kind.role, Role::ControlPlane | Role::Vpc)
+    });
+    cluster.taggable(for_all).into_iter().map(|member| Action::Lift(member, marks::KEEP)).collect()
+}

@@ -1,0 +1,136 @@
+//! The short list that a report gives: a VPC or a stack stands for its contents.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::signs::{self, Signs};
+use crate::model::inventory::{Idx, Inventory};
+use crate::model::kind::{Found, Role};
+use crate::model::marks;
+use crate::model::related::Related;
+use crate::model::relation::Meaning;
+use crate::rules::Case;
+use crate::rules::ownership::Claims;
+
+/// Alias, key, stack, outer stack: nothing nests much deeper.
+const DEEPEST_NESTING: usize = 8;
+
+/// The dearest first.
+pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
+    let inventory = case.inventory;
+    let mut entries: BTreeMap<Idx, BTreeSet<Idx>> = BTreeMap::new();
+    for at in signs.all() {
+        let chain = std::iter::successors(Some(at), |&inner| container(inventory, signs, inner));
+        let outermost = chain.take(DEEPEST_NESTING).last().unwrap_or(at);
+        if is_worth_a_line(inventory, signs, outermost) {
+            entries.entry(outermost).or_default().insert(at);
+        }
+    }
+    let listed: BTreeSet<Idx> = entries.keys().copied().collect();
+    let describe = |(at, folded): (Idx, BTreeSet<Idx>)| {
+        let all = with_contents(inventory, folded.iter().copied().chain([at]), |inner| {
+            !listed.contains(&inner) && !claims.is_ours(inner)
+        });
+        let contents = all.iter().filter(|&&inner| {
+            inner != at && inventory.marks(inner).iter().all(|mark| case.target.reach.is_named(&mark.cluster))
+        });
+        let is_left_behind = |&&inner: &&Idx| {
+            signs.named.contains_key(&inner)
+                && signs.through_vpc.get(&inner) == Some(&at)
+                && inventory.vpc_of(inner).is_none()
+        };
+        let is_spared = |&inner: &Idx| claims.claim(inner).is_some() || marks::is_kept(&inventory[inner]);
+        Related {
+            resource: inventory[at].clone(),
+            tie: signs.tied.get(&at).cloned(),
+            naming: signs.named.get(&at).cloned(),
+            contents: contents.map(|&inner| inventory[inner].clone()).collect(),
+            companions: folded.iter().filter(is_left_behind).map(|&inner| inventory[inner].id.clone()).collect(),
+            other_user: other_user(inventory, claims, signs, at, &all).map(|user| inventory[user].clone()),
+            must_stay: all.iter().any(is_spared)
+                || inventory[at].kind.found == Found::Searched
+                || inventory[at].facts.record.is_some()
+                || inventory.targets(at, Meaning::is_in_stack).next().is_some(),
+        }
+    };
+    let mut all: Vec<Related> = entries.into_iter().map(describe).collect();
+    all.sort_by(|a, b| {
+        b.monthly_usd()
+            .total_cmp(&a.monthly_usd())
+            .then(b.has_both_signs().cmp(&a.has_both_signs()))
+            .then(b.contents.len().cmp(&a.contents.len()))
+    });
+    all
+}
+
+/// The related resource that stands for this one.
+fn container(inventory: &Inventory, signs: &Signs, at: Idx) -> Option<Idx> {
+    let resource = &inventory[at];
+    let is_named = signs.named.contains_key(&at);
+    // In a company's network, what bears the cluster's name must not be lost among the rest.
+    let hides_nothing = |vpc: &Idx| !is_named || signs.named.contains_key(vpc) || resource.kind.role == Role::Subnet;
+    let around = inventory.vpc_around(at).filter(|&vpc| vpc != at);
+    let served = signs
+        .through_vpc
+        .get(&at)
+        .copied()
+        .filter(|_| resource.kind.role != Role::Stack && (!is_named || resource.kind.found == Found::ByTag));
+    let mut containers = inventory
+        .owners(at)
+        .chain(inventory.targets(at, Meaning::is_in_stack))
+        .chain(around.or(served).filter(hides_nothing));
+    containers.find(|&container| signs.has(container))
+}
+
+fn is_worth_a_line(inventory: &Inventory, signs: &Signs, at: Idx) -> bool {
+    let kind = inventory[at].kind;
+    let is_part = inventory[at].built_in || inventory[at].links_out(Meaning::is_inseparable).next().is_some();
+    // The plumbing of a VPC that is itself not related, such as the default one, or that is gone.
+    let is_mere_plumbing =
+        kind.role != Role::Vpc && kind.is_network() && (kind.role == Role::Subnet || !signs.named.contains_key(&at));
+    !is_part && !is_mere_plumbing
+}
+
+fn with_contents(
+    inventory: &Inventory,
+    start: impl Iterator<Item = Idx>,
+    counts: impl Fn(Idx) -> bool,
+) -> BTreeSet<Idx> {
+    let mut all: BTreeSet<Idx> = start.collect();
+    let mut queue: Vec<Idx> = all.iter().copied().collect();
+    while let Some(at) = queue.pop() {
+        let inside = if inventory[at].kind.role == Role::Vpc { inventory.inside(at) } else { BTreeSet::new() };
+        let contents =
+            signs::members(inventory, at).chain(inventory.sources(at, Meaning::is_inseparable)).chain(inside);
+        queue.extend(contents.filter(|&inner| counts(inner) && all.insert(inner)));
+    }
+    all
+}
+
+/// Something that is neither the cluster's nor named for it, and lives in this or uses it.
+fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, at: Idx, all: &BTreeSet<Idx>) -> Option<Idx> {
+    let is_stranger = |&other: &Idx| claims.claim(other).is_none() && !signs.has(other);
+    let is_member = |inner: Idx| inventory.targets(inner, Meaning::is_in_stack).any(|stack| all.contains(&stack));
+    let mut tenants =
+        all.iter().copied().filter(|&inner| inner != at && !is_member(inner) && is_at_work(inventory, inner));
+    let uses =
+        |inner: Idx| inventory.sources(inner, Meaning::is_holding).chain(inventory.targets(inner, Meaning::is_trust));
+    let users = all.iter().flat_map(|&inner| uses(inner)).filter(|user| !all.contains(user));
+    tenants.find(is_stranger).or_else(|| {
+        users.into_iter().find(|user| is_stranger(user) && inventory.owners(*user).all(|owner| is_stranger(&owner)))
+    })
+}
+
+/// Whether it shows that someone lives in its VPC. A balancer does, though in our own VPC it counts as plumbing.
+pub(super) fn is_at_work(inventory: &Inventory, at: Idx) -> bool {
+    let resource = &inventory[at];
+    let is_whole = inventory.vpc_of(at).is_some()
+        && resource.links_out(Meaning::is_inseparable).next().is_none()
+        && inventory.owners(at).next().is_none();
+    is_whole
+        && match resource.kind.role {
+            Role::Instance | Role::ControlPlane | Role::Launcher | Role::Uplink => true,
+            Role::Interface => resource.managed_by.is_some(),
+            Role::Balancing => resource.links_out(Meaning::is_need).next().is_some(),
+            _ => !inventory.marks(at).is_empty(),
+        }
+}

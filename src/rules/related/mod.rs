@@ -1,0 +1,51 @@
+//! Related resources. Use is not ownership, and neither is a name, but whoever reads "gone" must hear of both.
+
+mod listing;
+mod obstacles;
+pub mod signs;
+mod taking;
+
+pub use listing::list;
+pub use obstacles::obstacles;
+pub use taking::{hopeful_claims, settled_claims};
+
+use super::Case;
+use super::ownership::{self, Claims};
+use crate::model::memory::Memory;
+use crate::model::target::{Relatives, Target};
+use signs::Signs;
+
+/// Calls `with` on the claims of the whole cluster, however little of it the run may take.
+pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, &Claims, Signs) -> T) -> Option<T> {
+    let reach = &case.target.reach;
+    if reach.related == Relatives::Ignored {
+        return None;
+    }
+    if reach.whole {
+        return Some(with(case, claims, signs::find(case, claims)));
+    }
+    let target = Target { reach: reach.clone().widened(), ..case.target.clone() };
+    let case = Case { target: &target, ..case };
+    let claims = ownership::claim(case);
+    Some(with(case, &claims, signs::find(case, &claims)))
+}
+
+/// Notes what is related now, for the scans that can no longer show why.
+pub fn remember(case: Case, claims: &Claims, memory: &mut Memory) {
+    let (inventory, findings) = (case.inventory, &case.inventory.findings);
+    if findings.longer_names.is_some() {
+        memory.longer_names.clone_from(&findings.longer_names);
+    }
+    let may_be_hidden = inventory.is_pending() || !findings.unseen_related.is_empty();
+    memory
+        .related
+        .retain(|id, (kind, _)| may_be_hidden || inventory.gap(kind).is_some() || inventory.find(id).is_some());
+    of_whole_cluster(case, claims, |_, _, signs| {
+        for at in signs.all() {
+            memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, signs.tied.get(&at).cloned()));
+        }
+    });
+    for (at, tie) in claims.taken_for_ties() {
+        memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, Some(tie.clone())));
+    }
+}
