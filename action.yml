@@ -11,8 +11,14 @@ inputs:
   args:
     description: More arguments, separated by spaces or lines. No shell reads them, so they take no quotes
     default: ""
+  with-related:
+    description: For cluster, also remove what it used and that bears its name, if nothing else uses it
+    default: "false"
+  strict:
+    description: For cluster and verify, fail if anything related remains
+    default: "false"
   version:
-    description: The release to download, such as v0.1.0. Without it, the release that `uses` names
+    description: The release to download, such as v0.1.0. Without it, the Action's own version
     default: ""
   binary:
     description: The path of a teardown to run instead of downloading one
@@ -35,6 +41,8 @@ runs:
         INPUT_ID: ${{ inputs.id }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_BINARY: ${{ inputs.binary }}
-        INPUT_VERSION: ${{ inputs.version || github.action_ref }}
+        INPUT_WITH_RELATED: ${{ inputs.with-related }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_VERSION: ${{ inputs.version }}
         ACTION_REPOSITORY: ${{ github.action_repository || github.repository }}
       run: exec "$GITHUB_ACTION_PATH/scripts/action"

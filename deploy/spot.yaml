@@ -4,6 +4,10 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: teardown
+  # The watcher uses the host's network, which the baseline level forbids.
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+    security.openshift.io/scc.podSecurityLabelSync: "false"
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -57,6 +61,11 @@ rules:
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]
+  # OpenShift's grant for the host's network. Elsewhere the rule has no effect.
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: [hostnetwork-v2]
+    verbs: [use]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -98,6 +107,7 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+            seccompProfile: { type: RuntimeDefault }
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -133,3 +143,4 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+            seccompProfile: { type: RuntimeDefault }

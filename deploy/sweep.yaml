@@ -65,6 +65,7 @@ spec:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true
                 capabilities: { drop: [ALL] }
+                seccompProfile: { type: RuntimeDefault }
           volumes:
             - name: policy
               configMap: { name: sweep }

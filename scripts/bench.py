@@ -8,6 +8,8 @@ from pathlib import Path
 
 CLUSTER = "cluster --id {cluster} --yes --data delete"
 OURS = f"--scenarios={Path(__file__).with_name('bench_scenarios.py')}"
+SCALE = "--scenarios={ground}/cases/scale.py"
+TEN_AT_ONCE = 'seq 0 9 | xargs -P 10 -I N "$0" cluster ci-N --yes -q'
 # Name: the ground's arguments, and teardown's.
 RUNS = {
     **{name: ([name], CLUSTER) for name in ("plain", "typical", "vanishing", "shared-vpc", "stormy", "eks", "large")},
@@ -16,6 +18,17 @@ RUNS = {
     "sweep-20": (["sweep-20", OURS], "sweep --older-than 0s --match ci-* --yes"),
     "list-50": (["list-50", OURS, "--expect-untouched"], "list"),
     "list-500": (["list-500", OURS, "--expect-untouched"], "list"),
+    "company": (["company", SCALE], CLUSTER),
+    "company-plan": (["company-plan", SCALE, "--expect-untouched"], "cluster {cluster} --dry-run"),
+    "big-zone": (["big-zone", SCALE], CLUSTER),
+    "zone-and-namesake": (
+        ["zone-and-namesake", SCALE, "--expect-untouched"],
+        "cluster {cluster} --vpc {vpc} --dry-run",
+    ),
+    "many-small": (["many-small", SCALE], "sweep --older-than 0s --match ci-* --yes"),
+    **{name: ([name, OURS], CLUSTER) for name in ("strangers-1x", "strangers-10x")},
+    "plan-10000": (["plan-10000", OURS, "--expect-untouched"], "cluster {cluster} --dry-run"),
+    "ten-at-once": (["ten-at-once", OURS], TEN_AT_ONCE),
 }
 COLUMNS = ("ok", "wall_s", "floor_s", "ratio", "calls", "throttled", "refused", "max_rss_mb")
 
@@ -27,7 +40,12 @@ def main(ground: str, names: list[str]) -> int:
     all_ok = True
     for name in names or RUNS:
         scenario, words = RUNS[name]
-        command = [ground, "run", *scenario, "--speed", "1", "--", os.environ["TEARDOWN"], *words.split(), "-q"]
+        scenario, binary = (
+            [word.replace("{ground}", str(Path(ground).parent)) for word in scenario],
+            os.environ["TEARDOWN"],
+        )
+        program = ["sh", "-c", words, binary] if words == TEN_AT_ONCE else [binary, *words.split(), "-q"]
+        command = [ground, "run", *scenario, "--speed", "1", "--", *program]
         verdict = json.loads(
             subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()[-1]
         )

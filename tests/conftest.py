@@ -23,7 +23,7 @@ def emulator():
 
 @pytest.fixture
 def aws(emulator):
-    """An empty account. Afterwards, every action that the binary called must be in its own IAM policy."""
+    """An empty account that enforces the binary's own IAM policy. Afterwards, that must have refused nothing."""
     emulator.reset()
     yield emulator
     assert emulator.actions_outside_policy() == set()

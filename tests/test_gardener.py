@@ -136,3 +136,24 @@ def test_delete_on_a_server_without_gardener_is_an_error(kube, aws):
     with Http(lambda *_: (404, {"kind": "Status", "status": "Failure", "reason": "NotFound", "code": 404})) as server:
         config = kube.kubeconfig("token", server.url)
         assert "Gardener API" in aws.run("gardener", "delete", "dev", "-y", "--kubeconfig", config).exits(1).err
+
+
+def test_a_version_that_the_profile_lacks_cannot_be_set(kube):
+    profile(kube)
+    assert "1.99.0" in kube.run("gardener", "set-version", "aws", "--kubernetes-version", "1.99.0", "-y").exits(1).err
+
+
+def test_an_image_goes_with_its_last_version(kube):
+    profile(kube)
+    kube.run("gardener", "clean-profile", "aws", "--image", "other:0.0.1", "-y").exits(0)
+    assert [it["name"] for it in kube.get(PROFILES, "aws")["spec"]["machineImages"]] == ["linux"]
+
+
+def test_a_failure_that_gardener_has_not_yet_looked_at_again_is_waited_out(kube, aws):
+    shoot(kube, finalizers=["gardener"])
+    failed = {"observedGeneration": 0, "lastOperation": {"type": "Delete", "state": "Failed"}}
+    kube.send("PATCH", f"{SHOOTS}/dev", {"status": failed})
+    assert (
+        "ran out of time"
+        in aws.run("gardener", "delete", "dev", "-y", "--timeout", "10s", "--kubeconfig", kube.config).exits(3).err
+    )

@@ -230,3 +230,52 @@ def test_wait_ends_when_the_node_arrives_or_its_threshold_passes(kube):
 def test_a_list_that_is_refused_is_an_error_and_no_verdict(kube):
     config = kube.kubeconfig(kube.token_of("watch-spot"))
     assert "status" not in binary.teardown("nodes", "status", "--kubeconfig", config, "-o", "json").exits(1).json
+
+
+def test_a_proxy_in_the_environment_is_bypassed_for_a_server_in_no_proxy(kube):
+    kube.node("n1")
+    kube.run(
+        "nodes", "status", "--expect", "1", env={"HTTPS_PROXY": "http://127.0.0.1:9", "NO_PROXY": "127.0.0.1"}
+    ).exits(0)
+
+
+def test_credentials_that_the_server_no_longer_takes_are_loaded_again(kube, tmp_path):
+    kube.node("n1")
+    status = '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"%s"}}'
+    script = f"echo >> {tmp_path}/runs; if [ $(wc -l < {tmp_path}/runs) -le 3 ]; then t=old; else t=admin; fi; printf '{status}' $t"
+    binary.teardown(
+        "nodes", "status", "--expect", "1", "--kubeconfig", kube.kubeconfig_with_plugin("sh", "-c", script)
+    ).exits(0)
+
+
+def test_a_pod_that_tolerates_the_cordon_is_evicted_once(kube):
+    def operator(**metadata):
+        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "a", "uid": "1", "controller": True}
+        spec = {"nodeName": "n1", "containers": [{"name": "c", "image": "i"}], "tolerations": [{"operator": "Exists"}]}
+        kube.create(PODS, metadata.pop("name"), {"ownerReferences": [owner], **metadata}, spec=spec)
+
+    kube.node("n1"), operator(name="first", finalizers=["test/hold"])
+    draining = binary.start("nodes", "drain", "n1", "-y", "--timeout", "30s", "--kubeconfig", kube.config)
+    wait_for(lambda: "deletionTimestamp" in kube.get(PODS, "first")["metadata"])
+    operator(name="second"), kube.remove(PODS, "first")
+    binary.finish(draining).exits(0)
+    assert "deletionTimestamp" not in kube.get(PODS, "second")["metadata"]
+
+
+def test_a_stopped_spot_node_that_comes_back_is_opened_again(kube):
+    kube.node("n1", labels=SPOT)
+    metadata = Metadata()
+    metadata.reply = (200, {"action": "stop", "time": "2030-01-01T00:00:00Z"})
+    with Http(metadata) as server, watch_spot(kube, server), reap(kube):
+        wait_for(lambda: kube.get(NODES, "n1")["metadata"].get("annotations"))
+        metadata.reply = (404, "")
+        wait_for(lambda: not kube.get(NODES, "n1")["spec"].get("unschedulable"))
+        assert conditions(kube, "n1")["Terminating"]["status"] == "False"
+        metadata.announce()
+        wait_for(lambda: conditions(kube, "n1")["Terminating"]["status"] == "True")
+
+
+def test_the_watchers_namespace_admits_a_pod_on_the_hosts_network(kube):
+    kube.token_of("watch-spot")
+    labels = kube.get("/api/v1/namespaces", "teardown")["metadata"]["labels"]
+    assert labels["pod-security.kubernetes.io/enforce"] == "privileged"

@@ -125,6 +125,12 @@ def test_the_action_runs_a_release_only_if_its_checksum_holds(aws, tmp_path, int
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         where = {"GITHUB_SERVER_URL": f"http://127.0.0.1:{server.server_port}", "ACTION_REPOSITORY": "team/teardown"}
-        action(aws, tmp_path, INPUT_VERSION="v0.1.0", **where).exits(code)
+        action(aws, tmp_path, **where).exits(code)
         server.shutdown()
     assert bool(aws.calls) == intact
+
+
+def test_the_action_passes_strict_on_and_refuses_a_value_that_is_neither(aws, make, tmp_path):
+    make.volume({"Name": "x-disk"})
+    action(aws, tmp_path, INPUT_BINARY=binary.BINARY, INPUT_STRICT="true", INPUT_WITH_RELATED="true").exits(3)
+    action(aws, tmp_path, INPUT_BINARY=binary.BINARY, INPUT_STRICT="yes").exits(2)

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from support import binary
-from support.kube import CLAIMS, GATEWAYS, INGRESSES, NODES, PODS, POOLS, SERVICES, VOLUMES
+from support.kube import BUDGETS, CLAIMS, GATEWAYS, INGRESSES, NODES, PODS, POOLS, SERVICES, VOLUMES
 from support.makers import CONTROLLER, KEEP, LOOK_ALIKE, OWNED
 from support.servers import wait_for
 
@@ -126,3 +126,25 @@ def test_nothing_is_released_from_a_cluster_whose_only_node_is_kept(kube, aws, m
     kube.create(INGRESSES, "site", spec={"defaultBackend": {"service": {"name": "inner", "port": {"number": 80}}}})
     aws.remove("--kubeconfig", kube.config).exits(0)
     assert kube.names(INGRESSES) == {"site"} and "spec" not in kube.get(POOLS, "pool")
+
+
+def test_when_all_nodes_go_no_budget_holds_the_drain_and_a_static_pool_is_limited_by_nodes(kube, aws, make, subnet):
+    kube.pod("app", "n1", labels={"app": "a"}), kube.create(POOLS, "static", spec={"replicas": 2})
+    kube.create(BUDGETS, "app", spec={"minAvailable": 1, "selector": {"matchLabels": {"app": "a"}}})
+    assert aws.remove("--kubeconfig", kube.config, "--drain", "--release-timeout", "20s").exits(0).err == ""
+    assert not kube.names(PODS) and kube.get(POOLS, "static")["spec"]["limits"] == {"nodes": "0"}
+
+
+def test_nodes_with_no_provider_id_or_no_instance_any_more_do_not_refuse_the_cluster(kube, aws, make, subnet):
+    address = make.backend.get_instance(make.instance(subnet, OWNED)).private_ip
+    kube.create(NODES, "kubeadm", status={"addresses": [{"type": "InternalIP", "address": address}]})
+    kube.node("reclaimed", "i-00000000000000000")
+    aws.remove("--kubeconfig", kube.config, "--dry-run").exits(0)
+    kube.create(NODES, "stranger", status={"addresses": [{"type": "InternalIP", "address": "10.9.9.9"}]})
+    aws.remove("--kubeconfig", kube.config, "--dry-run").exits(2)
+
+
+def test_a_login_that_fails_is_a_warning(kube, aws, make):
+    volume, config = make.volume(OWNED), kube.kubeconfig_with_plugin("no-such-program")
+    assert "plugin cannot be started" in aws.remove("--kubeconfig", config).exits(0).err
+    assert volume not in make.living()

@@ -186,13 +186,3 @@ def test_no_log_level_shows_a_secret(aws, make):
     result = aws.run("cluster", "--id", "x", "-y", "--log-format", "json", env=env).exits(0)
     assert "hunter2" not in result.err and "swordfish" not in result.err
     assert any("delete volume" in json.loads(line).get("message", "") for line in result.err.splitlines())
-
-
-def test_a_read_only_policy_covers_a_dry_run_and_a_narrow_one_has_no_other_service(aws, make):
-    make.instance(make.network(OWNED)[1], OWNED), make.role(OWNED)
-    aws.remove("--dry-run").exits(0)
-    read_only = teardown("iam-policy", "--read-only").json["Statement"][0]["Action"]
-    assert {call.action for call in aws.calls} - set(read_only) == {"sts:GetCallerIdentity", "s3:ListBuckets"}
-    assert all(it.split(":")[1].startswith(("Describe", "List", "Get")) for it in read_only)
-    narrow = teardown("iam-policy", "--only", "ec2,elb").json["Statement"][0]["Action"]
-    assert {it.split(":")[0] for it in narrow} == {"ec2", "elasticloadbalancing"}

@@ -103,3 +103,15 @@ def test_keepalives_are_asked_for_and_no_word_can_become_an_option(aws, make, tm
         "--",
         "127.0.0.1",
     ]
+
+
+def test_a_connection_that_is_dropped_before_the_banner_is_tried_again(aws, make, sshd, tmp_path):
+    node(make, make.network()[1])
+    (stand_in := tmp_path / "bin" / "ssh").parent.mkdir()
+    dropped = "echo kex_exchange_identification: Connection closed by remote host >&2; exit 255"
+    stand_in.write_text(
+        f'#!/bin/sh\nif mkdir {tmp_path}/once 2>/dev/null; then {dropped}; fi\nexec {shutil.which("ssh")} "$@"\n'
+    )
+    stand_in.chmod(0o755)
+    words = ["cluster", "x", "-y", "--ssh-hook", "true", "--ssh-hook-required", "--ssh-accept-new", *sshd]
+    aws.run(*words, env={"PATH": f"{stand_in.parent}:{os.environ['PATH']}"}).exits(0)

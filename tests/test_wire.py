@@ -142,7 +142,12 @@ def test_a_groups_interfaces_are_detached_then_deleted_then_the_groups_go(aws, m
     make.rule(group, controllers)
     aws.on("ec2:DetachNetworkInterface", error("InvalidAttachmentID.NotFound"), after=True)
     aws.on("ec2:DeleteNetworkInterface", error("InvalidNetworkInterfaceID.NotFound"), after=True)
-    aws.on("ec2:DeleteNetworkInterface", error("InvalidParameterValue", "Interface is currently in use."), times=1, when=lambda call: not call.is_dry)
+    aws.on(
+        "ec2:DeleteNetworkInterface",
+        error("InvalidParameterValue", "Interface is currently in use."),
+        times=1,
+        when=lambda call: not call.is_dry,
+    )
     result = aws.run("security-group", "--id", group, "--cluster", EKS_ARN, "-yq", env={"AWS_REGION": "eu-west-1"})
     assert result.exits(0).err == ""
     assert (aws.count("ec2:DetachNetworkInterface"), aws.count("ec2:DeleteNetworkInterface")) == (1, 2)

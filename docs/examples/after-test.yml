@@ -15,12 +15,20 @@ jobs:
           role-to-assume: ${{ vars.E2E_ROLE }}
           aws-region: us-west-2
       - run: ./run-e2e "$CLUSTER"
+      # Those credentials last an hour, and the test may have used most of it.
+      - if: always()
+        uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: ${{ vars.E2E_ROLE }}
+          aws-region: us-west-2
+          unset-current-credentials: true
       # A cancelled job gets five minutes, so it only hands its cluster to the next sweep.
       - if: always()
         uses: OWNER/teardown@v0.1.0
         with:
           command: ${{ job.status == 'cancelled' && 'expire' || 'cluster' }}
           id: ${{ env.CLUSTER }}
-          args: --data delete
+          # After a test that passed, finding no cluster means a wrong name or region.
+          args: --data delete --account ${{ vars.E2E_ACCOUNT }} ${{ job.status == 'success' && '--must-exist' || '' }}
         env:
           TEARDOWN_MAX_AGE: 12h

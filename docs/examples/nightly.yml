@@ -17,6 +17,6 @@ jobs:
       - uses: OWNER/teardown@v0.1.0
         with:
           command: sweep
-          args: --older-than 6h --match ci-* --all-regions --data delete --timeout 50m
+          args: --older-than 6h --match ci-* --all-regions --data delete --timeout 50m --account ${{ vars.SWEEP_ACCOUNT }}
         env:
           GITHUB_TOKEN: ${{ github.token }}

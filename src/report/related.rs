@@ -1,5 +1,7 @@
 //! Related resources, and what still holds a cluster's network, in words and as JSON.
 
+use std::rc::Rc;
+
 use console::style;
 use serde::Serialize;
 
@@ -7,7 +9,9 @@ use super::json::cents;
 use super::page::Page;
 use super::words::{self, count, inert};
 use crate::model::kind::Role;
+use crate::model::marks;
 use crate::model::related::{Naming, Obstacle, Related, Tie};
+use crate::model::resource::{Resource, State};
 
 pub fn tie(tie: &Tie) -> String {
     match tie {
@@ -45,6 +49,10 @@ fn command<'a>(all: impl Iterator<Item = &'a Related> + Clone, region: Option<&s
 
 /// For those that have both signs, if any have; a name alone is the weaker evidence.
 pub fn hint(all: &[Related], region: Option<&str>) -> Option<String> {
+    let is_running = |it: &Rc<Resource>| it.state == State::Running && marks::read(it).iter().any(|mark| mark.shared);
+    if all.iter().flat_map(|it| it.contents.iter().chain([&it.resource])).any(is_running) {
+        return None; // The cluster still runs on them.
+    }
     let suggested = all.iter().filter(|it| it.may_be_suggested());
     command(suggested.clone().filter(|it| it.has_both_signs()), region).or_else(|| command(suggested, region))
 }
@@ -91,6 +99,7 @@ pub struct RelatedEntry {
 }
 
 pub fn entries(all: &[Related], region: Option<&str>) -> Vec<RelatedEntry> {
+    let has_hints = hint(all, region).is_some();
     let entry = |related: &Related| RelatedEntry {
         kind: related.resource.kind.name,
         id: related.resource.id.clone(),
@@ -101,7 +110,7 @@ pub fn entries(all: &[Related], region: Option<&str>) -> Vec<RelatedEntry> {
         monthly_usd: cents(related.monthly_usd()),
         data: related.contents.iter().chain([&related.resource]).any(|it| it.data.is_some()),
         also_used_by: related.other_user.as_ref().map(|user| user.id.clone()),
-        hint: hint(std::slice::from_ref(related), region),
+        hint: hint(std::slice::from_ref(related), region).filter(|_| has_hints),
     };
     all.iter().map(entry).collect()
 }

@@ -213,9 +213,25 @@ fn growth() {
         assert_eq!(builder.things.values().filter(|(resource, _)| resource.kind.role == Role::Vpc).count(), clusters);
         (clusters, best_of(|| assert_eq!(clusters::all(&builder.inventory()).len(), clusters)))
     };
+    let with_a_namesake = |records: usize| {
+        let (mut builder, key) = (Builder::default(), super::layouts::key(NAME));
+        let [vpc, _] = [(); 2].map(|()| builder.vpc(&[(&key, "owned")]));
+        let zone = builder.add(&super::kinds::ZONE, None, &[(&key, "owned")]);
+        for number in 0..records {
+            builder.record(&zone, &format!("r{number}.example"), "A", "192.0.2.1");
+            builder.add(&super::kinds::VOLUME, None, &[(&key, "owned")]);
+        }
+        let target = Target { vpcs: [vpc].into(), ..Target::cluster(vec![NAME.to_owned()]) };
+        let time = best_of(|| {
+            let case = Case { inventory: &builder.inventory(), target: &target, memory: &Memory::default() };
+            assert!(verdicts::judge(case).unwrap().stays.len() > records);
+        });
+        (2 * records, time)
+    };
     println!("\n| in memory | small | ms | large | ms | ratio |\n|---|---|---|---|---|---|");
     for (what, (small, fast), (large, slow)) in [
         ("plan and schedule, resources", plan_and_schedule(1), plan_and_schedule(10)),
+        ("records and volumes, with a namesake", with_a_namesake(1000), with_a_namesake(10_000)),
         ("finding clusters", find_clusters(50), find_clusters(500)),
     ] {
         println!("| {what} | {small} | {fast:.0} | {large} | {slow:.0} | {:.1} |", slow / fast);

@@ -224,8 +224,12 @@ impl Client {
             Action::Delete(_) => return self.delete(id),
             Action::Snapshot(_) | Action::Lift(..) => {}
             Action::Revoke(_, groups) => {
-                cut(Relation::OpensTo, groups.iter().map(|group| group.id.as_str()).collect())?;
-                return cut(Relation::Names, groups.iter().map(|group| group.id.as_str()).collect());
+                let (named, balancers): (Vec<&Owned>, Vec<&Owned>) =
+                    groups.iter().partition(|doomed| *doomed.kind == GROUP);
+                // A balancer is the only evidence for its rules, so they go first even if its delete is then denied.
+                all_doomed(&balancers.iter().map(|it| it.id.as_str()).collect::<Vec<_>>());
+                world.edit(id, |group| group.links.retain(|link| balancers.iter().all(|it| it.id != link.other)))?;
+                return cut(Relation::Names, named.iter().map(|group| group.id.as_str()).collect());
             }
             Action::Unroute(_, target) => return cut(Relation::RoutesTo, vec![&target.id]),
             Action::Untag(borrowed) => {

@@ -75,7 +75,10 @@ def test_a_fargate_pods_interface_is_planned_to_go_with_its_profile(aws, make):
     group = make.group(vpc, {"aws:eks:cluster-name": "x"})
     make.control_plane("x", vpc, subnet).resources_vpc_config["clusterSecurityGroupId"] = group
     make.eks.create_fargate_profile(
-        clusterName="x", fargateProfileName="pods", podExecutionRoleArn=make.role(), subnets=[subnet],
+        clusterName="x",
+        fargateProfileName="pods",
+        podExecutionRoleArn=make.role(),
+        subnets=[subnet],
         selectors=[{"namespace": "a"}],
     )
     pod = make.managed_interface(subnet, [group], "")

@@ -27,7 +27,11 @@ def test_what_a_record_may_point_at_stays_until_records_can_be_read(aws, make, k
 
 @pytest.mark.parametrize(
     "run",
-    [lambda aws: aws.sweep("--tag", "purpose=e2e"), lambda aws: aws.sweep("--all"), lambda aws: aws.remove("--require-tag", "purpose=e2e")],
+    [
+        lambda aws: aws.sweep("--tag", "purpose=e2e"),
+        lambda aws: aws.sweep("--all"),
+        lambda aws: aws.remove("--require-tag", "purpose=e2e"),
+    ],
     ids=["sweep by tag", "sweep by age", "guard"],
 )
 def test_a_rerun_finishes_though_the_tag_and_date_went_with_the_nodes(aws, make, run):

@@ -25,7 +25,10 @@ def test_a_slip_in_an_exclusion_spares_what_it_may_have_meant(aws, make, slip):
     assert {*meant, other} & make.living() == meant
 
 
-@pytest.mark.parametrize(("line", "code"), [("match = []", 2), ("tag = []", 2), ("region = []", 2), ("only = []", 2), ("exclude-tag = []", 0)])
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [("match = []", 2), ("tag = []", 2), ("region = []", 2), ("only = []", 2), ("exclude-tag = []", 0)],
+)
 def test_an_empty_list_is_refused_unless_it_is_of_exclusions(aws, tmp_path, line, code):
     (path := tmp_path / "teardown.toml").write_text(f'version = 1\nexclude = ["golden"]\n{line}\n')
     aws.sweep("--config", path).exits(code)

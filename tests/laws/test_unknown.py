@@ -45,7 +45,8 @@ def test_a_bucket_whose_policy_hides_its_mark_is_no_exit_0(aws, make):
 
 
 @pytest.mark.parametrize(
-    ("action", "code"), [("DescribeLoadBalancers", "LoadBalancerNotFound"), ("DescribeTargetGroups", "TargetGroupNotFound")]
+    ("action", "code"),
+    [("DescribeLoadBalancers", "LoadBalancerNotFound"), ("DescribeTargetGroups", "TargetGroupNotFound")],
 )
 def test_not_found_is_no_answer_to_a_list_that_names_nothing(aws, make, action, code):
     aws.on(f"elasticloadbalancing:{action}", error(code))

@@ -84,7 +84,11 @@ def test_a_kept_scaling_group_keeps_what_its_template_names(aws, make):
     data = {"ImageId": "ami-12345678", "SecurityGroupIds": [group], "IamInstanceProfile": {"Arn": profile}}
     template = make.ec2.create_launch_template(LaunchTemplateName="nodes", LaunchTemplateData=data)["LaunchTemplate"]
     make.autoscaling.create_auto_scaling_group(
-        AutoScalingGroupName="nodes", MinSize=0, MaxSize=1, VPCZoneIdentifier=subnet, Tags=pairs({**OWNED, **KEEP}),
+        AutoScalingGroupName="nodes",
+        MinSize=0,
+        MaxSize=1,
+        VPCZoneIdentifier=subnet,
+        Tags=pairs({**OWNED, **KEEP}),
         LaunchTemplate={"LaunchTemplateId": template["LaunchTemplateId"], "Version": "1"},
     )
     aws.remove().exits(0)

@@ -1,4 +1,4 @@
-"""moto on loopback, behind a front that records the binary's calls and can answer any of them itself."""
+"""moto on loopback, behind a front that records the binary's calls, enforces an IAM policy, and can answer itself."""
 
 import json
 import logging
@@ -19,22 +19,12 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-from . import binary
+from . import binary, iam
 
 ACCOUNT, REGION = "123456789012", "us-west-2"
 REGIONS = ["eu-west-1", "us-east-1", "us-east-2", REGION]
 REST_MODELS = {"eks": "eks", "elasticfilesystem": "efs", "route53": "route53", "s3": "s3"}
 JSON_SERVICES = ("eks", "elasticfilesystem", "events", "kms", "logs", "secretsmanager", "sqs", "ssm", "tag")
-# From the Service Authorization Reference: S3's actions are not named after its operations.
-S3_ACTIONS = {
-    "s3:ListBuckets": "s3:ListAllMyBuckets",
-    "s3:ListObjectVersions": "s3:ListBucketVersions",
-    "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
-    "s3:GetBucketEncryption": "s3:GetEncryptionConfiguration",
-    "s3:DeleteObjects": "s3:DeleteObjectVersion",
-}
-# The policy leaves out what only gets a run into an account.
-WAYS_IN = {"sts:GetCallerIdentity", "sts:AssumeRole", "organizations:ListAccounts"}
 
 
 @dataclass
@@ -98,10 +88,10 @@ def error(code, message="", status=400):
     return answer
 
 
-def denied(call):
+def denied(call, action=None):
     service = call.action.partition(":")[0]
     code = "UnauthorizedOperation" if service == "ec2" else "AccessDenied" + "Exception" * (service in JSON_SERVICES)
-    return error(code, f"not authorized to perform {call.action}", 403)(call)
+    return error(code, f"User: tester is not authorized to perform: {action or iam.action_of(call)}", 403)(call)
 
 
 def reply(body):
@@ -121,7 +111,7 @@ def result(body):
 
 @cache
 def _policy():
-    return set(binary.teardown("iam-policy").json["Statement"][0]["Action"])
+    return binary.teardown("iam-policy").json
 
 
 class Aws:
@@ -140,11 +130,13 @@ class Aws:
     def reset(self):
         with self._lock:
             moto_api_backend.reset()
-        self.calls, self._rules = [], []
+        self.calls, self._rules, self.refused, self.policy = [], [], set(), _policy()
         self.on("ec2:DescribeRegions", reply(self._regions()))
         # moto lacks these calls.
         self.on("ec2:DescribePlacementGroups", reply(""))
         self.on("ec2:DescribeVpcEndpointConnections", reply(""))
+        self.on("ec2:DescribeSecurityGroupVpcAssociations", reply(""))
+        self.on("route53:GetDNSSEC", reply(""))
         self.on("iam:ListServiceSpecificCredentials", result(""))
         self.on("cloudformation:ListImports", error("ValidationError", "Export 'x' is not imported by any stack."))
         self.on("ec2:*", error("DryRunOperation", status=412), when=lambda call: call.is_dry)
@@ -184,7 +176,10 @@ class Aws:
         if "aws-sdk-rust" in request.headers.get("User-Agent", ""):
             call = _identify(request, body)
             self.calls.append(call)
-            if rule := self._take_rule(call):
+            if missing := iam.missing_action(self.policy, call):
+                self.refused.add(missing)
+                canned, through = denied(call, missing), False
+            elif rule := self._take_rule(call):
                 canned = rule["answer"](call)
                 through = rule["after"] or canned is None
         if through:
@@ -213,7 +208,7 @@ class Aws:
         return [call for call in self.calls if not call.reads]
 
     def actions_outside_policy(self):
-        return {S3_ACTIONS.get(call.action, call.action) for call in self.calls} - _policy() - WAYS_IN
+        return self.refused if self.policy is _policy() else set()
 
     def start(self, *words, env=None, **options):
         return binary.start(*words, env={"AWS_ENDPOINT_URL": self.url, **(env or {})}, **options)

@@ -116,6 +116,13 @@ class Kube:
         path.write_text(json.dumps(config))
         return path
 
+    def kubeconfig_with_plugin(self, command, *args):
+        config = json.loads((path := self.kubeconfig("")).read_text())
+        plugin = {"apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "Never"}
+        config["users"][0]["user"] = {"exec": {**plugin, "command": command, "args": args}}
+        path.write_text(json.dumps(config))
+        return path
+
     def send(self, method, path, body=None, check=True, token="admin", media=None):
         media = media or ("application/merge-patch+json" if method == "PATCH" else "application/json")
         headers = {"Authorization": f"Bearer {token}", "Content-Type": media}

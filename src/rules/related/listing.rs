@@ -28,7 +28,8 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
     let listed: BTreeSet<Idx> = entries.keys().copied().collect();
     let describe = |(at, folded): (Idx, BTreeSet<Idx>)| {
         let all = with_contents(inventory, folded.iter().copied().chain([at]), |inner| {
-            !listed.contains(&inner) && !claims.is_ours(inner)
+            let is_in_another = stacks_around(inventory, inner).any(|stack| stack != at && listed.contains(&stack));
+            !listed.contains(&inner) && !claims.is_ours(inner) && !is_in_another
         });
         let contents = all.iter().filter(|&&inner| {
             inner != at && inventory.marks(inner).iter().all(|mark| case.target.reach.is_named(&mark.cluster))
@@ -81,6 +82,11 @@ fn container(inventory: &Inventory, signs: &Signs, at: Idx) -> Option<Idx> {
     containers.find(|&container| signs.has(container))
 }
 
+/// Its own stack, or that of what it is part of.
+fn stacks_around(inventory: &Inventory, at: Idx) -> impl Iterator<Item = Idx> + '_ {
+    inventory.owners(at).chain([at]).flat_map(|it| inventory.targets(it, Meaning::is_in_stack))
+}
+
 fn is_worth_a_line(inventory: &Inventory, signs: &Signs, at: Idx) -> bool {
     let kind = inventory[at].kind;
     let is_part = inventory[at].built_in || inventory[at].links_out(Meaning::is_inseparable).next().is_some();
@@ -108,7 +114,11 @@ fn with_contents(
 
 /// Something that is neither the cluster's nor named for it, and lives in this or uses it.
 fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, at: Idx, all: &BTreeSet<Idx>) -> Option<Idx> {
-    let is_stranger = |&other: &Idx| claims.claim(other).is_none() && !signs.has(other);
+    let is_stranger = |&other: &Idx| {
+        claims.claim(other).is_none()
+            && !signs.has(other)
+            && !stacks_around(inventory, other).any(|stack| signs.named.contains_key(&stack))
+    };
     let is_member = |inner: Idx| inventory.targets(inner, Meaning::is_in_stack).any(|stack| all.contains(&stack));
     let mut tenants =
         all.iter().copied().filter(|&inner| inner != at && !is_member(inner) && is_at_work(inventory, inner));

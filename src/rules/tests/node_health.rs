@@ -76,3 +76,11 @@ fn a_node_that_is_not_ready_is_no_health_however_well_its_deployment_is() {
     );
     assert_eq!(health, Health::NoneStarting);
 }
+
+#[test]
+fn an_old_nodes_trouble_counts_from_when_it_ceased_to_be_ready() {
+    let mut rebooting = node("a", "False", false);
+    (rebooting.metadata.creation_timestamp, rebooting.status.conditions[0].last_transition_time) =
+        (super::hours_ago(99), super::hours_ago(0));
+    assert_eq!(of_expected(&[rebooting], 1), Health::Joining(super::hours_ago(0)));
+}

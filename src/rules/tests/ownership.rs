@@ -160,7 +160,7 @@ fn a_failed_list_stops_only_what_depends_on_it() {
     let (subnet, vpc) = network(&mut b, OWNED);
     let (node, stray) = (b.instance(&subnet, &[], OWNED), b.group(&vpc, &[]));
     let ids = [&node, &stray, &subnet, &vpc];
-    assert_eq!(fates_in(&without_list_of(&b, &ACL), &cluster(), ids), ["goes", "goes", "goes", "blocked"]);
+    assert_eq!(fates_in(&without_list_of(&b, &ACL), &cluster(), ids), ["goes", "goes", "blocked", "blocked"]);
     assert_eq!(fates_in(&without_list_of(&b, &PEERING), &cluster(), ids), ["goes", "blocked", "blocked", "blocked"]);
     assert_eq!(fates_in(&without_list_of(&b, &QUEUE), &cluster(), ids), ["goes"; 4]);
 }

@@ -176,6 +176,13 @@ impl Account {
     fn balancer(&mut self) {
         let (balancer, _) = self.b.balancer(&[&self.subnet], &[&self.group], &[(marks::BALANCER_CONTROLLER[0], NAME)]);
         let (host, zone) = (self.host_of(&balancer), self.foreign(|b| b.add(&ZONE, None, &[])));
+        if self.chance(0.3) && !self.owns_vpc {
+            let vpc = self.vpc.clone();
+            self.foreign(|b| {
+                let theirs = b.group(&vpc, &[]);
+                b.relation(&theirs, Relation::OpensTo, &balancer);
+            });
+        }
         let record = self.b.record(&zone, "web.example", "CNAME", &host);
         self.follows.push((record.clone(), balancer.clone()));
         self.rests_on.push((record.clone(), balancer));
@@ -207,6 +214,7 @@ impl Account {
         let [policy, role, profile, template, scaling] =
             [&POLICY, &ROLE, &PROFILE, &TEMPLATE, &SCALING].map(|kind| b.add(kind, None, OWNED));
         b.attach(&role, Relation::Needs, &policy);
+        b.edit(&template).link(Relation::ReadsFrom, &BUCKET, ["s3://state/atlas"]);
         b.relation(&profile, Relation::Carries, &role);
         [&profile, &self.group].into_iter().for_each(|carried| b.relation(&template, Relation::Carries, carried));
         [&self.subnet, &template].into_iter().for_each(|needed| b.relation(&scaling, Relation::Needs, needed));
@@ -264,6 +272,12 @@ impl Account {
         let [provider, pool] = [&PROVIDER, &NODE_GROUP].map(|kind| b.add(kind, None, &[]));
         b.edit(&plane).link_from(Relation::PartOf, &PROVIDER, [&provider]);
         b.relation(&pool, Relation::ChildOf, &plane);
+        if self.chance(0.3) {
+            self.foreign(|b| {
+                let role = b.add(&ROLE, None, &[]);
+                b.relation(&role, Relation::Trusts, &provider);
+            });
+        }
         if self.chance(0.25) {
             self.b.tag(&plane, marks::KEEP, "yes");
         }

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::account::{Account, OWNED, PURPOSE, STAGE, hours_ago};
 use super::oracle::Ids;
+use super::relatives::Relatives;
 use crate::engine::cloud::Cloud;
 use crate::engine::discovery::Depth;
 use crate::engine::survey;
@@ -18,7 +19,7 @@ use crate::model::marks;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
-use crate::model::target::{Bounds, DataPolicy, Reach, Target};
+use crate::model::target::{self, Bounds, DataPolicy, Reach, Target};
 use crate::rules::expiry::{CiRun, Policy};
 use crate::rules::guards::Guards;
 use crate::rules::laws::slips;
@@ -43,6 +44,7 @@ pub struct Command {
     pub scope: Ids,
     /// A run may rightly leave some of the scope, for reasons that the oracle does not weigh.
     pub may_stop_short: bool,
+    pub relatives: Relatives,
 }
 
 struct NoCi;
@@ -88,6 +90,7 @@ impl Command {
             namesake_abroad: account.chance(0.08),
             scope: ours(account, |it| !account.by_stage.contains(&it.id)),
             may_stop_short: false,
+            relatives: Relatives::default(),
         };
         match account.rng.usize(..12) {
             0..3 => command.make_sweep(account),
@@ -95,6 +98,7 @@ impl Command {
             4 if account.owns_vpc => command.name_the_vpc(account),
             5 => command.name_the_group(account),
             6 => command.take_controller_leftovers(account),
+            7 | 8 => command.add_relatives(account),
             _ => command.add_flags(account),
         }
         command.target.data =
@@ -141,6 +145,18 @@ impl Command {
             self.guards.required_tags.push((PURPOSE.0.to_owned(), PURPOSE.1.to_owned()));
         } else {
             self.is_bounded = self.pauses && account.rng.bool();
+        }
+    }
+
+    fn add_relatives(&mut self, account: &mut Account) {
+        self.relatives = Relatives::random(account);
+        self.scope = ours(account, |it| !account.by_stage.contains(&it.id));
+        if account.rng.bool() {
+            self.target.reach.related = target::Relatives::Taken;
+        } else {
+            self.scope.retain(|id| !self.relatives.unmarked.contains(id));
+            // What is marked may be held by what is not, as a gateway's subnet is by its table.
+            self.may_stop_short = self.relatives.unmarked.contains(&account.vpc);
         }
     }
 
@@ -231,7 +247,11 @@ impl Command {
             return self.run_sweep(world, policy, &limits).await;
         }
         let mut target = Target { approval: self.guards.approval(Timestamp::now()), ..self.target.clone() };
-        let depth = if self.pauses || self.guards.are_set() { Depth::Full } else { Depth::Quick };
+        let depth = if self.pauses || target.reach.related == target::Relatives::Taken || self.guards.are_set() {
+            Depth::Full
+        } else {
+            Depth::Quick
+        };
         let running = async {
             let mut run = plan(world, &target, depth, &limits).await?;
             if !run.only_keeps() {

@@ -5,6 +5,7 @@
 mod account;
 mod command;
 mod oracle;
+mod relatives;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -26,7 +27,7 @@ use crate::model::target::Target;
 use crate::rules::laws::{Law, SWITCHED_OFF};
 use account::Account;
 use command::{Command, TIMEOUT};
-use oracle::{Oracle, Verdict};
+use oracle::{Ids, Oracle, Verdict};
 
 const SEEDS: u64 = 3000;
 
@@ -110,20 +111,33 @@ impl Trouble {
         trouble
     }
 
+    /// Whether the first run could see and stamp what is related, before the cluster went.
+    fn spares_ties(&self) -> bool {
+        self.barriers.list.is_none()
+            && self.barriers.read.is_none()
+            && !self.barriers.other_regions
+            && self.weather.faults == 0.0
+    }
+
     /// Whether the first run had all that it needed to finish.
     fn lets_it_finish(&self) -> bool {
-        let barriers = &self.barriers;
-        self.killed_after.is_none()
-            && barriers.list.is_none()
-            && barriers.read.is_none()
-            && !barriers.other_regions
-            && self.weather.faults == 0.0
+        self.killed_after.is_none() && self.spares_ties()
     }
 }
 
 fn check_report(world: &World, command: &Command, verdict: &Verdict, summary: &Summary) -> Result<(), String> {
     check!(world.tally.borrow().harm.is_empty(), "harm: {:?}", world.tally.borrow().harm);
-    let exists = |id: &&String| world.get(id).is_some_and(|it| it.managed_by.is_none());
+    let named: Ids = summary
+        .related
+        .iter()
+        .flat_map(|it| it.contents.iter().chain([&it.resource]))
+        .map(|it| it.id.clone())
+        .collect();
+    check!(named.is_disjoint(&command.relatives.lookalikes), "another cluster's is among {named:?}");
+    // What only use and name show may stay after exit 0, but never in silence.
+    let exists = |id: &&String| {
+        world.get(id).is_some_and(|it| it.managed_by.is_none()) && !command.relatives.unmarked.contains(*id)
+    };
     let unexcused: Vec<_> = command.scope.difference(&verdict.excused).filter(exists).collect();
     check!(
         summary.exit != Exit::Clean
@@ -200,7 +214,11 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     let context = |fault: String| format!("{fault}; after {trouble:?}");
     check!(began.elapsed() < TIMEOUT / 2 || !trouble.lets_it_finish(), "{}", context("it waited in vain".to_owned()));
     // A sweep spares leftovers that something foreign holds.
-    let must_finish = !command.may_stop_short && (command.sweep.is_none() || (verdict.is_clear && !account.has_tenant));
+    let may_lose_a_tie = !command.relatives.unmarked.is_disjoint(&command.scope)
+        && (!trouble.spares_ties() || account.b.things.values().any(|(it, _)| marks::is_kept(it)));
+    let must_finish = !command.may_stop_short
+        && !may_lose_a_tie
+        && (command.sweep.is_none() || (verdict.is_clear && !account.has_tenant));
     if let Some(first) = &first {
         if is_alone {
             first.items.iter().for_each(|item| {
@@ -208,6 +226,9 @@ async fn try_seed(seed: u64) -> Result<(), String> {
             });
         }
         check_report(&world, &command, &verdict, first).map_err(context)?;
+        if trouble.lets_it_finish() && first.exit == Exit::Clean && command.target.skipped.is_empty() {
+            check_related(&world, &command, first).map_err(context)?;
+        }
         if let Some((refused, _)) = &trouble.barriers.delete
             && verdict.fates[refused] == Fate::Doomed
         {
@@ -238,6 +259,14 @@ async fn try_seed(seed: u64) -> Result<(), String> {
         "{}",
         context(format!("the rerun ended {:?}: {:?}", rerun.exit, rerun.errors))
     );
+    Ok(())
+}
+
+fn check_related(world: &World, command: &Command, summary: &Summary) -> Result<(), String> {
+    let related = summary.related.iter().flat_map(|it| it.contents.iter().chain([&it.resource]));
+    let told: Ids = related.chain(summary.items.iter().map(|item| &item.resource)).map(|it| it.id.clone()).collect();
+    let silent: Vec<_> = command.relatives.to_name.difference(&told).filter(|id| world.get(id).is_some()).collect();
+    check!(silent.is_empty(), "{silent:?} is left in silence");
     Ok(())
 }
 

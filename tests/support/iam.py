@@ -1,0 +1,59 @@
+"""Judges a call by an IAM policy, as far as teardown's policies go."""
+
+from fnmatch import fnmatchcase
+
+# From the Service Authorization Reference: S3's actions are not named after its operations.
+S3_ACTIONS = {
+    "s3:ListBuckets": "s3:ListAllMyBuckets",
+    "s3:ListObjectVersions": "s3:ListBucketVersions",
+    "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
+    "s3:GetBucketEncryption": "s3:GetEncryptionConfiguration",
+    "s3:DeleteObject": "s3:DeleteObjectVersion",
+    "s3:DeleteObjects": "s3:DeleteObjectVersion",
+}
+# The policy leaves out what only gets a run into an account.
+WAYS_IN = {"sts:GetCallerIdentity", "sts:AssumeRole", "organizations:ListAccounts"}
+# From CloudFormation's resource schemas: what a stack with no role of its own may call for the kinds that teardown knows.
+STACK_HANDLERS = [
+    *("iam:GetRole", "iam:GetPolicy", "iam:DetachGroupPolicy", "ec2:DisassociateAddress", "events:DescribeRule"),
+    *("autoscaling:DescribeScalingActivities", "sqs:GetQueueAttributes", "sqs:SetQueueAttributes"),
+    *("ec2:DisassociateVpcCidrBlock", "ec2:DisassociateSubnetCidrBlock"),
+]
+
+
+def action_of(call):
+    return S3_ACTIONS.get(call.action, call.action)
+
+
+def _second_actions(call):
+    if call.action == "cloudformation:DescribeStacks" and "StackName" not in call.params:
+        return ["cloudformation:ListStacks"]
+    return {"cloudformation:DeleteStack": STACK_HANDLERS, "ec2:CreateSnapshot": ["ec2:CreateTags"]}.get(call.action, [])
+
+
+def _holds(operator, wanted, found):
+    return {
+        "StringEquals": lambda: found in (wanted if isinstance(wanted, list) else [wanted]),
+        "StringNotEquals": lambda: found != wanted,
+        "Null": lambda: (found is None) == (wanted == "true"),
+    }[operator]()
+
+
+def allows(policy, action, region="us-west-2", account="123456789012", keep=None):
+    context = {"aws:RequestedRegion": region, "aws:PrincipalAccount": account, "aws:ResourceTag/teardown:keep": keep}
+    effects = {
+        statement["Effect"]
+        for statement in policy["Statement"]
+        if any(fnmatchcase(action, pattern) for pattern in statement["Action"])
+        and all(
+            _holds(operator, wanted, context[key])
+            for operator, tests in statement.get("Condition", {}).items()
+            for key, wanted in tests.items()
+        )
+    }
+    return effects == {"Allow"}
+
+
+def missing_action(policy, call):
+    needed = [] if call.action in WAYS_IN else [action_of(call), *_second_actions(call)]
+    return next((action for action in needed if not allows(policy, action, call.region)), None)

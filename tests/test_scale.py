@@ -1,0 +1,69 @@
+"""A run's calls follow the cluster, and not the account."""
+
+from moto.route53.models import RecordSet, route53_backends
+
+from support.aws import ACCOUNT, error, reply
+from support.makers import OWNED, owned, pairs
+
+TEAM = {"team": "payments"}
+
+
+def fill(zone, domain, count):
+    for number in range(count):
+        fields = {"Name": f"r{number}.{domain}.", "Type": "A", "TTL": "60", "ResourceRecords": ["192.0.2.1"]}
+        route53_backends[ACCOUNT]["aws"].zones[zone].rrsets.append(RecordSet(fields))
+
+
+def test_no_stranger_costs_a_call_and_ours_are_confirmed_by_their_own_service(aws, make):
+    for number in range(40):
+        make.role(TEAM), make.sqs.create_queue(QueueName=f"app-{number}", tags=TEAM)
+    role, _ = make.role(OWNED), make.sqs.create_queue(QueueName="notices", tags=OWNED)
+    aws.remove().exits(0)
+    assert role not in make.living() and len(make.sqs.list_queues()["QueueUrls"]) == 40
+    assert aws.count("iam:ListRoleTags") == aws.count("sqs:ListQueueTags") == 1
+
+
+def test_a_search_that_lags_neither_hides_ours_nor_condemns_a_stranger(aws, make):
+    for number in range(30):
+        make.sqs.create_queue(QueueName=f"app-{number}", tags=TEAM)
+    make.sqs.create_queue(QueueName="notices", tags=OWNED)
+    stale = {"ResourceARN": f"arn:aws:sqs:us-west-2:{ACCOUNT}:app-0", "Tags": pairs(OWNED)}
+    aws.on("tag:GetResources", reply({"ResourceTagMappingList": [stale]}))
+    assert [it["name"] for it in aws.remove().exits(0).json["resources"]] == ["notices"]
+
+
+def test_a_long_list_of_parameters_is_read_once_and_a_late_one_is_still_found(aws, make):
+    for number in range(810):
+        make.ssm.put_parameter(Name=f"/app/{number}", Value="-", Type="String", Tags=pairs(TEAM))
+    put = lambda name: make.ssm.put_parameter(Name=name, Value="-", Type="String", Tags=pairs(OWNED))  # noqa: E731
+    put("/join/1")
+    aws.on("ssm:DeleteParameter", lambda call: put("late") and None, times=1)
+    assert len(aws.remove().exits(0).ids("deleted")) == 2
+    assert (
+        sum(call.action == "ssm:DescribeParameters" and "ParameterFilters" not in call.params for call in aws.calls)
+        == 17
+    )
+
+
+def test_records_go_in_batches_and_a_bad_one_fails_alone(aws, make):
+    zone = make.zone("x.example.com", OWNED)
+    fill(zone, "x.example.com", 200)
+    protected = error("InvalidChangeBatch", "the record is protected")
+    aws.on("route53:ChangeResourceRecordSets", protected, when=lambda call: "r7.x" in call.text)
+    aws.remove().exits(3)
+    assert make.records(zone) == {"A r7.x.example.com"} and aws.count("route53:ChangeResourceRecordSets") < 25
+
+
+def test_among_many_zones_a_balancer_waits_for_its_record_and_each_zone_is_read_once(aws, make):
+    zones = [make.zone(f"team{number}.test") for number in range(40)]
+    make.record(zones[-1], "web.team39.test", make.host(make.balancer(make.network()[1], OWNED)), kind="CNAME")
+    aws.remove().exits(0)
+    assert aws.order("route53:ChangeResourceRecordSets", "elasticloadbalancing:DeleteLoadBalancer")
+    assert aws.count("route53:ListResourceRecordSets", zones[0]) == 1 and aws.count("route53:ListTagsForResource") == 0
+
+
+def test_the_clusters_of_a_sweep_share_their_scans(aws, make):
+    for number in range(70):
+        make.tag(make.backend.create_volume(1, "us-west-2a").id, owned(f"ci-{number}"))
+    aws.run("sweep", "--all", "--older-than", "0s", "-yq", "--settle", "0s").exits(0)
+    assert not make.backend.volumes and aws.count("ec2:DescribeVolumes") <= 6
