@@ -242,7 +242,7 @@ def test_a_proxy_in_the_environment_is_bypassed_for_a_server_in_no_proxy(kube):
 def test_credentials_that_the_server_no_longer_takes_are_loaded_again(kube, tmp_path):
     kube.node("n1")
     status = '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"%s"}}'
-    script = f"echo >> {tmp_path}/runs; if [ $(wc -l < {tmp_path}/runs) -le 3 ]; then t=old; else t=admin; fi; printf '{status}' $t"
+    script = f"cd {tmp_path}; echo >> runs; t=admin; [ $(wc -l < runs) -gt 3 ] || t=old; printf '{status}' $t"
     binary.teardown(
         "nodes", "status", "--expect", "1", "--kubeconfig", kube.kubeconfig_with_plugin("sh", "-c", script)
     ).exits(0)

@@ -77,7 +77,8 @@ def test_stop_protection_is_protection(aws, make):
 
 def test_a_one_time_spot_request_with_a_name_holds_nothing(aws, make):
     _, node = make.cluster("x")
-    request = f"<spotInstanceRequestId>sir-1</spotInstanceRequestId><type>one-time</type><state>active</state><instanceId>{node}</instanceId>"
+    request = "<spotInstanceRequestId>sir-1</spotInstanceRequestId><type>one-time</type>"
+    request += f"<state>active</state><instanceId>{node}</instanceId>"
     name = "<tagSet><item><key>Name</key><value>nodes</value></item></tagSet>"
     aws.on("ec2:DescribeSpotInstanceRequests", items("spotInstanceRequestSet", request + name))
     make.backend.get_instance(node).spot_instance_request_id = "sir-1"
@@ -131,7 +132,8 @@ def test_a_failed_cluster_need_not_list_its_children(aws, make):
 def test_a_regional_gateways_table_goes_with_it(aws, make):
     vpc, subnet = make.network(OWNED)
     table = make.ec2.create_route_table(VpcId=vpc)["RouteTable"]["RouteTableId"]
-    gateway = f"<natGatewayId>nat-1</natGatewayId><vpcId>{vpc}</vpcId><state>available</state><routeTableId>{table}</routeTableId>"
+    gateway = f"<natGatewayId>nat-1</natGatewayId><vpcId>{vpc}</vpcId><state>available</state>"
+    gateway += f"<routeTableId>{table}</routeTableId>"
     aws.on(
         "ec2:DescribeNatGateways", items("natGatewaySet", gateway), when=lambda call: table in make.backend.route_tables
     )
@@ -161,7 +163,8 @@ def test_a_strangers_unaccepted_peering_request_holds_nothing(aws, make):
 
 def test_an_operators_scaling_group_is_named_and_gets_no_delete(aws):
     mark = "<Tags><member><Key>KubernetesCluster</Key><Value>x</Value></member></Tags>"
-    group = f"<AutoScalingGroupARN>arn:aws:autoscaling:::g</AutoScalingGroupARN><AutoScalingGroupName>g</AutoScalingGroupName>{mark}"
+    group = "<AutoScalingGroupARN>arn:aws:autoscaling:::g</AutoScalingGroupARN>"
+    group += f"<AutoScalingGroupName>g</AutoScalingGroupName>{mark}"
     operator = "<Operator><Principal>ecs.amazonaws.com</Principal></Operator>"
     aws.on(
         "autoscaling:DescribeAutoScalingGroups",
@@ -220,7 +223,7 @@ def test_odd_keys_and_passing_faults_do_not_stop_a_bucket_and_a_lock_is_no_missi
     bucket = make.bucket(OWNED)
     for key in ("a b+c%41", "bell\x07"):
         make.s3.put_object(Bucket=bucket, Key=key, Body=b"-")
-    fault = lambda code, words: (
+    fault = lambda code, words: (  # noqa: E731
         lambda call: Response(
             f"<DeleteResult><Error><Code>{code}</Code><Message>{words}</Message></Error></DeleteResult>"
         )
@@ -234,7 +237,8 @@ def test_odd_keys_and_passing_faults_do_not_stop_a_bucket_and_a_lock_is_no_missi
 
 def test_a_role_that_only_a_lagging_list_shows_is_not_reported_as_kept(aws, make):
     role = make.role(OWNED, "nodes")
-    listed = f"<Roles><member><Path>/</Path><RoleName>nodes</RoleName><RoleId>{'A' * 20}</RoleId><Arn>{role}</Arn><CreateDate>2020-01-01T00:00:00Z</CreateDate></member></Roles>"
+    listed = f"<Roles><member><Path>/</Path><RoleName>nodes</RoleName><RoleId>{'A' * 20}</RoleId>"
+    listed += f"<Arn>{role}</Arn><CreateDate>2020-01-01T00:00:00Z</CreateDate></member></Roles>"
     aws.on("iam:ListRoles", result(listed))
     assert aws.remove().exits(0).about(role)["outcome"] == "deleted"
 

@@ -13,7 +13,7 @@ S3_ACTIONS = {
 }
 # The policy leaves out what only gets a run into an account.
 WAYS_IN = {"sts:GetCallerIdentity", "sts:AssumeRole", "organizations:ListAccounts"}
-# From CloudFormation's resource schemas: what a stack with no role of its own may call for the kinds that teardown knows.
+# From CloudFormation's resource schemas: what a stack with no role of its own may call for known kinds.
 STACK_HANDLERS = [
     *("iam:GetRole", "iam:GetPolicy", "iam:DetachGroupPolicy", "ec2:DisassociateAddress", "events:DescribeRule"),
     *("autoscaling:DescribeScalingActivities", "sqs:GetQueueAttributes", "sqs:SetQueueAttributes"),

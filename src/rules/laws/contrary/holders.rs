@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
+use crate::model::marks;
 use crate::model::relation::{Holds, Meaning};
 use crate::model::resource::State;
 use crate::model::target::Interfaces;
@@ -74,6 +75,7 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
     for (meaning, other) in inventory.related_to(at).filter(|&(_, other)| foreign(other)) {
         match meaning.holds {
             Holds::Yes => holders.push(other),
+Holds::ThroughUsers | Holds::ByRoute if marks::is_kept(&inventory[other]) => holders.push(other),
             Holds::ByRule => holders.extend((!may_change(other)).then_some(other)),
             Holds::ThroughUsers => {
                 holders.extend(users_through(inventory, other).into_iter().filter(|&user| foreign(user)))
