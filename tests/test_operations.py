@@ -40,6 +40,11 @@ def test_a_snapshot_is_seen_complete_first_and_outlives_the_cluster_with_its_key
         f"aws ec2 create-volume --snapshot-id {saved['id']} --availability-zone us-west-2a"
     )
     assert make.tags_of(saved["id"]) == {"teardown:snapshot-of": volume, "kubernetes.io/created-for/pvc/name": "orders"}
+    assert saved["claim"] == "orders" and volume in aws.run("explain", saved["id"]).exits(0).out
+    # moto does not tell a snapshot's key.
+    tags = f"<tagSet><item><key>teardown:snapshot-of</key><value>{volume}</value></item></tagSet>"
+    told = f"<snapshotId>{saved['id']}</snapshotId><kmsKeyId>{key}</kmsKeyId>{tags}"
+    aws.on("ec2:DescribeSnapshots", reply(f"<snapshotSet><item>{told}</item></snapshotSet>"))
     aws.run("sweep", "--all", "--older-than", "0s", "--data", "purge", "-y").exits(0)
     assert saved["id"] in make.living() and make.key_works(key)
 
@@ -173,3 +178,54 @@ def test_following_each_hint_works(aws, make, tmp_path):
     aws.on("*", scp, when=lambda call: call.region == "eu-west-1")
     assert "--exclude-region" in aws.run("list", "--all-regions").exits(1).err
     aws.run("list", "--all-regions", "--exclude-region", "eu-west-1").exits(0)
+
+
+def test_a_restore_command_keeps_what_was_provisioned_and_a_quiet_sweep_prints_it(aws, make):
+    make.volume(DATA, born=OLD, VolumeType="gp3", Iops=9000, Throughput=500)
+    out = aws.run("sweep", "--all", "--older-than", "6h", "--snapshot-volumes", "-yq", "--settle", "0s").exits(0).out
+    assert "--volume-type gp3 --iops 9000 --throughput 500" in out and "claim orders" in out
+
+
+def test_a_plan_that_is_shown_before_the_buckets_are_read_promises_nothing_about_data(aws, make):
+    make.cluster("x"), make.bucket(OWNED)
+    out = aws.run("cluster", "x", "-y", "--data", "delete", "--settle", "0s").exits(0).out
+    assert "No data goes" not in out and "still being read" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"), [([], "data that stays"), (["--data=delete"], "data that goes"), (["--data=keep"], "is kept")]
+)
+def test_a_sweeps_preview_tells_what_becomes_of_data(aws, make, flags, said):
+    make.volume(DATA, born=OLD)
+    assert said in aws.run("sweep", "--all", "--older-than", "6h", "--dry-run", *flags).exits(0).out
+
+
+def test_keep_stops_controller_leftovers_too_and_its_hint_can_be_pasted(aws, make):
+    balancer = make.balancer(make.cluster("x")[0], {"elbv2.k8s.aws/cluster": "x"})
+    aws.run("keep", "x", "-y").exits(0)
+    hints = {it["hint"] for it in aws.remove("--controller-leftovers").exits(3).json["resources"]} - {None}
+    assert balancer in make.living()
+    aws.run(*hints.pop().split("`")[1].split()[1:], "-y").exits(0)
+    assert balancer in aws.remove("--controller-leftovers").exits(0).ids("deleted")
+
+
+def test_each_stumble_points_to_what_was_meant(aws, make):
+    vpc, _ = make.network()
+    make.volume(owned("atlas"), born=OLD)
+    for words, said in [
+        (["expire", "atlsa"], "Did you mean atlas?"),
+        (["resource", vpc, "--dry-run"], "--with-plumbing"),
+        (["cluster", vpc, "--dry-run"], f"teardown explain {vpc}"),
+        (["cluster", "atlas", "--region", "us-west2"], "did you mean us-west-2?"),
+        (["cluster", "atlas", "--force"], "pass --yes"),
+        (["atlas"], "teardown cluster NAME"),
+    ]:
+        result = aws.run(*words)
+        assert said in result.out + result.err
+    assert aws.sweep("--all", "--exclude", "Atlas").exits(0).json["clusters"] == [] and aws.changes == []
+
+
+def test_a_least_policy_follows_a_sweeps_config(tmp_path):
+    (config := tmp_path / "teardown.toml").write_text('version = 1\nregion = ["eu-west-1"]\ndata = "delete"')
+    by_flags = teardown("iam-policy", "--least", "--region", "eu-west-1", "--data", "delete").exits(0)
+    assert teardown("iam-policy", "--least", "--config", config).exits(0).out == by_flags.out

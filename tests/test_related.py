@@ -65,7 +65,7 @@ def test_one_sign_is_named_and_never_taken(aws, make):
     make.control_plane("x", *(network := make.network()), role=used)
     result = aws.remove("--with-related", "--data", "delete").exits(0)
     assert set(related(result)) == {used, named, disk, network[0]} <= make.living()
-    assert named not in result.json["related_hint"]
+    assert result.json["related_hint"] is None
 
 
 def test_karpenters_stack_is_tied_by_a_member_and_goes_as_a_stack(aws, make):

@@ -1,9 +1,11 @@
 """Replies that AWS documents, and that moto does not give."""
 
 import json
+from urllib.parse import quote_plus
 
 import pytest
 from moto.eks.models import eks_backends
+from moto.s3.models import s3_backends
 from werkzeug import Response
 
 from support.aws import ACCOUNT, REGION, denied, error, reply, result
@@ -200,7 +202,7 @@ def test_a_secret_that_its_list_still_shows_is_confirmed_gone_and_its_name_is_sa
 
 
 def test_keys_that_are_pending_deletion_are_read_once(aws, make):
-    make.kms.schedule_key_deletion(KeyId=make.key(), PendingWindowInDays=30), make.cluster("x")
+    make.kms.schedule_key_deletion(KeyId=make.key().rpartition("/")[2], PendingWindowInDays=30), make.cluster("x")
     aws.remove().exits(0)
     assert aws.count("kms:DescribeKey") == 1
 
@@ -223,6 +225,14 @@ def test_odd_keys_and_passing_faults_do_not_stop_a_bucket_and_a_lock_is_no_missi
     bucket = make.bucket(OWNED)
     for key in ("a b+c%41", "bell\x07"):
         make.s3.put_object(Bucket=bucket, Key=key, Body=b"-")
+
+    def listing(call):
+        """moto cannot encode keys as S3 does."""
+        keys = s3_backends[ACCOUNT]["aws"].get_bucket(bucket).keys
+        versions = "".join(f"<Version><Key>{quote_plus(key)}</Key></Version>" for key in keys)
+        return Response(f"<ListVersionsResult><EncodingType>url</EncodingType>{versions}</ListVersionsResult>")
+
+    aws.on("s3:ListObjectVersions", listing)
     fault = lambda code, words: (  # noqa: E731
         lambda call: Response(
             f"<DeleteResult><Error><Code>{code}</Code><Message>{words}</Message></Error></DeleteResult>"
@@ -249,3 +259,17 @@ def test_a_role_that_only_a_lagging_list_shows_is_not_reported_as_kept(aws, make
 def test_no_code_makes_a_list_of_all_empty(aws, action, code):
     aws.on(action, error(code, "does not exist"))
     aws.remove().exits(1)
+
+
+def test_a_replicated_file_system_keeps_its_mount_targets(aws, make):
+    system = make.efs.create_file_system(CreationToken="a", Tags=[{"Key": k, "Value": v} for k, v in OWNED.items()])
+    make.efs.create_mount_target(FileSystemId=system["FileSystemId"], SubnetId=make.network()[1])
+    aws.on("elasticfilesystem:DescribeReplicationConfigurations", reply({"Replications": [{"Destinations": []}]}))
+    assert "replication" in aws.remove("--data", "delete", "--timeout", "30s").exits(3).out and aws.changes == []
+
+
+def test_a_zone_with_accelerated_recovery_is_not_emptied(aws, make):
+    make.record(make.zone("x.example.com", OWNED), "api.x.example.com", "192.0.2.1")
+    features = "<Features><AcceleratedRecoveryStatus>ENABLED</AcceleratedRecoveryStatus></Features>"
+    aws.on("route53:GetHostedZone", reply(f"<HostedZone>{features}</HostedZone>"))
+    assert "accelerated recovery" in aws.remove("--timeout", "30s").exits(3).out and aws.changes == []

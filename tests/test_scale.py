@@ -1,17 +1,16 @@
 """A run's calls follow the cluster, and not the account."""
 
-from moto.route53.models import RecordSet, route53_backends
-
 from support.aws import ACCOUNT, error, reply
 from support.makers import OWNED, owned, pairs
 
 TEAM = {"team": "payments"}
 
 
-def fill(zone, domain, count):
-    for number in range(count):
-        fields = {"Name": f"r{number}.{domain}.", "Type": "A", "TTL": "60", "ResourceRecords": ["192.0.2.1"]}
-        route53_backends[ACCOUNT]["aws"].zones[zone].rrsets.append(RecordSet(fields))
+def fill(make, zone, domain, count):
+    record = {"Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.1"}]}
+    sets = [{"Name": f"r{number}.{domain}.", **record} for number in range(count)]
+    changes = [{"Action": "CREATE", "ResourceRecordSet": it} for it in sets]
+    make.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={"Changes": changes})
 
 
 def test_no_stranger_costs_a_call_and_ours_are_confirmed_by_their_own_service(aws, make):
@@ -39,15 +38,13 @@ def test_a_long_list_of_parameters_is_read_once_and_a_late_one_is_still_found(aw
     put("/join/1")
     aws.on("ssm:DeleteParameter", lambda call: put("late") and None, times=1)
     assert len(aws.remove().exits(0).ids("deleted")) == 2
-    assert (
-        sum(call.action == "ssm:DescribeParameters" and "ParameterFilters" not in call.params for call in aws.calls)
-        == 17
-    )
+    first_pages = [it for it in aws.calls if it.action == "ssm:DescribeParameters" and "NextToken" not in it.params]
+    assert sum("ParameterFilters" not in call.params for call in first_pages) == 1
 
 
 def test_records_go_in_batches_and_a_bad_one_fails_alone(aws, make):
     zone = make.zone("x.example.com", OWNED)
-    fill(zone, "x.example.com", 200)
+    fill(make, zone, "x.example.com", 200)
     protected = error("InvalidChangeBatch", "the record is protected")
     aws.on("route53:ChangeResourceRecordSets", protected, when=lambda call: "r7.x" in call.text)
     aws.remove().exits(3)

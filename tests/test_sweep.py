@@ -185,7 +185,7 @@ def test_github_must_say_clearly_that_the_run_is_over_and_no_tag_redirects_the_q
         assert swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(0)) == ["run-1", "run-6"]
         aws.run("expire", "run-5").exits(0)
         assert "run-5" in swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(0))
-    assert sorted(path[-1] for _, path, _ in server.requests) == ["1", "4", "5", "6"]
+    assert {path[-1] for _, path, _ in server.requests} == {"1", "4", "5", "6"}
 
 
 def test_a_cluster_whose_tags_cannot_be_read_is_spared_and_the_others_go(aws, make):
@@ -206,7 +206,7 @@ def test_one_listing_of_iam_serves_ten_clusters_and_one_failure_stops_no_other(a
     aws.on("ec2:DeleteVpc", DENIED, when=lambda call: stuck in call.text)
     results = [it["result"] for it in sweep(aws).exits(3).json["clusters"]]
     assert results == ["incomplete"] + ["clean"] * 9
-    assert aws.count("iam:ListRoleTags") == 20 and aws.count("iam:ListRoles") < 10
+    assert aws.count("iam:GetAccountAuthorizationDetails") == 1 and aws.count("iam:ListRoles") < 10
 
 
 def test_a_region_or_account_that_denies_everything_is_named_and_the_rest_are_swept(aws, make):

@@ -123,7 +123,7 @@ def test_one_vanished_instance_does_not_stop_its_batch(aws, make):
     nodes = {make.instance(subnet, OWNED) for _ in range(3)}
     aws.on("ec2:TerminateInstances", error("InvalidInstanceID.NotFound"), when=lambda c: "InstanceId.2" in c.params)
     assert nodes <= aws.remove().exits(0).ids("deleted")
-    assert aws.count("ec2:TerminateInstances") == 4
+    assert aws.count("ec2:TerminateInstances") == 5
 
 
 def test_a_list_is_retried_by_the_page_and_an_empty_page_does_not_end_it(aws, make):

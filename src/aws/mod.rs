@@ -73,6 +73,13 @@ where
     Ok(found.into_iter().flatten().collect())
 }
 
+/// Whether a kind can be read at all is for its own list to tell.
+fn unless_refused(found: Result<Vec<Tagged>>) -> Result<Vec<Tagged>> {
+    found.or_else(
+        |failure| if matches!(failure.class, Class::Denied | Class::Fatal) { Ok(Vec::new()) } else { Err(failure) },
+    )
+}
+
 #[async_trait(?Send)]
 impl Cloud for Aws {
     fn kinds(&self) -> Vec<&'static Kind> {
@@ -108,8 +115,8 @@ impl Cloud for Aws {
     async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>> {
         let (in_ec2, in_logs) =
             tokio::join!(ec2::lookalikes(self, clusters), logs::log_group::lookalikes(self, clusters));
-        // Whether log groups can be read at all is for their own list to tell.
-        Ok(in_ec2?.into_iter().chain(in_logs.unwrap_or_default()).collect())
+
+        Ok(in_ec2?.into_iter().chain(unless_refused(in_logs)?).collect())
     }
 
     async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>> {

@@ -22,7 +22,7 @@ const UNPROTECTING: [&str; 6] = [
     "elasticloadbalancing:ModifyLoadBalancerAttributes",
     "logs:PutLogGroupDeletionProtection",
 ];
-const ALWAYS_DATA: [&str; 6] = ["bucket", "file-system", "access-point", "kms-key", "kms-alias", "secret"];
+const ALWAYS_DATA: [&str; 5] = ["bucket", "file-system", "kms-key", "kms-alias", "secret"];
 const ALWAYS_BACKUPS: [&str; 2] = ["image", "snapshot"];
 /// Their services give a delete no `aws:ResourceTag` to test. Buckets have it only where their owner has turned it on.
 const UNCONDITIONAL: [&str; 2] = ["route53", "tag"];
@@ -130,7 +130,8 @@ impl<'a> Use<'a> {
         let deletes = catalog::all()
             .filter(|kind| kind.taggable)
             .filter_map(|kind| catalog::ops(kind).first().filter(|op| !op.reads()));
-        let deletes = deletes.map(Op::iam_action).filter(|action| {
+        // A VPN gateway is detached first, and deleted only if it is ours.
+        let deletes = deletes.map(Op::iam_action).chain(["ec2:DeleteVpnGateway".to_owned()]).filter(|action| {
             (regional.contains(action) || global.contains(action)) && !UNCONDITIONAL.contains(&service_of(action))
         });
         let keep = format!("aws:ResourceTag/{}", marks::KEEP);

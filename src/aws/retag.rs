@@ -6,8 +6,8 @@ use aws_sdk_route53::types::TagResourceType;
 
 use super::arn::last_part;
 use super::elb::classic_load_balancer;
-use super::kms::kms_key;
 use super::iam::{iam_policy, iam_role, instance_profile};
+use super::kms::kms_key;
 use super::route53::hosted_zone;
 use super::{Aws, text};
 use crate::engine::cloud::Reply;
@@ -44,7 +44,11 @@ enum Api {
     ClassicElb,
     Eks,
     Role,
-    Profile, Policy, Key, Zone, Other,
+    Profile,
+    Policy,
+    Key,
+    Zone,
+    Other,
 }
 
 fn api(kind: &Kind) -> Api {
@@ -55,7 +59,9 @@ fn api(kind: &Kind) -> Api {
         "elb" => Api::Elb,
         _ if *kind == iam_role::KIND => Api::Role,
         _ if *kind == instance_profile::KIND => Api::Profile,
-        _ if *kind == iam_policy::KIND => Api::Policy, _ if *kind == kms_key::KIND => Api::Key, _ if *kind == hosted_zone::KIND => Api::Zone,
+        _ if *kind == iam_policy::KIND => Api::Policy,
+        _ if *kind == kms_key::KIND => Api::Key,
+        _ if *kind == hosted_zone::KIND => Api::Zone,
         _ => Api::Other,
     }
 }
@@ -69,7 +75,9 @@ pub fn ops(kind: &Kind) -> [Op; 2] {
         Api::Eks => ("eks", ["TagResource", "UntagResource"], &["NotFoundException"]),
         Api::Role => ("iam", ["TagRole", "UntagRole"], &["NoSuchEntity"]),
         Api::Profile => ("iam", ["TagInstanceProfile", "UntagInstanceProfile"], &["NoSuchEntity"]),
-        Api::Policy => ("iam", ["TagPolicy", "UntagPolicy"], &["NoSuchEntity"]), Api::Key => ("kms", ["TagResource", "UntagResource"], &["NotFoundException"]), Api::Zone => ("route53", ["ChangeTagsForResource"; 2], &["NoSuchHostedZone"]),
+        Api::Policy => ("iam", ["TagPolicy", "UntagPolicy"], &["NoSuchEntity"]),
+        Api::Key => ("kms", ["TagResource", "UntagResource"], &["NotFoundException"]),
+        Api::Zone => ("route53", ["ChangeTagsForResource"; 2], &["NoSuchHostedZone"]),
         Api::Other => ("tag", ["TagResources", "UntagResources"], &[]),
     };
     names.map(|name| Op::new(service, name).gone(gone))
@@ -122,9 +130,16 @@ impl Aws {
                 let tag = iam_tag()?;
                 self.change(op, || self.iam().tag_role().role_name(name).tags(tag.clone()).send()).await
             }
-            Api::Policy => { let tag = iam_tag()?; self.change(op, || self.iam().tag_policy().policy_arn(id).tags(tag.clone()).send()).await }
-Api::Key => { let tag = aws_sdk_kms::types::Tag::builder().tag_key(key).tag_value(value).build().map_err(unbuilt)?; self.change(op, || self.kms().tag_resource().key_id(id).tags(tag.clone()).send()).await }
-Api::Profile => { let tag = iam_tag()?;
+            Api::Policy => {
+                let tag = iam_tag()?;
+                self.change(op, || self.iam().tag_policy().policy_arn(id).tags(tag.clone()).send()).await
+            }
+            Api::Key => {
+                let tag = aws_sdk_kms::types::Tag::builder().tag_key(key).tag_value(value).build().map_err(unbuilt)?;
+                self.change(op, || self.kms().tag_resource().key_id(id).tags(tag.clone()).send()).await
+            }
+            Api::Profile => {
+                let tag = iam_tag()?;
                 self.change(op, || {
                     self.iam().tag_instance_profile().instance_profile_name(name).tags(tag.clone()).send()
                 })
@@ -172,9 +187,12 @@ Api::Profile => { let tag = iam_tag()?;
             Api::Role => {
                 self.change(op, || self.iam().untag_role().role_name(name).set_tag_keys(listed()).send()).await
             }
-            Api::Policy => self.change(op, || self.iam().untag_policy().policy_arn(id).set_tag_keys(listed()).send()).await,
-Api::Key => self.change(op, || self.kms().untag_resource().key_id(id).set_tag_keys(listed()).send()).await,
-Api::Profile => { self.change(op, || {
+            Api::Policy => {
+                self.change(op, || self.iam().untag_policy().policy_arn(id).set_tag_keys(listed()).send()).await
+            }
+            Api::Key => self.change(op, || self.kms().untag_resource().key_id(id).set_tag_keys(listed()).send()).await,
+            Api::Profile => {
+                self.change(op, || {
                     self.iam().untag_instance_profile().instance_profile_name(name).set_tag_keys(listed()).send()
                 })
                 .await

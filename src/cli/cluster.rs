@@ -153,7 +153,7 @@ pub struct Expire {
     pub guards: Guards,
 }
 
-/// Set a cluster's teardown:keep tag, so that nothing removes it
+/// Set a cluster's teardown:keep tag, so that neither a sweep nor `cluster` removes it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teardown keep ci-42\n  teardown keep --id ci-42 --remove --yes")]
 pub struct Keep {

@@ -1,5 +1,6 @@
 //! Every command accepts every common flag. Its help shows only those that do something there.
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, Command};
 
 const WHERE: &[&str] = &["region", "profile", "account", "role_arn", "external_id", "session_name"];
@@ -40,4 +41,14 @@ fn narrow(command: Command, path: &str, common: &[Arg]) -> Command {
         let applies = |arg: &Arg| flags_of(path.trim()).iter().any(|flags| flags.contains(&arg.get_id().as_str()));
         narrow(inner.args(common.iter().map(|arg| arg.clone().hide(!applies(arg)))), &path, common)
     })
+}
+
+/// For the words that other tools use.
+pub fn tip(error: &clap::Error) -> Option<&'static str> {
+    let said = |kind| error.get(kind).map(ToString::to_string);
+    if said(ContextKind::InvalidArg).is_some_and(|flag| ["--force", "-f", "--auto-approve"].contains(&flag.as_str())) {
+        return Some("To go ahead without being asked, pass --yes.");
+    }
+    (error.kind() == ErrorKind::InvalidSubcommand && said(ContextKind::SuggestedSubcommand).is_none())
+        .then_some("To remove a cluster, run `teardown cluster NAME`.")
 }

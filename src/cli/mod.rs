@@ -73,6 +73,9 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
+            if let Some(tip) = help::tip(&error) {
+                report::print_aside(&format!("{tip}\n"));
+            }
             return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
         }
     };
@@ -154,6 +157,9 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Nodes(args) => args.dispatch(context).await?,
         Command::Gardener(args) => args.dispatch(context).await?,
         Command::IamPolicy(args) => {
+            if let Some(path) = &args.config {
+                commands::sweep::config::fill_in(path, &mut Default::default(), &mut context.options)?;
+            }
             let request =
                 commands::offline::PolicyRequest { read_only: args.read_only, least: args.least, part: args.part };
             return Ok(print(context, commands::offline::iam_policy(&context.options, request)?).await);

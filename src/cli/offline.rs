@@ -19,6 +19,9 @@ pub struct IamPolicy {
     /// Print this part of a policy that is too long for one document, counting from 1
     #[arg(long, value_name = "N", requires = "least")]
     pub part: Option<usize>,
+    /// Take the regions and options from this sweep's config; flags win
+    #[arg(long, value_name = "FILE", requires = "least")]
+    pub config: Option<PathBuf>,
 }
 
 /// List the kinds of resource that are covered

@@ -7,12 +7,13 @@ use super::inside::{self, Inside};
 use super::parse::Named;
 use super::remove::{Extras, remove};
 use super::saved_plan::SavedPlan;
+use crate::aws::catalog;
 use crate::external::files;
 use crate::model::error::Error;
 use crate::model::outcome::Place;
 use crate::model::resource::Tags;
 use crate::model::target::{Reach, Relatives, Target};
-use crate::report::Report;
+use crate::report::{self, Report};
 use crate::rules::guards::Guards;
 
 /// Which cluster is meant.
@@ -61,6 +62,18 @@ pub struct Request {
 
 pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, Error> {
     let (mut place, mut target) = request.which.resolve(context, "cluster")?;
+    for (kind, id) in request.which.names.iter().filter_map(|named| catalog::identify(&named.id)) {
+        if id
+            .rsplit('-')
+            .next()
+            .is_some_and(|digits| digits.len() >= 8 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        {
+            report::print_warning(&format!(
+                "{id} is taken as a cluster's name; for the {} itself, start with `teardown explain {id}`",
+                kind.name
+            ));
+        }
+    }
     if request.controller_leftovers {
         place.subject.insert_str(0, "what controllers made for ");
         target.reach = target.reach.controller_leftovers();

@@ -29,7 +29,9 @@ pub async fn ask(context: &mut Context, plan: &str, question: &str, password: Op
         report::print_aside(plan)
     }
     let how = password.map_or_else(|| "[y/N]".to_owned(), |word| format!("Type {} to confirm:", inert(word)));
-    report::print_aside(&format!("\n{} {how} ", console::style(inert(question)).bold().for_stderr()));
+    let mut prompt = report::aside_page();
+    prompt.line(0, &format!("{} {how}", console::style(inert(question)).bold().for_stderr()));
+    report::print_aside(&format!("\n{} ", prompt.text.trim_end()));
     let reading = tokio::task::spawn_blocking(|| std::io::stdin().lines().next());
     let answer = tokio::select! {
         code = context.limits.interrupt.raised() => {

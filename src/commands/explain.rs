@@ -29,7 +29,7 @@ pub async fn explain(
             return Ok(explain::missing(&place, summary, kind, &named.id));
         };
         let Some(owner) = clusters::likely_owner(inventory, at) else {
-            return Ok(explain::unowned(&place, summary, inventory[at].clone()));
+            return Ok(explain::unowned(&place, summary, inventory[at].clone(), context.layout()));
         };
         let named = |id: &String| Named { id: id.clone(), region: None, account: None };
         which.names = owner.names().iter().map(named).collect();
@@ -57,7 +57,7 @@ pub async fn explain(
     };
     let summary = run.summary(Exit::DryRun);
     Ok(match run.view().scan.inventory.named(kind, &named.id).first() {
-        Some(&at) => explain::found(&place, summary, run.view(), &run.target().reach, at),
+        Some(&at) => explain::found(&place, summary, run.view(), &run.target().reach, at, context.layout()),
         None => explain::missing(&place, summary, kind, &named.id),
     })
 }

@@ -62,7 +62,7 @@ pub async fn list(
         for (r, region) in regions.iter().enumerate() {
             let selected = region.clusters.iter().enumerate().filter(|(_, cluster)| policy.selects(cluster));
             all.extend(selected.map(|(c, cluster)| Listed {
-                row: Row { account: &account.id, region: &region.region, cluster },
+                row: Row { account: &account.id, region: &region.region, cluster, found: None },
                 related: cluster.related(&region.scan.inventory),
                 ruling: rulings.get(a).map(|(swept, _)| &swept[r][c].ruling),
             }));

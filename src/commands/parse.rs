@@ -84,6 +84,10 @@ pub fn security_group(text: &str) -> Result<Named, String> {
 
 pub fn region(text: &str) -> Result<String, String> {
     let text = text.trim();
+    let stem = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    if stem != text && ["east", "west", "north", "south", "central"].iter().any(|end| stem.ends_with(end)) {
+        return Err(format!("did you mean {stem}-{}?", &text[stem.len()..]));
+    }
     let plausible = text.contains('-')
         && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     plausible.then(|| text.to_owned()).ok_or_else(|| "give a region such as us-west-2".to_owned())
@@ -147,7 +151,8 @@ pub fn all_meanings<T>(exclusions: Vec<Meanings<T>>) -> Vec<T> {
 }
 
 pub fn excluded_globs(text: &str) -> Result<Meanings<GlobMatcher>, String> {
-    slips::excluded_patterns(text).into_iter().map(glob).collect::<Result<_, _>>().map(Meanings)
+    // The wrong case would leave in the cluster that was meant.
+    slips::excluded_patterns(text).into_iter().map(|part| glob_in(part, true)).collect::<Result<_, _>>().map(Meanings)
 }
 
 pub fn excluded_tags(text: &str) -> Result<Meanings<(String, Option<String>)>, String> {
@@ -160,6 +165,10 @@ fn key_or_pair(text: &str) -> Result<(String, Option<String>), String> {
 }
 
 pub fn glob(text: &str) -> Result<GlobMatcher, String> {
+    glob_in(text, false)
+}
+
+fn glob_in(text: &str, any_case: bool) -> Result<GlobMatcher, String> {
     if text.trim().is_empty() {
         return Err("the pattern is empty".to_owned());
     }
@@ -170,7 +179,11 @@ pub fn glob(text: &str) -> Result<GlobMatcher, String> {
     if text.matches('{').count() > 16 {
         return Err("a pattern has at most 16 pairs of braces".to_owned());
     }
-    GlobBuilder::new(text.trim()).build().map(|glob| glob.compile_matcher()).map_err(|error| error.kind().to_string())
+    GlobBuilder::new(text.trim())
+        .case_insensitive(any_case)
+        .build()
+        .map(|glob| glob.compile_matcher())
+        .map_err(|error| error.kind().to_string())
 }
 
 pub fn kind_or_service(text: &str) -> Result<String, String> {

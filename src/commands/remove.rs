@@ -162,7 +162,7 @@ async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary,
 }
 
 /// Names in the region that the given one may have meant. OpenShift's id is the name and a suffix.
-async fn similar_names(context: &Context, cloud: &dyn Cloud, target: &Target) -> Vec<String> {
+pub(super) async fn similar_names(context: &Context, cloud: &dyn Cloud, target: &Target) -> Vec<String> {
     let names = target.names();
     if names.is_empty() || target.reach.marks != Marks::All {
         return Vec::new();

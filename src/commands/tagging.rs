@@ -43,7 +43,11 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
         let effect = format!("expires at {}{}", marks::time(when), unless.unwrap_or_default());
         let question = format!("Let the live {} expire at {}?", place.subject, marks::time(when));
         let question = (cluster.is_live() && confirm::can_ask()).then_some(question);
-        Ok((apply(context, &place, &run, &actions, question).await, (!actions.is_empty()).then_some(effect)))
+        let mut summary = apply(context, &place, &run, &actions, question).await;
+        if cluster.members.is_empty() {
+            summary.similar_names = super::remove::similar_names(context, run.cloud(), run.target()).await;
+        }
+        Ok((summary, (!actions.is_empty()).then_some(effect)))
     };
     let outcome = outcome.await;
     Ok(report(context, &place, outcome))

@@ -71,6 +71,7 @@ impl Run {
         limits.bound(planning).await.map_err(|cut| cut.error(Exit::Failed))?
     }
 
+    #[expect(clippy::result_large_err, reason = "once a run, and the summary is the report")]
     pub fn from_scan(setup: Setup, target: Target, scan: Scan) -> Result<Self, Summary> {
         let unlisted = Summary::default().and(unknown::list_errors(&scan.inventory));
         if unknown::is_unusable(&scan.inventory) {
@@ -235,6 +236,7 @@ impl Run {
             snapshots: self.ledger.snapshots.values().cloned().collect(),
             vitals: self.vitals,
             takes_snapshots: self.target.snapshots_volumes,
+            pending: inventory.pending_lists().map(|kind| kind.name).collect(),
             ..Summary::default()
         };
         let mut summary = summary

@@ -278,8 +278,12 @@ impl Inventory {
         self.failed_lists().any(|(kind, _)| kind.is_guard())
     }
 
+    pub fn pending_lists(&self) -> impl Iterator<Item = &'static Kind> {
+        self.findings.gaps.values().filter(|(_, gap)| matches!(gap, Gap::Pending)).map(|(kind, _)| *kind)
+    }
+
     pub fn is_pending(&self) -> bool {
-        self.findings.gaps.values().any(|(_, gap)| matches!(gap, Gap::Pending))
+        self.pending_lists().next().is_some()
     }
 }
 

@@ -118,3 +118,10 @@ pub fn is_controller_made(resource: &Resource) -> bool {
         _ => false,
     }
 }
+
+/// The PersistentVolumeClaim that a volume was made for, as `NAMESPACE/NAME`.
+pub fn claim_of(volume: &Resource) -> Option<String> {
+    let name = volume.tag("kubernetes.io/created-for/pvc/name")?;
+    let namespace = volume.tag("kubernetes.io/created-for/pvc/namespace");
+    Some(namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}")))
+}

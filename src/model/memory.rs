@@ -20,8 +20,21 @@ pub struct Memory {
     pub given_up: BTreeMap<String, GivenUp>,
     /// What was related, with its tie if it had one. The cluster's end takes the ties along.
     pub related: BTreeMap<String, (&'static Kind, Option<Tie>)>,
+    /// What bore the cluster's `shared` mark, which the run itself removes.
+    pub lent: BTreeSet<String>,
+    /// The keys of the snapshots that the run takes, which no list may show yet.
+    pub keys_of_snapshots: BTreeSet<String>,
     /// The other clusters whose names hold ours. None until the region has been searched for the name.
     pub longer_names: Option<BTreeSet<String>>,
+}
+
+impl Memory {
+    /// Whether the run may have changed or deleted it.
+    pub fn is_watching(&self, id: &str) -> bool {
+        self.sought.contains_key(id)
+            || self.parents.contains_key(id)
+            || self.related.get(id).is_some_and(|(_, tie)| tie.is_some())
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -126,6 +126,11 @@ pub struct Snapshot {
     pub volume: String,
     pub zone: String,
     pub volume_type: String,
+    /// What was provisioned for the volume, where its type takes that. Otherwise empty.
+    pub iops: String,
+    pub throughput: String,
+    /// The PersistentVolumeClaim that the volume served.
+    pub claim: Option<String>,
     pub is_complete: bool,
 }
 
@@ -145,6 +150,8 @@ pub struct Summary {
     pub obstacles: Vec<Obstacle>,
     pub snapshots: Vec<Snapshot>,
     pub takes_snapshots: bool,
+    /// The kinds whose lists have not arrived yet.
+    pub pending: Vec<&'static str>,
     /// None unless the target is a whole cluster or VPC, or part of one.
     pub vitals: Option<Vitals>,
     /// What is done inside the cluster before anything in AWS is deleted.

@@ -35,8 +35,10 @@ pub struct Related {
     /// Those of the contents that bear the name, and that its delete would leave behind.
     pub companions: Vec<String>,
     pub other_user: Option<Rc<Resource>>,
-    /// It or its contents are marked `shared` or kept, or are of no kind that can be deleted.
+    /// It or its contents are lent, kept or perhaps a namesake's, or are of no kind that can be deleted.
     pub must_stay: bool,
+    /// It holds data that the run's flags do not let go.
+    pub keeps_data: bool,
 }
 
 impl Related {
@@ -50,9 +52,7 @@ impl Related {
 
     /// Whether a hint may name it in a command that deletes.
     pub fn may_be_suggested(&self) -> bool {
-        let is_called_so = matches!(self.naming, Some(Naming::Name(_) | Naming::Parameter { .. }));
-        let holds_data = self.contents.iter().chain([&self.resource]).any(|it| it.data.is_some());
-        !self.must_stay && self.other_user.is_none() && (self.has_both_signs() || (is_called_so && !holds_data))
+        !self.must_stay && self.other_user.is_none() && self.has_both_signs()
     }
 }
 

@@ -56,7 +56,7 @@ pub enum Data {
 pub enum Hidden {
     #[default]
     Tags,
-    /// Its own service refused, but the tag search has told its tags.
+    /// The tag search has told its tags, where its own service refused or was not asked.
     TagsFromSearch,
     /// Its protection, members or holders.
     Details,
@@ -129,6 +129,8 @@ pub struct Facts {
     pub template_unread: bool,
     /// What a stack retains, of kinds that teardown does not know.
     pub retains_unknown: Vec<String>,
+    /// What else a stack deletes, of such kinds.
+    pub deletes_unknown: Vec<String>,
     /// AWS may make it again shortly after its cluster has gone.
     pub may_return: bool,
     /// Its name stays taken for 30 days after its delete.

@@ -132,6 +132,8 @@ pub struct Holder {
     /// It holds by a rule that names this group.
     pub rule_naming: Option<String>,
     pub may_leave: bool,
+    /// It is a subnet, gateway or the like of a VPC that was named by itself.
+    pub is_plumbing: bool,
 }
 
 /// Why a run stopped trying.

@@ -27,6 +27,8 @@ pub struct Row<'a> {
     pub account: &'a str,
     pub region: &'a str,
     pub cluster: &'a Cluster,
+    /// How many resources its own run found.
+    pub found: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -80,7 +82,8 @@ impl Row<'_> {
 /// A table for each account and region. Each row's notes follow it, on lines of their own.
 pub fn table<'a>(rows: impl IntoIterator<Item = (Row<'a>, Vec<String>)>, layout: Layout) -> String {
     let headings = ["CLUSTER", "CREATOR", "STATE", "AGE", "RESOURCES", "A MONTH"].map(str::to_owned).to_vec();
-    let mut places: BTreeMap<_, (Vec<Vec<String>>, Vec<Vec<String>>)> = BTreeMap::new();
+    type Rows = Vec<Vec<String>>;
+    let mut places: BTreeMap<_, (Rows, Rows)> = BTreeMap::new();
     for (row, notes) in rows {
         let (cells, all_notes) =
             places.entry((row.account, row.region)).or_insert_with(|| (vec![headings.clone()], vec![Vec::new()]));
@@ -89,7 +92,7 @@ pub fn table<'a>(rows: impl IntoIterator<Item = (Row<'a>, Vec<String>)>, layout:
             row.cluster.creator().to_owned(),
             if row.cluster.is_live() { "live" } else { "leftovers" }.to_owned(),
             row.age().map_or_else(|| "unknown".to_owned(), words::duration),
-            row.cluster.members.len().to_string(),
+            row.found.unwrap_or(row.cluster.members.len()).to_string(),
             words::dollars(row.cluster.monthly_usd()),
         ]);
         all_notes.push(notes);

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use super::page::{Layout, Page};
+use crate::model::marks;
+
 use serde::Serialize;
 
 use super::related;
@@ -22,6 +25,15 @@ struct Explanation {
     held_by: Vec<String>,
 }
 
+/// The first line is the answer, and the rest its details.
+fn lay_out(lines: &[String], layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    for (number, line) in lines.iter().enumerate() {
+        page.hanging(if number == 0 { 0 } else { 2 }, 4, &inert(line));
+    }
+    page.text
+}
+
 pub fn missing(place: &Place, mut summary: Summary, kind: &Kind, id: &str) -> Report {
     summary.items.clear();
     let line = format!("{} {id} was not found in {}.", kind.name, text::whereabouts(place));
@@ -29,15 +41,32 @@ pub fn missing(place: &Place, mut summary: Summary, kind: &Kind, id: &str) -> Re
     Report::new(&summary, &document, vec![digest::Run::new(place, &summary)], inert(&line) + "\n")
 }
 
-pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>) -> Report {
-    let line = format!("{resource} belongs to no cluster: it has no mark, and is part of nothing that has one.");
+pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>, layout: Layout) -> Report {
+    let lines = match resource.tag(marks::SNAPSHOT_OF) {
+        Some(volume) => {
+            let claim = marks::claim_of(&resource).map(|claim| format!(" (claim {claim})")).unwrap_or_default();
+            [
+                format!(
+                    "{resource} is what teardown saved of {volume}{claim}. It belongs to no cluster, so no sweep takes it."
+                ),
+                format!(
+                    "next: restore it with `aws ec2 create-volume --snapshot-id {} --availability-zone ZONE`",
+                    resource.id
+                ),
+            ]
+        }
+        None => [
+            format!("{resource} belongs to no cluster: it has no mark, and is part of nothing that has one."),
+            "next: with --cluster NAME, this also tells whether it is related to that cluster".to_owned(),
+        ],
+    };
     summary.items = vec![Item::new(resource, None, Outcome::Kept)];
     summary.changes.clear();
     let document = Explanation { run: json::Run::new(place, &summary), held_by: Vec::new() };
-    Report::new(&summary, &document, vec![digest::Run::new(place, &summary)], inert(&line) + "\n")
+    Report::new(&summary, &document, vec![digest::Run::new(place, &summary)], lay_out(&lines, layout))
 }
 
-pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at: Idx) -> Report {
+pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at: Idx, layout: Layout) -> Report {
     let (inventory, claims) = (&view.scan.inventory, &view.verdicts.claims);
     let resource = &inventory[at];
     let listed = summary.items.iter().find(|item| item.resource.id == resource.id).cloned();
@@ -47,23 +76,23 @@ pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at
     let whose = |holder: Idx| if claims.is_ours(holder) { "the cluster's" } else { "foreign" };
 
     let belongs = if claims.is_ours(at) { "belongs to" } else { "does not belong to" };
-    let mut lines = vec![format!("{resource} {belongs} {}.", place.subject), format!("  evidence: {evidence}")];
+    let mut lines = vec![format!("{resource} {belongs} {}.", place.subject), format!("evidence: {evidence}")];
     lines.push(match (reasons::reason(&item), item.outcome) {
-        (_, Outcome::WouldDelete) => "  a run would delete it".to_owned(),
-        (Some(reason), outcome) => format!("  {}: {reason}", <&str>::from(outcome)),
-        (None, _) => "  a run would leave it alone".to_owned(),
+        (_, Outcome::WouldDelete) => "a run would delete it".to_owned(),
+        (Some(reason), outcome) => format!("{}: {reason}", <&str>::from(outcome)),
+        (None, _) => "a run would leave it alone".to_owned(),
     });
-    lines.extend(holders.iter().map(|&holder| format!("  held by {} ({})", inventory[holder], whose(holder))));
-    lines.extend(reasons::hint(&item).map(|hint| format!("  next: {hint}")));
+    lines.extend(holders.iter().map(|&holder| format!("held by {} ({})", inventory[holder], whose(holder))));
+    lines.extend(reasons::hint(&item).map(|hint| format!("next: {hint}")));
 
     summary.related.retain(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == resource.id));
-    lines.extend(summary.related.iter().map(|it| format!("  related: {} {}", it.resource, related::reason(it))));
+    lines.extend(summary.related.iter().map(|it| format!("related: {} {}", it.resource, related::reason(it))));
     summary.items = vec![item];
     summary.changes.retain(|change| change.id == resource.id);
     let mut run = json::Run::new(place, &summary);
     run.outcome.resources.iter_mut().for_each(|entry| entry.evidence.clone_from(&evidence));
     let document = Explanation { run, held_by: holders.iter().map(|&holder| inventory[holder].id.clone()).collect() };
-    let text = lines.iter().map(|line| inert(line) + "\n").collect();
+    let text = lay_out(&lines, layout);
     Report::new(&summary, &document, vec![digest::Run::new(place, &summary)], text)
 }
 

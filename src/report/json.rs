@@ -91,12 +91,16 @@ pub struct ResourceEntry {
     /// Of data, so that one can tell afterwards whose it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     tags: Option<Tags>,
+    /// A stack's members of kinds that teardown does not know.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    takes_along: Vec<String>,
 }
 
 #[derive(Serialize)]
 struct SnapshotEntry {
     id: String,
     volume: String,
+    claim: Option<String>,
     complete: bool,
     restore: String,
 }
@@ -151,6 +155,7 @@ impl RunOutcome {
         let snapshot = |it: &Snapshot| SnapshotEntry {
             id: it.id.clone(),
             volume: it.volume.clone(),
+            claim: it.claim.clone(),
             complete: it.is_complete,
             restore: reasons::restore_command(it, region),
         };
@@ -186,6 +191,7 @@ impl From<&Item> for ResourceEntry {
             blocked_by: item.blocked_by.clone(),
             hint: reasons::hint(item),
             foreign: item.is_foreign(),
+            takes_along: item.resource.facts.deletes_unknown.clone(),
             data: item.resource.data.is_some(),
             tags: item.resource.data.filter(|_| !item.is_foreign()).map(|_| item.resource.tags.clone()),
         }

@@ -82,11 +82,16 @@ pub fn print_entry(error: &ErrorEntry) {
     }
 }
 
-fn print_wrapped(line: &str) {
-    let mut page = page::Page::new(page::Layout {
+/// As wide as stderr.
+pub fn aside_page() -> page::Page {
+    page::Page::new(page::Layout {
         verbose: false,
         width: console::Term::stderr().size_checked().map(|(_, columns)| columns.into()),
-    });
+    })
+}
+
+fn print_wrapped(line: &str) {
+    let mut page = aside_page();
     page.hanging(0, 7, line);
     print_aside(&page.text);
 }

@@ -141,6 +141,8 @@ fn holder(holder: &Holder, resource: &Resource) -> Words {
         format!("AWS removes it some time after {subject} is deleted; then run again")
     } else if let Some(name) = &holder.cluster {
         format!("run again once cluster {name} no longer needs what this holds")
+    } else if holder.is_plumbing {
+        "pass --with-plumbing to remove the VPC's subnets, gateways, tables and groups too".to_owned()
     } else if holder.rule_naming.is_some() {
         "revoke that rule, then run again".to_owned()
     } else {
@@ -152,6 +154,11 @@ fn holder(holder: &Holder, resource: &Resource) -> Words {
 fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
     match reason {
         BlockReason::For(bond, other) => bonded(*bond, other),
+        BlockReason::Undecided(Data::Live) if resource.kind.can_snapshot => next(
+            marks::claim_of(resource)
+                .map_or_else(|| "holds data".to_owned(), |claim| format!("holds data of the claim {claim}")),
+            "pass --data delete or --data keep, or --snapshot-volumes to save it first",
+        ),
         BlockReason::Undecided(Data::Live) => next("holds data", "pass --data delete or --data keep"),
         BlockReason::Undecided(Data::Backup) => next("is a backup", "pass --data purge or --data keep"),
         BlockReason::Undecided(Data::Retained) => next("is retained by its stack", "pass --data delete or --data keep"),
@@ -190,7 +197,16 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
         ),
         BlockReason::Protected => next("protected against deletion", "pass --disable-protection to lift it"),
         BlockReason::KeptControlPlane => {
-            next(format!("tagged {}", marks::KEEP), "lift it with `teardown keep --remove`, then run again")
+            let name = marks::read(resource)
+                .into_iter()
+                .map(|mark| mark.cluster)
+                .next()
+                .or(marks::holodeck_name(resource).map(str::to_owned));
+            let name = words::quoted(name.as_deref().unwrap_or("NAME"));
+            next(
+                format!("tagged {}, which keeps its whole cluster", marks::KEEP),
+                format!("lift it with `teardown keep {name} --remove`, then run again"),
+            )
         }
         BlockReason::ControlPlaneStays(plane) => alone(format!("nothing is deleted while {plane} stays")),
         BlockReason::Untouchable(what) => next(format!("is {}", untouchable(*what)), "teardown never deletes it"),
@@ -264,14 +280,15 @@ pub fn restore_command(snapshot: &Snapshot, region: Option<&str>) -> String {
         ("snapshot-id", snapshot.id.as_str()),
         ("availability-zone", &snapshot.zone),
         ("volume-type", &snapshot.volume_type),
+        ("iops", &snapshot.iops),
+        ("throughput", &snapshot.throughput),
         ("region", region.unwrap_or_default()),
     ];
-    // These two types have no default for it, and a hundred is the least.
-    let iops = if snapshot.volume_type.starts_with("io") { " --iops 100" } else { "" };
+
     let flags = flags.into_iter().filter(|(_, value)| !value.is_empty());
     flags.fold("aws ec2 create-volume".to_owned(), |command, (flag, value)| {
         format!("{command} --{flag} {}", words::quoted(value))
-    }) + iops
+    })
 }
 
 /// Its action and its detail.

@@ -40,21 +40,26 @@ pub fn reason(related: &Related) -> String {
 fn command<'a>(all: impl Iterator<Item = &'a Related> + Clone, region: Option<&str>) -> Option<String> {
     let ids = all.clone().flat_map(|it| [&it.resource.id].into_iter().chain(&it.companions));
     let ids: Vec<String> = ids.map(|id| words::quoted(id)).collect();
+    let data = if all.clone().any(|it| it.keeps_data) { " --data keep" } else { "" };
     let plumbing = all.into_iter().any(|it| it.resource.kind.role == Role::Vpc).then_some(" --with-plumbing");
     let region = region.map(|region| format!(" --region {region}"));
     (!ids.is_empty()).then(|| {
-        format!("teardown resource{}{} {}", plumbing.unwrap_or_default(), region.unwrap_or_default(), ids.join(" "))
+        format!(
+            "teardown resource{}{data}{} {}",
+            plumbing.unwrap_or_default(),
+            region.unwrap_or_default(),
+            ids.join(" ")
+        )
     })
 }
 
-/// For those that have both signs, if any have; a name alone is the weaker evidence.
+/// Only for those that have both signs: a name alone may be anyone's.
 pub fn hint(all: &[Related], region: Option<&str>) -> Option<String> {
     let is_running = |it: &Rc<Resource>| it.state == State::Running && marks::read(it).iter().any(|mark| mark.shared);
     if all.iter().flat_map(|it| it.contents.iter().chain([&it.resource])).any(is_running) {
         return None; // The cluster still runs on them.
     }
-    let suggested = all.iter().filter(|it| it.may_be_suggested());
-    command(suggested.clone().filter(|it| it.has_both_signs()), region).or_else(|| command(suggested, region))
+    command(all.iter().filter(|it| it.may_be_suggested()), region)
 }
 
 /// Such as `14 related resources, an estimated $33 a month`.
@@ -81,6 +86,9 @@ pub fn section(page: &mut Page, all: &[Related], region: Option<&str>) {
     if let Some(command) = hint(all, region) {
         page.advice("next:", "if these are the cluster's alone, remove them with");
         page.command(&command);
+    }
+    if all.iter().any(|it| it.tie.is_none() && !it.must_stay && it.other_user.is_none()) {
+        page.advice("note:", "what has only the name may be anyone's, so no flag takes it; if you know better, use `teardown resource ID`, with --with-plumbing for a VPC");
     }
 }
 

@@ -24,7 +24,14 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn row(&self) -> Row<'a> {
-        Row { account: self.account, region: self.region, cluster: &self.swept.cluster }
+        // A cluster's own run also finds the parts that no list of a region shows.
+        let found = self.swept.summary.as_ref().map(|it| it.items.iter().filter(|item| !item.is_foreign()).count());
+        Row {
+            account: self.account,
+            region: self.region,
+            cluster: &self.swept.cluster,
+            found: found.filter(|&count| count > 0),
+        }
     }
 
     fn place(&self) -> Place {
@@ -161,12 +168,22 @@ pub fn report(entries: &[Entry], mut whole: Summary, text: String) -> Report {
 pub fn table<'a, 'b: 'a>(entries: impl IntoIterator<Item = &'a Entry<'b>>, layout: Layout) -> String {
     let notes = |entry: &Entry| {
         let summary = entry.swept.summary.iter();
-        let snapshots =
-            summary.clone().flat_map(|it| &it.snapshots).map(|it| format!("saved {} as {}", it.volume, it.id));
+        let planned = summary.clone().filter(|it| matches!(it.exit, Exit::DryRun | Exit::Refused));
+        let data = planned.flat_map(|it| {
+            let kinds = |outcome| {
+                text::data_kinds(it.with(outcome).filter(|item| !item.is_foreign()).map(|item| &*item.resource))
+            };
+            let saved = if it.takes_snapshots { ", each volume after a snapshot" } else { "" };
+            [
+                kinds(Outcome::WouldDelete).map(|kinds| format!("data that goes: {kinds}{saved}")),
+                kinds(Outcome::Blocked).map(|kinds| format!("data that stays, with exit 3: {kinds}")),
+                kinds(Outcome::Kept).map(|kinds| format!("data that is kept: {kinds}")),
+            ]
+        });
         let related = summary
             .filter(|it| !it.related.is_empty())
             .map(|it| format!("not removed: {}", related::extent(&it.related)));
-        [entry.verdict()].into_iter().chain(snapshots).chain(related).collect()
+        [entry.verdict()].into_iter().chain(data.flatten()).chain(related).collect()
     };
     clusters::table(entries.into_iter().map(|entry| (entry.row(), notes(entry))), layout)
 }
@@ -182,6 +199,11 @@ pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout
         match summary.exit {
             Exit::DryRun | Exit::Refused if layout.verbose => {
                 page += &(text::plan(&entry.place(), summary, false, layout) + "\n")
+            }
+            Exit::Clean if !summary.snapshots.is_empty() => {
+                let mut saved = Page::new(layout);
+                saved.snapshots(&entry.place(), &summary.snapshots);
+                page += &(saved.text + "\n");
             }
             Exit::DryRun | Exit::Refused | Exit::Clean => {}
             _ => page += &(text::result(&entry.place(), summary, None, took, layout) + "\n"),

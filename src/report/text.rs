@@ -62,13 +62,14 @@ impl Page {
         }
     }
 
-    fn snapshots(&mut self, place: &Place, snapshots: &[Snapshot]) {
+    pub fn snapshots(&mut self, place: &Place, snapshots: &[Snapshot]) {
         if !snapshots.is_empty() {
             self.heading(&format!("Saved: {}", count(snapshots.len(), "snapshot")));
         }
         for snapshot in snapshots {
             let state = if snapshot.is_complete { "restore it with" } else { "not seen complete, so the volume stays" };
-            self.hanging(2, 4, &inert(&format!("{} of {}; {state}", snapshot.id, snapshot.volume)));
+            let claim = snapshot.claim.as_ref().map(|claim| format!(" (claim {claim})")).unwrap_or_default();
+            self.hanging(2, 4, &inert(&format!("{} of {}{claim}; {state}", snapshot.id, snapshot.volume)));
             if snapshot.is_complete {
                 self.command(&reasons::restore_command(snapshot, place.region.as_deref()));
             }
@@ -88,7 +89,7 @@ impl Page {
         self.by_purpose(&lost, |item| reasons::reason(item).unwrap_or_else(|| "deleted".to_owned()));
     }
 
-    fn footnotes(&mut self, summary: &Summary) {
+    fn footnotes(&mut self, place: &Place, summary: &Summary) {
         if !summary.not_checked.is_empty() {
             self.hanging(0, 2, &format!("Not checked: {}.", summary.not_checked.join(", ")));
         }
@@ -96,13 +97,28 @@ impl Page {
             // Quotes show a stray space, which may be the only difference.
             let quoted = |name: &String| if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
             let names: Vec<String> = summary.similar_names.iter().map(quoted).collect();
-            self.hanging(0, 2, &inert(&format!("Did you mean {}?", names.join(" or "))));
+            // After a removal, finding nothing is what `verify` hopes for, and the others are bystanders.
+            let line = if place.command == "verify" {
+                format!("Other clusters with a similar name: {}.", names.join(", "))
+            } else {
+                format!("Did you mean {}?", names.join(" or "))
+            };
+            self.hanging(0, 2, &inert(&line));
+        } else if summary.items.is_empty()
+            && summary.changes.is_empty()
+            && summary.exit == Exit::DryRun
+            && place.cluster.is_some()
+        {
+            self.hanging(0, 2, "`teardown list --all-regions` shows which clusters there are.");
         }
     }
 }
 
 fn evidence(item: &Item) -> String {
-    let evidence = reasons::evidence(item);
+    let (mut evidence, others) = (reasons::evidence(item), &item.resource.facts.deletes_unknown);
+    if !others.is_empty() {
+        evidence += &format!("; takes along {}", others.join(", "));
+    }
     match item.resource.data {
         Some(Data::Live | Data::Retained) => format!("DATA: {evidence}"),
         Some(Data::Backup) => format!("BACKUP: {evidence}"),
@@ -136,17 +152,29 @@ fn vitals(vitals: Vitals) -> String {
     }
 }
 
-/// Such as `Data that goes: 2 volumes, 1 bucket.`
-pub fn data_at_stake<'a>(doomed: impl Iterator<Item = &'a Resource>) -> String {
+/// Such as `2 volumes, 1 bucket`.
+pub fn data_kinds<'a>(doomed: impl Iterator<Item = &'a Resource>) -> Option<String> {
     let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
     doomed.filter(|it| it.data.is_some()).for_each(|it| *kinds.entry(it.kind.name).or_default() += 1);
     let kinds: Vec<String> = kinds.into_iter().map(|(kind, number)| count(number, kind)).collect();
-    if kinds.is_empty() { "No data goes.".to_owned() } else { format!("Data that goes: {}.", kinds.join(", ")) }
+    (!kinds.is_empty()).then(|| kinds.join(", "))
+}
+
+pub fn data_at_stake<'a>(doomed: impl Iterator<Item = &'a Resource>) -> String {
+    data_kinds(doomed).map_or_else(|| "No data goes.".to_owned(), |kinds| format!("Data that goes: {kinds}."))
 }
 
 /// What to know before agreeing. A long plan pushes it off the screen, so the prompt repeats it.
 pub fn stakes(summary: &Summary) -> Vec<String> {
-    let data = data_at_stake(summary.with(Outcome::WouldDelete).map(|item| &*item.resource));
+    let doomed = || summary.with(Outcome::WouldDelete).map(|item| &*item.resource);
+    let data = if summary.pending.is_empty() {
+        data_at_stake(doomed())
+    } else {
+        let so_far = data_kinds(doomed()).unwrap_or_else(|| "none".to_owned());
+        format!(
+            "Data that goes, so far: {so_far}. Buckets, keys, roles and other slow lists are still being read; what is the cluster's there goes too, data as --data says."
+        )
+    };
     let saved = summary.takes_snapshots.then(|| "Each data volume is saved to a snapshot first.".to_owned());
     let related = (!summary.related.is_empty()).then(|| format!("It leaves {}.", related::extent(&summary.related)));
     summary.vitals.map(vitals).into_iter().chain([data]).chain(saved).chain(related).collect()
@@ -167,7 +195,8 @@ pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) ->
         let changed: BTreeSet<&String> = summary.changes.iter().map(|change| &change.id).collect();
         let changed = (!changed.is_empty())
             .then(|| format!("The run changes {} that it does not delete.", count(changed.len(), "resource")));
-        for line in stakes(summary).into_iter().chain([format!("The run deletes {amount}.")]).chain(changed) {
+        let at_least = if summary.pending.is_empty() { "" } else { "at least " };
+        for line in stakes(summary).into_iter().chain([format!("The run deletes {at_least}{amount}.")]).chain(changed) {
             page.hanging(2, 4, &line);
         }
     }
@@ -181,7 +210,7 @@ pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) ->
     chains::section(&mut page, summary);
     related::obstacles(&mut page, &summary.obstacles);
     related::section(&mut page, &summary.related, place.region.as_deref());
-    page.footnotes(summary);
+    page.footnotes(place, summary);
     page.text
 }
 
@@ -200,7 +229,10 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     }
     page.changes(&summary.changes, true, "Changed, on resources that stay");
     page.snapshots(place, &summary.snapshots);
-    let untried: Vec<&Item> = summary.with(Outcome::WouldDelete).collect();
+    // What holds another is told at the head of its chain.
+    let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
+    let untried: Vec<&Item> =
+        summary.with(Outcome::WouldDelete).filter(|item| !holders.contains(&item.resource.id)).collect();
     if !untried.is_empty() {
         page.heading(&format!("Not tried: {}", count(untried.len(), "resource")));
         page.by_purpose(&untried, evidence);
@@ -212,7 +244,7 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     if !page.text.is_empty() {
         page.text.push('\n');
     }
-    page.footnotes(summary);
+    page.footnotes(place, summary);
     page.line(0, &tally(summary, took));
     page.line(0, &verdict(place, summary));
     page.text
@@ -272,7 +304,10 @@ pub fn tagging(place: &Place, summary: &Summary, effect: Option<&str>, layout: L
         &format!("{} in {}", if is_done { "Changed" } else { "To change" }, whereabouts(place)),
     );
     match (summary.exit, effect) {
-        (Exit::Clean | Exit::DryRun, None) => page.line(0, &nothing_found(place)),
+        (Exit::Clean | Exit::DryRun, None) => {
+            page.line(0, &nothing_found(place));
+            page.footnotes(place, summary);
+        }
         (Exit::Clean, Some(effect)) => page.line(0, &inert(&format!("{} {effect}.", capitalised(&place.subject)))),
         (Exit::DryRun, Some(effect)) => page.line(0, &inert(&format!("After that, {} {effect}.", place.subject))),
         _ => {}

@@ -14,6 +14,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::related::Related;
+use crate::model::relation::Meaning;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Target;
 use crate::model::{approval, marks};
@@ -29,6 +30,8 @@ pub struct Cluster {
     taggable: BTreeMap<String, Member>,
     /// The members that come and go with another, and are no instance.
     parts: BTreeSet<String>,
+    /// What names one of its stacks as its origin. A survey opens no stack, so these may be members that it lacks.
+    made_in_stacks: Vec<Rc<Resource>>,
     /// The members that lie in each VPC.
     by_vpc: BTreeMap<String, Vec<Rc<Resource>>>,
 }
@@ -109,10 +112,14 @@ impl Cluster {
             taggable: BTreeMap::new(),
             by_vpc: BTreeMap::new(),
             parts: BTreeSet::new(),
+            made_in_stacks: Vec::new(),
         };
         let kept_plumbing = claims.withheld.keys().filter(|&&at| marks::is_kept(&inventory[at]));
         for &at in own.map(|(at, _)| at).chain(kept_plumbing) {
             cluster.members.push(inventory[at].clone());
+            cluster
+                .made_in_stacks
+                .extend(inventory.sources(at, Meaning::is_origin).map(|made| inventory[made].clone()));
             if inventory.owners(at).next().is_some() && inventory[at].kind.role != Role::Instance {
                 cluster.parts.insert(inventory[at].id.clone());
             }
@@ -183,7 +190,8 @@ impl Cluster {
     pub fn approved(&self, word: &str) -> Option<Timestamp> {
         // A VPC that is kept for a member's sake is not stamped.
         let vpc = self.playing(Role::Vpc).next().filter(|_| !self.members.iter().any(|member| marks::is_kept(member)));
-        let bearers = self.members.iter().filter(|member| vpc.is_none_or(|vpc| vpc.id == member.id));
+        let bearers =
+            self.members.iter().chain(&self.made_in_stacks).filter(|member| vpc.is_none_or(|vpc| vpc.id == member.id));
         let at = bearers.filter_map(|member| approval::stamped(member, word)).max()?;
         self.playing(Role::ControlPlane).chain(self.running()).all(|machine| machine.created <= Some(at)).then_some(at)
     }

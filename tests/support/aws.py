@@ -136,6 +136,7 @@ class Aws:
         self.on("ec2:DescribePlacementGroups", reply(""))
         self.on("ec2:DescribeVpcEndpointConnections", reply(""))
         self.on("ec2:DescribeSecurityGroupVpcAssociations", reply(""))
+        self.on("elasticfilesystem:DescribeReplicationConfigurations", error("ReplicationNotFound", status=404))
         self.on("route53:GetDNSSEC", reply(""))
         self.on("iam:ListServiceSpecificCredentials", result(""))
         self.on("cloudformation:ListImports", error("ValidationError", "Export 'x' is not imported by any stack."))

@@ -13,11 +13,10 @@ pub static KIND: Kind = Kind {
 const GONE: &[&str] = &["ValidationError: does not exist"];
 const LIST: Op = Op::new("cloudformation", "DescribeStacks").needing(&["cloudformation:ListStacks"]);
 const DESCRIBE: Op = Op::new("cloudformation", "DescribeStacks").gone(GONE);
-const LIST_MEMBERS: Op = Op::new("cloudformation", "ListStackResources").gone(GONE);
-const LIST_IMPORTS: Op = Op::new("cloudformation", "ListImports")
-    .gone(&["ValidationError: not imported", "ValidationError: does not exist"]);
+const LIST_MEMBERS: Op = Op::new("cloudformation", "ListStackResources");
+const LIST_IMPORTS: Op = Op::new("cloudformation", "ListImports").gone(&["ValidationError: not imported"]);
 const READ_TEMPLATE: Op = Op::new("cloudformation", "GetTemplate").gone(GONE);
-const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection").gone(GONE);
+const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection");
 const DELETE: Op = Op::new("cloudformation", "DeleteStack")
     .gone(GONE)
     .blocked(&["ValidationError: in_progress"])
@@ -35,6 +34,20 @@ const MEMBERS_NEED: &[&str] = &[
     "iam:GetRole",
     "sqs:GetQueueAttributes",
     "sqs:SetQueueAttributes",
+];
+
+/// Types that only join or configure other members, and need no mention in a plan.
+const FITTINGS: [&str; 10] = [
+    "EC2::EIPAssociation",
+    "EC2::NetworkAclEntry",
+    "EC2::Route",
+    "EC2::SecurityGroup",
+    "EC2::Subnet",
+    "EC2::VPCCidrBlock",
+    "EC2::VPCGatewayAttachment",
+    "IAM::Policy",
+    "S3::BucketPolicy",
+    "SQS::QueuePolicy",
 ];
 
 /// Types that teardown has no kind for, and whose delete destroys data.
@@ -114,6 +127,10 @@ async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
         gather(resource.facts.handles.iter().filter(|_| resource.state != State::Deleting), importers_of),
         aws.call(&READ_TEMPLATE, || api.get_template().stack_name(&listed.id).send()),
     );
+    // What these reads answer for a stack that has just gone is not documented.
+    if (members.is_err() || importers.is_err()) && describe(aws, Some(&listed.id)).await?.is_empty() {
+        return Ok(Vec::new());
+    }
     match importers {
         Ok(importers) => resource.link_from(Relation::Needs, &KIND, importers),
         // Its members are still noted, so that they stay with it.
@@ -145,6 +162,9 @@ async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
             (true, false) => resource.link_from(Relation::RetainedBy, kind, [id]),
             (false, true) if STATEFUL.contains(&stack_type) => stateful
                 .push(Resource { data: Some(Data::Live), ..Resource::named(kind, format!("{stack_type}/{id}"), id) }),
+            (false, true) if !FITTINGS.iter().any(|start| stack_type.starts_with(start)) => {
+                resource.facts.deletes_unknown.push(format!("{stack_type} {id}"))
+            }
             (false, _) => {}
         }
     }
@@ -154,7 +174,10 @@ async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
 async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
     let request =
         aws.cloudformation().update_termination_protection().stack_name(&owned.id).enable_termination_protection(false);
-    aws.change(&UNPROTECT, || request.clone().send()).await
+    match aws.change(&UNPROTECT, || request.clone().send()).await {
+        Err(_) if describe(aws, Some(&owned.id)).await.is_ok_and(|found| found.is_empty()) => Ok(Reply::AlreadyGone),
+        reply => reply,
+    }
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -5,7 +5,8 @@ pub static KIND: Kind = Kind::ec2("flow-log", "fl-", Role::Network, Found::InVpc
     .linking_to(&[(Relation::Needs, &log_group::KIND), (Relation::Uses, &iam_role::KIND)]);
 
 const LIST: Op = Op::new("ec2", "DescribeFlowLogs");
-const DELETE: Op = Op::new("ec2", "DeleteFlowLogs").gone(&["InvalidFlowLogId.NotFound"]);
+const DELETE: Op =
+    Op::new("ec2", "DeleteFlowLogs").gone(&["InvalidFlowLogId.NotFound"]).needing(&["logs:DeleteLogDelivery"]);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST];

@@ -35,6 +35,12 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ),
                 ..ec2::record(&KIND, image.image_id(), None, image.tags())
             };
+            if image.deregistration_protection().is_some_and(|setting| setting.starts_with("disabled-until")) {
+                resource.managed_by = Some(Manager {
+                    name: "the 24-hour cooldown of its deregistration protection".to_owned(),
+                    may_leave: false,
+                });
+            }
             resource.link(
                 Relation::Needs,
                 &snapshot::KIND,

@@ -22,7 +22,7 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete).reading_links(read_links)
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+pub async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     // It has no filter by id.
     let templates = ec2::with_managed(aws, async |managed| {
         pages!(

@@ -36,6 +36,7 @@ use aws_sdk_ec2::types::{Filter, OperatorResponse, Tag, UnsuccessfulItem};
 use futures::future::try_join_all;
 
 use crate::aws::prelude::*;
+use crate::aws::unless_refused;
 
 pub const DELETERS: &[fn() -> Deleter] = &[
     vpc::deleter,
@@ -119,17 +120,28 @@ pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
     index(aws, calls).await
 }
 
-/// The tags whose value is one of these names, and the `Name` tags and marks that hold one.
+/// The tags whose value is one of these names, and the names, `Name` tags and marks that hold one.
 pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
     let filter = |name: &str, values: Vec<String>| Filter::builder().name(name).set_values(Some(values)).build();
     let within: Vec<String> = clusters.iter().map(|name| format!("*{}*", literal(name))).collect();
     let naming_keys = marks::NAME_KEYS.into_iter().chain(["Name"]).map(str::to_owned).collect();
     // A longer name has more on one side or the other, and the cluster's own many tags need not be read again.
-    let longer = clusters.iter().flat_map(|name| [format!("*?{}*", literal(name)), format!("{}?*", literal(name))]);
+    let longer = clusters.iter().flat_map(|name| {
+        let name = literal(name);
+        ["-", "_", "."].into_iter().flat_map(move |dash| [format!("*{dash}{name}*"), format!("{name}{dash}*")])
+    });
     let mut calls = any_of("value", clusters);
     calls.push(Some(vec![filter("key", longer.flat_map(|name| marks::keys_for(&name)).collect())]));
-    calls.push(Some(vec![filter("key", naming_keys), filter("value", within)]));
-    index(aws, calls).await
+    calls.push(Some(vec![filter("key", naming_keys), filter("value", within.clone())]));
+    let (tags, groups, templates) = tokio::join!(
+        index(aws, calls),
+        security_group::named_like(aws, within),
+        launch_template::list(aws, &Query::All)
+    );
+    let templates = templates.map(|all| {
+        all.into_iter().filter_map(|it| Some(Tagged { id: it.id, key: "Name".to_owned(), value: it.name? })).collect()
+    });
+    Ok([tags?, unless_refused(groups)?, unless_refused(templates)?].into_iter().flatten().collect())
 }
 
 async fn index(aws: &Aws, calls: Calls) -> Result<Vec<Tagged>> {

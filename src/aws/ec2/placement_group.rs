@@ -20,11 +20,15 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .flat_map(|reply| reply.placement_groups())
         .filter(|group| !ec2::is_state(group.state(), &["deleted"]));
     Ok(living
-        .map(|group| Resource {
-            name: group.group_name.clone(),
-            aliases: vec![text(group.group_name())],
-            state: deleting_if(ec2::is_state(group.state(), &["deleting"])),
-            ..ec2::record(&KIND, group.group_id(), None, group.tags())
+        .map(|group| {
+            let mut resource = Resource {
+                name: group.group_name.clone(),
+                aliases: vec![text(group.group_name())],
+                state: deleting_if(ec2::is_state(group.state(), &["deleting"])),
+                ..ec2::record(&KIND, group.group_id(), None, group.tags())
+            };
+            ec2::note_operator(aws, &mut resource, group.operator());
+            resource
         })
         .collect())
 }

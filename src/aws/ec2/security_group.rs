@@ -133,3 +133,14 @@ async fn other_vpc(aws: &Aws, group: &Owned) -> Option<String> {
 async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DELETE, || aws.ec2().delete_security_group().group_id(&owned.id).dry_run(true).send()).await
 }
+
+/// The groups whose names fit these patterns, as if the name were a tag.
+pub async fn named_like(aws: &Aws, patterns: Vec<String>) -> Result<Vec<Tagged>> {
+    let filter = aws_sdk_ec2::types::Filter::builder().name("group-name").set_values(Some(patterns)).build();
+    let groups =
+        pages!(aws, LIST, aws.ec2().describe_security_groups().filters(filter).max_results(1000), security_groups)?;
+    Ok(groups
+        .iter()
+        .map(|it| Tagged { id: text(it.group_id()), key: "Name".to_owned(), value: text(it.group_name()) })
+        .collect())
+}

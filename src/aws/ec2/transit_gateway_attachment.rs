@@ -7,7 +7,7 @@ pub static KIND: Kind = Kind {
 }
 .linking_to(&[(Relation::Needs, &subnet::KIND)]);
 
-const LIST: Op = Op::new("ec2", "DescribeTransitGatewayVpcAttachments");
+const LIST: Op = Op::new("ec2", "DescribeTransitGatewayVpcAttachments").gone(&["InvalidAction"]);
 const DELETE: Op = Op::new("ec2", "DeleteTransitGatewayVpcAttachment")
     .gone(&["InvalidTransitGatewayAttachmentID.NotFound"])
     .blocked(&["IncorrectState"]);

@@ -23,7 +23,16 @@ pub async fn take(aws: &Aws, volume: &Owned) -> Result<Reply> {
         }
     };
     let handle = |place: usize| volume.facts.handles.get(place).cloned().unwrap_or_default();
-    Ok(Reply::Saving(Snapshot { id, volume: volume.id.clone(), zone: handle(0), volume_type: handle(1), is_complete }))
+    Ok(Reply::Saving(Snapshot {
+        id,
+        volume: volume.id.clone(),
+        zone: handle(0),
+        volume_type: handle(1),
+        iops: handle(2),
+        throughput: handle(3),
+        claim: marks::claim_of(volume),
+        is_complete,
+    }))
 }
 
 /// It bears none of the cluster's marks, so no later run takes it.

@@ -8,12 +8,13 @@ pub static KIND: Kind = Kind {
 .linking_to(&[(Relation::Needs, &kms_key::KIND)]);
 
 const LIST: Op = Op::new("elasticfilesystem", "DescribeFileSystems");
+const READ_REPLICATION: Op = Op::new("elasticfilesystem", "DescribeReplicationConfigurations");
 const DELETE: Op =
     Op::new("elasticfilesystem", "DeleteFileSystem").gone(&["FileSystemNotFound"]).blocked(&["FileSystemInUse"]);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST];
-    Deleter::new(&KIND, OPS, list, delete)
+    const OPS: &[Op] = &[DELETE, LIST, READ_REPLICATION];
+    Deleter::new(&KIND, OPS, list, delete).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -39,6 +40,16 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             resource
         })
         .collect())
+}
+
+/// One that is replicated cannot be deleted, so its mount targets must stay too. Having no replication is an error.
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let request = aws.efs().describe_replication_configurations().file_system_id(last_part(&resource.id));
+    let reply = aws.call(&READ_REPLICATION, || request.clone().send()).await;
+    if reply.ok().flatten().is_some_and(|it| !it.replications().is_empty()) {
+        resource.managed_by = Some(Manager { name: "its replication configuration".to_owned(), may_leave: false });
+    }
+    Ok(vec![resource])
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

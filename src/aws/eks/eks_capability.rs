@@ -7,7 +7,7 @@ pub static KIND: Kind = Kind {
 }
 .linking_to(&[(Relation::Needs, &iam_role::KIND)]);
 
-const LIST: Op = Op::new("eks", "ListCapabilities").gone(eks::GONE_OR_UNKNOWN);
+const LIST: Op = Op::new("eks", "ListCapabilities").gone(&[eks::UNKNOWN]);
 const DESCRIBE: Op = Op::new("eks", "DescribeCapability").gone(eks::GONE);
 const DELETE: Op = Op::new("eks", "DeleteCapability").gone(eks::GONE).blocked(eks::BUSY);
 

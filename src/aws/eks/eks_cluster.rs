@@ -106,7 +106,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
         match aws.call(&DESCRIBE, || aws.eks().describe_cluster().name(&name).send()).await {
             Ok(reply) => Ok(reply.and_then(|reply| reply.cluster).map(|cluster| record(aws, &name, &cluster))),
             Err(failure) if failure.class == Class::Credentials || matches!(query, Query::Ids(_)) => Err(failure),
-            Err(failure) => Ok(Some(Resource { unread: Some(failure), ..stub(aws, &name) })),
+            Err(failure) => {
+                Ok(Some(Resource { unlinked: Some(failure.clone()), unread: Some(failure), ..stub(aws, &name) }))
+            }
         }
     })
     .await

@@ -37,10 +37,14 @@ pub fn deleter() -> Deleter {
     Deleter { lists_likely: true, ..Deleter::new(&KIND, OPS, list, delete).batching(10_000, delete_many) }
 }
 
+fn is_named_for(zone: &HostedZone, search: &Search) -> bool {
+    let name = dns::host(zone.name());
+    search.clusters.iter().any(|cluster| name.contains(cluster) || cluster.ends_with(&name))
+}
+
 /// A record that holds a private address can only be the cluster's in one of these.
 fn is_likely(zone: &HostedZone, search: &Search) -> bool {
-    let name = dns::host(zone.name());
-    zones::is_private(zone) || search.clusters.iter().any(|cluster| name.contains(cluster) || cluster.ends_with(&name))
+    zones::is_private(zone) || is_named_for(zone, search)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
@@ -50,7 +54,10 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     if let (Query::Likely(search), true) = (query, are_many) {
         listed.retain(|zone| is_likely(zone, search) || zones::unchanged(aws, zone).is_some());
     }
-    let fresh_or_known = async |zone: &HostedZone| match zones::unchanged(aws, zone).filter(|_| are_many) {
+    // One record may have replaced another, which leaves the count as it was.
+    let may_be_known =
+        |zone: &HostedZone| are_many && !matches!(query, Query::Marked(search) if is_named_for(zone, search));
+    let fresh_or_known = async |zone: &HostedZone| match zones::unchanged(aws, zone).filter(|_| may_be_known(zone)) {
         Some(known) => Ok(known),
         None => zones::read(aws, zone).await,
     };
@@ -73,7 +80,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     }
     if listed.len() < count {
         stubs.push(Resource { facts: Facts { is_the_rest: true, ..Facts::default() }, ..Resource::new(&KIND, "*") });
-    } else if let Some(failure) = stubs.first().and_then(|first| first.unread.clone()).filter(|_| read.is_empty()) {
+    } else if let Some(failure) =
+        stubs.first().and_then(|first| first.unread.clone()).filter(|_| !zones::has_read_any(aws))
+    {
         return Err(failure);
     }
     let mut all = crate::rules::dns::resources(&KINDS, &read, &aws.region);

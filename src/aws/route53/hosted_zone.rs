@@ -23,7 +23,7 @@ pub async fn all(aws: &Aws) -> Result<Vec<HostedZone>> {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_MANY_TAGS, READ_DNSSEC];
+    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_MANY_TAGS, READ_DNSSEC, zones::READ_ZONE];
     // It is probed only while it has records, and is then refused as not empty.
     Deleter::new(&KIND, OPS, list, delete).probing(probe).inspecting(inspect)
 }
@@ -81,13 +81,20 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     .await
 }
 
-/// A signed zone is refused as not empty for good. Its owner must first have the parent's DS record removed.
+/// AWS refuses for good to delete a zone that is signed, or has accelerated recovery. Only its owner should undo those.
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     if let Some(public) = resource.facts.handles.first() {
-        let reply = aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(public).send()).await;
-        if reply.ok().flatten().is_some_and(|it| !it.key_signing_keys().is_empty()) {
-            resource.managed_by = Some(Manager { name: "its DNSSEC key-signing keys".to_owned(), may_leave: false });
-        }
+        let (keys, details) = tokio::join!(
+            aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(public).send()),
+            aws.call(&zones::READ_ZONE, || aws.route53().get_hosted_zone().id(public).send()),
+        );
+        let recovery = details.ok().flatten().and_then(|it| it.hosted_zone?.features?.accelerated_recovery_status);
+        let holder = if keys.ok().flatten().is_some_and(|it| !it.key_signing_keys().is_empty()) {
+            Some("its DNSSEC key-signing keys")
+        } else {
+            ec2::is_state(recovery, &["ENABLED", "ENABLING"]).then_some("its accelerated recovery")
+        };
+        resource.managed_by = holder.map(|name| Manager { name: name.to_owned(), may_leave: false });
     }
     Ok(vec![resource])
 }

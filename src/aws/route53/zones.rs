@@ -69,8 +69,12 @@ pub fn unchanged(aws: &Aws, zone: &HostedZone) -> Option<dns::Zone> {
     (count.is_some() && *count == zone.resource_record_set_count()).then(|| read.clone())
 }
 
+pub fn has_read_any(aws: &Aws) -> bool {
+    !aws.account.zones.borrow().is_empty()
+}
+
 pub fn forget(aws: &Aws, zone: &str) {
-    aws.account.zones.borrow_mut().remove(zone);
+    aws.account.zones.borrow_mut().entry(zone.to_owned()).and_modify(|(count, _)| *count = None);
 }
 
 pub async fn read(aws: &Aws, zone: &HostedZone) -> Result<dns::Zone> {

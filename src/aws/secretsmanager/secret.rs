@@ -8,11 +8,8 @@ pub static KIND: Kind = Kind::new("secret", "secretsmanager", Role::Other, Found
 
 const LIST: Op = Op::new("secretsmanager", "ListSecrets");
 const DESCRIBE: Op = Op::new("secretsmanager", "DescribeSecret").gone(&["ResourceNotFoundException"]);
-const DELETE: Op = Op::new("secretsmanager", "DeleteSecret").gone(&[
-    "ResourceNotFoundException",
-    "InvalidRequestException: for deletion",
-    "InvalidRequestException: marked deleted",
-]);
+const DELETE: Op = Op::new("secretsmanager", "DeleteSecret")
+    .gone(&["ResourceNotFoundException", "InvalidRequestException: for deletion"]);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];

@@ -1,6 +1,6 @@
 //! `teardown sweep`.
 
-pub(super) mod config;
+pub mod config;
 
 use std::path::Path;
 use std::time::Duration;
@@ -145,12 +145,12 @@ async fn hold(context: &mut Context, survey: &mut Survey, selected: &[Vec<Vec<Sw
         return None;
     }
     let stamps = if undated > 0 { format!(", and stamp {undated} undated") } else { String::new() };
-    let question = format!("Remove {}{stamps}, in {}?", words::count(expired, "expired cluster"), survey.extent());
+    let is_doomed = |entry: &&Entry| matches!(entry.swept.ruling, Ruling::Expired(_));
+    let live = entries.iter().filter(is_doomed).filter(|entry| entry.swept.cluster.is_live()).count();
+    let question =
+        format!("Remove {} ({live} live){stamps}, in {}?", words::count(expired, "expired cluster"), survey.extent());
     let template = context.target(Reach::cluster(Vec::new()));
-    let doomed = entries
-        .iter()
-        .filter(|entry| matches!(entry.swept.ruling, Ruling::Expired(_)))
-        .flat_map(|entry| &entry.swept.cluster.members);
+    let doomed = entries.iter().filter(is_doomed).flat_map(|entry| &entry.swept.cluster.members);
     let data = report::text::data_at_stake(doomed.map(|it| &**it).filter(|it| slips::lets_data_go(&template, it)));
     let plan = format!("{}\n{data}\n", report::sweep::table(&entries, context.layout()));
     let error = confirm::require(context, &plan, &question).await.err()?;

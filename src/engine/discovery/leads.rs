@@ -7,7 +7,7 @@ use crate::engine::cloud::Query;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::relation::{Fetch, Meaning};
-use crate::model::resource::State;
+use crate::model::resource::{Hidden, State};
 use crate::rules::laws::{contrary, slips};
 use crate::rules::ownership::namesakes;
 use crate::rules::{Case, related};
@@ -139,6 +139,13 @@ impl Scanning<'_> {
         let mut ids: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
         for resource in ours.iter().map(|&at| &inventory[at]) {
             ids.entry(resource.kind.name).or_default().push(&resource.id);
+            // The search may not show a keep tag yet.
+            if resource.hidden == Hidden::TagsFromSearch
+                && resource.unread.is_none()
+                && self.asked.insert((resource.kind.name, "tags", resource.id.clone()))
+            {
+                questions.push(Question::Tags(resource.clone()));
+            }
             let dying = resource.state == State::Deleting && resource.kind.role != Role::Stack;
             if self.discovery.cloud.abilities(resource.kind).inspects
                 && !dying

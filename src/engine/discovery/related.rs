@@ -59,9 +59,25 @@ impl Scanning<'_> {
         let ask = |case: Case, claims: &Claims, signs: Signs| {
             let mut questions = self.related_by_id(case, claims, &signs);
             questions.extend(self.details_of_related(case, &signs));
+            questions.extend(self.namesakes_of(case, &signs));
             questions
         };
         related::of_whole_cluster(case, claims, ask).unwrap_or_default()
+    }
+
+    /// No hint may name a role that a cluster of the same name in another region may use too.
+    fn namesakes_of(&mut self, case: Case, signs: &Signs) -> Option<Question> {
+        let is_named = |at: Idx| {
+            signs.named.contains_key(&at)
+                || case.inventory.targets(at, Meaning::is_in_stack).any(|stack| signs.named.contains_key(&stack))
+        };
+        let mut names: BTreeSet<String> = case.target.names().iter().cloned().collect();
+        let is_at_stake = signs
+            .tied
+            .keys()
+            .any(|&at| case.inventory[at].kind.global && case.inventory[at].kind.taggable && is_named(at));
+        names.retain(|name| is_at_stake && self.asked.insert(("", "elsewhere", name.clone())));
+        (!names.is_empty()).then_some(Question::Elsewhere(names))
     }
 
     fn may_read(&self, kind: &Kind) -> bool {

@@ -13,7 +13,7 @@ use crate::model::inventory::{Findings, Gap, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
-use crate::model::resource::{Hidden, Link, Resource};
+use crate::model::resource::{Hidden, Link, Resource, Tags};
 use crate::rules::laws::unknown;
 
 pub enum Question {
@@ -25,6 +25,7 @@ pub enum Question {
     Lookalikes(Vec<String>),
     Inspect(Rc<Resource>),
     Links(Rc<Resource>),
+    Tags(Rc<Resource>),
     Elsewhere(BTreeSet<String>),
 }
 
@@ -32,6 +33,8 @@ enum Answer {
     Lookalikes(Vec<Tagged>),
     Resources(Vec<Resource>),
     Links(Vec<Link>),
+    /// None: it is gone.
+    Tags(Option<Tags>),
     Elsewhere(Elsewhere),
 }
 
@@ -182,8 +185,8 @@ impl Scanning<'_> {
     pub async fn ask(&mut self, questions: Vec<Question>) {
         let mut answers: Vec<_> =
             questions.iter().zip(join_all(questions.iter().map(|question| self.answer(question))).await).collect();
-        // Links are added to a record, which an inspection replaces.
-        answers.sort_by_key(|(question, _)| matches!(question, Question::Links(_)));
+        // Links and tags are added to a record, which an inspection replaces.
+        answers.sort_by_key(|(question, _)| matches!(question, Question::Links(_) | Question::Tags(_)));
         for (question, answer) in answers {
             match (question, answer) {
                 (Question::Inspect(resource), Err(failure)) => {
@@ -192,6 +195,11 @@ impl Scanning<'_> {
                 (Question::Links(resource), Err(failure)) => self.amend(resource, |it| it.unlinked = Some(failure)),
                 (Question::Links(resource), Ok(Answer::Links(links))) => {
                     self.amend(resource, |it| it.links.extend(links))
+                }
+                (Question::Tags(resource), Err(failure)) => self.amend(resource, |it| it.unread = Some(failure)),
+                (Question::Tags(resource), Ok(Answer::Tags(Some(tags)))) => self.amend(resource, |it| it.tags = tags),
+                (Question::Tags(resource), Ok(Answer::Tags(None))) => {
+                    drop(self.findings.resources.remove(&resource.id))
                 }
                 (Question::List(kind, _), Err(failure)) => self.record_failure(vec![kind], &failure),
                 (Question::Users(kind, _), Err(failure)) => {
@@ -217,7 +225,8 @@ impl Scanning<'_> {
                 (_, Ok(Answer::Elsewhere(elsewhere))) => {
                     (self.findings.elsewhere, self.findings.unread_regions) = (elsewhere.found, elsewhere.unread)
                 }
-                (_, Ok(Answer::Links(_) | Answer::Lookalikes(_))) | (Question::Elsewhere(_), Err(_)) => {}
+                (_, Ok(Answer::Links(_) | Answer::Tags(_) | Answer::Lookalikes(_)))
+                | (Question::Elsewhere(_), Err(_)) => {}
             }
         }
     }
@@ -237,6 +246,7 @@ impl Scanning<'_> {
             Question::Lookalikes(names) => Answer::Lookalikes(cloud.lookalikes(names).await?),
             Question::Inspect(resource) => Answer::Resources(cloud.inspect(resource).await?),
             Question::Links(resource) => Answer::Links(cloud.read_links(resource).await?),
+            Question::Tags(resource) => Answer::Tags(cloud.read_tags(resource).await?),
             Question::Elsewhere(clusters) => {
                 let excluded = targets.first().map(|target| target.excluded_regions.clone()).unwrap_or_default();
                 Answer::Elsewhere(cloud.elsewhere(clusters, &excluded).await)

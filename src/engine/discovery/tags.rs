@@ -1,7 +1,7 @@
 //! Reads the tags of kinds whose lists omit them. A stranger's are read once a run, ours at every scan.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::model::failure::{Class, Failure, Result};
 use crate::model::kind::{Bulk, Kind};
 use crate::model::marks;
 use crate::model::memory::Memory;
-use crate::model::resource::{Resource, Tags};
+use crate::model::resource::{Hidden, Resource, Tags};
 use crate::model::target::Target;
 
 const READS_AT_ONCE: usize = 16;
@@ -35,6 +35,8 @@ pub struct TagCache {
     /// Held during a bulk read, so that the regions of a sweep make it once.
     bulk_turns: RefCell<HashMap<&'static str, Rc<Mutex<()>>>>,
     failed_bulk_reads: RefCell<BTreeMap<String, Failure>>,
+    /// The ids whose tags the search has told, and not their own service.
+    searched: RefCell<HashSet<String>>,
     tags: RefCell<HashMap<Key, Rc<OnceCell<Answer>>>>,
     global_lists: RefCell<HashMap<&'static str, Rc<Mutex<Option<Listing>>>>>,
 }
@@ -91,6 +93,7 @@ impl TagCache {
         };
         for resource in unknown {
             if let Some(tags) = strangers_tags(resource, found.remove(&resource.id), bulk, targets, Timestamp::now()) {
+                self.searched.borrow_mut().extend((bulk == Bulk::Search).then(|| resource.id.clone()));
                 self.tags
                     .borrow_mut()
                     .insert((resource.id.clone(), resource.created), Rc::new(OnceCell::from(Ok(Some(tags)))));
@@ -119,6 +122,9 @@ impl TagCache {
                 tracing::info!("reading the tags of each {}: {done} of {total}", kind.name);
             }
             match answer {
+                Ok(Some(tags)) if self.searched.borrow().contains(&resource.id) => {
+                    filled.push(Resource { tags, hidden: Hidden::TagsFromSearch, ..resource })
+                }
                 Ok(Some(tags)) => filled.push(Resource { tags, ..resource }),
                 Ok(None) => {}
                 Err(failure) if failure.class == Class::Credentials => return Err(failure),
@@ -142,7 +148,7 @@ impl TagCache {
             })
         };
         let stale = cell.get().is_some_and(|answer| match answer {
-            Ok(Some(tags)) => is_ours(tags) || resource.named_for.is_some() || memory.sought.contains_key(&resource.id),
+            Ok(Some(tags)) => is_ours(tags) || resource.named_for.is_some() || memory.is_watching(&resource.id),
             // What was made anew under the same id has a new date, if its kind has dates or unique ids.
             Ok(None) => resource.created.is_none() && !resource.kind.has_unique_ids,
             Err(failure) => failure.class == Class::Transient,

@@ -8,7 +8,7 @@ use crate::model::marks;
 use crate::model::memory::{Memory, Parent};
 use crate::model::relation::{Meaning, Order, Outlives};
 use crate::model::resource::Resource;
-use crate::model::verdict::{BlockReason, Stay};
+use crate::model::verdict::{BlockReason, KeepReason, Stay};
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claims, namesakes};
 use crate::rules::related;
@@ -133,6 +133,9 @@ pub fn remember(case: Case, verdicts: &Verdicts) -> Memory {
             || inventory.targets(at, |meaning| meaning.makes_data).next().is_some();
         memory.parents.insert(resource.id.clone(), Parent { id: inventory[parent].id.clone(), outlives, retains });
     }
+    memory.lent.extend(verdicts.claims.borrowed().map(|at| inventory[at].id.clone()));
+    let keys = verdicts.stays.iter().filter(|(_, staying)| matches!(staying.stay, Stay::Keep(KeepReason::ForSnapshot)));
+    memory.keys_of_snapshots.extend(keys.map(|(&at, _)| inventory[at].id.clone()));
     related::remember(case, &verdicts.claims, &mut memory);
     memory
 }

@@ -7,6 +7,7 @@ use crate::model::inventory::Idx;
 use crate::model::kind::{Kind, Role};
 use crate::model::marks;
 use crate::model::relation::Meaning;
+use crate::model::resource::Resource;
 use crate::model::verdict::{Evidence, Refusal};
 
 impl Claimer<'_> {
@@ -48,8 +49,21 @@ impl Claimer<'_> {
             inventory[at].kind.role == Role::Vpc && matches!(claim, Claim::Ours(_) | Claim::Contested(_))
         });
         for vpc in vpcs.map(|(&at, _)| at).collect::<Vec<_>>() {
+            // Only in a VPC that the cluster's own tool has marked is an unmarked balancer a leftover.
+            let is_proven = match self.claims.evidence(vpc) {
+                Some(Evidence::Related(..)) => false,
+                Some(Evidence::Mark(mark)) => !mark.has_key(marks::OWNER),
+                Some(Evidence::Given) => self.case.target.reach.takes_given_vpc,
+                _ => true,
+            };
+            let is_balancer = |it: &Resource| {
+                it.kind.role == Role::Balancing
+                    && it.links_out(Meaning::is_need).next().is_some()
+                    && it.links_out(Meaning::is_part).next().is_none()
+            };
             let others = inventory.inside(vpc).into_iter().filter(|&at| !self.claims.is_ours(at));
-            let (mut tenants, plumbing): (Vec<Idx>, Vec<Idx>) = others.partition(|&at| self.is_tenant(at));
+            let (mut tenants, plumbing): (Vec<Idx>, Vec<Idx>) =
+                others.partition(|&at| self.is_tenant(at) || (!is_proven && is_balancer(&inventory[at])));
             if !self.claims.is_ours(vpc) {
                 tenants.insert(0, vpc);
             }

@@ -58,6 +58,12 @@ pub(super) fn is_outside(case: Case, claims: &Claims, at: Idx) -> bool {
 /// Whether nothing but a mark, which a namesake would bear too, ties it to the target.
 pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
     let mut parents = inventory.targets(at, Meaning::is_part);
+    // Nothing shows that a related stack serves this region's cluster alone.
+    if inventory[at].kind.global
+        && matches!(claims.basis(at), Some(Basis::Through(meaning, stack)) if meaning.is_membership() && claims.basis(stack) == Some(Basis::Related))
+    {
+        return true;
+    }
     let has_regional_parent = parents.any(|parent| claims.is_ours(parent) && !inventory[parent].kind.global);
     inventory.vpc_of(at).is_none()
         && !has_regional_parent

@@ -9,6 +9,7 @@ use crate::model::marks;
 use crate::model::related::Related;
 use crate::model::relation::Meaning;
 use crate::rules::Case;
+use crate::rules::laws::slips;
 use crate::rules::ownership::Claims;
 
 /// Alias, key, stack, outer stack: nothing nests much deeper.
@@ -39,7 +40,16 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
                 && signs.through_vpc.get(&inner) == Some(&at)
                 && inventory.vpc_of(inner).is_none()
         };
-        let is_spared = |&inner: &Idx| claims.claim(inner).is_some() || marks::is_kept(&inventory[inner]);
+        let has_namesake = case.target.names().iter().any(|name| inventory.findings.elsewhere.contains_key(name));
+        let is_spared = |&inner: &Idx| {
+            let it = &inventory[inner];
+            claims.claim(inner).is_some()
+                || marks::is_kept(it)
+                || case.memory.lent.contains(&it.id)
+                || (it.kind.global && has_namesake)
+        };
+        let is_spared_data =
+            |&inner: &Idx| inventory[inner].data.is_some() && !slips::lets_data_go(case.target, &inventory[inner]);
         Related {
             resource: inventory[at].clone(),
             tie: signs.tied.get(&at).cloned(),
@@ -47,6 +57,7 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
             contents: contents.map(|&inner| inventory[inner].clone()).collect(),
             companions: folded.iter().filter(is_left_behind).map(|&inner| inventory[inner].id.clone()).collect(),
             other_user: other_user(inventory, claims, signs, at, &all).map(|user| inventory[user].clone()),
+            keeps_data: all.iter().any(is_spared_data),
             must_stay: all.iter().any(is_spared)
                 || inventory[at].kind.found == Found::Searched
                 || inventory[at].facts.record.is_some()
@@ -125,7 +136,13 @@ fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, at: Idx, al
     let uses =
         |inner: Idx| inventory.sources(inner, Meaning::is_holding).chain(inventory.targets(inner, Meaning::is_trust));
     let users = all.iter().flat_map(|&inner| uses(inner)).filter(|user| !all.contains(user));
-    tenants.find(is_stranger).or_else(|| {
+    // Any team's balancer may have a tag such as `env=prod`.
+    let is_untied_balancer = |other: Idx| {
+        inventory[other].kind.role == Role::Balancing
+            && claims.claim(other).is_none()
+            && !signs.tied.contains_key(&other)
+    };
+    tenants.find(|&other| is_stranger(&other) || is_untied_balancer(other)).or_else(|| {
         users.into_iter().find(|user| is_stranger(user) && inventory.owners(*user).all(|owner| is_stranger(&owner)))
     })
 }

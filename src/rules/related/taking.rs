@@ -81,6 +81,7 @@ fn used_by_others(case: Case, own: &Claims, claims: &Claims, signs: &Signs) -> V
         let is_trusted_elsewhere = |link: &Link| inventory.resolve(link).iter().any(|&provider| is_foreign(provider));
         lives_there
             || marks::is_kept(resource)
+            || case.memory.lent.contains(&resource.id)
             || contrary::against(case, claims, at).is_some()
             || inventory.sources(at, |meaning| meaning.is_rule() || meaning.is_route()).any(is_foreign)
             || resource.links_out(Meaning::is_trust).any(is_trusted_elsewhere)

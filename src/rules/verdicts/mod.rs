@@ -60,7 +60,9 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
         return Err(refusal.clone());
     }
     let (mut stays, mut awaited) = stays(case, &claims);
-    if let Some((at, reason)) = reasons::guarded_control_plane(case, &claims) {
+    let guarded = reasons::guarded_control_plane(case, &claims);
+    let stays_whole = guarded.is_some();
+    if let Some((at, reason)) = guarded {
         let stay = Stay::Block(BlockReason::ControlPlaneStays(case.inventory[at].clone()));
         stays.extend(claims.ours().map(|other| (other, Staying { stay: stay.clone(), by: vec![at] })));
         stays.insert(at, Stay::Block(reason).into());
@@ -82,6 +84,7 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
         }
     });
     (verdicts.related, verdicts.obstacles) = found.unwrap_or_default();
+    verdicts.related.iter_mut().for_each(|related| related.must_stay |= stays_whole);
     Ok(verdicts)
 }
 

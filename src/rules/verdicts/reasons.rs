@@ -47,7 +47,9 @@ fn reason_to_spare(case: Case, claims: &Claims, at: Idx, basis: Basis) -> Option
         inventory[user].tag(marks::SNAPSHOT_OF).is_some()
             || (claims.is_ours(user) && target.snapshots(&inventory[user]))
     };
-    if resource.data == Some(Data::Live) && inventory.sources(at, Meaning::is_need).any(is_saved) {
+    if resource.data == Some(Data::Live)
+        && (memory.keys_of_snapshots.contains(&resource.id) || inventory.sources(at, Meaning::is_need).any(is_saved))
+    {
         return Some(Keep(KeepReason::ForSnapshot));
     }
     if resource.built_in && !comes_along {
@@ -94,7 +96,8 @@ pub fn guarded_control_plane(case: Case, claims: &Claims) -> Option<(Idx, BlockR
         claims.vpcs.iter().filter(|_| target.reach.takes_given_vpc).flat_map(|vpc| inventory.in_vpc(vpc)).copied();
     in_scope.chain(claims.ours()).chain(in_given_vpc).filter(|_| target.reach.heeds_control_plane).find_map(|at| {
         let cluster = &inventory[at];
-        if cluster.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER) && claims.is_ours(at) {
+        let is_marked = || inventory.marks(at).iter().any(|mark| !mark.shared && target.reach.is_named(&mark.cluster));
+        if cluster.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER) && (claims.is_ours(at) || is_marked()) {
             return Some((at, BlockReason::KeptControlPlane));
         }
         if cluster.kind.role != Role::ControlPlane {

@@ -75,14 +75,19 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
     for (meaning, other) in inventory.related_to(at).filter(|&(_, other)| foreign(other)) {
         match meaning.holds {
             Holds::Yes => holders.push(other),
-Holds::ThroughUsers | Holds::ByRoute if marks::is_kept(&inventory[other]) => holders.push(other),
+            Holds::ThroughUsers | Holds::ByRoute if marks::is_kept(&inventory[other]) => holders.push(other),
             Holds::ByRule => holders.extend((!may_change(other)).then_some(other)),
             Holds::ThroughUsers => {
                 holders.extend(users_through(inventory, other).into_iter().filter(|&user| foreign(user)))
             }
             // The balancer is all that shows whose the rule is.
             Holds::ByOpening => holders.extend(memory.given_up.contains_key(&inventory[other].id).then_some(other)),
-            Holds::ByRoute | Holds::No => {}
+            Holds::ByRoute => holders.extend(
+                inventory
+                    .sources(other, Meaning::is_need)
+                    .filter(|&subnet| foreign(subnet) && marks::is_kept(&inventory[subnet])),
+            ),
+            Holds::No => {}
         }
     }
     let may_go_alone =
@@ -124,5 +129,8 @@ pub fn describe(inventory: &Inventory, hold: &Hold) -> Holder {
         cluster: marks.next().map(|mark| mark.cluster.clone()),
         rule_naming: by_rule.then(|| inventory[hold.held].id.clone()),
         may_leave: may_leave(inventory, hold.holder),
+        is_plumbing: !hold.as_tenant
+            && inventory[hold.held].kind.role == Role::Vpc
+            && inventory[hold.holder].kind.is_plumbing(),
     }
 }
