@@ -148,12 +148,8 @@ def test_kopss_state_store_is_mentioned(aws, make):
     vpc = make.vpc()
     script = base64.b64encode(b"#!/bin/bash\nConfigBase: s3://state/x\n").decode()
     data = {"UserData": script, "SecurityGroupIds": [make.group(vpc, OWNED)]}
-    make.tag(
-        make.ec2.create_launch_template(LaunchTemplateName="a", LaunchTemplateData=data)["LaunchTemplate"][
-            "LaunchTemplateId"
-        ],
-        OWNED,
-    )
+    tags = [{"ResourceType": "launch-template", "Tags": pairs(OWNED)}]
+    make.ec2.create_launch_template(LaunchTemplateName="a", LaunchTemplateData=data, TagSpecifications=tags)
     assert "s3://state/x" in aws.remove().exits(0).err
 
 

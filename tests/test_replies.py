@@ -261,11 +261,12 @@ def test_no_code_makes_a_list_of_all_empty(aws, action, code):
     aws.remove().exits(1)
 
 
-def test_a_replicated_file_system_keeps_its_mount_targets(aws, make):
+def test_a_replicated_file_system_is_named_and_not_waited_for(aws, make):
     system = make.efs.create_file_system(CreationToken="a", Tags=[{"Key": k, "Value": v} for k, v in OWNED.items()])
     make.efs.create_mount_target(FileSystemId=system["FileSystemId"], SubnetId=make.network()[1])
     aws.on("elasticfilesystem:DescribeReplicationConfigurations", reply({"Replications": [{"Destinations": []}]}))
-    assert "replication" in aws.remove("--data", "delete", "--timeout", "30s").exits(3).out and aws.changes == []
+    assert "replication" in aws.remove("--data", "delete", "--timeout", "30s").exits(3).out
+    assert aws.count("elasticfilesystem:DeleteFileSystem") == 0
 
 
 def test_a_zone_with_accelerated_recovery_is_not_emptied(aws, make):

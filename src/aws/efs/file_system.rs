@@ -42,7 +42,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .collect())
 }
 
-/// One that is replicated cannot be deleted, so its mount targets must stay too. Having no replication is an error.
+/// One that is replicated is refused as in use for good. Having no replication is an error.
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let request = aws.efs().describe_replication_configurations().file_system_id(last_part(&resource.id));
     let reply = aws.call(&READ_REPLICATION, || request.clone().send()).await;
