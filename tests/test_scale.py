@@ -1,6 +1,8 @@
 """A run's calls follow the cluster, and not the account."""
 
-from support.aws import ACCOUNT, error, reply
+import pytest
+
+from support.aws import ACCOUNT, denied, error, reply
 from support.makers import OWNED, owned, pairs
 
 TEAM = {"team": "payments"}
@@ -49,6 +51,7 @@ def test_records_go_in_batches_and_a_bad_one_fails_alone(aws, make):
     aws.on("route53:ChangeResourceRecordSets", protected, when=lambda call: "r7.x" in call.text)
     aws.remove().exits(3)
     assert make.records(zone) == {"A r7.x.example.com"} and aws.count("route53:ChangeResourceRecordSets") < 25
+    assert aws.count("route53:ListResourceRecordSets") < 10
 
 
 def test_among_many_zones_a_balancer_waits_for_its_record_and_each_zone_is_read_once(aws, make):
@@ -64,3 +67,16 @@ def test_the_clusters_of_a_sweep_share_their_scans(aws, make):
         make.tag(make.backend.create_volume(1, "us-west-2a").id, owned(f"ci-{number}"))
     aws.run("sweep", "--all", "--older-than", "0s", "-yq", "--settle", "0s").exits(0)
     assert not make.backend.volumes and aws.count("ec2:DescribeVolumes") <= 6
+
+
+@pytest.mark.parametrize("may_search", [True, False])
+def test_the_rules_that_feed_our_queues_are_found_without_a_call_for_each_rule(aws, make, may_search):
+    for name in ("fed", "idle"):
+        make.sqs.create_queue(QueueName=name, tags=OWNED)
+    for number in range(25):
+        make.events.put_rule(Name=f"app-{number}", ScheduleExpression="rate(1 day)", Tags=pairs(TEAM))
+    make.events.put_targets(Rule="app-3", Targets=[{"Id": "1", "Arn": f"arn:aws:sqs:us-west-2:{ACCOUNT}:fed"}])
+    aws.on("events:ListRuleNamesByTarget", denied, when=lambda call: not may_search)
+    result = aws.remove().exits(3)
+    assert [url.rpartition("/")[2] for url in make.sqs.list_queues()["QueueUrls"]] == ["fed"]
+    assert (aws.count("events:ListTargetsByRule") == 0) == may_search != ("ListRuleNamesByTarget" in result.err)

@@ -15,6 +15,7 @@ pub struct Account {
     /// IAM and Route 53 count calls for the whole account.
     pub(super) limiter: Limiter,
     pub(super) zones: super::route53::zones::Known,
+    pub(super) retried_zones: super::route53::zones::Retried,
 }
 
 impl Account {
@@ -32,6 +33,7 @@ impl Account {
             credentials,
             limiter: Limiter::default(),
             zones: Default::default(),
+            retried_zones: Default::default(),
         }
     }
 }

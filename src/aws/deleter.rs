@@ -32,6 +32,8 @@ pub struct Deleter {
     pub read_tags: Option<Call<Resource, Option<Tags>>>,
     pub inspect: Option<Call<Resource, Vec<Resource>>>,
     pub read_links: Option<Call<Resource, Vec<Link>>>,
+    /// The other way round: links to those of this kind that use the given resource.
+    pub find_users: Option<Call<Resource, Vec<Link>>>,
     /// A dry run of its delete.
     pub probe: Option<Call<Owned, Reply>>,
     pub unprotect: Option<Call<Owned, Reply>>,
@@ -57,6 +59,7 @@ impl Deleter {
             read_tags: None,
             inspect: None,
             read_links: None,
+            find_users: None,
             probe: None,
             unprotect: None,
             empty: None,
@@ -90,6 +93,10 @@ impl Deleter {
         Self { read_links: Some(boxed(read)), ..self }
     }
 
+    pub fn finding_users(self, find: impl Function<Resource, Vec<Link>>) -> Self {
+        Self { find_users: Some(boxed(find)), ..self }
+    }
+
     pub fn probing(self, probe: impl Function<Owned, Reply>) -> Self {
         Self { probe: Some(boxed(probe)), ..self }
     }
@@ -112,6 +119,7 @@ impl Deleter {
             inspects: self.inspect.is_some(),
             empties: self.empty.is_some(),
             reads_links: self.read_links.is_some(),
+            finds_users: self.find_users.is_some(),
             probes: self.probe.is_some(),
             bulk: self.bulk,
             lists_likely: self.lists_likely,

@@ -144,6 +144,10 @@ impl Cloud for Aws {
         }
     }
 
+    async fn find_users(&self, kind: &'static Kind, used: &Resource) -> Result<Vec<Link>> {
+        deleter_of(kind)?.find_users.as_ref().ok_or_else(|| unsupported(kind, "search"))?(self, used).await
+    }
+
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>> {
         let of = async |ids: &[String]| tagging::other::tags_of(self, ids).await;
         Ok(gather(ids.chunks(100), of).await?.into_iter().collect())

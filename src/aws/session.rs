@@ -69,6 +69,7 @@ impl Session {
             credentials: self.account.credentials.clone(),
             limiter: Default::default(),
             zones: Default::default(),
+            retried_zones: Default::default(),
         };
         Ok(Self { account: Rc::new(account) })
     }

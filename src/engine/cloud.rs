@@ -114,6 +114,10 @@ pub trait Cloud {
     async fn inspect(&self, resource: &Resource) -> Result<Vec<Resource>>;
     /// What it uses, if its list does not tell.
     async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>>;
+    /// Links to those of this kind that use the resource. Asked only of a kind that has the ability.
+    async fn find_users(&self, kind: &'static Kind, used: &Resource) -> Result<Vec<Link>> {
+        Err(Failure::fatal("teardown", "Unsupported", format!("cannot find each {} that uses {used}", kind.name)))
+    }
 
     /// The tags that the tag search shows for these ids.
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>>;

@@ -196,6 +196,8 @@ pub struct Abilities {
     pub empties: bool,
     /// What it uses costs a further call.
     pub reads_links: bool,
+    /// Its service can tell which of them use a given resource.
+    pub finds_users: bool,
     /// It can be asked at any time, and without effect, whether its delete is permitted.
     pub probes: bool,
     /// How many one delete call accepts, if several.

@@ -171,7 +171,7 @@ pub fn warning(warning: &Warning) -> String {
             format!("some related resources may be missing from this report ({failure})")
         }
         Warning::SlowRead(failure) => format!(
-            "tags were read one by one, which is slow; {} would read them in bulk ({})",
+            "resources were read one by one, which is slow; {} would read them in bulk ({})",
             failure.operation, failure.code
         ),
         Warning::NameReserved { resource } => {

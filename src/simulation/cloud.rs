@@ -265,6 +265,7 @@ impl Cloud for Client {
             empties: *kind == BUCKET,
             reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
             probes: [&GATEWAY, &NAT, &GROUP, &INTERFACE, &INSTANCE, &ZONE].contains(&kind),
+            finds_users: false,
             batch: batch(kind),
             lists_likely: *kind == RECORD,
             bulk: (*kind == ROLE).then_some(Bulk::Own),

@@ -12,6 +12,7 @@ const LIST_BUSES: Op = Op::new("events", "ListEventBuses");
 const LIST: Op = Op::new("events", "ListRules").gone(GONE);
 const READ_TAGS: Op = Op::new("events", "ListTagsForResource").gone(GONE);
 const LIST_TARGETS: Op = Op::new("events", "ListTargetsByRule").gone(GONE);
+const LIST_BY_TARGET: Op = Op::new("events", "ListRuleNamesByTarget").gone(GONE);
 const REMOVE_TARGETS: Op = Op::new("events", "RemoveTargets").gone(GONE).blocked(BUSY);
 const DELETE: Op = Op::new("events", "DeleteRule").gone(GONE).blocked(BUSY);
 
@@ -25,25 +26,35 @@ async fn targets(aws: &Aws, rule: &Resource) -> Result<Vec<Target>> {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).reading_links(read_links)
+    const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS, LIST_BY_TARGET];
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Search)
+        .reading_links(read_links)
+        .finding_users(find_users)
+}
+
+/// As CloudFormation writes its id. The bare name would also match a rule on another bus.
+fn alias(bus: &str, name: &str) -> String {
+    if bus == "default" { name.to_owned() } else { format!("{bus}|{name}") }
+}
+
+async fn buses(aws: &Aws) -> Result<Vec<String>> {
+    Ok(pages!(aws, LIST_BUSES, aws.events().list_event_buses(), event_buses)?
+        .iter()
+        .map(|bus| text(bus.name()))
+        .collect())
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
-    let buses = pages!(aws, LIST_BUSES, aws.events().list_event_buses(), event_buses)?;
-    gather(buses.iter().map(|bus| text(bus.name())), async |bus: String| {
+    gather(buses(aws).await?, async |bus: String| {
         let rules = pages!(aws, LIST, aws.events().list_rules().event_bus_name(&bus), rules)?;
         Ok(rules
             .iter()
             .map(|rule| Resource {
                 managed_by: rule.managed_by().map(|service| Manager { name: service.to_owned(), may_leave: false }),
                 facts: Facts { handles: vec![bus.clone()], ..Facts::default() },
-                // As CloudFormation writes its id. The bare name would also match a rule on another bus.
-                aliases: vec![if bus == "default" {
-                    text(rule.name())
-                } else {
-                    format!("{bus}|{}", text(rule.name()))
-                }],
+                aliases: vec![alias(&bus, &text(rule.name()))],
                 ..Resource::named(&KIND, text(rule.arn()), &text(rule.name()))
             })
             .collect::<Vec<_>>())
@@ -60,6 +71,16 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
 async fn read_links(aws: &Aws, rule: &Resource) -> Result<Vec<Link>> {
     let targets = targets(aws, rule).await?;
     Ok(links_of(rule, |resource| resource.link(Relation::Uses, &queue::KIND, targets.iter().map(Target::arn))))
+}
+
+async fn find_users(aws: &Aws, target: &Resource) -> Result<Vec<Link>> {
+    gather(buses(aws).await?, async |bus: String| {
+        let request = aws.events().list_rule_names_by_target().target_arn(&target.id).event_bus_name(&bus);
+        let link =
+            |name: &String| Link { relation: Relation::Uses, inbound: true, kind: &KIND, other: alias(&bus, name) };
+        Ok(pages!(aws, LIST_BY_TARGET, request, rule_names)?.iter().map(link).collect::<Vec<_>>())
+    })
+    .await
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -1,6 +1,7 @@
 //! A record is ours through its zone, or by what it points at. Its name alone proves nothing.
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use aws_sdk_route53::types::{Change, ChangeAction, ChangeBatch, HostedZone, ResourceRecordSet};
 
@@ -141,13 +142,17 @@ async fn delete_in(aws: &Aws, zone: &str, doomed: Vec<&Owned>) -> Result<()> {
     }
     zones::forget(aws, zone);
     let place = |record: &dns::Record| (record.name.clone(), record.record_type.clone(), record.set_id.clone());
-    let mut fresh: HashMap<_, _> =
-        zones::sets(aws, zone).await?.into_iter().map(|set| (place(&zones::plain(&set)), set)).collect();
+    let retried = aws.account.retried_zones.borrow().get(zone).cloned();
+    let all = match retried {
+        Some(all) => all,
+        None => Rc::new(zones::sets(aws, zone).await?),
+    };
+    let mut fresh: HashMap<_, _> = all.iter().map(|set| (place(&zones::plain(set)), set)).collect();
     let (mut calls, mut values, mut characters) = (vec![Vec::new()], 0, 0);
     for owned in doomed {
         let record = &held(owned)?.record;
         let Some(set) = fresh.remove(&place(record)) else { continue };
-        if zones::plain(&set) != *record {
+        if zones::plain(set) != *record {
             return Err(has_changed());
         }
         let size = (record.values.len().max(1), record.values.iter().map(String::len).sum::<usize>());
@@ -159,7 +164,8 @@ async fn delete_in(aws: &Aws, zone: &str, doomed: Vec<&Owned>) -> Result<()> {
         calls.last_mut().into_iter().for_each(|call| call.push(set.clone()));
     }
     for sets in calls.into_iter().filter(|sets| !sets.is_empty()) {
-        send(aws, &DELETE_MANY, zone, sets).await?;
+        let sent = send(aws, &DELETE_MANY, zone, sets).await;
+        sent.inspect_err(|_| drop(aws.account.retried_zones.borrow_mut().insert(zone.to_owned(), all.clone())))?;
     }
     Ok(())
 }

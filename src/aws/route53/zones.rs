@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use aws_sdk_route53::types::{HostedZone, ResourceRecordSet, RrType};
 
@@ -15,6 +16,9 @@ const RECORDS_A_PAGE: usize = 300;
 
 /// Zone id -> its count of records, and what was read at that count.
 pub type Known = RefCell<HashMap<String, (Option<i64>, dns::Zone)>>;
+
+/// Zone id -> its records as a batch that failed saw them. The batch's halves need not read them again.
+pub type Retried = RefCell<HashMap<String, Rc<Vec<ResourceRecordSet>>>>;
 
 /// The list's token is the name, type and set identifier of the next record.
 pub async fn page(
@@ -79,6 +83,7 @@ pub fn forget(aws: &Aws, zone: &str) {
 
 pub async fn read(aws: &Aws, zone: &HostedZone) -> Result<dns::Zone> {
     let (id, private) = (last_part(zone.id()), is_private(zone));
+    aws.account.retried_zones.borrow_mut().remove(id);
     let details =
         if private { aws.call(&READ_ZONE, || aws.route53().get_hosted_zone().id(id).send()).await? } else { None };
     let read = dns::Zone {

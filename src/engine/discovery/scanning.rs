@@ -25,6 +25,8 @@ pub enum Question {
     Lookalikes(Vec<String>),
     Inspect(Rc<Resource>),
     Links(Rc<Resource>),
+    /// Which of this kind use it, without a call for each of them.
+    UsersOf(&'static Kind, Rc<Resource>),
     Tags(Rc<Resource>),
     Elsewhere(BTreeSet<String>),
 }
@@ -186,14 +188,19 @@ impl Scanning<'_> {
         let mut answers: Vec<_> =
             questions.iter().zip(join_all(questions.iter().map(|question| self.answer(question))).await).collect();
         // Links and tags are added to a record, which an inspection replaces.
-        answers.sort_by_key(|(question, _)| matches!(question, Question::Links(_) | Question::Tags(_)));
+        answers.sort_by_key(|(question, _)| {
+            matches!(question, Question::Links(_) | Question::UsersOf(..) | Question::Tags(_))
+        });
         for (question, answer) in answers {
             match (question, answer) {
                 (Question::Inspect(resource), Err(failure)) => {
                     self.amend(resource, |it| (it.unread, it.hidden) = (Some(failure), Hidden::Details))
                 }
                 (Question::Links(resource), Err(failure)) => self.amend(resource, |it| it.unlinked = Some(failure)),
-                (Question::Links(resource), Ok(Answer::Links(links))) => {
+                (Question::UsersOf(kind, _), Err(failure)) => {
+                    self.discovery.cache.note_failed_search_for_users(kind, failure)
+                }
+                (Question::Links(resource) | Question::UsersOf(_, resource), Ok(Answer::Links(links))) => {
                     self.amend(resource, |it| it.links.extend(links))
                 }
                 (Question::Tags(resource), Err(failure)) => self.amend(resource, |it| it.unread = Some(failure)),
@@ -246,6 +253,7 @@ impl Scanning<'_> {
             Question::Lookalikes(names) => Answer::Lookalikes(cloud.lookalikes(names).await?),
             Question::Inspect(resource) => Answer::Resources(cloud.inspect(resource).await?),
             Question::Links(resource) => Answer::Links(cloud.read_links(resource).await?),
+            Question::UsersOf(kind, used) => Answer::Links(cloud.find_users(kind, used).await?),
             Question::Tags(resource) => Answer::Tags(cloud.read_tags(resource).await?),
             Question::Elsewhere(clusters) => {
                 let excluded = targets.first().map(|target| target.excluded_regions.clone()).unwrap_or_default();

@@ -20,7 +20,7 @@ use crate::model::target::Target;
 
 const READS_AT_ONCE: usize = 16;
 /// Fewer are read one by one, which takes no longer and needs no further permission.
-const WORTH_A_BULK_READ: usize = 20;
+pub(super) const WORTH_A_BULK_READ: usize = 20;
 /// What is younger may have tags that the search does not show yet.
 const LONGEST_SEARCH_LAG: SignedDuration = SignedDuration::from_hours(1);
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
@@ -35,6 +35,7 @@ pub struct TagCache {
     /// Held during a bulk read, so that the regions of a sweep make it once.
     bulk_turns: RefCell<HashMap<&'static str, Rc<Mutex<()>>>>,
     failed_bulk_reads: RefCell<BTreeMap<String, Failure>>,
+    cannot_find_users: RefCell<HashSet<&'static str>>,
     /// The ids whose tags the search has told, and not their own service.
     searched: RefCell<HashSet<String>>,
     tags: RefCell<HashMap<Key, Rc<OnceCell<Answer>>>>,
@@ -63,6 +64,15 @@ impl TagCache {
 
     pub(super) fn failed_bulk_reads(&self) -> Vec<Failure> {
         self.failed_bulk_reads.borrow().values().cloned().collect()
+    }
+
+    pub(super) fn note_failed_search_for_users(&self, kind: &'static Kind, failure: Failure) {
+        self.cannot_find_users.borrow_mut().insert(kind.name);
+        self.failed_bulk_reads.borrow_mut().insert(failure.operation.clone(), failure);
+    }
+
+    pub(super) fn may_find_users(&self, kind: &Kind) -> bool {
+        !self.cannot_find_users.borrow().contains(kind.name)
     }
 
     /// Settles the plain strangers with one paged read.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Depth;
 use super::scanning::{Question, Scanning};
+use super::tags::WORTH_A_BULK_READ;
 use crate::engine::cloud::Query;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind};
@@ -51,7 +52,14 @@ impl Scanning<'_> {
         indirect: &BTreeSet<Idx>,
     ) -> Vec<Question> {
         let cloud = self.discovery.cloud.clone();
-        let kinds: Vec<&Kind> = self.kinds.iter().copied().filter(|kind| cloud.abilities(kind).reads_links).collect();
+        let kinds: Vec<&'static Kind> =
+            self.kinds.iter().copied().filter(|kind| cloud.abilities(kind).reads_links).collect();
+        let is_searchable = |kind: &&Kind| {
+            cloud.abilities(kind).finds_users
+                && self.discovery.cache.may_find_users(kind)
+                && inventory.all().filter(|&at| inventory[at].kind == *kind).count() >= WORTH_A_BULK_READ
+        };
+        let searched: Vec<&'static Kind> = kinds.iter().copied().filter(is_searchable).collect();
         let matters = |&at: &Idx| {
             let kind = inventory[at].kind;
             // What only carries things does no harm while nothing uses it.
@@ -60,14 +68,19 @@ impl Scanning<'_> {
                 !only_carries || ours.contains(&at) || inventory.sources(at, Meaning::is_need).next().is_some();
             let may_serve =
                 indirect.contains(&at) && kind.links_to.iter().any(|(relation, _)| relation.meaning().leads);
-            kinds.contains(&kind) && (may_serve || (is_in_use && at_stake.iter().any(|used| kind.may_use(used))))
+            kinds.contains(&kind)
+                && (ours.contains(&at) || !searched.contains(&kind))
+                && (may_serve || (is_in_use && at_stake.iter().any(|used| kind.may_use(used))))
         };
         let users = inventory.all().filter(matters).map(|at| &inventory[at]);
-        users
-            .filter(|user| self.asked.insert((user.kind.name, "links", user.id.clone())))
-            .cloned()
-            .map(Question::Links)
-            .collect()
+        let users = users.filter(|user| self.asked.insert((user.kind.name, "links", user.id.clone())));
+        let mut questions: Vec<Question> = users.cloned().map(Question::Links).collect();
+        for kind in searched {
+            let used = ours.iter().map(|&at| &inventory[at]).filter(|it| kind.may_use(it.kind));
+            let used = used.filter(|it| self.asked.insert((kind.name, "users of", it.id.clone())));
+            questions.extend(used.map(|it| Question::UsersOf(kind, it.clone())));
+        }
+        questions
     }
 
     /// A record of ours that holds an address which nothing found has may lead to a stranger.
