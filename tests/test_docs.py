@@ -29,4 +29,5 @@ def test_each_example_succeeds_and_spares_production(aws, make, block, tmp_path,
         aws.run(*shlex.split(line)[1:]).exits(0)
     assert vpcs["prod"] in make.living()
     if "--shard" not in block:
-        assert (vpcs["ci-42"] in make.living()) == ("--yes" not in block)
+        deletes = any("--yes" in line and line.split()[1] != "keep" for line in block.splitlines())
+        assert (vpcs["ci-42"] in make.living()) != deletes
