@@ -71,7 +71,7 @@ pub struct Common {
     /// Save each data volume to a snapshot, see that complete, and then delete the volume
     #[arg(long, global = true)]
     pub snapshot_volumes: bool,
-    /// Lift deletion and termination protection
+    /// Lift deletion, termination and stop protection
     #[arg(long, global = true)]
     pub disable_protection: bool,
     /// Scan these kinds or services only; `teardown kinds` lists them
