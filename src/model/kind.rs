@@ -163,6 +163,10 @@ impl Kind {
         matches!(self.role, Role::Instance | Role::ControlPlane | Role::Launcher | Role::Stack)
     }
 
+    pub fn launches_into_subnets(&self) -> bool {
+        self.role == Role::Launcher && self.links_to.iter().any(|(_, kind)| kind.role == Role::Subnet)
+    }
+
     /// Whether listing it may take minutes in a big account.
     pub fn is_slow_to_find(&self) -> bool {
         matches!(self.found, Found::OneByOne | Found::Searched)

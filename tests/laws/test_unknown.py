@@ -103,3 +103,25 @@ def test_a_log_group_that_eks_may_make_again_is_mentioned(aws, make):
     make.control_plane("x", *make.network())
     make.logs.create_log_group(logGroupName="/aws/eks/x/cluster")
     assert "again in the next minutes" in aws.remove().exits(0).err
+
+
+@pytest.mark.parametrize("command", ["resource", "vpc", "cluster"])
+def test_an_instance_stays_while_its_kept_disk_cannot_be_read(aws, make, command):
+    vpc, subnet = make.network(OWNED)
+    instance = make.instance(subnet, OWNED)
+    disk = make.ec2.describe_volumes()["Volumes"][0]["VolumeId"]
+    make.tag(disk, KEEP)
+    aws.on("ec2:DescribeVolumes", denied)
+    aws.run(command, {"resource": instance, "vpc": vpc, "cluster": "x"}[command], "-y", "--settle", "0s").exits(1)
+    assert {instance, disk} <= make.living()
+
+
+def test_a_way_out_stays_while_the_scaling_groups_cannot_be_read(aws, make):
+    vpc, public = make.network()
+    private, nat = make.subnet(vpc), make.nat(public, make.address(OWNED), OWNED)
+    make.table(vpc, private, nat)
+    group = make.scaling_group(private, {**OWNED, **KEEP})
+    make.autoscaling.update_auto_scaling_group(AutoScalingGroupName=group, MinSize=0, DesiredCapacity=0)
+    aws.on("autoscaling:DescribeAutoScalingGroups", denied)
+    aws.remove().exits(1)
+    assert nat in make.living()

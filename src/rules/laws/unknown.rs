@@ -169,6 +169,10 @@ pub fn unread_list(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> 
         case.inventory.all().any(|at| shows(&case.inventory[at]))
     };
     let is_tagged_only = matches!(claims.all.get(&at), Some((_, Evidence::AlsoTagged(_) | Evidence::Related(..))));
+    // A launcher may keep a subnet that is not ours, and with it that subnet's way out.
+    let serves_launchers = kind.role == Role::Subnet || case.inventory.sources(at, Meaning::is_route).next().is_some();
+    // The search for a cluster's marks also shows which parts are kept. With no name, nothing searched.
+    let may_hide = |meaning: Meaning| !meaning.is_inseparable() || case.target.names().is_empty();
     let (unseen, failure) = case.inventory.failed_lists().find(|(unseen, _)| {
         let in_vpc = unseen.found == Found::InVpc || unseen.role == Role::Balancing;
         (kind.role == Role::Vpc && in_vpc)
@@ -176,9 +180,9 @@ pub fn unread_list(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> 
             || (matches!(claims.basis(at), Some(Basis::Inside(_))) && unseen.role == Role::Uplink)
             || unseen.may_use_unseen(kind)
             || (kind.role == Role::Group && unseen.found == Found::ByTag && unseen.may_use(kind) && is_needed(unseen))
-            || (kind.role == Role::Subnet && unseen.role == Role::Launcher && unseen.may_use(kind))
+            || (serves_launchers && unseen.launches_into_subnets())
             || unseen.found == Found::Under(kind)
-            || resource.links_in(|meaning| !meaning.is_inseparable()).any(|link| link.kind == *unseen)
+            || resource.links_in(|_| true).any(|link| link.kind == *unseen && may_hide(link.relation.meaning()))
             || unseen.may_be_part_of(kind)
             || (is_tagged_only
                 && (kind.may_be_part_of(unseen) || (kind.role == Role::Balancing && unseen.role == Role::Balancing)))

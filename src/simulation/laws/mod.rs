@@ -48,6 +48,11 @@ fn is_carried(account: &Account, id: &str) -> bool {
     carried.any(|(from, link)| if link.inbound { link.other == id } else { from == id })
 }
 
+fn has_skipped_member(account: &Account, target: &Target, id: &str) -> bool {
+    let mut links = account.b.things[id].0.links.iter();
+    links.any(|link| link.inbound && link.relation == Relation::MemberOf && target.skipped.contains(link.kind.name))
+}
+
 /// An interface may be ours only for as long as its owner is seen.
 fn can_be_kept(resource: &Resource) -> bool {
     resource.kind.taggable && *resource.kind != INTERFACE
@@ -77,6 +82,8 @@ impl Trouble {
                 let id =
                     id.filter(|id| !(id.ends_with("TXT") && (command.sweep.is_some() || command.guards.are_set())));
                 let id = id.filter(|id| command.scope.contains(id) && !is_carried(account, id));
+                // Its delete is never asked for, so nothing can refuse it.
+                let id = id.filter(|id| !has_skipped_member(account, &command.target, id));
                 trouble.barriers.delete =
                     id.map(|id| (id, if account.rng.bool() { "AccessDenied" } else { "AuthFailure" }));
             }
