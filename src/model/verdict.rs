@@ -112,6 +112,8 @@ pub enum Contrary {
     LeadsAbroad(String),
     Serves(Rc<Resource>),
     PartOf(Rc<Resource>),
+    /// Another cluster.
+    NamedAfter(String),
 }
 
 /// How one resource's staying makes another stay.

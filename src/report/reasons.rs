@@ -97,6 +97,7 @@ fn against(contrary: &Contrary) -> String {
         Contrary::LeadsAbroad(host) => format!("leads to {host}, in another region"),
         Contrary::Serves(other) => format!("serves {other}, which is alive and not the target's"),
         Contrary::PartOf(other) => format!("is part of {other}, which is not the target's"),
+        Contrary::NamedAfter(cluster) => format!("has the tag, but is named after cluster {cluster}"),
     }
 }
 

@@ -128,6 +128,23 @@ def test_also_tagged_leaves_the_parts_of_a_live_sibling(aws, make):
     assert make.iam.get_open_id_connect_provider(OpenIDConnectProviderArn=provider) and role in make.living()
 
 
+@pytest.mark.parametrize("sibling", ["x-2", "y"])
+def test_also_tagged_leaves_what_is_named_after_a_sibling_that_does_not_use_it(aws, make, sibling):
+    vpc, subnet = make.network()
+    make.control_plane(sibling, vpc, subnet)
+    theirs = {make.role(STAGE, f"{sibling}-node"), make.group(vpc, STAGE, f"{sibling}-pods")}
+    ours = {make.role(STAGE, "x-node"), make.role(STAGE, "x-20-node"), make.group(vpc, STAGE, "pods")}
+    assert f"named after cluster {sibling}" in " ".join(aws.remove("--also-tagged", "stage=test").exits(3).out.split())
+    assert make.living() & (ours | theirs) == theirs
+
+
+def test_also_tagged_takes_what_has_a_siblings_name_only_within_ours(aws, make):
+    make.control_plane("x", *make.network())
+    role = make.role(STAGE, "x-2-node")
+    aws.run("cluster", "x-2", "--also-tagged", "stage=test", "-y", "--settle", "0s").exits(0)
+    assert role not in make.living()
+
+
 def test_also_tagged_leaves_a_balancer_that_serves_a_stranger(aws, make):
     vpc, subnet = make.network()
     targets = make.target_group(vpc, STAGE)

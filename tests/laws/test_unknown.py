@@ -125,3 +125,12 @@ def test_a_way_out_stays_while_the_scaling_groups_cannot_be_read(aws, make):
     aws.on("autoscaling:DescribeAutoScalingGroups", denied)
     aws.remove().exits(1)
     assert nat in make.living()
+
+
+def test_also_tagged_takes_nothing_while_the_siblings_cannot_be_listed(aws, make):
+    vpc, subnet = make.network()
+    make.control_plane("x-2", vpc, subnet)
+    address = make.address({"stage": "test", "Name": "x-2-ingress"})
+    aws.on("eks:ListClusters", denied)
+    aws.remove("--also-tagged", "stage=test").exits(1)
+    assert address in make.living()

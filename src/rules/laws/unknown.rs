@@ -185,7 +185,9 @@ pub fn unread_list(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> 
             || resource.links_in(|_| true).any(|link| link.kind == *unseen && may_hide(link.relation.meaning()))
             || unseen.may_be_part_of(kind)
             || (is_tagged_only
-                && (kind.may_be_part_of(unseen) || (kind.role == Role::Balancing && unseen.role == Role::Balancing)))
+                && (kind.may_be_part_of(unseen)
+                    || unseen.role == Role::ControlPlane
+                    || (kind.role == Role::Balancing && unseen.role == Role::Balancing)))
     })?;
     Law::Unknown.holds().then(|| BlockReason::UnreadList(unseen, failure.clone()))
 }

@@ -317,7 +317,7 @@ impl Account {
     /// What bears the tag that both clusters have.
     fn staged(&mut self) {
         self.by_stage.push(self.b.add(&QUEUE, None, &[STAGE]));
-        let (subnet, sort) = (self.subnet.clone(), self.rng.usize(..3));
+        let (subnet, sort) = (self.subnet.clone(), self.rng.usize(..4));
         self.disputed = true;
         self.has_tenant |= sort == 2;
         self.foreign(|b| {
@@ -327,11 +327,11 @@ impl Account {
             }
             let [plane, pool] = [&CONTROL_PLANE, &NODE_GROUP].map(|kind| b.add(kind, None, NEIGHBOUR));
             b.relation(&pool, Relation::ChildOf, &plane);
-            let staged = b.add([&PROVIDER, &ROLE][sort], None, &[STAGE]);
-            if sort == 0 {
-                b.edit(&plane).link_from(Relation::PartOf, &PROVIDER, [staged])
-            } else {
-                b.relation(&pool, Relation::Needs, &staged)
+            let staged = b.add(if sort == 0 { &PROVIDER } else { &ROLE }, None, &[STAGE]);
+            match sort {
+                0 => b.edit(&plane).link_from(Relation::PartOf, &PROVIDER, [staged]),
+                1 => b.relation(&pool, Relation::Needs, &staged),
+                _ => b.edit(&staged).name = Some("borealis-node".to_owned()),
             }
         });
     }

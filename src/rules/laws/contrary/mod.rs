@@ -7,6 +7,7 @@ use crate::model::dns;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::memory::Parent;
+use crate::model::related::has_whole_words;
 use crate::model::relation::{Meaning, Outlives, Spares};
 use crate::model::resource::{Resource, State};
 use crate::model::verdict::{BlockReason, Contrary, Evidence, KeepReason, Stay};
@@ -56,7 +57,20 @@ pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
     }
     let part_of = foreign_parent(inventory, claims, at).map(|parent| Contrary::PartOf(inventory[parent].clone()));
     let serves = || served(inventory, claims, at).map(|other| Contrary::Serves(inventory[other].clone()));
-    part_of.or_else(serves).map(|contrary| Stay::Block(BlockReason::Contrary(contrary)))
+    let named_after = || sibling_named(case, claims, at).cloned().map(Contrary::NamedAfter);
+    part_of.or_else(serves).or_else(named_after).map(|contrary| Stay::Block(BlockReason::Contrary(contrary)))
+}
+
+/// Siblings often share the user's tag. Then the name is all that tells whose an unused role or group is.
+fn sibling_named<'a>(case: Case<'a>, claims: &Claims, at: Idx) -> Option<&'a String> {
+    let Some((_, Evidence::AlsoTagged(_))) = claims.all.get(&at) else { return None };
+    let bears = |cluster: &str| case.inventory[at].names().any(|name| has_whole_words(name, cluster));
+    let ours: Vec<&String> = case.target.names().iter().filter(|name| bears(name)).collect();
+    // `dev-2-node` has the name `dev` only as a part of `dev-2`.
+    let explains_ours = |other: &str| ours.iter().all(|name| has_whole_words(other, name));
+    case.inventory
+        .cluster_names()
+        .find(|other| !case.target.reach.is_named(other) && bears(other) && explains_ours(other))
 }
 
 /// An address by itself is not alive; what has it is.
