@@ -78,7 +78,9 @@ fn failing_seeds<F: Future<Output = Result<(), String>>>(
             let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| on_virtual_time(try_seed(seed))));
             Some(format!("TEARDOWN_SIM_SEED={seed}: {}", result.unwrap_or(Err("panicked".to_owned())).err()?))
         };
-        seeds.clone().skip(share).step_by(threads).filter_map(failure).take(8).collect::<Vec<_>>()
+        let failures = seeds.clone().skip(share).step_by(threads).filter_map(failure);
+        // With `--nocapture`, a long run shows each as it comes.
+        failures.inspect(|failure| eprintln!("{failure}")).take(8).collect::<Vec<_>>()
     };
     std::thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|share| scope.spawn(move || try_share(share))).collect();

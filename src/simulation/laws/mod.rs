@@ -176,6 +176,8 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     let mut before = account.b.clone();
     trouble.newly_kept.iter().for_each(|id| account.b.tag(id, marks::KEEP, "yes"));
     if let Some(disk) = &trouble.rescued {
+        // A plan that was saved while a kept disk held its machine does not list that machine.
+        command.may_stop_short |= command.is_bounded && marks::is_kept(&account.b.things[disk].0);
         command.scope.remove(disk);
         account.b.edit(disk).links.clear();
         account.b.things.values_mut().for_each(|(it, _)| it.links.retain(|link| link.other != *disk));
