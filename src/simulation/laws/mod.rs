@@ -176,8 +176,6 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     let mut before = account.b.clone();
     trouble.newly_kept.iter().for_each(|id| account.b.tag(id, marks::KEEP, "yes"));
     if let Some(disk) = &trouble.rescued {
-        // A plan that was saved while a kept disk held its machine does not list that machine.
-        command.may_stop_short |= command.is_bounded && marks::is_kept(&account.b.things[disk].0);
         command.scope.remove(disk);
         account.b.edit(disk).links.clear();
         account.b.things.values_mut().for_each(|(it, _)| it.links.retain(|link| link.other != *disk));
@@ -228,6 +226,9 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     let must_finish = !command.may_stop_short
         && !may_lose_a_tie
         && (command.sweep.is_none() || (verdict.is_clear && !account.has_tenant));
+    // A plan that was saved while a kept disk held its machine does not list that machine. The rerun's plan does.
+    let is_plan_outdated =
+        command.is_bounded && trouble.rescued.as_ref().is_some_and(|disk| marks::is_kept(&account.b.things[disk].0));
     if let Some(first) = &first {
         if is_alone {
             first.items.iter().for_each(|item| {
@@ -243,7 +244,7 @@ async fn try_seed(seed: u64) -> Result<(), String> {
         {
             check_refusal(&world, &oracle.judge(&command.target, Some(refused)), refused, must_finish)
                 .map_err(context)?;
-        } else if must_finish && trouble.lets_it_finish() && trouble.barriers.delete.is_none() {
+        } else if must_finish && trouble.lets_it_finish() && trouble.barriers.delete.is_none() && !is_plan_outdated {
             check!(
                 world.left().is_empty(),
                 "{}",
