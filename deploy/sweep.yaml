@@ -1,21 +1,22 @@
 # An hourly sweep in four shards. Set the image and the policy, and give the service account an AWS role.
+# The namespace is the sweep's own, so applying or deleting this file leaves the spot handler alone.
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: teardown
+  name: teardown-sweep
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: sweep
-  namespace: teardown
+  namespace: teardown-sweep
 automountServiceAccountToken: false
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: sweep
-  namespace: teardown
+  namespace: teardown-sweep
 data:
   teardown.toml: |
     version = 1
@@ -28,7 +29,7 @@ apiVersion: batch/v1
 kind: CronJob
 metadata:
   name: sweep
-  namespace: teardown
+  namespace: teardown-sweep
 spec:
   schedule: "17 * * * *"
   concurrencyPolicy: Forbid

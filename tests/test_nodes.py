@@ -4,6 +4,7 @@ import signal
 from contextlib import contextmanager
 
 import pytest
+import yaml
 
 from support import binary
 from support.kube import BUDGETS, CLUSTER_API, DAEMON_SETS, DEPLOYMENTS, GARDENER, NODES, OPENSHIFT, PODS
@@ -12,6 +13,7 @@ from support.servers import Http, wait_for
 
 pytestmark = pytest.mark.xdist_group("kube")
 SPOT, DYING = {"spot": "yes"}, ("Ready", "Terminating")
+MANIFESTS = sorted((binary.ROOT / "deploy").glob("*.yaml"))
 
 
 @contextmanager
@@ -128,9 +130,21 @@ def test_over_the_cap_or_in_a_dry_run_nothing_is_reaped(kube, words):
     assert kube.names(OPENSHIFT) == {"a", "b"} and "unschedulable" not in kube.get(NODES, "a")["spec"]
 
 
-@pytest.mark.parametrize("manifest", sorted((binary.ROOT / "deploy").glob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("manifest", MANIFESTS, ids=lambda path: path.name)
 def test_each_manifest_passes_a_server_side_dry_run(kube, manifest):
     kube.apply(manifest, dry_run=True)
+
+
+def test_no_manifest_defines_an_object_of_another_or_uses_its_namespace():
+    seen = set()
+    for manifest in MANIFESTS:
+        objects = {
+            (it["kind"], it["metadata"].get("namespace"), it["metadata"]["name"])
+            for it in yaml.safe_load_all(manifest.read_text())
+        }
+        assert not objects & seen, manifest.name
+        assert all(("Namespace", None, namespace) in objects for _, namespace, _ in objects if namespace), manifest.name
+        seen |= objects
 
 
 def test_drain_evicts_all_but_daemon_and_static_pods(kube):
