@@ -65,7 +65,7 @@ def test_a_foreign_table_loses_only_its_route_to_our_gateway(aws, make):
     result = aws.remove().exits(0)
     routes = make.ec2.describe_route_tables(RouteTableIds=[table])["RouteTables"][0]["Routes"]
     assert [route["GatewayId"] for route in routes] == ["local"]
-    assert address in result.ids("kept") and address in make.living()
+    assert vpc in result.related and address in make.living()
 
 
 def test_in_a_shared_vpc_only_ours_goes_and_only_our_key_is_removed(aws, make):
@@ -109,7 +109,8 @@ def test_a_kept_instance_stays_working(aws, make):
     table, group = make.table(vpc, subnet, gateway := make.gateway(vpc, OWNED), OWNED), make.group(vpc, OWNED)
     disk = make.volume(OWNED, host=(kept := make.instance(subnet, {**OWNED, **KEEP}, [group])))
     needed = make.living()
-    make.instance(make.subnet(vpc, OWNED), OWNED, [make.group(vpc, OWNED)])
+    needed.add(other := make.subnet(vpc, OWNED))
+    make.instance(other, OWNED, [make.group(vpc, OWNED)])
     assert {kept, subnet, group, disk, table, gateway} <= aws.remove("--dry-run").ids("kept")
     aws.remove().exits(0)
     assert make.living() == needed

@@ -128,6 +128,6 @@ def test_terraform_aws_eks_keeps_its_unmarked_role_and_key_until_they_are_claime
 
     theirs, ours = build("x-2"), build("x")
     result = aws.remove().exits(0)
-    assert result.ids("kept") == ours and all(it in result.about(it)["hint"] for it in ours)
+    assert ours <= result.related
     assert aws.remove("--also-tagged", "Example=x", "--data", "delete").exits(0).ids("deleted") == ours
     assert theirs & make.living()

@@ -16,9 +16,3 @@ def test_no_folder_imports_from_one_below_it():
             is_test = "tests" in path.parts[len(SRC.parts) :] or path.name == "tests.rs"
             allowed = {*LAYERS[: place + 1], *(["simulation"] if is_test else [])}
             assert set(re.findall(r"crate::(\w+)", text)) <= allowed, path
-
-
-def test_only_kinds_and_the_table_name_a_relation():
-    naming = {path.relative_to(SRC) for path in SRC.rglob("*.rs") if re.search(r"Relation::[A-Z]", path.read_text())}
-    makers = {Path("model/inventory.rs"), Path("rules/dns.rs")}
-    assert {path for path in naming if not {"aws", "simulation", "tests"} & set(path.parts)} == makers

@@ -246,11 +246,10 @@ def test_a_list_that_is_refused_is_an_error_and_no_verdict(kube):
     assert "status" not in binary.teardown("nodes", "status", "--kubeconfig", config, "-o", "json").exits(1).json
 
 
-def test_a_proxy_in_the_environment_is_bypassed_for_a_server_in_no_proxy(kube):
+@pytest.mark.parametrize(("proxy", "bypassed"), [("http://127.0.0.1:9", "127.0.0.1"), ("127.0.0.1:9", ",127.0.0.1,")])
+def test_a_proxy_in_the_environment_is_bypassed_for_a_server_in_no_proxy(kube, proxy, bypassed):
     kube.node("n1")
-    kube.run(
-        "nodes", "status", "--expect", "1", env={"HTTPS_PROXY": "http://127.0.0.1:9", "NO_PROXY": "127.0.0.1"}
-    ).exits(0)
+    kube.run("nodes", "status", "--expect", "1", env={"HTTPS_PROXY": proxy, "NO_PROXY": bypassed}).exits(0)
 
 
 def test_credentials_that_the_server_no_longer_takes_are_loaded_again(kube, tmp_path):

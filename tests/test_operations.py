@@ -33,9 +33,13 @@ def test_data_waits_for_the_machines_and_a_signal_says_first_that_none_went(aws,
 def test_a_snapshot_is_seen_complete_first_and_outlives_the_cluster_with_its_key(aws, make):
     key = make.key(OWNED)
     volume = make.volume(DATA, Encrypted=True, KmsKeyId=key)
-    aws.on("ec2:DescribeSnapshots", reply(""), times=2, when=lambda call: "snapshot-id" in call.text)
+    aws.on("ec2:DescribeSnapshots", reply(""), times=2, when=lambda call: aws.count("ec2:CreateSnapshot"))
     (saved,) = aws.remove("--snapshot-volumes", "--data", "delete", "--strict").exits(0).json["snapshots"]
-    assert aws.count("ec2:DescribeSnapshots", saved["id"]) == 3 and volume not in make.living()
+    assert (
+        aws.count("ec2:DescribeSnapshots", volume) == 3
+        and aws.count("ec2:CreateSnapshot") == 1
+        and volume not in make.living()
+    )
     assert saved["restore"].startswith(
         f"aws ec2 create-volume --snapshot-id {saved['id']} --availability-zone us-west-2a"
     )
@@ -53,12 +57,8 @@ def test_a_snapshot_is_seen_complete_first_and_outlives_the_cluster_with_its_key
 def test_if_the_snapshot_fails_the_volume_stays(aws, make, action):
     volume = make.volume(DATA)
     failed = "<snapshotSet><item><snapshotId>{}</snapshotId><status>error</status></item></snapshotSet>"
-    fail = (
-        denied
-        if action == "ec2:CreateSnapshot"
-        else lambda call: reply(failed.format(call.params["Filter.1.Value.1"]))(call)
-    )
-    aws.on(action, fail)
+    broken = lambda call: reply("".join(map(failed.format, make.backend.snapshots)))(call)  # noqa: E731
+    aws.on(action, denied if action == "ec2:CreateSnapshot" else broken)
     aws.remove("--snapshot-volumes").exits(3)
     assert volume in make.living()
 
@@ -89,9 +89,12 @@ def test_a_name_works_bare_or_by_either_flag_and_common_flags_stand_anywhere(aws
     vpc = make.vpc(OWNED)
     for words in (["cluster", "x"], ["cluster", "--name", "x"], ["vpc", vpc]):
         assert vpc in aws.run("-o", "json", "--dry-run", *words).exits(0).ids("would-delete")
-    assert aws.run("verify", "x", "--yes", "--disable-protection").exits(3) and aws.run(
-        "cluster", "x", "--id", "y"
-    ).exits(2)
+    aws.run("cluster", "x", "--id", "y").exits(2)
+
+
+@pytest.mark.parametrize("words", ["verify x --yes", "--data purge kinds", "keep x --snapshot-volumes", "man . -q"])
+def test_a_flag_that_does_nothing_for_a_command_is_refused(aws, words):
+    assert "has no effect" in aws.run(*words.split()).exits(2).err and aws.calls == []
 
 
 def test_help_shows_only_the_flags_that_apply():
@@ -176,8 +179,8 @@ def test_following_each_hint_works(aws, make, tmp_path):
     assert "did you mean eu-west-1" in aws.remove("--exclude-region", "eu-wset-1").exits(2).err
     scp = error("UnauthorizedOperation", "with an explicit deny in a service control policy", 403)
     aws.on("*", scp, when=lambda call: call.region == "eu-west-1")
-    assert "--exclude-region" in aws.run("list", "--all-regions").exits(1).err
-    aws.run("list", "--all-regions", "--exclude-region", "eu-west-1").exits(0)
+    assert "--exclude-region" in aws.run("list", "--region", "us-west-2,eu-west-1").exits(1).err
+    aws.run("list", "--region", "eu-west-1,us-west-2", "--exclude-region", "eu-west-1").exits(0)
 
 
 def test_a_restore_command_keeps_what_was_provisioned_and_a_quiet_sweep_prints_it(aws, make):

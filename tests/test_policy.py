@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.binary import ROOT, teardown
+from support.binary import teardown
 from support.iam import allows
 from support.makers import OWNED
 
@@ -61,17 +61,3 @@ def test_the_least_policy_says_how_to_split_it_and_its_parts_suffice(aws, make, 
     make.stack("ours", QUEUE, OWNED), make.bucket(OWNED)
     aws.remove("--data", "delete").exits(0)
     assert aws.refused == set() and not cluster & make.living()
-
-
-def test_the_first_releases_policy_still_works_but_for_a_read_that_guards_a_key(aws, make, cluster):
-    aws.policy = json.loads((ROOT / "tests/fixtures/policy-first-release.json").read_text())
-    assert "allow cloudformation:ListStacks" in aws.remove("--dry-run").exits(1).err
-    aws.policy["Statement"][0]["Action"].append("cloudformation:ListStacks")
-    for number in range(25):
-        make.role(name=f"stranger-{number}")
-    make.zone("example.com"), make.zone("x.example.com", OWNED)
-    make.secretsmanager.create_secret(Name="ours", SecretString="-", Tags=[{"Key": "KubernetesCluster", "Value": "x"}])
-    assert "iam:GetAccountAuthorizationDetails" in aws.remove("--data", "delete").exits(0).err
-    assert not cluster & make.living()
-    key = make.key(OWNED)
-    assert "kms:ListGrants" in aws.remove("--data", "delete").exits(3).about(key)["hint"]

@@ -176,10 +176,9 @@ def test_an_operators_scaling_group_is_named_and_gets_no_delete(aws):
 
 
 def test_a_passing_fault_inside_a_tagging_reply_is_retried(aws, make):
-    make.sqs.create_queue(QueueName="lent", tags={"kubernetes.io/cluster/x": "shared"})
+    bucket = make.bucket({"kubernetes.io/cluster/x": "shared"})
     fault = reply({"FailedResourcesMap": {"arn": {"ErrorCode": "InternalServiceException", "StatusCode": 500}}})
-    url = make.sqs.get_queue_url(QueueName="lent")["QueueUrl"]
-    untag = lambda call: make.sqs.untag_queue(QueueUrl=url, TagKeys=call.params["TagKeys"]) and reply({})(call)  # noqa: E731
+    untag = lambda call: make.s3.delete_bucket_tagging(Bucket=bucket) and reply({})(call)  # noqa: E731
     aws.on("tag:UntagResources", untag), aws.on("tag:UntagResources", fault, times=4)
     aws.remove().exits(0)
 
@@ -216,6 +215,7 @@ def test_a_signed_zone_is_named_and_not_emptied(aws, make):
 
 def test_a_strangers_disabled_bucket_does_not_fail_the_others(aws, make):
     stranger, _ = make.bucket(), make.bucket(OWNED)
+    make.age()
     aws.on("s3:GetBucketTagging", error("AllAccessDisabled", status=403), when=lambda call: stranger in call.text)
     aws.remove("--data", "delete").exits(0)
     assert make.buckets() == {stranger}

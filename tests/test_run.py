@@ -107,10 +107,15 @@ def test_a_denied_list_is_exit_1_and_names_the_flag_that_leaves_it_out(aws, make
         when=lambda call: call.action.split(":")[0] not in ("ec2", "sts", "elasticloadbalancing"),
     )
     result = aws.remove().exits(1)
-    assert volume in result.ids("deleted") and "--skip iam" in result.err and "iam-role" in result.json["not_checked"]
+    assert volume in make.living(), "a control plane that cannot be read may be kept"
+    assert "--skip iam" in result.err and "iam-role" in result.json["not_checked"]
     make.network(OWNED)
     narrow = aws.remove("--only", "ec2,elb").exits(0)
-    assert narrow.err == "" and {"iam-role", "bucket", "other"} <= set(narrow.json["not_checked"])
+    assert (
+        volume not in make.living()
+        and narrow.err == ""
+        and {"iam-role", "bucket", "other"} <= set(narrow.json["not_checked"])
+    )
 
 
 def test_visible_proof_of_something_skipped_is_exit_3(aws, make):

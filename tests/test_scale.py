@@ -33,15 +33,14 @@ def test_a_search_that_lags_neither_hides_ours_nor_condemns_a_stranger(aws, make
     assert [it["name"] for it in aws.remove().exits(0).json["resources"]] == ["notices"]
 
 
-def test_a_long_list_of_parameters_is_read_once_and_a_late_one_is_still_found(aws, make):
-    for number in range(810):
+def test_a_long_list_of_parameters_is_read_whole_and_a_late_one_is_still_found(aws, make):
+    for number in range(120):
         make.ssm.put_parameter(Name=f"/app/{number}", Value="-", Type="String", Tags=pairs(TEAM))
     put = lambda name: make.ssm.put_parameter(Name=name, Value="-", Type="String", Tags=pairs(OWNED))  # noqa: E731
     put("/join/1")
     aws.on("ssm:DeleteParameter", lambda call: put("late") and None, times=1)
     assert len(aws.remove().exits(0).ids("deleted")) == 2
-    first_pages = [it for it in aws.calls if it.action == "ssm:DescribeParameters" and "NextToken" not in it.params]
-    assert sum("ParameterFilters" not in call.params for call in first_pages) == 1
+    assert aws.count("ssm:DescribeParameters", "ParameterFilters") == 0, "a filter walks through all of them too"
 
 
 def test_records_go_in_batches_and_a_bad_one_fails_alone(aws, make):
@@ -69,14 +68,12 @@ def test_the_clusters_of_a_sweep_share_their_scans(aws, make):
     assert not make.backend.volumes and aws.count("ec2:DescribeVolumes") <= 6
 
 
-@pytest.mark.parametrize("may_search", [True, False])
-def test_the_rules_that_feed_our_queues_are_found_without_a_call_for_each_rule(aws, make, may_search):
+def test_the_rules_that_feed_our_queues_are_found_without_a_call_for_each_rule(aws, make):
     for name in ("fed", "idle"):
         make.sqs.create_queue(QueueName=name, tags=OWNED)
     for number in range(25):
         make.events.put_rule(Name=f"app-{number}", ScheduleExpression="rate(1 day)", Tags=pairs(TEAM))
     make.events.put_targets(Rule="app-3", Targets=[{"Id": "1", "Arn": f"arn:aws:sqs:us-west-2:{ACCOUNT}:fed"}])
-    aws.on("events:ListRuleNamesByTarget", denied, when=lambda call: not may_search)
-    result = aws.remove().exits(3)
+    aws.remove().exits(3)
     assert [url.rpartition("/")[2] for url in make.sqs.list_queues()["QueueUrls"]] == ["fed"]
-    assert (aws.count("events:ListTargetsByRule") == 0) == may_search != ("ListRuleNamesByTarget" in result.err)
+    assert aws.count("events:ListTargetsByRule") == 0

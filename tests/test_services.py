@@ -87,12 +87,12 @@ def test_keep_or_protection_on_the_control_plane_refuses_the_whole_run(aws, make
     assert aws.changes == []
 
 
-def test_the_users_own_profile_role_and_key_pair_are_kept_and_listed(aws, make):
+def test_the_users_own_profile_role_and_key_pair_stay_and_are_listed(aws, make):
     profile = make.profile(role := make.role())
     pair = make.ec2.create_key_pair(KeyName="mine", KeyType="ed25519")["KeyPairId"]
     make.instance(make.network()[1], OWNED, KeyName="mine", IamInstanceProfile={"Arn": profile})
-    assert aws.remove("--dry-run").ids("kept") == {profile, role, pair}
-    assert aws.remove().exits(0).ids("kept") == {profile, role, pair}
+    assert {profile, role, pair} <= aws.remove("--dry-run").related
+    assert {profile, role, pair} <= aws.remove().exits(0).related
     assert {profile, role} <= make.living() and make.ec2.describe_key_pairs()["KeyPairs"]
 
 
@@ -133,8 +133,8 @@ def test_a_borrowed_role_and_zone_lose_only_our_mark(aws, make):
 def test_one_strangers_unreadable_tags_are_a_warning(aws, make):
     stranger, _ = make.bucket(), make.bucket(LOOK_ALIKE)
     aws.on("s3:GetBucketTagging", error("AccessDenied", status=403), when=lambda call: stranger in call.text)
-    assert aws.remove().exits(0).err == "", "the tag search vouches for it"
-    aws.on("tag:GetResources", error("AccessDeniedException"), when=lambda call: stranger in call.text)
+    aws.remove().exits(1)  # It is so new that the tag search may not show its tags yet.
+    make.age()
     assert f"warning: could not read the tags of bucket {stranger}" in aws.remove().exits(0).err
 
 

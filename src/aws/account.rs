@@ -16,6 +16,7 @@ pub struct Account {
     pub(super) limiter: Limiter,
     pub(super) zones: super::route53::zones::Known,
     pub(super) retried_zones: super::route53::zones::Retried,
+    pub(super) elsewhere: super::elsewhere::Cache,
 }
 
 impl Account {
@@ -34,6 +35,7 @@ impl Account {
             limiter: Limiter::default(),
             zones: Default::default(),
             retried_zones: Default::default(),
+            elsewhere: Default::default(),
         }
     }
 }

@@ -14,9 +14,9 @@ use futures::{FutureExt, TryFutureExt};
 use tokio::sync::Semaphore;
 
 use super::account::Account;
-use super::rates;
 use super::whole_reply::WholeReply;
-use crate::engine::cloud::{Elsewhere, Reply};
+use super::{rates, settings};
+use crate::engine::cloud::Reply;
 use crate::model::failure::Result;
 use crate::runtime::limiter::Limiter;
 use crate::runtime::retry::{Attempt, Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
@@ -72,12 +72,9 @@ pub struct Aws {
     s3: OnceCell<aws_sdk_s3::Client>,
     limiter: Limiter,
     limit: RetryLimit,
-    pub(super) namesakes: tokio::sync::Mutex<(std::collections::BTreeSet<String>, Elsewhere)>,
-    pub(super) latest_search: tokio::sync::Mutex<Option<super::tagging::other::Searched>>,
-    /// Volume -> the snapshot that this process has started.
-    pub(super) snapshots: RefCell<HashMap<String, String>>,
-    /// The region has been seen to hold too many parameters to list them all at each scan.
-    pub(super) has_many_parameters: Cell<bool>,
+    pub(super) big_search: RefCell<Option<super::tagging::other::BigSearch>>,
+    /// By volume.
+    pub(super) snapshots: RefCell<HashMap<String, super::ec2::volume_snapshot::Attempt>>,
     /// False once the region has refused `IncludeManagedResources`.
     pub(super) knows_managed_resources: Cell<bool>,
 }
@@ -91,11 +88,9 @@ impl Aws {
             clients: Clients::default(),
             s3: OnceCell::new(),
             limiter: Limiter::default(),
-            limit: RetryLimit::NORMAL,
-            namesakes: tokio::sync::Mutex::default(),
-            latest_search: tokio::sync::Mutex::default(),
+            limit: settings::within_max_attempts(RetryLimit::NORMAL),
+            big_search: RefCell::default(),
             snapshots: RefCell::default(),
-            has_many_parameters: Cell::new(false),
             knows_managed_resources: Cell::new(true),
         }
     }
@@ -107,20 +102,23 @@ impl Aws {
             ("aws-us-gov", "iam" | "route53" | "organizations") => "us-gov-west-1",
             ("aws-cn", "iam") => "cn-north-1",
             ("aws-cn", "route53" | "organizations") => "cn-northwest-1",
-            _ => return self.config.clone(),
+            _ => &self.region,
         };
-        self.config.to_builder().region(Region::from_static(home)).build()
+        let uses_fips = self.config.use_fips() == Some(true) && settings::has_fips_endpoint(service, home);
+        self.config.to_builder().region(Region::new(home.to_owned())).use_fips(uses_fips).build()
     }
 
     /// A custom endpoint seldom answers for `BUCKET.HOST`.
     pub(super) fn s3(&self) -> &aws_sdk_s3::Client {
-        let config =
-            || aws_sdk_s3::config::Builder::from(&self.config).force_path_style(self.config.endpoint_url().is_some());
+        let config = || {
+            aws_sdk_s3::config::Builder::from(&self.config_for("s3"))
+                .force_path_style(self.config.endpoint_url().is_some())
+        };
         self.s3.get_or_init(|| aws_sdk_s3::Client::from_conf(config().interceptor(WholeReply).build()))
     }
 
     pub(super) fn with_retry_limit(self, limit: RetryLimit) -> Self {
-        Self { limit, ..self }
+        Self { limit: settings::within_max_attempts(limit), ..self }
     }
 
     pub(super) fn arn(&self, service: &str, resource: &str) -> String {

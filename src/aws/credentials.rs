@@ -11,6 +11,7 @@ use aws_config::sts::AssumeRoleProvider;
 use aws_config::{Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::{self, ProvideCredentials, future};
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -23,6 +24,9 @@ pub enum Source {
     Chain {
         profile: Option<String>,
         region: Region,
+        uses_fips: bool,
+        /// None for the SDK's own.
+        http_client: Option<SharedHttpClient>,
     },
     Role {
         arn: String,
@@ -73,14 +77,19 @@ impl Renewable {
     /// The providers are built anew, so that a credentials file which was rewritten is read again.
     async fn load(&self) -> provider::Result {
         match &self.0.source {
-            Source::Chain { profile: None, region } => {
-                DefaultCredentialsChain::builder().region(region.clone()).build().await.provide_credentials().await
-            }
-            // An explicit profile wins over keys in the environment, as it does in the AWS CLI.
-            Source::Chain { profile: Some(profile), region } => {
-                let config = ProviderConfig::default().with_region(Some(region.clone()));
-                let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_name(profile);
-                provider.build().provide_credentials().await
+            Source::Chain { profile, region, uses_fips, http_client } => {
+                let mut config =
+                    ProviderConfig::default().with_region(Some(region.clone())).with_use_fips(Some(*uses_fips));
+                if let Some(client) = http_client {
+                    config = config.with_http_client(client.clone());
+                }
+                // An explicit profile wins over keys in the environment, as it does in the AWS CLI.
+                if let Some(profile) = profile {
+                    let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_name(profile);
+                    return provider.build().provide_credentials().await;
+                }
+                let chain = DefaultCredentialsChain::builder().configure(config).region(region.clone());
+                chain.build().await.provide_credentials().await
             }
             Source::Role { arn, session_name, external_id, base, .. } => {
                 let mut role = AssumeRoleProvider::builder(arn).session_name(session_name).configure(base);

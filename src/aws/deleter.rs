@@ -4,9 +4,9 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
 use super::client::Aws;
-use crate::engine::cloud::{Query, Reply};
+use crate::engine::cloud::{Listing, Query, Reply};
 use crate::model::failure::{Failure, Result};
-use crate::model::kind::{Abilities, Bulk, Kind};
+use crate::model::kind::{Abilities, Bulk, Kind, Probe};
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::verdicts::Owned;
 use crate::runtime::retry::Op;
@@ -27,45 +27,41 @@ pub struct Deleter {
     /// Every operation that it calls, its own delete first. `iam-policy` is made from these.
     pub ops: &'static [Op],
     /// May return more than the query asks for. Leaves out tombstones.
-    pub list: Call<Query, Vec<Resource>>,
+    pub list: Call<Query, Listing>,
     pub delete: Call<Owned, Reply>,
     pub read_tags: Option<Call<Resource, Option<Tags>>>,
     pub inspect: Option<Call<Resource, Vec<Resource>>>,
     pub read_links: Option<Call<Resource, Vec<Link>>>,
-    /// The other way round: links to those of this kind that use the given resource.
-    pub find_users: Option<Call<Resource, Vec<Link>>>,
-    /// A dry run of its delete.
-    pub probe: Option<Call<Owned, Reply>>,
+    /// Finds out whether its delete is permitted. Without one, the delete itself is tried.
+    pub probe: Option<(Probe, Call<Owned, Reply>)>,
     pub unprotect: Option<Call<Owned, Reply>>,
     pub empty: Option<Call<Owned, Reply>>,
     pub delete_many: Option<(usize, Call<[Owned], ()>)>,
     pub bulk: Option<Bulk>,
-    pub lists_likely: bool,
 }
 
 impl Deleter {
-    pub fn new(
+    pub fn new<Listed: Into<Listing> + 'static>(
         kind: &'static Kind,
         ops: &'static [Op],
-        list: impl Function<Query, Vec<Resource>>,
+        list: impl Function<Query, Listed>,
         delete: impl Function<Owned, Reply>,
     ) -> Self {
-        let (list, delete) = (boxed(list), boxed(delete));
+        let list: Call<Query, Listing> =
+            Box::new(move |aws, query| async move { list(aws, query).await.map(Into::into) }.boxed_local());
         Self {
             kind,
             ops,
             list,
-            delete,
+            delete: boxed(delete),
             read_tags: None,
             inspect: None,
             read_links: None,
-            find_users: None,
             probe: None,
             unprotect: None,
             empty: None,
             delete_many: None,
             bulk: None,
-            lists_likely: false,
         }
     }
 
@@ -93,12 +89,13 @@ impl Deleter {
         Self { read_links: Some(boxed(read)), ..self }
     }
 
-    pub fn finding_users(self, find: impl Function<Resource, Vec<Link>>) -> Self {
-        Self { find_users: Some(boxed(find)), ..self }
+    pub fn probing(self, dry_run: impl Function<Owned, Reply>) -> Self {
+        Self { probe: Some((Probe::DryRun, boxed(dry_run))), ..self }
     }
 
-    pub fn probing(self, probe: impl Function<Owned, Reply>) -> Self {
-        Self { probe: Some(boxed(probe)), ..self }
+    /// `delete` must take nothing apart when AWS refuses it.
+    pub fn probing_by_delete(self, delete: impl Function<Owned, Reply>) -> Self {
+        Self { probe: Some((Probe::RefusedDelete, boxed(delete))), ..self }
     }
 
     pub fn unprotecting(self, unprotect: impl Function<Owned, Reply>) -> Self {
@@ -119,10 +116,8 @@ impl Deleter {
             inspects: self.inspect.is_some(),
             empties: self.empty.is_some(),
             reads_links: self.read_links.is_some(),
-            finds_users: self.find_users.is_some(),
-            probes: self.probe.is_some(),
+            probe: self.probe.as_ref().map(|(how, _)| *how),
             bulk: self.bulk,
-            lists_likely: self.lists_likely,
             batch,
         }
     }

@@ -1,77 +1,200 @@
-//! Searches for clusters of the same name in the account's other regions, once a run.
+//! Reads the account's other regions. IAM and DNS belong to the whole account, so a cluster there may own or use them.
+//!
+//! A region that cannot be read fails the whole search, since it may hold a live cluster. One that a service control
+//! policy closes counts as empty, because nobody in the account can have made anything there.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::time::Duration;
 
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryFutureExt, stream};
+use tokio::sync::{Mutex, OnceCell};
+use tokio::time::Instant;
 
-use super::eks::eks_cluster;
-use super::{Aws, Session, catalog};
-use crate::engine::cloud::{Cloud, Elsewhere, Query, Search};
-use crate::model::failure::{Class, Result};
-use crate::model::kind::Role;
-use crate::model::marks;
-use crate::model::resource::Resource;
+use super::Session;
+use super::prelude::*;
+use crate::engine::cloud::{Cloud, OtherRegions};
+use crate::model::inventory::Namesake;
 use crate::runtime::retry::RetryLimit;
 
-const REGIONS_AT_ONCE: usize = 6;
+const REGIONS_AT_ONCE: usize = 9;
+/// Most runs are over sooner, and so read each region once.
+const FRESH_FOR: Duration = Duration::from_secs(300);
 
-pub async fn find(aws: &Aws, clusters: &BTreeSet<String>, excluded: &BTreeSet<String>) -> Elsewhere {
-    let mut known = aws.namesakes.lock().await;
-    let (asked, elsewhere) = &mut *known;
-    let search = Search { clusters: clusters.difference(asked).cloned().collect(), ..Search::default() };
-    if search.clusters.is_empty() {
-        return elsewhere.clone();
-    }
-    let session = Session { account: aws.account.clone() };
-    let regions = session.enabled_regions().await.unwrap_or_else(|failure| {
-        elsewhere.unread.push((None, failure));
-        Vec::new()
-    });
-    let others = stream::iter(regions.into_iter().filter(|region| *region != aws.region && !excluded.contains(region)));
-    let scans = others.map(async |region| {
-        (clusters_in(&session.region(&region).with_retry_limit(RetryLimit::SHORT), &search).await, region)
-    });
-    for (found, region) in scans.buffered(REGIONS_AT_ONCE).collect::<Vec<_>>().await {
-        match found {
-            Ok(found) => {
-                for resource in found {
-                    for mark in
-                        marks::read(&resource).into_iter().filter(|mark| search.clusters.contains(&mark.cluster))
-                    {
-                        if matches!(resource.kind.role, Role::Instance | Role::ControlPlane) {
-                            elsewhere.alive.insert(mark.cluster.clone(), region.clone());
-                        }
-                        elsewhere.found.insert(mark.cluster, region.clone());
-                    }
-                }
-            }
-            // Nobody in the account can have made anything there.
-            Err(failure) if failure.is_by_scp() => {}
-            Err(failure) => elsewhere.unread.push((Some(region), failure)),
-        }
-    }
-    asked.extend(search.clusters);
-    elsewhere.clone()
+/// Never listed or deleted: it appears only as a holder.
+static USER: Kind = Kind::new("in-another-region", "", Role::Other, Found::Listed)
+    .linking_to(&[(Relation::Needs, &iam_role::KIND), (Relation::Needs, &instance_profile::KIND)]);
+
+/// What has been read of an account's regions. All the scans of one process share it.
+#[derive(Default)]
+pub struct Cache {
+    enabled: OnceCell<Result<Vec<String>>>,
+    regions: RefCell<HashMap<String, (Instant, Rc<Mutex<Answers>>)>>,
 }
 
-async fn clusters_in(aws: &Aws, search: &Search) -> Result<Vec<Resource>> {
-    let mut index = aws.tagged(search).await?;
-    index.retain(|tag| {
-        marks::from_tag(&tag.key, &tag.value).is_some_and(|mark| search.clusters.contains(&mark.cluster))
+#[derive(Default)]
+struct Answers {
+    control_planes: Option<Result<Listing>>,
+    namesakes: BTreeMap<String, Result<Option<Namesake>>>,
+    users: Option<Result<Vec<Resource>>>,
+}
+
+impl Cache {
+    fn answers(&self, region: &str) -> Rc<Mutex<Answers>> {
+        let mut regions = self.regions.borrow_mut();
+        regions.retain(|_, (since, _)| since.elapsed() < FRESH_FOR);
+        regions.entry(region.to_owned()).or_insert_with(|| (Instant::now(), Rc::default())).1.clone()
+    }
+}
+
+async fn in_each_region<T>(
+    aws: &Aws,
+    others: &OtherRegions,
+    read: impl AsyncFn(&Aws, &mut Answers) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let (session, cache) = (Session { account: aws.account.clone() }, &aws.account.elsewhere);
+    let mut regions = cache.enabled.get_or_init(|| session.enabled_regions()).await.clone()?;
+    regions.retain(|region| *region != aws.region && !others.excluded.contains(region));
+    let reads = stream::iter(regions).map(async |region| {
+        let there = session.region(&region).with_retry_limit(RetryLimit::SHORT);
+        let answers = cache.answers(&region);
+        (read(&there, &mut *answers.lock().await).await, region)
     });
-    let mut found = Vec::new();
-    // The index lists what was deleted for a while, so each hit is checked with its own kind.
-    for kind in catalog::all() {
-        let ids: Vec<String> = index.iter().filter(|tag| kind.has_id(&tag.id)).map(|tag| tag.id.clone()).collect();
-        if !ids.is_empty() {
-            found.extend(aws.list(kind, &Query::Ids(ids)).await?);
+    let (mut all, mut unread) = (Vec::new(), None);
+    for (found, region) in reads.buffered(REGIONS_AT_ONCE).collect::<Vec<_>>().await {
+        match found {
+            Ok(found) => all.extend(found),
+            Err(failure) if failure.is_by_scp() => {}
+            // An opt-in region may refuse credentials that work in this one, which is no reason to stop the run.
+            Err(failure) => {
+                let class = if failure.class == Class::Credentials { Class::Fatal } else { failure.class };
+                unread.get_or_insert(Failure { class, ..failure }).regions.push(region);
+            }
         }
     }
-    match aws.list(&eks_cluster::KIND, &Query::Marked(search.clone())).await {
-        Ok(control_planes) => found.extend(control_planes),
-        // An EKS cluster also marks its security group, so EC2's answer is enough.
-        Err(failure) if failure.class == Class::Denied || !found.is_empty() => {}
+    unread.map_or(Ok(all), Err)
+}
+
+async fn control_planes(aws: &Aws, answers: &mut Answers) -> Result<Listing> {
+    match &answers.control_planes {
+        Some(known) => known.clone(),
+        None => answers.control_planes.insert(aws.list(&eks_cluster::KIND, &everything()).await).clone(),
+    }
+}
+
+pub async fn namesakes(aws: &Aws, clusters: &[String], others: &OtherRegions) -> Result<Vec<Namesake>> {
+    if clusters.is_empty() {
+        return Ok(Vec::new());
+    }
+    in_each_region(aws, others, async |there: &Aws, answers: &mut Answers| {
+        let new = clusters.iter().filter(|name| !answers.namesakes.contains_key(*name)).cloned().collect();
+        let search = Search { clusters: new, ..Search::default() };
+        if !search.clusters.is_empty() {
+            let found = marked_in(there, answers, &search, others).await;
+            for name in search.clusters {
+                let namesake = found.as_ref().map(|found| namesake(&name, &there.region, found)).map_err(Clone::clone);
+                answers.namesakes.insert(name, namesake);
+            }
+        }
+        clusters.iter().filter_map(|name| answers.namesakes.get(name)?.clone().transpose()).collect()
+    })
+    .await
+}
+
+fn namesake(name: &str, region: &str, found: &[Resource]) -> Option<Namesake> {
+    let mut its = found.iter().filter(|it| marks::read(it).iter().any(|mark| mark.cluster == name)).peekable();
+    its.peek()?;
+    let is_alive = its.any(|it| it.kind.is_machine() || marks::is_kept(it));
+    Some(Namesake { cluster: name.to_owned(), region: region.to_owned(), is_alive })
+}
+
+async fn marked_in(aws: &Aws, answers: &mut Answers, search: &Search, others: &OtherRegions) -> Result<Vec<Resource>> {
+    let (index, planes) = tokio::join!(aws.tagged(search), control_planes(aws, answers));
+    let mut index = index?;
+    index.retain(|tag| marks::from_tag(&tag.key, &tag.value).is_some_and(|it| search.clusters.contains(&it.cluster)));
+    // The index lists what was deleted for a while, so each hit is checked with its own kind.
+    let mut found = gather(all(), async |kind: &'static Kind| {
+        let ids: Vec<String> = index.iter().filter(|tag| kind.has_id(&tag.id)).map(|tag| tag.id.clone()).collect();
+        Ok(if ids.is_empty() { Vec::new() } else { aws.list(kind, &Query::Ids(ids)).await?.resources })
+    })
+    .await?;
+    match planes {
+        Ok(planes) => found.extend(planes.resources),
+        // EKS tags each cluster's security group, so a user who skips EKS can be spared the permission for it.
+        Err(_) if others.skipped_kinds.contains(eks_cluster::KIND.name) => {
+            let names = found.iter().filter_map(|it| it.tag("aws:eks:cluster-name"));
+            found.extend(names.map(|name| eks_cluster::stub(aws, name)).collect::<Vec<_>>());
+        }
         Err(failure) => return Err(failure),
     }
     Ok(found)
+}
+
+pub async fn users(aws: &Aws, others: &OtherRegions) -> Result<Vec<Resource>> {
+    in_each_region(aws, others, async |there: &Aws, answers: &mut Answers| {
+        if let Some(known) = &answers.users {
+            return known.clone();
+        }
+        let is_read = |kind: &Kind| !others.skipped_kinds.contains(kind.name);
+        let query = everything();
+        let found = tokio::try_join!(
+            there.list(&instance::KIND, &query).map_ok(|listing| listing.resources),
+            eks_users(there, answers, &is_read),
+            scaling_groups(there, &is_read),
+        );
+        let holders =
+            found.map(|found| <[_; 3]>::from(found).concat().iter().filter_map(|it| holder(there, it)).collect());
+        answers.users.insert(holders).clone()
+    })
+    .await
+}
+
+async fn eks_users(aws: &Aws, answers: &mut Answers, is_read: &impl Fn(&Kind) -> bool) -> Result<Vec<Resource>> {
+    if !is_read(&eks_cluster::KIND) {
+        return Ok(Vec::new());
+    }
+    let planes = control_planes(aws, answers).await?;
+    if let Some((_, failure)) = planes.failed_tags().next() {
+        return Err(failure.clone());
+    }
+    let query = Query::Under(planes.resources.iter().map(|plane| plane.id.clone()).collect());
+    let kinds = all().filter(|kind| kind.found == Found::Under(&eks_cluster::KIND) && is_read(kind));
+    let children = gather(kinds, async |kind| Ok(aws.list(kind, &query).await?.resources)).await?;
+    Ok([planes.resources, children].concat())
+}
+
+/// A group at size 0 has no instance to show its profile, so each is given the links of what it launches from.
+async fn scaling_groups(aws: &Aws, is_read: &impl Fn(&Kind) -> bool) -> Result<Vec<Resource>> {
+    if !is_read(&auto_scaling_group::KIND) {
+        return Ok(Vec::new());
+    }
+    let mut groups = aws.list(&auto_scaling_group::KIND, &everything()).await?.resources;
+    for kind in [&launch_template::KIND, &launch_configuration::KIND].into_iter().filter(|kind| is_read(kind)) {
+        if !groups.iter().flat_map(|group| &group.links).any(|link| link.kind == kind) {
+            continue;
+        }
+        for source in aws.list(kind, &everything()).await?.resources {
+            let uses_it = |group: &Resource| group.links.iter().any(|it| it.kind == kind && source.goes_by(&it.other));
+            if groups.iter().any(uses_it) {
+                let links = [source.links.clone(), aws.read_links(&source).await?].concat();
+                groups.iter_mut().filter(|group| uses_it(group)).for_each(|group| group.links.extend(links.clone()));
+            }
+        }
+    }
+    Ok(groups)
+}
+
+/// The resource without its tags and regional links, so that no rule takes it for one of this region.
+fn holder(aws: &Aws, user: &Resource) -> Option<Resource> {
+    let mut holder = Resource {
+        name: Some(format!("{user} in {}", aws.region)),
+        state: State::Running,
+        ..Resource::new(&USER, &user.id)
+    };
+    for link in user.links.iter().filter(|link| link.kind.global) {
+        let relation = if link.inbound { link.relation } else { Relation::Needs };
+        holder.links.push(Link { relation, ..link.clone() });
+    }
+    (!holder.links.is_empty()).then_some(holder)
 }

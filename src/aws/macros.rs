@@ -41,3 +41,11 @@ macro_rules! tags {
             .collect::<$crate::model::resource::Tags>()
     };
 }
+
+/// Sends a change through the retry helper.
+macro_rules! send {
+    ($aws:expr, $op:expr, $request:expr) => {{
+        let request = $request;
+        $aws.change(&$op, || request.clone().send()).await
+    }};
+}

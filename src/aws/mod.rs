@@ -16,6 +16,7 @@ pub mod prices;
 mod rates;
 mod retag;
 mod session;
+mod settings;
 mod whole_reply;
 
 mod autoscaling;
@@ -35,12 +36,13 @@ mod sqs;
 mod ssm;
 mod tagging;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use async_trait::async_trait;
 
-use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
-use crate::model::failure::{Class, Result};
+use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query, Reply, Search, Tagged};
+use crate::model::failure::Result;
+use crate::model::inventory::Namesake;
 use crate::model::kind::{Abilities, Found, Kind};
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
@@ -73,15 +75,12 @@ where
     Ok(found.into_iter().flatten().collect())
 }
 
-/// Whether a kind can be read at all is for its own list to tell.
-fn unless_refused(found: Result<Vec<Tagged>>) -> Result<Vec<Tagged>> {
-    found.or_else(
-        |failure| if matches!(failure.class, Class::Denied | Class::Fatal) { Ok(Vec::new()) } else { Err(failure) },
-    )
-}
-
 #[async_trait(?Send)]
 impl Cloud for Aws {
+    fn now(&self) -> jiff::Timestamp {
+        jiff::Timestamp::now()
+    }
+
     fn kinds(&self) -> Vec<&'static Kind> {
         catalog::all().collect()
     }
@@ -99,9 +98,11 @@ impl Cloud for Aws {
         ec2::tagged(self, search).await
     }
 
-    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>> {
-        let mut found = (deleter_of(kind)?.list)(self, query).await?;
-        found.retain(|resource| !resource.id.is_empty());
+    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing> {
+        let mut listing = (deleter_of(kind)?.list)(self, query).await?;
+        let (found, mut seen) = (&mut listing.resources, HashSet::new());
+        // Two filters, or two pages, may return the same resource.
+        found.retain(|resource| !resource.id.is_empty() && seen.insert(resource.id.clone()));
         // What has been listed with its tags at no further cost may as well be known.
         if let Query::Ids(ids) = query
             && kind.found != Found::Listed
@@ -109,14 +110,11 @@ impl Cloud for Aws {
             let ids: HashSet<&String> = ids.iter().collect();
             found.retain(|resource| resource.aliases.iter().chain([&resource.id]).any(|word| ids.contains(word)));
         }
-        Ok(found)
+        Ok(listing)
     }
 
     async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>> {
-        let (in_ec2, in_logs) =
-            tokio::join!(ec2::lookalikes(self, clusters), logs::log_group::lookalikes(self, clusters));
-
-        Ok(in_ec2?.into_iter().chain(unless_refused(in_logs)?).collect())
+        ec2::lookalikes(self, clusters).await
     }
 
     async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>> {
@@ -144,40 +142,39 @@ impl Cloud for Aws {
         }
     }
 
-    async fn find_users(&self, kind: &'static Kind, used: &Resource) -> Result<Vec<Link>> {
-        deleter_of(kind)?.find_users.as_ref().ok_or_else(|| unsupported(kind, "search"))?(self, used).await
-    }
-
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>> {
         let of = async |ids: &[String]| tagging::other::tags_of(self, ids).await;
         Ok(gather(ids.chunks(100), of).await?.into_iter().collect())
     }
 
-    async fn elsewhere(&self, clusters: &BTreeSet<String>, excluded: &BTreeSet<String>) -> Elsewhere {
-        elsewhere::find(self, clusters, excluded).await
+    async fn namesakes(&self, clusters: &[String], regions: &OtherRegions) -> Result<Vec<Namesake>> {
+        elsewhere::namesakes(self, clusters, regions).await
+    }
+
+    async fn users_elsewhere(&self, regions: &OtherRegions) -> Result<Vec<Resource>> {
+        elsewhere::users(self, regions).await
     }
 
     async fn perform(&self, action: &Action) -> Result<Reply> {
-        let deleter = deleter_of(action.subject().kind)?;
-        let optional = |call: &'static Option<Call<Owned, Reply>>| {
-            call.as_ref().ok_or_else(|| unsupported(deleter.kind, action.verb()))
-        };
+        let kind = action.subject().kind;
+        let optional =
+            |call: &'static Option<Call<Owned, Reply>>| call.as_ref().ok_or_else(|| unsupported(kind, action.verb()));
         match action {
-            Action::Delete(owned) => (deleter.delete)(self, owned).await,
-            // Any refusal but a denial shows that AWS got as far as looking at the resource.
-            Action::Probe(owned) => match deleter.probe.as_ref().unwrap_or(&deleter.delete)(self, owned).await {
-                Err(failure) if matches!(failure.class, Class::Blocked | Class::Fatal) => Ok(Reply::AlreadyGone),
-                reply => reply,
-            },
-            Action::Unprotect(owned) => optional(&deleter.unprotect)?(self, owned).await,
-            Action::Empty(owned) => optional(&deleter.empty)?(self, owned).await,
+            Action::Delete(owned) => (deleter_of(kind)?.delete)(self, owned).await,
+            Action::Probe(owned) => {
+                let deleter = deleter_of(kind)?;
+                deleter.probe.as_ref().map_or(&deleter.delete, |(_, probe)| probe)(self, owned).await
+            }
+            Action::Unprotect(owned) => optional(&deleter_of(kind)?.unprotect)?(self, owned).await,
+            Action::Empty(owned) => optional(&deleter_of(kind)?.empty)?(self, owned).await,
+            Action::Leave(container, member) => iam::leave(self, container, member).await,
             Action::Snapshot(owned) => ec2::volume_snapshot::take(self, owned).await,
             Action::Detach(owned) => network_interface::detach(self, owned).await,
             Action::Revoke(group, named) => security_group::revoke(self, group, named).await,
             Action::Unroute(table, target) => route_table::remove_routes(self, table, target).await,
             Action::Tag(member, key, value) => retag::set(self, member, key, value).await,
-            Action::Lift(member, key) => retag::lift(self, member, key).await,
-            Action::Untag(borrowed) => retag::remove(self, borrowed).await,
+            Action::Lift(member, key) => retag::remove(self, member, &[(*key).to_owned()]).await,
+            Action::Untag(borrowed) => retag::remove(self, borrowed.resource(), borrowed.keys()).await,
         }
     }
 

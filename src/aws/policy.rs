@@ -12,7 +12,14 @@ use crate::model::target::DataPolicy;
 /// The size of a managed policy, without white space.
 pub const LONGEST_DOCUMENT: usize = 6144;
 /// Reads that show nothing secret, in the order in which they give way to a wildcard when a document is too long.
-const FOLDS: [&str; 4] = ["elasticloadbalancing:Describe", "eks:Describe", "eks:List", "elasticfilesystem:Describe"];
+const FOLDS: [&str; 6] = [
+    "elasticloadbalancing:Describe",
+    "eks:Describe",
+    "eks:List",
+    "elasticfilesystem:Describe",
+    "ec2:Describe",
+    "iam:List",
+];
 /// Only `--disable-protection` calls these. eksctl's protection of its stacks is always lifted.
 const UNPROTECTING: [&str; 6] = [
     "autoscaling:UpdateAutoScalingGroup",
@@ -81,7 +88,8 @@ impl<'a> Use<'a> {
         for kind in catalog::all() {
             let own = catalog::ops(kind).iter().copied();
             if !self.skipped.contains(kind.name) {
-                ops.extend(own.filter(|op| op.reads() || self.may_change(kind)).chain(retag::ops(kind)));
+                ops.extend(own.filter(|op| op.reads() || self.may_change(kind)));
+                ops.extend(retag::ops(kind).into_iter().filter(|_| kind.taggable));
                 ops.push(session::LIST_REGIONS);
                 ops.extend(catalog::is_read_in_bulk_by_search(kind).then_some(other::SEARCH));
             } else if kind.is_guard() {
@@ -97,14 +105,14 @@ impl<'a> Use<'a> {
     }
 
     fn actions(&self) -> BTreeSet<String> {
-        let is_read = |kind: &&Kind| !self.skipped.contains(kind.name) || kind.is_guard();
-        let services: BTreeSet<String> = catalog::all()
-            .filter(is_read)
-            .flat_map(catalog::ops)
-            .map(|op| service_of(&op.iam_action()).to_owned())
-            .collect();
+        let is_read = |service: &str| {
+            let of_service =
+                |kind: &&Kind| catalog::ops(kind).first().is_some_and(|op| service_of(&op.iam_action()) == service);
+            let mut kinds = catalog::all().filter(of_service).peekable();
+            kinds.peek().is_none() || kinds.any(|kind| !self.skipped.contains(kind.name) || kind.is_guard())
+        };
         let ops = self.ops();
-        let further = ops.iter().flat_map(|op| op.also_needs).filter(|action| services.contains(service_of(action)));
+        let further = ops.iter().flat_map(|op| op.also_needs).filter(|action| is_read(service_of(action)));
         ops.iter().map(Op::iam_action).chain(further.map(|&action| action.to_owned())).collect()
     }
 
@@ -128,7 +136,7 @@ impl<'a> Use<'a> {
             (!tests.is_empty()).then(|| json!({"StringEquals": tests}))
         };
         let deletes = catalog::all()
-            .filter(|kind| kind.taggable)
+            .filter(|kind| kind.taggable || kind.role == Role::Stack)
             .filter_map(|kind| catalog::ops(kind).first().filter(|op| !op.reads()));
         // A VPN gateway is detached first, and deleted only if it is ours.
         let deletes = deletes.map(Op::iam_action).chain(["ec2:DeleteVpnGateway".to_owned()]).filter(|action| {
@@ -142,8 +150,8 @@ impl<'a> Use<'a> {
             Statement::allowing("Global", global.clone(), scope(&[])),
         ];
         if !self.regions.is_empty() && global.iter().any(|action| service_of(action) != "ec2") {
-            // A cluster of the same name in another region may own what is global.
-            let of_marks = |kind: &&Kind| kind.prefix.is_some() || kind.role == Role::ControlPlane;
+            // A cluster in another region may own or use what is global.
+            let of_marks = |kind: &&Kind| kind.prefix.is_some() || ["eks", "autoscaling"].contains(&kind.service);
             let lists = catalog::all()
                 .filter(of_marks)
                 .flat_map(catalog::ops)

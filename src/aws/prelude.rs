@@ -8,14 +8,15 @@ pub(super) use super::catalog::{all, of_arn, of_id};
 pub(super) use super::deleter::{Deleter, unsupported};
 pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, prices, text, time};
 pub(super) use super::{
-    autoscaling::*, cloudformation::*, ec2::*, efs::*, eks::*, elb::*, iam::*, kms::*, logs::*, route53::*, sqs::*,
-    tagging::*,
+    autoscaling::*, ec2::*, efs::*, eks::*, elb::*, iam::*, kms::*, logs::*, route53::*, sqs::*, tagging::*,
 };
-pub use crate::engine::cloud::{Query, Reply, Search, Tagged};
+pub use crate::engine::cloud::{Listing, Query, Reply, Search, Tagged};
+pub use crate::model::detail::{Detail, Hindrance};
 pub use crate::model::failure::{Class, Failure, Result};
 pub use crate::model::kind::{Bulk, Found, Kind, Role};
+pub use crate::model::reads::{Known, Read};
 pub use crate::model::relation::Relation;
-pub use crate::model::resource::{Data, Facts, Hidden, Link, Manager, Protection, Resource, State, Tags, Untouchable};
+pub use crate::model::resource::{Data, Link, Manager, Protection, Resource, State, Tags, Untouchable};
 pub(super) use crate::model::{dns, marks};
 pub use crate::rules::verdicts::Owned;
 pub use crate::runtime::retry::{Fault, Op, all_pages};
@@ -51,9 +52,23 @@ pub async fn strip_if_refused(
     }
 }
 
-/// One that cannot be read does not fail its kind.
-pub fn unread(resource: Resource, failure: Failure) -> Result<Resource> {
-    if failure.class == Class::Credentials { Err(failure) } else { Ok(Resource { unread: Some(failure), ..resource }) }
+/// A resource from a list, and whether a further call could read its tags.
+pub type WithTags = (Resource, Result<()>);
+
+/// One resource whose tags cannot be read does not fail the list of its kind.
+pub fn listing(found: Vec<WithTags>) -> Result<Listing> {
+    let mut listing = Listing::default();
+    for (resource, tags) in found {
+        match tags {
+            Err(failure) if failure.class == Class::Credentials => return Err(failure),
+            Err(failure) => {
+                listing.reads.push((Read::Tags(resource.kind, resource.id.clone()), Known::Failed(failure)))
+            }
+            Ok(()) => {}
+        }
+        listing.resources.push(resource);
+    }
+    Ok(listing)
 }
 
 pub fn ids_of(batch: &[Owned]) -> Vec<String> {
@@ -62,4 +77,8 @@ pub fn ids_of(batch: &[Owned]) -> Vec<String> {
 
 pub fn tag_map(tags: Option<&HashMap<String, String>>) -> Tags {
     tags.into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+pub fn everything() -> Query {
+    Query::All(Search::default())
 }

@@ -12,6 +12,7 @@ use super::arn::{Arn, last_part, path_part};
 use super::client::{Aws, IDENTIFY};
 use super::credentials::Source;
 use super::iam::{iam_role, iam_user};
+use super::settings::{self, Profiles};
 use crate::model::error::{Error, Exit};
 use crate::model::failure::{Failure, Result};
 use crate::runtime::retry::{Op, RetryLimit};
@@ -38,15 +39,35 @@ impl Session {
         if let Some(region) = region {
             loader = loader.region(Region::new(region.to_owned()));
         }
+        let profiles = Profiles::load(profile).await;
+        let http_client = profiles.http_client()?;
+        if let Some(client) = &http_client {
+            loader = loader.http_client(client.clone());
+        }
         let config = loader.load().await;
         let region = config.region().filter(|region| !region.as_ref().is_empty()).cloned();
-        if let Some(profile) = profile {
-            check_profile(profile).await?;
+        if profile.is_some() {
+            profiles.require_profile()?;
         }
         let region = region.ok_or_else(|| {
             Error::own(Exit::Failed, "NoRegion", "no AWS region is set", "pass --region, or set AWS_REGION")
         })?;
-        Ok(Self::with(&config, Source::Chain { profile: profile.map(str::to_owned), region }))
+        // A custom endpoint is used as it is given, and the SDK would refuse it together with FIPS.
+        let uses_fips = config.use_fips() == Some(true) && config.endpoint_url().is_none();
+        if uses_fips {
+            settings::require_fips_endpoints(region.as_ref())?;
+            tracing::warn!(
+                "AWS has no FIPS endpoints for the tag search or outside the US, so those calls do not use them"
+            );
+        }
+        let source = Source::Chain { profile: profile.map(str::to_owned), region, uses_fips, http_client };
+        Ok(Self::with(&config.into_builder().use_fips(uses_fips).build(), source))
+    }
+
+    /// A better error for credentials that failed, if the profile needs an MFA code.
+    pub async fn mfa_error(profile: Option<&str>) -> Option<Error> {
+        let has_keys = profile.is_none() && std::env::var_os("AWS_ACCESS_KEY_ID").is_some();
+        Profiles::load(profile).await.mfa_error().filter(|_| !has_keys)
     }
 
     fn with(config: &aws_config::SdkConfig, source: Source) -> Self {
@@ -70,6 +91,7 @@ impl Session {
             limiter: Default::default(),
             zones: Default::default(),
             retried_zones: Default::default(),
+            elsewhere: Default::default(),
         };
         Ok(Self { account: Rc::new(account) })
     }
@@ -110,6 +132,16 @@ impl Session {
         Ok(enabled.filter_map(|region| region.region_name).collect())
     }
 
+    /// The regions that a service control policy closes. They stay enabled and listed, and refuse every call.
+    pub async fn closed_among(&self, regions: impl IntoIterator<Item = &String>) -> Vec<String> {
+        let is_closed = async |region: &String| {
+            let aws = self.region(region).with_retry_limit(RetryLimit::SHORT);
+            let reply = aws.call(&super::ec2::LIST_TAGS, || aws.ec2().describe_tags().max_results(5).send()).await;
+            reply.is_err_and(|failure| failure.is_by_scp()).then(|| region.clone())
+        };
+        futures::future::join_all(regions.into_iter().map(is_closed)).await.into_iter().flatten().collect()
+    }
+
     /// Enabled or not.
     pub async fn all_regions(&self) -> Result<Vec<String>> {
         let aws = self.region(self.home_region());
@@ -129,22 +161,4 @@ impl Session {
         let active = accounts.into_iter().filter(|account| is_active(account.state().map(|state| state.as_str())));
         Ok(active.filter_map(|account| account.id).collect())
     }
-}
-
-/// The SDK would only say that it found no region or no credentials.
-async fn check_profile(name: &str) -> std::result::Result<(), Error> {
-    let Ok(files) =
-        aws_config::profile::load(&Default::default(), &Default::default(), &Default::default(), None).await
-    else {
-        return Ok(());
-    };
-    if files.get_profile(name).is_some() {
-        return Ok(());
-    }
-    let known: std::collections::BTreeSet<&str> = files.profiles().collect();
-    let hint = match Vec::from_iter(known).join(", ") {
-        none if none.is_empty() => "leave out --profile, or make it with `aws configure --profile`".to_owned(),
-        known => format!("pass one of {known}"),
-    };
-    Err(Error::own(Exit::Failed, "NoCredentials", format!("the AWS config files have no profile {name}"), hint))
 }

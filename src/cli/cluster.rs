@@ -25,9 +25,6 @@ pub struct Which {
     /// What has all of these tags is the cluster's too; repeatable
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     pub also_tagged: Vec<(String, String)>,
-    /// Do not search this region for a cluster of the same name; repeatable
-    #[arg(long, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
-    pub exclude_region: Vec<String>,
 }
 
 impl From<Which> for cluster::Which {
@@ -36,7 +33,6 @@ impl From<Which> for cluster::Which {
             names: which.name.into_iter().chain(which.id).collect(),
             vpcs: which.vpc,
             also_tagged: which.also_tagged,
-            excluded_regions: which.exclude_region,
         }
     }
 }

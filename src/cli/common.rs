@@ -5,34 +5,14 @@ use std::time::Duration;
 
 use clap::{ArgAction, ValueEnum};
 
-use crate::commands::options::{self, Options};
+use crate::commands::options::{Options, Output};
 use crate::commands::parse;
-use crate::model::target;
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Output {
-    Text,
-    Json,
-    /// The dependency graph for Graphviz; with --dry-run
-    Dot,
-    /// The dependency graph for Mermaid; with --dry-run
-    Mermaid,
-}
+use crate::model::target::DataPolicy;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum LogFormat {
     Text,
     Json,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum DataPolicy {
-    /// Leave data and backups
-    Keep,
-    /// Delete data, and leave backups
-    Delete,
-    /// Delete data and backups
-    Purge,
 }
 
 #[derive(Clone, clap::Args)]
@@ -41,6 +21,9 @@ pub struct Common {
     /// The AWS region; `list` and `sweep` take several
     #[arg(long, global = true, value_parser = parse::region, value_delimiter = ',')]
     pub region: Vec<String>,
+    /// Do not read this region; repeatable
+    #[arg(long, global = true, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
+    pub exclude_region: Vec<String>,
     /// The AWS profile
     #[arg(long, global = true, value_parser = parse::word)]
     pub profile: Option<String>,
@@ -110,16 +93,13 @@ impl From<Common> for Options {
     fn from(common: Common) -> Self {
         Self {
             regions: common.region,
+            excluded_regions: common.exclude_region,
             profile: common.profile,
             account: common.account,
             dry_run: common.dry_run,
             yes: common.yes,
             timeout: common.timeout,
-            data: common.data.map(|policy| match policy {
-                DataPolicy::Keep => target::DataPolicy::Keep,
-                DataPolicy::Delete => target::DataPolicy::Delete,
-                DataPolicy::Purge => target::DataPolicy::Purge,
-            }),
+            data: common.data,
             disable_protection: common.disable_protection,
             snapshot_volumes: common.snapshot_volumes,
             role_arns: common.role_arn,
@@ -128,12 +108,7 @@ impl From<Common> for Options {
             only: common.only,
             skip: common.skip,
             settle: common.settle,
-            output: match common.output {
-                Output::Text => options::Output::Text,
-                Output::Json => options::Output::Json,
-                Output::Dot => options::Output::Dot,
-                Output::Mermaid => options::Output::Mermaid,
-            },
+            output: common.output,
             report: common.report,
             metrics_file: common.metrics_file,
             github_actions: common.github_actions,

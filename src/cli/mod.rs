@@ -1,9 +1,9 @@
 //! The command line: clap's structs, and the dispatch.
 
+mod applicable;
 mod cluster;
 mod common;
 mod gardener;
-mod help;
 mod inside;
 mod named;
 mod nodes;
@@ -15,6 +15,7 @@ mod tests;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands;
@@ -64,16 +65,33 @@ enum Command {
 }
 
 fn command() -> clap::Command {
-    help::narrowed(Cli::command())
+    applicable::hide_the_rest(Cli::command())
+}
+
+fn parse(words: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>) -> Result<Cli, clap::Error> {
+    let matches = command().try_get_matches_from(words)?;
+    applicable::refuse_the_rest(&Cli::command(), &matches)?;
+    Cli::from_arg_matches(&matches)
+}
+
+/// For the words that other tools use.
+fn tip(error: &clap::Error) -> Option<&'static str> {
+    let said = |kind| error.get(kind).map(ToString::to_string);
+    if said(ContextKind::InvalidArg).is_some_and(|flag| ["--force", "-f", "--auto-approve"].contains(&flag.as_str())) {
+        return Some("To go ahead without being asked, pass --yes.");
+    }
+    (error.kind() == ErrorKind::InvalidSubcommand && said(ContextKind::SuggestedSubcommand).is_none())
+        .then_some("To remove a cluster, run `teardown cluster NAME`.")
 }
 
 /// Runs the `teardown` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let cli = match command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+    crate::kube::proxy::restart_with_tidy_variables();
+    let cli = match parse(std::env::args_os()) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
-            if let Some(tip) = help::tip(&error) {
+            if let Some(tip) = tip(&error) {
                 report::print_aside(&format!("{tip}\n"));
             }
             return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
@@ -134,12 +152,7 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         }
         Command::Verify(args) => commands::cluster::verify(context, args.which.into(), args.strict).await?,
         Command::Explain(args) => {
-            let which = commands::cluster::Which {
-                names: args.cluster,
-                vpcs: args.vpc,
-                also_tagged: args.also_tagged,
-                excluded_regions: Vec::new(),
-            };
+            let which = commands::cluster::Which { names: args.cluster, vpcs: args.vpc, also_tagged: args.also_tagged };
             commands::explain::explain(context, which, args.resource).await?
         }
         Command::List(mut args) => {

@@ -17,9 +17,6 @@ pub struct Extent {
     /// Every region that the account has enabled
     #[arg(long)]
     all_regions: bool,
-    /// Leave this region out; repeatable
-    #[arg(long, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
-    exclude_region: Vec<String>,
     /// Only this account, of those that the roles reach; repeatable
     #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse::account)]
     only_account: Vec<String>,
@@ -38,7 +35,6 @@ impl From<Extent> for survey::Extent {
     fn from(args: Extent) -> Self {
         Self {
             all_regions: args.all_regions,
-            excluded_regions: args.exclude_region,
             only_accounts: args.only_account,
             excluded_accounts: args.exclude_account,
             organization_role: args.organization_role,

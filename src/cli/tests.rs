@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use super::Cli;
 
@@ -27,7 +27,7 @@ fn parse_examples(text: &str) -> usize {
         .collect();
     for line in &lines {
         let words = shlex::split(line).unwrap().into_iter().take_while(|word| word != ">" && word != "|");
-        if let Err(error) = Cli::try_parse_from(words) {
+        if let Err(error) = super::parse(words) {
             panic!("{line}\n{error}");
         }
     }

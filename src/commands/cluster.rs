@@ -12,7 +12,7 @@ use crate::external::files;
 use crate::model::error::Error;
 use crate::model::outcome::Place;
 use crate::model::resource::Tags;
-use crate::model::target::{Reach, Relatives, Target};
+use crate::model::target::{Reach, Scope, Target};
 use crate::report::{self, Report};
 use crate::rules::guards::Guards;
 
@@ -21,7 +21,6 @@ pub struct Which {
     pub names: Vec<Named>,
     pub vpcs: Vec<Named>,
     pub also_tagged: Vec<(String, String)>,
-    pub excluded_regions: Vec<String>,
 }
 
 impl Which {
@@ -38,14 +37,7 @@ impl Which {
             context.place(command, format!("cluster {}", names.join(" + ")), self.names.iter().chain(&self.vpcs))?;
         let place = Place { cluster: names.first().cloned(), ..place };
         let target = context.target(Reach { also_tagged, ..Reach::cluster(names) });
-        Ok((
-            place,
-            Target {
-                vpcs: self.vpcs.iter().map(|named| named.id.clone()).collect(),
-                excluded_regions: self.excluded_regions.iter().cloned().collect(),
-                ..target
-            },
-        ))
+        Ok((place, Target { vpcs: self.vpcs.iter().map(|named| named.id.clone()).collect(), ..target }))
     }
 }
 
@@ -76,11 +68,9 @@ pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, 
     }
     if request.controller_leftovers {
         place.subject.insert_str(0, "what controllers made for ");
-        target.reach = target.reach.controller_leftovers();
+        target.reach.scope = Scope::ControllerLeftovers;
     }
-    if request.with_related {
-        target.reach.related = Relatives::Taken;
-    }
+    target.reach.with_related = request.with_related;
     target.is_strict = request.strict;
     request.save_plan.iter().try_for_each(|path| files::check_writable(path))?;
     context.options.dry_run |= request.save_plan.is_some() && !context.options.yes;

@@ -11,6 +11,7 @@ use super::options::Options;
 use super::parse::{LONGEST_DURATION, Named};
 use crate::aws::Session;
 use crate::model::error::{Cause, Cut, Error, Exit};
+use crate::model::failure::Class;
 use crate::model::outcome::Place;
 use crate::model::target::{Reach, Target};
 use crate::report::page::Layout;
@@ -76,6 +77,7 @@ impl Context {
             disable_protection: self.options.disable_protection,
             skipped: self.options.skipped(),
             snapshots_volumes: self.options.snapshot_volumes,
+            excluded_regions: self.options.excluded_regions.iter().cloned().collect(),
             ..Target::new(reach)
         }
     }
@@ -127,7 +129,8 @@ impl Context {
     }
 
     /// A mistyped exclusion would leave in the region that was meant.
-    pub async fn check_regions(&self, session: &Session, excluded: &[String]) -> Result<(), Error> {
+    pub async fn check_regions(&self, session: &Session) -> Result<(), Error> {
+        let excluded = &self.options.excluded_regions;
         if slips::unknown_region(excluded, &self.options.regions).is_none() {
             return Ok(());
         }
@@ -146,7 +149,12 @@ impl Context {
         let connecting = async {
             let session = Session::configure(self.options.profile.as_deref(), place.region.as_deref()).await?;
             place.region = Some(session.home_region().to_owned());
-            let session = session.identify().await?;
+            let session = match session.identify().await {
+                Err(failure) if failure.class == Class::Credentials => {
+                    return Err(Session::mfa_error(self.options.profile.as_deref()).await.unwrap_or(failure.into()));
+                }
+                identified => identified?,
+            };
             match role {
                 Some(role) => self.assume(&session, role).await,
                 None => Ok(session),

@@ -9,7 +9,7 @@ use crate::engine::run::Run;
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Place, Summary};
-use crate::model::target::{Reach, Target};
+use crate::model::target::{Reach, Scope, Target};
 use crate::report::{Report, explain};
 use crate::rules::clusters;
 
@@ -44,7 +44,7 @@ pub async fn explain(
     };
     let _display = context.display(false, "scanning");
     let planning = async {
-        let beside = Target::new(Reach::resources(vec![(kind, named.id.clone())]));
+        let beside = Target::new(Reach::given(Scope::Resources, vec![(kind, named.id.clone())]));
         Region::open(context, &mut place)
             .await
             .map_err(Summary::from)?
@@ -65,6 +65,6 @@ pub async fn explain(
 /// Scans around the one resource.
 async fn alone(context: &Context, place: &mut Place, kind: &'static Kind, id: &str) -> Result<Run, Summary> {
     let _display = context.display(false, "scanning");
-    let target = context.target(Reach::resources(vec![(kind, id.to_owned())]));
+    let target = context.target(Reach::given(Scope::Resources, vec![(kind, id.to_owned())]));
     Region::open(context, place).await?.plan(context, target, None, Depth::Full).await
 }

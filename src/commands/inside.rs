@@ -12,6 +12,7 @@ use crate::engine::run::Run;
 use crate::external::ssh::Hook;
 use crate::kube::release::{self, Release};
 use crate::kube::{Access, Kube, NO_LOGIN};
+use crate::model::detail::Detail;
 use crate::model::error::{Cause, Error, Exit};
 use crate::model::kind::Role;
 use crate::model::outcome::{Change, Deed, Warning};
@@ -78,9 +79,15 @@ impl Inside {
                 // A claim's controller would delete its volume before any snapshot.
                 let with_claims = matches!(run.target().data, Some(DataPolicy::Delete | DataPolicy::Purge))
                     && !run.target().snapshots_volumes;
-                Release::plan(kube.clone(), run.view(), run.target().reach.whole, with_claims, self.request.drain)
-                    .await
-                    .map(Ok)
+                Release::plan(
+                    kube.clone(),
+                    run.view(),
+                    run.target().reach.scope.is_whole(),
+                    with_claims,
+                    self.request.drain,
+                )
+                .await
+                .map(Ok)
             };
             match context.limits.bound(planning).await.map_err(|cut| cut.error(Exit::Failed))? {
                 Ok(Ok(release)) => self.release = run.view().verdicts.going().next().map(|_| release),
@@ -158,10 +165,12 @@ impl Inside {
     }
 
     async fn run_hook(&self, hook: &Hook, instance: &Resource, logins: &Semaphore) -> (Change, Option<String>) {
-        let public = instance.facts.public_address.filter(|_| !self.request.private_addresses);
-        let running = async {
-            hook.run(&instance.id, public.or(instance.facts.private_address).ok_or("it has no address")?, logins).await
+        let address = match instance.detail {
+            Detail::Instance { private_address, .. } if self.request.private_addresses => private_address,
+            Detail::Instance { public_address, private_address } => public_address.or(private_address),
+            _ => None,
         };
+        let running = async { hook.run(&instance.id, address.ok_or("it has no address")?, logins).await };
         let trouble = timeout(self.request.hook_timeout, running)
             .await
             .unwrap_or_else(|_| Err("it ran past --ssh-timeout".to_owned()))

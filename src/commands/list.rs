@@ -11,6 +11,7 @@ use super::sweep::{Settings, config};
 use crate::engine::sweep::Sweeper;
 use crate::external::github::GitHub;
 use crate::model::error::{Error, Exit};
+use crate::model::target::Reach;
 use crate::report::Report;
 use crate::report::clusters::{self, Listed, Row};
 use crate::rules::clusters::Cluster;
@@ -43,7 +44,7 @@ pub async fn list(
     }
     let policy = settings.policy_at(settings.older_than.unwrap_or_default());
     let mut survey = settings.extent.survey(context).await;
-    let (github, template) = (GitHub::from_environment(), settings.template(context));
+    let (github, template) = (GitHub::from_environment(), context.target(Reach::cluster(Vec::new())));
     let sweeper = Sweeper {
         policy: &policy,
         ci: &github,

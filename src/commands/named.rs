@@ -7,13 +7,13 @@ use crate::aws::ec2::{security_group, vpc};
 use crate::model::error::Error;
 use crate::model::kind::Kind;
 use crate::model::outcome::Place;
-use crate::model::target::{Reach, Target};
+use crate::model::target::{Reach, Scope, Target};
 use crate::report::Report;
 use crate::rules::guards::Guards;
 
 pub async fn vpc(context: &mut Context, named: Named, guards: Guards) -> Result<Report, Error> {
     let place = context.place("vpc", format!("VPC {}", named.id), [&named])?;
-    let target = context.target(Reach::vpc(&vpc::KIND, named.id));
+    let target = context.target(Reach::given(Scope::Vpc, vec![(&vpc::KIND, named.id)]));
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }
 
@@ -27,7 +27,8 @@ pub async fn security_group(
     let place =
         context.place("security-group", format!("security group {}", group.id), cluster.iter().chain([&group]))?;
     let place = Place { cluster: cluster.map(|named| named.id), ..place };
-    let target = context.target(Reach::group(&security_group::KIND, group.id, place.cluster.clone()));
+    let reach = Reach::given(Scope::SecurityGroup, vec![(&security_group::KIND, group.id)]);
+    let target = context.target(Reach { names: place.cluster.iter().cloned().collect(), ..reach });
     let target = Target { vpcs: vpcs.into_iter().map(|named| named.id).collect(), ..target };
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }
@@ -43,7 +44,7 @@ pub async fn resources(
         several => format!("the set of {} resources", several.len()),
     };
     let place = context.place("resource", subject, given.iter().map(|(_, named)| named))?;
-    let reach = Reach::resources(given.into_iter().map(|(kind, named)| (kind, named.id)).collect());
-    let target = context.target(if with_plumbing { reach.with_plumbing() } else { reach });
+    let scope = if with_plumbing { Scope::ResourcesWithPlumbing } else { Scope::Resources };
+    let target = context.target(Reach::given(scope, given.into_iter().map(|(kind, named)| (kind, named.id)).collect()));
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }

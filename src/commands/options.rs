@@ -10,18 +10,21 @@ use crate::model::error::Error;
 use crate::model::kind::{Found, Kind};
 use crate::model::target::DataPolicy;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Output {
     #[default]
     Text,
     Json,
+    /// The dependency graph for Graphviz; with --dry-run
     Dot,
+    /// The dependency graph for Mermaid; with --dry-run
     Mermaid,
 }
 
 #[derive(Clone, Default)]
 pub struct Options {
     pub regions: Vec<String>,
+    pub excluded_regions: Vec<String>,
     pub profile: Option<String>,
     pub account: Option<String>,
     pub dry_run: bool,
@@ -50,7 +53,8 @@ const CREATION_LAG: Duration = Duration::from_secs(15);
 impl Options {
     /// How long lists may lag, and how long they may miss what has just been made.
     pub fn lags(&self) -> (Duration, Duration) {
-        self.settle.map_or((SETTLE, CREATION_LAG), |settle| (settle, Duration::ZERO))
+        let settle = self.settle.unwrap_or(SETTLE);
+        (settle, if settle.is_zero() { settle } else { settle.max(CREATION_LAG) })
     }
 
     pub fn session_name(&self) -> &str {

@@ -21,10 +21,19 @@ impl Region {
     /// Checks the account, and fills in the place.
     pub async fn open(context: &Context, place: &mut Place) -> Result<Self, Error> {
         let session = context.connect(place).await?;
+        context.limits.bound(context.check_regions(&session)).await.map_err(|cut| cut.error(Exit::Failed))??;
         Ok(Self { cloud: Rc::new(session.region(session.home_region())), session, cache: Rc::default() })
     }
 
-    /// `beside` is scanned for too, and not planned.
+    /// Prepares the scans for a target. `beside` is scanned for too, and not planned.
+    pub fn setup(&self, context: &Context, target: Target, beside: Option<Target>) -> (Setup, Target) {
+        let target = Target { caller: self.session.caller(), ..target };
+        let mut discovery = Discovery::of(self.cloud.clone(), &target, self.cache.clone());
+        discovery.subject.targets.extend(beside);
+        let (settle, creation_lag) = context.options.lags();
+        (Setup { cloud: self.cloud.clone(), scanner: Rc::new(discovery), settle, creation_lag }, target)
+    }
+
     pub async fn plan(
         &self,
         context: &Context,
@@ -32,17 +41,7 @@ impl Region {
         beside: Option<Target>,
         depth: Depth,
     ) -> Result<Run, Summary> {
-        let target = Target { caller: self.session.caller(), ..target };
-        let excluded: Vec<String> = target.excluded_regions.iter().cloned().collect();
-        context
-            .limits
-            .bound(context.check_regions(&self.session, &excluded))
-            .await
-            .map_err(|cut| cut.error(Exit::Failed))??;
-        let mut discovery = Discovery::of(self.cloud.clone(), &target, self.cache.clone());
-        discovery.targets.extend(beside);
-        let (settle, creation_lag) = context.options.lags();
-        let setup = Setup { cloud: self.cloud.clone(), scanner: Rc::new(discovery), settle, creation_lag };
+        let (setup, target) = self.setup(context, target, beside);
         Run::plan(setup, target, depth, &context.limits).await
     }
 }

@@ -1,7 +1,9 @@
-//! The flow that every removing command shares: scan, show, confirm, run, report.
+//! What every removing command shows and asks, around the flow in `engine::flow`.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
+
+use async_trait::async_trait;
 
 use super::confirm;
 use super::context::Context;
@@ -9,16 +11,18 @@ use super::inside::Inside;
 use super::options::Output;
 use super::region::Region;
 use super::saved_plan::SavedPlan;
+use crate::engine::Progress;
 use crate::engine::cloud::{Cloud, Search};
-use crate::engine::discovery::Depth;
+use crate::engine::flow::{Operator, Removal};
 use crate::engine::run::Run;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::model::outcome::{Outcome, Place, Summary};
-use crate::model::target::{Marks, Relatives, Target};
+use crate::model::target::Target;
+use crate::report::progress::Display;
 use crate::report::{self, Report, graph, text, words};
-
 use crate::rules::guards::Guards;
+use crate::runtime::limits::Limits;
 
 const PLAN_READ_WITHIN: Duration = Duration::from_secs(2);
 const SUGGESTIONS_WITHIN: Duration = Duration::from_secs(5);
@@ -34,81 +38,109 @@ pub struct Extras {
     pub inside: Inside,
 }
 
-pub async fn remove(context: &mut Context, mut place: Place, target: Target, extras: Extras) -> Report {
-    let (summary, text) =
-        flow(context, &mut place, target, extras).await.unwrap_or_else(|summary| (summary, String::new()));
+pub async fn remove(context: &mut Context, mut place: Place, mut target: Target, extras: Extras) -> Report {
+    let display = context.display(false, "scanning");
+    let opened = async {
+        let region = Region::open(context, &mut place).await?;
+        extras.within.iter().try_for_each(|saved| saved.bound(&mut target, &place))?;
+        Ok::<_, Error>(region)
+    };
+    let region = match opened.await {
+        Ok(region) => region,
+        Err(error) => return Report::of_run(&place, &error.into(), String::new()),
+    };
+    let (setup, target) = region.setup(context, target, None);
+    let removal = Removal {
+        setup,
+        target: target.clone(),
+        guards: &extras.guards.clone(),
+        subject: &place.subject,
+        is_unattended: context.options.yes && !context.options.dry_run && !extras.verifies,
+        needs_whole_plan: extras.save_to.is_some(),
+    };
+    let mut terminal =
+        Terminal { context, place: &place, extras, display: Some(display), text: String::new(), planned: None };
+    let mut summary = removal.run(&mut terminal).await;
+    let Terminal { context, mut text, planned, .. } = terminal;
+    if let Some(planned) = planned {
+        if summary.items.is_empty() && summary.exit == Exit::Clean {
+            summary.similar_names = similar_names(context, &*region.cloud, &target).await;
+        }
+        let shown = (!context.options.yes || !context.options.quiet).then_some(&planned);
+        text = text::result(&place, &summary, shown, context.started.elapsed(), context.layout());
+    }
     Report::of_run(&place, &summary, text)
 }
 
-/// The outcome, and its text.
-async fn flow(
-    context: &mut Context,
-    place: &mut Place,
-    mut target: Target,
-    mut extras: Extras,
-) -> Result<(Summary, String), Summary> {
-    let display = context.display(false, "scanning");
-    let region = Region::open(context, place).await?;
-    if let Some(saved) = &extras.within {
-        saved.bound(&mut target, place)?;
-    }
-    target.approval = extras.guards.approval(jiff::Timestamp::now());
-    let only_shows = context.options.dry_run || extras.verifies;
-    let unattended = context.options.yes && !only_shows;
-    let must_see_all = extras.save_to.is_some() || extras.guards.are_set() || target.reach.related == Relatives::Taken;
-    let mut run = region
-        .plan(context, target, None, if unattended && !must_see_all { Depth::Quick } else { Depth::Full })
-        .await?;
-    drop(display);
-    review(context, place, &mut run, &mut extras).await?;
+/// The user's side of a removal.
+struct Terminal<'a> {
+    context: &'a mut Context,
+    place: &'a Place,
+    extras: Extras,
+    /// Shown until the plan is ready.
+    display: Option<Display>,
+    /// What to print if the command ends at the plan.
+    text: String,
+    /// The plan that was approved.
+    planned: Option<Summary>,
+}
 
-    let mut planned = run.summary(if only_shows && !extras.verifies { Exit::DryRun } else { Exit::Clean });
-    if !unattended && planned.items.is_empty() {
-        planned.similar_names = similar_names(context, run.cloud(), run.target()).await;
+#[async_trait(?Send)]
+impl Operator for Terminal<'_> {
+    fn limits(&self) -> Limits {
+        self.context.limits.clone()
     }
-    let plan = text::plan(place, &planned, extras.verifies, context.layout());
-    let nothing_to_confirm = run.steps().is_empty() && !planned.has_leftovers();
-    if only_shows || (nothing_to_confirm && !unattended) {
-        let text = match context.options.output {
-            Output::Dot => graph::dot(run.steps()),
-            Output::Mermaid => graph::mermaid(run.steps()),
-            _ if planned.items.is_empty() && planned.exit == Exit::Failed => String::new(),
-            Output::Text | Output::Json => plan,
-        };
-        return Ok((planned, text));
-    }
-    if !unattended {
-        if let Err(error) = ask(context, place, &run, &planned, &plan).await {
-            return Ok((planned.and([error]), if confirm::can_ask() { String::new() } else { plan }));
+
+    async fn approve(&mut self, run: &mut Run) -> Result<(), Summary> {
+        self.display = None;
+        review(self.context, self.place, run, &mut self.extras).await?;
+        let (options, verifies) = (self.context.options.clone(), self.extras.verifies);
+        let only_shows = options.dry_run || verifies;
+        let is_unattended = options.yes && !only_shows;
+        let mut planned = run.summary(if only_shows && !verifies { Exit::DryRun } else { Exit::Clean });
+        if !is_unattended && planned.items.is_empty() {
+            planned.similar_names = similar_names(self.context, run.cloud(), run.target()).await;
         }
-    } else if run.steps().is_empty() && planned.preparations.is_empty() {
-        // The report follows at once, and would say the same.
-        planned = Summary::default();
-    } else if context.options.output == Output::Text && !context.options.quiet {
-        // A reader that has gone away is no reason to abandon the run.
-        let _ = tokio::time::timeout(PLAN_READ_WITHIN, report::print(format!("{plan}\n"))).await;
+        let plan = text::plan(self.place, &planned, verifies, self.context.layout());
+        let nothing_to_confirm = run.steps().is_empty() && !planned.has_leftovers();
+        if only_shows || (nothing_to_confirm && !is_unattended) {
+            self.text = match options.output {
+                Output::Dot => graph::dot(run.steps()),
+                Output::Mermaid => graph::mermaid(run.steps()),
+                _ if planned.items.is_empty() && planned.exit == Exit::Failed => String::new(),
+                Output::Text | Output::Json => plan,
+            };
+            return Err(planned);
+        }
+        if !is_unattended {
+            if let Err(error) = ask(self.context, self.place, run, &planned, &plan).await {
+                self.text = if confirm::can_ask() { String::new() } else { plan };
+                return Err(planned.and([error]));
+            }
+        } else if run.steps().is_empty() && planned.preparations.is_empty() {
+            // The report follows at once, and would say the same.
+            planned = Summary::default();
+        } else if options.output == Output::Text && !options.quiet {
+            // A reader that has gone away is no reason to abandon the run.
+            let _ = tokio::time::timeout(PLAN_READ_WITHIN, report::print(format!("{plan}\n"))).await;
+        }
+        self.planned = Some(planned);
+        Ok(())
     }
 
-    let target = run.target().clone();
-    let mut summary = match prepare(context, place, &mut run, &extras, !unattended).await {
-        Ok(()) => run.execute(&context.limits, &context.display(false, "starting")).await,
-        Err(error) => run.summary(Exit::Clean).and([error]),
-    };
-    if summary.items.is_empty() && summary.exit == Exit::Clean {
-        summary.similar_names = similar_names(context, &*region.cloud, &target).await;
+    async fn prepare(&mut self, run: &mut Run) -> Result<bool, Error> {
+        self.extras.inside.prepare(self.context, run).await
     }
-    let shown = (!unattended || !context.options.quiet).then_some(&planned);
-    let text = text::result(place, &summary, shown, context.started.elapsed(), context.layout());
-    Ok((summary, text))
+
+    fn progress(&self) -> Box<dyn Progress> {
+        Box::new(self.context.display(false, "starting"))
+    }
 }
 
 /// Runs on the plan, before it is shown. It may add to the plan, or refuse it.
 async fn review(context: &Context, place: &Place, run: &mut Run, extras: &mut Extras) -> Result<(), Error> {
     if extras.save_to.is_some() {
         run.require_every_list()?;
-    }
-    if !run.only_keeps() {
-        run.check(&extras.guards, &place.subject)?;
     }
     extras.inside.review(context, &run.whole(), run).await?;
     if let Some(path) = &extras.save_to {
@@ -123,32 +155,12 @@ async fn review(context: &Context, place: &Place, run: &mut Run, extras: &mut Ex
     Ok(())
 }
 
-async fn prepare(
-    context: &Context,
-    place: &Place,
-    run: &mut Run,
-    extras: &Extras,
-    was_asked: bool,
-) -> Result<(), Error> {
-    // A person may have taken long to answer, so what is deleted rests on a scan made after that.
-    if was_asked {
-        run.scan_again(&context.limits).await?;
-        if !run.steps().is_empty() {
-            run.check(&extras.guards, &place.subject)?;
-        }
-    }
-    if extras.inside.prepare(context, run).await? {
-        run.scan_again(&context.limits).await?;
-    }
-    Ok(())
-}
-
 async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary, plan: &str) -> Result<(), Error> {
     if !confirm::can_ask() {
         return Err(confirm::unasked());
     }
     let (target, is_live) = (run.target(), run.cluster().is_live());
-    let password = target.names().first().filter(|_| is_live && target.reach.whole);
+    let password = target.names().first().filter(|_| is_live && target.scope().is_whole());
     let doomed = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
     let live = match (password, &place.cluster) {
         (Some(_), Some(_)) => " of a live cluster",
@@ -164,7 +176,7 @@ async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary,
 /// Names in the region that the given one may have meant. OpenShift's id is the name and a suffix.
 pub(super) async fn similar_names(context: &Context, cloud: &dyn Cloud, target: &Target) -> Vec<String> {
     let names = target.names();
-    if names.is_empty() || target.reach.marks != Marks::All {
+    if names.is_empty() || !target.scope().is_by_name() {
         return Vec::new();
     }
     let limits = context.limits.until(tokio::time::Instant::now() + SUGGESTIONS_WITHIN);

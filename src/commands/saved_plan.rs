@@ -9,11 +9,12 @@ use crate::external::files;
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::resource::Tags;
-use crate::model::target::{Bounds, DataPolicy, Relatives, Target};
-use crate::report::{json, reasons};
+use crate::model::target::{Bounds, DataPolicy, Scope, Target};
+use crate::report::{json, reasons, words};
 
 const VERSION: u64 = 1;
-const LIMIT_MB: u64 = 64;
+/// Enough for about 80,000 resources.
+const LIMIT_MB: u64 = 16;
 
 /// Read first, and without holding the rest.
 #[derive(Deserialize)]
@@ -65,10 +66,10 @@ impl SavedPlan {
             region: place.region.clone().unwrap_or_default(),
             vpcs: target.vpcs.clone(),
             also_tagged: target.reach.also_tagged.clone(),
-            controller_leftovers: target.reach.controller_made_only,
+            controller_leftovers: target.scope() == Scope::ControllerLeftovers,
             data: target.data,
             disable_protection: target.disable_protection,
-            with_related: target.reach.related == Relatives::Taken,
+            with_related: target.reach.with_related,
             snapshot_volumes: target.snapshots_volumes,
             delete: delete.collect(),
             change: change.collect(),
@@ -79,8 +80,12 @@ impl SavedPlan {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let unusable =
             |cause: String, hint: &str| Error::refused("BadPlan", format!("{} {cause}", path.display()), hint);
-        let malformed =
-            |error: serde_json::Error| unusable(format!("is not a saved plan: {error}"), "make one with --save-plan");
+        let malformed = |error: serde_json::Error| {
+            unusable(
+                format!("is not a saved plan: {}", words::shortened(&error.to_string())),
+                "make one with --save-plan",
+            )
+        };
         let text = files::read_text(path, LIMIT_MB)?;
         match serde_json::from_str::<Versioned>(&text).map_err(malformed)?.version {
             Some(version) if version != VERSION => Err(unusable(
@@ -108,7 +113,7 @@ impl SavedPlan {
             return Err(Error::refused("WrongPlan", message, "run it where it was made, or make a new plan"));
         }
         if self.controller_leftovers {
-            target.reach = target.reach.clone().controller_leftovers();
+            target.reach.scope = Scope::ControllerLeftovers;
         }
         if target.reach.also_tagged.is_empty() {
             target.reach.also_tagged.clone_from(&self.also_tagged);
@@ -116,8 +121,8 @@ impl SavedPlan {
         if target.vpcs.is_empty() {
             target.vpcs.clone_from(&self.vpcs);
         }
-        if self.with_related && target.reach.whole {
-            target.reach.related = Relatives::Taken;
+        if self.with_related && target.scope().is_whole() {
+            target.reach.with_related = true;
         }
         target.snapshots_volumes |= self.snapshot_volumes;
         target.data = target.data.or(self.data);

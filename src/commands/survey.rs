@@ -25,7 +25,6 @@ const FALLBACK_REGION: &str = "us-east-1";
 #[derive(Default)]
 pub struct Extent {
     pub all_regions: bool,
-    pub excluded_regions: Vec<String>,
     pub only_accounts: Vec<String>,
     pub excluded_accounts: Vec<String>,
     pub organization_role: Option<String>,
@@ -66,26 +65,35 @@ impl Extent {
     }
 
     async fn fill(&self, context: &Context, survey: &mut Survey) -> Result<(), Error> {
-        let mut place = Place { region: context.options.regions.first().cloned(), ..Place::default() };
+        let mut regions = context.options.regions.iter().filter(|it| !context.options.excluded_regions.contains(it));
+        let mut place = Place { region: regions.next().cloned(), ..Place::default() };
         let mut connected = context.connect_as(&mut place, None).await;
         if self.all_regions && place.region.is_none() {
             place.region = Some(FALLBACK_REGION.to_owned());
             connected = context.connect_as(&mut place, None).await;
         }
         let base = connected?;
-        context.check_regions(&base, &self.excluded_regions).await?;
+        context.check_regions(&base).await?;
         let skipped = context.options.skipped();
         let roles = self.roles(&context.options, &base, &mut survey.summary).await;
         let mut surveys = stream::iter(self.narrow(roles, &mut survey.summary)?)
             .map(async |(id, role)| {
-                let account = self.enter(context, &base, role.as_deref()).await.map_err(|error| error.at(&id, None))?;
+                let entered = self.enter(context, &base, role.as_deref()).await;
+                let (account, closed) = entered.map_err(|error| error.at(&id, None))?;
                 let regions = account.survey(&skipped).await;
-                Ok((account, regions))
+                Ok((account, regions, closed))
             })
             .buffered(ACCOUNTS_AT_ONCE);
         while let Some(surveyed) = surveys.next().await {
             match surveyed {
-                Ok((account, regions)) => {
+                Ok((account, regions, closed)) => {
+                    if !closed.is_empty() {
+                        let (id, closed) = (&account.id, closed.join(", "));
+                        let note = format!(
+                            "a service control policy closes these regions of account {id}, so they count as empty: {closed}"
+                        );
+                        survey.summary.warnings.push(Warning::Own(note));
+                    }
                     regions
                         .iter()
                         .flat_map(|region| region.errors(&account.id))
@@ -144,7 +152,13 @@ impl Extent {
         Ok(accounts)
     }
 
-    async fn enter(&self, context: &Context, base: &Session, role: Option<&str>) -> Result<Account, Error> {
+    /// Also returns the regions that `--all-regions` passes over because they are closed.
+    async fn enter(
+        &self,
+        context: &Context,
+        base: &Session,
+        role: Option<&str>,
+    ) -> Result<(Account, Vec<String>), Error> {
         let session = match role {
             Some(role) => context.assume(base, role).await?,
             None => base.clone(),
@@ -155,18 +169,25 @@ impl Extent {
         } else if regions.is_empty() {
             regions.insert(base.home_region().to_owned());
         }
-        regions.retain(|region| !self.excluded_regions.contains(region));
+        regions.retain(|region| !context.options.excluded_regions.contains(region));
+        let mut closed = if self.all_regions { session.closed_among(&regions).await } else { Vec::new() };
+        // A policy that refuses the call everywhere closes no region, and each one's scan reports it.
+        if closed.len() == regions.len() {
+            closed.clear();
+        }
+        regions.retain(|region| !closed.contains(region));
         let home = regions.first().cloned().unwrap_or_default();
         regions.retain(|region| self.shard.is_none_or(|shard| shard.takes(&session.account.id, region)));
         let clouds =
             regions.iter().map(|region| (region.clone(), Rc::new(session.region(region)) as Rc<dyn Cloud>)).collect();
-        Ok(Account {
+        let account = Account {
             id: session.account.id.clone(),
             caller: session.caller(),
             clouds,
             home,
-            excluded_regions: self.excluded_regions.iter().cloned().collect(),
+            excluded_regions: context.options.excluded_regions.iter().cloned().collect(),
             cache: Rc::default(),
-        })
+        };
+        Ok((account, closed))
     }
 }

@@ -30,7 +30,7 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
         let region = Region::open(context, &mut place).await?;
         let mut run = region.plan(context, target.clone(), None, Depth::Quick).await?;
         // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
-        if run.view().verdicts.claims.ours().next().is_none() || (guards.are_set() && !run.cluster().is_live()) {
+        if run.view().verdicts.claims().ours().next().is_none() || (guards.are_set() && !run.cluster().is_live()) {
             run = region.plan(context, target, None, Depth::Full).await?;
         }
         run.check(&guards, &place.subject)?;

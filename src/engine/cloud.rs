@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 
 use crate::model::failure::{Failure, Result};
+use crate::model::inventory::Namesake;
 use crate::model::kind::{Abilities, Kind};
 use crate::model::marks::{self, Mark};
-
 use crate::model::outcome::Snapshot;
+use crate::model::reads::{Known, Read};
 use crate::model::resource::{Link, Resource, Tags};
+use crate::model::target::Target;
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
 use crate::runtime::limiter::Rate;
@@ -48,10 +51,9 @@ impl Search {
 
 #[derive(Clone, Debug)]
 pub enum Query {
-    All,
-    /// All that may be these clusters'. Most kinds cannot narrow by it.
-    Marked(Search),
-    /// Those that are likely to be these clusters'. One record stands for the rest, if there are more.
+    /// Every resource of the kind. Only the tag search narrows its answer by what is searched for.
+    All(Search),
+    /// The records of the zones that are likely to hold these clusters' records.
     Likely(Search),
     Ids(Vec<String>),
     InVpcs(Vec<String>),
@@ -59,13 +61,40 @@ pub enum Query {
     Under(Vec<String>),
     /// The groups whose rules name these groups.
     Naming(Vec<String>),
+    /// The interfaces that EKS made for the clusters of these names.
+    OfControlPlanes(Vec<String>),
+}
+
+/// The answer to a query.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    pub resources: Vec<Resource>,
+    /// How the further reads behind it turned out, such as the read of one resource's tags.
+    pub reads: Vec<(Read, Known<()>)>,
+}
+
+impl From<Vec<Resource>> for Listing {
+    fn from(resources: Vec<Resource>) -> Self {
+        Self { resources, reads: Vec::new() }
+    }
+}
+
+impl Listing {
+    /// The id of each resource whose tags could not be read, with the failure.
+    pub fn failed_tags(&self) -> impl Iterator<Item = (&str, &Failure)> {
+        self.reads.iter().filter_map(|entry| match entry {
+            (Read::Tags(_, id), Known::Failed(failure)) => Some((id.as_str(), failure)),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     Accepted,
     AlreadyGone,
-    Saving(Snapshot),
+    /// The snapshot that this run has started, then any that earlier runs took of the same volume.
+    Saving(Vec<Snapshot>),
 }
 
 impl<T> From<Option<T>> for Reply {
@@ -81,18 +110,22 @@ pub struct Tagged {
     pub value: String,
 }
 
+/// What a search of the account's other regions leaves out.
 #[derive(Clone, Debug, Default)]
-pub struct Elsewhere {
-    /// Cluster name -> another region that has it.
-    pub found: BTreeMap<String, String>,
-    /// Cluster name -> another region in which it has a control plane or an instance.
-    pub alive: BTreeMap<String, String>,
-    /// The regions that could not be read. None: they could not be listed.
-    pub unread: Vec<(Option<String>, Failure)>,
+pub struct OtherRegions {
+    pub excluded: BTreeSet<String>,
+    pub skipped_kinds: BTreeSet<&'static str>,
+}
+
+impl OtherRegions {
+    pub fn of(target: &Target) -> Self {
+        Self { excluded: target.excluded_regions.clone(), skipped_kinds: target.skipped.clone() }
+    }
 }
 
 #[async_trait(?Send)]
 pub trait Cloud {
+    fn now(&self) -> Timestamp;
     fn kinds(&self) -> Vec<&'static Kind>;
     fn abilities(&self, kind: &Kind) -> Abilities;
 
@@ -100,7 +133,7 @@ pub trait Cloud {
     fn delete_rate(&self, kind: &Kind) -> Rate;
     async fn tagged(&self, search: &Search) -> Result<Vec<Tagged>>;
     /// Terminated instances and other tombstones are left out.
-    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>>;
+    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing>;
     /// What may have one of these names as a tag's value or in its own name, and the marks that hold them.
     async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>>;
 
@@ -114,15 +147,14 @@ pub trait Cloud {
     async fn inspect(&self, resource: &Resource) -> Result<Vec<Resource>>;
     /// What it uses, if its list does not tell.
     async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>>;
-    /// Links to those of this kind that use the resource. Asked only of a kind that has the ability.
-    async fn find_users(&self, kind: &'static Kind, used: &Resource) -> Result<Vec<Link>> {
-        Err(Failure::fatal("teardown", "Unsupported", format!("cannot find each {} that uses {used}", kind.name)))
-    }
 
     /// The tags that the tag search shows for these ids.
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>>;
 
-    async fn elsewhere(&self, clusters: &BTreeSet<String>, excluded: &BTreeSet<String>) -> Elsewhere;
+    /// Fails if any region that may hold a cluster cannot be read.
+    async fn namesakes(&self, clusters: &[String], regions: &OtherRegions) -> Result<Vec<Namesake>>;
+    /// The clusters and machines of the other regions, with only their links to IAM resources. Fails likewise.
+    async fn users_elsewhere(&self, regions: &OtherRegions) -> Result<Vec<Resource>>;
     async fn perform(&self, action: &Action) -> Result<Reply>;
     /// Deletes several of one kind in one call. If that fails, the engine sends them singly.
     async fn delete_many(&self, batch: &[Owned]) -> Result<()>;

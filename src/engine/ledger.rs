@@ -8,67 +8,91 @@ use jiff::Timestamp;
 use super::run::View;
 use super::schedule::Schedule;
 use crate::model::failure::Failure;
-use crate::model::inventory::{Gap, Idx};
-use crate::model::kind::Found;
+use crate::model::inventory::{Idx, Inventory};
+use crate::model::kind::{Found, Kind};
 use crate::model::outcome::{Change, Item, Outcome, Snapshot};
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::model::verdict::{BlockReason, Evidence, GivenUp, KeepReason, Stay};
-use crate::rules::plan::{Step, Work};
+use crate::rules::DEEPEST_NESTING;
+use crate::rules::plan::{Step, StepKey, Work};
 
-struct Entry {
+/// How far one resource of the target's has got.
+pub struct Progress {
     resource: Rc<Resource>,
     evidence: Option<Evidence>,
-    /// What its removal hangs on.
+    /// The resource whose delete removes this one.
     carrier: Option<String>,
+    pub delete: Delete,
+    /// AWS has answered a delete that takes no time. That counts for the progress display, and for nothing else.
+    pub deleted_synchronously: bool,
+    /// A poll has seen it gone since the latest scan began.
+    pub is_seen_gone: bool,
+    /// AWS's latest refusal of its delete.
+    pub refusal: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Delete {
+    NotSent,
+    /// It may have reached AWS.
+    Sent,
+    Accepted,
 }
 
 #[derive(Default)]
 pub struct Ledger {
-    /// Everything that any scan found to be ours.
-    seen: BTreeMap<String, Entry>,
-    changes: BTreeMap<String, Change>,
-    /// What the cluster merely used. Once its user is gone, no scan leads to it.
-    used: BTreeMap<String, Item>,
-    /// Deletes that may have reached AWS.
-    pub tried: BTreeSet<String>,
-    pub accepted: BTreeSet<String>,
-    /// Seen gone since the latest scan began.
-    pub gone: BTreeSet<String>,
-    /// Deletes that are done on reply, and were answered.
-    pub through: BTreeSet<String>,
+    /// Everything that any scan found to be the target's, by id.
+    resources: BTreeMap<String, Progress>,
+    changes: BTreeMap<StepKey, Change>,
     pub snapshots: BTreeMap<String, Snapshot>,
-    pub failed: BTreeMap<String, Failure>,
-    /// AWS's latest refusal for each resource.
-    pub refusals: HashMap<String, Failure>,
 }
 
 impl Ledger {
     /// A new id or a new date shows that something is new. A list that lags shows neither.
     pub fn knows(&self, resource: &Resource) -> bool {
-        self.seen.get(&resource.id).is_some_and(|entry| entry.resource.created >= resource.created)
+        self.get(&resource.id).is_some_and(|progress| progress.resource.created >= resource.created)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Progress> {
+        self.resources.get(id)
+    }
+
+    /// Does nothing for a resource that is not the target's.
+    pub fn update(&mut self, id: &str, change: impl FnOnce(&mut Progress)) {
+        if let Some(progress) = self.resources.get_mut(id) {
+            change(progress);
+        }
+    }
+
+    pub fn forget_polls(&mut self) {
+        self.resources.values_mut().for_each(|progress| progress.is_seen_gone = false);
     }
 
     pub fn newest(&self) -> Option<Timestamp> {
-        self.seen.values().filter_map(|entry| entry.resource.created).max()
+        self.resources.values().filter_map(|progress| progress.resource.created).max()
     }
 
-    pub fn has_deleted_a(&self, kind: &str) -> bool {
-        self.accepted.iter().filter_map(|id| self.seen.get(id)).any(|entry| entry.resource.kind.name == kind)
+    pub fn has_deleted_a(&self, kind: &Kind) -> bool {
+        self.resources.values().any(|progress| progress.delete == Delete::Accepted && progress.resource.kind == kind)
     }
 
     pub fn note(&mut self, view: &View, steps: &[Step]) {
-        let inventory = &view.scan.inventory;
-        for at in view.verdicts.claims.ours() {
-            let carrier = inventory.targets(at, Meaning::takes_along).next().map(|other| inventory[other].id.clone());
-            if !self.knows(&inventory[at]) {
-                let entry =
-                    Entry { resource: inventory[at].clone(), evidence: view.verdicts.claims.evidence(at), carrier };
-                self.seen.insert(inventory[at].id.clone(), entry);
+        let (inventory, claims) = (&view.scan.inventory, view.verdicts.claims());
+        for at in claims.ours() {
+            if self.knows(&inventory[at]) {
+                continue;
             }
-        }
-        for &at in &view.verdicts.used {
-            self.used.insert(inventory[at].id.clone(), self.present(view, at, None));
+            let progress = Progress {
+                resource: inventory[at].clone(),
+                evidence: claims.evidence(at).cloned(),
+                carrier: inventory.targets(at, Relation::takes_along).next().map(|other| inventory[other].id.clone()),
+                delete: Delete::NotSent,
+                deleted_synchronously: false,
+                is_seen_gone: false,
+                refusal: None,
+            };
+            self.resources.insert(inventory[at].id.clone(), progress);
         }
         self.changes.retain(|_, change| change.done);
         for step in steps.iter().filter(|step| step.on_survivor) {
@@ -81,12 +105,13 @@ impl Ledger {
     }
 
     /// How many resources have gone, and of how many, given those that the latest plan deletes.
-    pub fn progress<'a>(&self, going: impl Iterator<Item = &'a Resource>) -> (usize, usize) {
-        let done: BTreeSet<&String> = self.gone.union(&self.through).filter(|id| self.seen.contains_key(*id)).collect();
-        (done.len(), done.len() + going.filter(|it| !done.contains(&it.id)).count())
+    pub fn count<'a>(&self, going: impl Iterator<Item = &'a Resource>) -> (usize, usize) {
+        let is_done = |progress: &Progress| progress.is_seen_gone || progress.deleted_synchronously;
+        let done = self.resources.values().filter(|progress| is_done(progress)).count();
+        (done, done + going.filter(|it| !self.get(&it.id).is_some_and(is_done)).count())
     }
 
-    pub fn changed(&mut self, key: &str) {
+    pub fn changed(&mut self, key: &StepKey) {
         if let Some(change) = self.changes.get_mut(key) {
             change.done = true;
         }
@@ -96,14 +121,14 @@ impl Ledger {
         self.changes.values().cloned().collect()
     }
 
-    /// Whether it, or whatever takes it along, is in the set.
-    fn reached_by(&self, set: &BTreeSet<String>, id: &str) -> bool {
-        let chain = std::iter::successors(Some(id), |&id| self.seen.get(id)?.carrier.as_deref());
-        chain.take(self.seen.len() + 1).any(|id| set.contains(id))
+    /// How far its own delete has got, or that of whatever takes it along.
+    fn delete_of(&self, id: &str) -> Delete {
+        let chain = std::iter::successors(self.get(id), |progress| self.get(progress.carrier.as_deref()?));
+        chain.take(DEEPEST_NESTING).map(|progress| progress.delete).max().unwrap_or(Delete::NotSent)
     }
 
     fn gone_outcome(&self, id: &str) -> Outcome {
-        if self.reached_by(&self.accepted, id) { Outcome::Deleted } else { Outcome::AlreadyGone }
+        if self.delete_of(id) == Delete::Accepted { Outcome::Deleted } else { Outcome::AlreadyGone }
     }
 
     /// `out_of_time`: the run ended with work left that it meant to do.
@@ -114,65 +139,57 @@ impl Ledger {
             let holders = waits.entry(&step.subject().id).or_default();
             holders.extend(earlier.iter().map(|step| step.subject().id.as_str()).filter(|&id| id != step.subject().id));
         }
-        let listed: BTreeSet<Idx> =
-            view.verdicts.claims.all.keys().chain(view.verdicts.stays.keys()).copied().collect();
+        let listed: BTreeSet<Idx> = view.verdicts.claims().all().chain(view.verdicts.stays().keys().copied()).collect();
         let mut items: Vec<Item> =
             listed.iter().map(|&at| self.present(view, at, waits.get(inventory[at].id.as_str()))).collect();
-        for (id, entry) in &self.seen {
-            // A VPC's defaults cannot outlive it, whatever a list says.
-            let has_outlived_its_vpc =
-                entry.resource.built_in && entry.carrier.as_ref().is_some_and(|vpc| inventory.find(vpc).is_none());
-            let (outcome, stay) =
-                match (inventory.find(id).filter(|_| !has_outlived_its_vpc), inventory.gap(entry.resource.kind)) {
-                    (Some(at), _) if listed.contains(&at) => continue,
-                    (Some(at), _)
-                        if entry.resource.kind.outlives_vpc
-                            && inventory[at].vpc.is_none()
-                            && matches!(entry.evidence, Some(Evidence::Inside(_))) =>
-                    {
-                        (self.gone_outcome(id), None)
-                    }
-                    (Some(_), _)
-                        if entry.resource.kind.found == Found::Searched && self.reached_by(&self.accepted, id) =>
-                    {
-                        (Outcome::Deleted, None)
-                    }
-                    (Some(_), _) => (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs))),
-                    (None, Some(Gap::Failed(_))) if !self.gone.contains(id) => {
-                        (Outcome::Unconfirmed, Some(Stay::Block(BlockReason::ListFailed)))
-                    }
-                    (None, _) => (self.gone_outcome(id), None),
-                };
-            items.push(Item { stay, ..Item::new(entry.resource.clone(), entry.evidence.clone(), outcome) });
+        let unlisted =
+            self.resources.iter().filter(|(id, _)| inventory.find(id).is_none_or(|at| !listed.contains(&at)));
+        for (id, progress) in unlisted {
+            let mut item = Item::new(progress.resource.clone(), progress.evidence.clone(), self.gone_outcome(id));
+            if self.is_still_there(inventory, progress) {
+                (item.outcome, item.stay) = (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs)));
+            } else if !progress.is_seen_gone && inventory.may_hide(&progress.resource) {
+                (item.outcome, item.stay) = (Outcome::Unconfirmed, Some(Stay::Block(BlockReason::ListFailed)));
+            }
+            items.push(item);
         }
-        let is_listed =
-            |id: &String| self.seen.contains_key(id) || inventory.find(id).is_some_and(|at| listed.contains(&at));
-        items.extend(self.used.iter().filter(|(id, _)| !is_listed(id)).map(|(_, item)| item.clone()));
         items.sort_by(|a, b| (a.resource.kind.name, &a.resource.id).cmp(&(b.resource.kind.name, &b.resource.id)));
         items
     }
 
+    /// Whether a resource that the latest scan no longer claims really exists.
+    fn is_still_there(&self, inventory: &Inventory, progress: &Progress) -> bool {
+        let Progress { resource, evidence, carrier, .. } = progress;
+        let Some(at) = inventory.find(&resource.id) else { return false };
+        // A VPC's defaults cannot outlive it, whatever a list says.
+        let has_lost_its_vpc = resource.built_in && carrier.as_ref().is_some_and(|vpc| inventory.find(vpc).is_none());
+        // For a VPN gateway that merely lay in our VPC, being detached is the end.
+        let is_detached =
+            resource.kind.outlives_vpc && inventory[at].vpc.is_none() && matches!(evidence, Some(Evidence::Inside(_)));
+        // The tag search goes on showing what a stack's delete has removed.
+        let is_a_ghost = resource.kind.found == Found::Searched && self.delete_of(&resource.id) == Delete::Accepted;
+        !(has_lost_its_vpc || is_detached || is_a_ghost)
+    }
+
     fn present(&self, view: &View, at: Idx, wait: Option<&BTreeSet<&str>>) -> Item {
-        let inventory = &view.scan.inventory;
-        let id = &inventory[at].id;
-        let mut item = Item::new(inventory[at].clone(), view.verdicts.claims.evidence(at), Outcome::WouldDelete);
+        let (inventory, resource) = (&view.scan.inventory, &view.scan.inventory[at]);
+        let progress = self.get(&resource.id);
+        let mut item = Item::new(resource.clone(), view.verdicts.claims().evidence(at).cloned(), Outcome::WouldDelete);
         let mut block = |outcome, reason| (item.outcome, item.stay) = (outcome, Some(Stay::Block(reason)));
-        if let Some(staying) = view.verdicts.stays.get(&at) {
-            item.outcome =
-                match (staying.stay.is_kept(), self.failed.contains_key(id) && view.verdicts.claims.is_ours(at)) {
-                    (_, true) => Outcome::Failed,
-                    (true, _) => Outcome::Kept,
-                    (false, _) => Outcome::Blocked,
-                };
+        if let Some(staying) = view.verdicts.stays().get(&at) {
+            item.outcome = match &staying.stay {
+                Stay::Block(BlockReason::GivenUp(GivenUp::Failed(_))) => Outcome::Failed,
+                Stay::Block(_) => Outcome::Blocked,
+                Stay::Keep(_) => Outcome::Kept,
+            };
             item.stay = Some(staying.stay.clone());
             item.blocked_by = staying.by.iter().map(|&holder| inventory[holder].id.clone()).collect();
-        } else if self.gone.contains(id) {
-            item.outcome = self.gone_outcome(id);
-        } else if let Some(failure) = self.failed.get(id) {
-            block(Outcome::Failed, BlockReason::GivenUp(GivenUp::Failed(failure.clone())));
-        } else if let Some(refusal) = self.refusals.get(id) {
-            block(Outcome::Blocked, BlockReason::Refused(refusal.clone()));
-        } else if self.reached_by(&self.tried, id) || (wait.is_some() && inventory[at].state == State::Deleting) {
+        } else if progress.is_some_and(|progress| progress.is_seen_gone) {
+            item.outcome = self.gone_outcome(&resource.id);
+        } else if let Some(refusal) = progress.and_then(|progress| progress.refusal.clone()) {
+            block(Outcome::Blocked, BlockReason::Refused(refusal));
+        } else if self.delete_of(&resource.id) >= Delete::Sent || (wait.is_some() && resource.state == State::Deleting)
+        {
             block(Outcome::Unconfirmed, BlockReason::Deleting);
         } else if let Some(holders) = wait
             && let Some(&first) = holders.first()

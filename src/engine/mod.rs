@@ -1,9 +1,10 @@
 //! Scans, plans, runs the plan and scans again, until nothing of ours remains or nothing more can be
-//! done. It knows no kind and no SDK. The last scan decides every outcome, whatever a delete replied.
+//! done. It knows no SDK. The last scan decides every outcome, whatever a delete replied.
 
 pub mod cloud;
 pub mod discovery;
 mod executor;
+pub mod flow;
 mod ledger;
 pub mod run;
 pub mod schedule;

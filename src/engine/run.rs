@@ -1,6 +1,6 @@
 //! One target's run, from its first scan to its summary.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,17 +10,18 @@ use super::executor::{self, Progress};
 use super::ledger::Ledger;
 use super::schedule::Schedule;
 use crate::model::error::{Cut, Error, Exit};
-use crate::model::kind::{Kind, Role};
+use crate::model::failure::Failure;
+use crate::model::kind::Kind;
 use crate::model::memory::Memory;
-use crate::model::outcome::{Change, Outcome, Summary, Vitals, Warning};
-use crate::model::relation::Tells;
-use crate::model::target::{Relatives, Target};
+use crate::model::outcome::{Change, Summary, Vitals, Warning};
+use crate::model::relation::Relation;
+use crate::model::target::Target;
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
 use crate::rules::guards::Guards;
-use crate::rules::laws::{Law, evidence, unknown};
-use crate::rules::plan::{self, Action, Step, Work};
+use crate::rules::laws::{evidence, unknown};
+use crate::rules::plan::{self, Action, Step, StepKey, Work};
 use crate::rules::verdicts::{self, Verdicts};
 use crate::rules::{ownership, related};
 use crate::runtime::limits::Limits;
@@ -54,11 +55,13 @@ pub struct Run {
     pub(super) ledger: Ledger,
     /// What no scan records.
     pub(super) errors: Vec<Error>,
+    /// Each change that AWS refused for good, with the id of its resource.
+    pub(super) failures: Vec<(String, Failure)>,
     warnings: Vec<Warning>,
     /// What the command does inside the cluster first, for the report.
     pub preparations: Vec<Change>,
     /// As the first scan showed them.
-    vitals: Option<Vitals>,
+    pub(super) vitals: Option<Vitals>,
 }
 
 impl Run {
@@ -73,26 +76,30 @@ impl Run {
 
     #[expect(clippy::result_large_err, reason = "once a run, and the summary is the report")]
     pub fn from_scan(setup: Setup, target: Target, scan: Scan) -> Result<Self, Summary> {
-        let unlisted = Summary::default().and(unknown::list_errors(&scan.inventory));
+        let unlisted = Summary::default().and(unknown::search_errors(&scan.inventory));
         if unknown::is_unusable(&scan.inventory) {
             return Err(unlisted);
         }
+        let refused = |refusal: Refusal| unlisted.clone().and([refusal.into()]);
+        let memory = Memory::default();
+        let verdicts = verdicts::judge(Case { inventory: &scan.inventory, target: &target, memory: &memory });
         let mut run = Self {
             setup,
             target,
-            memory: Memory::default(),
-            view: View { scan: scan.clone(), verdicts: Verdicts::default() },
+            memory,
+            view: View { verdicts: verdicts.map_err(refused)?, scan },
             schedule: Schedule::default(),
             ledger: Ledger::default(),
             errors: Vec::new(),
+            failures: Vec::new(),
             warnings: Vec::new(),
             preparations: Vec::new(),
             vitals: None,
         };
-        run.replan(scan, |_| false).map_err(|refusal| unlisted.and([refusal.into()]))?;
-        run.memory.vpcs = Some(run.view.verdicts.claims.vpcs.clone());
+        run.schedule_view(|_| false).map_err(refused)?;
+        run.memory.vpcs = Some(run.view.verdicts.claims().vpcs().clone());
         let whole = run.whole();
-        run.vitals = (whole.target.reach.whole && !whole.members.is_empty())
+        run.vitals = (whole.target.scope().is_whole() && !whole.members.is_empty())
             .then(|| Vitals { is_live: whole.is_live(), born: whole.born() });
         Ok(run)
     }
@@ -100,12 +107,10 @@ impl Run {
     /// Plans anew before anything has been sent.
     pub async fn scan_again(&mut self, limits: &Limits) -> Result<(), Error> {
         // Nothing has been parted by us yet, so whatever is parted now was rescued.
-        if Law::Contrary.holds() {
-            self.memory.parents.clear();
-            self.memory.related.values_mut().for_each(|(_, tie)| *tie = None);
-        }
+        self.memory.parents.clear();
+        self.memory.related.values_mut().for_each(|(_, tie)| *tie = None);
         let scan = self.scan(limits).await.map_err(|cut| cut.error(Exit::Failed))?;
-        match unknown::list_errors(&scan.inventory).into_iter().next() {
+        match unknown::search_errors(&scan.inventory).into_iter().next() {
             Some(error) if unknown::is_unusable(&scan.inventory) => Err(error),
             _ => Ok(self.replan(scan, |_| false)?),
         }
@@ -118,20 +123,17 @@ impl Run {
 
     /// The target as the latest scan shows it.
     pub fn cluster(&self) -> Cluster {
-        Cluster::of(&self.view.scan.inventory, self.target.clone(), &self.view.verdicts.claims)
+        Cluster::of(&self.view.scan.inventory, self.target.clone(), &self.view.verdicts.claims())
     }
 
     /// Neither a guard nor a reviewer can vouch for what could not be listed.
     pub fn require_every_list(&self) -> Result<(), Error> {
-        unknown::list_errors(&self.view.scan.inventory).into_iter().next().map_or(Ok(()), Err)
+        unknown::search_errors(&self.view.scan.inventory).into_iter().next().map_or(Ok(()), Err)
     }
 
     /// The target with all that belongs to it, however little of that is to go.
     pub fn whole(&self) -> Cluster {
-        Cluster::find(
-            &self.view.scan.inventory,
-            Target { reach: self.target.reach.clone().widened(), ..self.target.clone() },
-        )
+        Cluster::find(&self.view.scan.inventory, Target { reach: self.target.reach.widened(), ..self.target.clone() })
     }
 
     pub fn check(&self, guards: &Guards, subject: &str) -> Result<(), Error> {
@@ -139,13 +141,13 @@ impl Run {
             return Ok(());
         }
         self.require_every_list()?;
-        guards.refusal(&self.whole(), subject, jiff::Timestamp::now()).map_or(Ok(()), |refusal| Err(refusal.into()))
+        guards.refusal(&self.whole(), subject, self.cloud().now()).map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
     /// Whether all that is found of the target is kept on purpose, so that a guard has nothing to guard.
     pub fn only_keeps(&self) -> bool {
         let verdicts = &self.view.verdicts;
-        self.steps().is_empty() && !verdicts.is_blocked() && verdicts.claims.ours().next().is_some()
+        self.steps().is_empty() && !verdicts.is_blocked() && verdicts.claims().ours().next().is_some()
     }
 
     pub fn target(&self) -> &Target {
@@ -171,26 +173,35 @@ impl Run {
     }
 
     /// From a scan that is too old to plan on, and may be the only one to show what the cluster used.
-    pub(super) fn recall_ties(&mut self, scan: &Scan) {
+    pub(super) fn remember_related(&mut self, scan: &Scan) {
         let earlier = self.memory.clone();
         let case = Case { inventory: &scan.inventory, target: &self.target, memory: &earlier };
         related::remember(case, &ownership::claim(case), &mut self.memory);
     }
 
-    pub(super) fn replan(&mut self, scan: Scan, is_done: impl Fn(&str) -> bool) -> Result<(), Refusal> {
+    pub(super) fn replan(&mut self, scan: Scan, is_done: impl Fn(&StepKey) -> bool) -> Result<(), Refusal> {
         let case = Case { inventory: &scan.inventory, target: &self.target, memory: &self.memory };
-        let verdicts = verdicts::judge(case)?;
-        let plan = plan::build(case, &verdicts, &|kind| self.setup.cloud.abilities(kind));
-        self.memory = evidence::remember(case, &verdicts);
-        for stack in verdicts.going().map(|at| &scan.inventory[at]).filter(|it| !it.facts.retains_unknown.is_empty()) {
-            self.warn(Warning::Retained { stack: stack.to_string(), members: stack.facts.retains_unknown.clone() });
-        }
-        let states =
-            verdicts.claims.ours().flat_map(|at| scan.inventory[at].links_out(|meaning| meaning.tells == Tells::State));
-        states.for_each(|link| self.warn(Warning::StateStore(link.other.clone())));
-        self.view = View { scan, verdicts };
+        self.view = View { verdicts: verdicts::judge(case)?, scan };
+        self.schedule_view(is_done)
+    }
+
+    fn schedule_view(&mut self, is_done: impl Fn(&StepKey) -> bool) -> Result<(), Refusal> {
+        let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
+        let case = Case { inventory, target: &self.target, memory: &self.memory };
+        let plan = plan::build(case, verdicts)?;
+        self.memory = evidence::remember(case, verdicts);
         self.ledger.note(&self.view, &plan.steps);
         self.schedule = Schedule::new(plan, is_done);
+        let (going, staying) = (verdicts.going().count(), verdicts.stays().len());
+        tracing::debug!(going, staying, steps_left = self.schedule.left(), "made a new plan");
+        let mut warnings = Vec::new();
+        for resource in verdicts.claims().ours().map(|at| &inventory[at]) {
+            warnings
+                .extend(resource.links_out(Relation::ReadsFrom).map(|link| Warning::StateStore(link.other.clone())));
+            let retained = resource.stack().map(|stack| stack.retains_unknown.clone()).filter(|all| !all.is_empty());
+            warnings.extend(retained.map(|members| Warning::Retained { stack: resource.to_string(), members }));
+        }
+        warnings.into_iter().for_each(|warning| self.warn(warning));
         Ok(())
     }
 
@@ -215,49 +226,39 @@ impl Run {
     }
 
     fn summarise(&self, exit: Exit, out_of_time: bool) -> Summary {
-        let inventory = &self.view.scan.inventory;
-        let unlisted =
-            inventory.failed_lists().map(|(kind, _)| kind.name).filter(|name| !self.target.skipped.contains(name));
-        let (unread, unread_strangers) = unknown::unread_resources(
-            Case { inventory, target: &self.target, memory: &self.memory },
-            &self.view.verdicts.claims,
-        );
-        // A delete that failed, of something that then went anyway, is no error.
-        let failed = self.ledger.failed.iter().filter(|(id, _)| inventory.find(id).is_some());
+        let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
+        let case = Case { inventory, target: &self.target, memory: &self.memory };
+        let unlisted = inventory.failed_searches().filter_map(|(read, _)| Some(read.kind()?.name));
+        let (mut unread, unread_strangers) = unknown::unread_tags(case, verdicts.claims(), self.view.scan.date);
+        unread.extend(unknown::guard_errors(case, &verdicts.unread));
+        if exit == Exit::DryRun {
+            // A dry run leaves nothing undone. It could only fail to read.
+            unread.iter_mut().for_each(|error| error.exit = Exit::Failed);
+        }
+        // A refused change is no error if its resource then went anyway.
+        let failures = self.failures.iter().filter(|(id, _)| inventory.find(id).is_some());
         let summary = Summary {
             exit,
             items: self.ledger.items(&self.view, &self.schedule, out_of_time),
             changes: self.ledger.changes(),
             preparations: self.preparations.clone(),
-            not_checked: self.target.skipped.iter().copied().chain(unlisted).collect(),
+            not_checked: self.target.skipped.iter().copied().chain(unlisted.collect::<BTreeSet<_>>()).collect(),
             warnings: [self.warnings.clone(), unread_strangers].concat(),
-            related: self.view.verdicts.related.clone(),
-            obstacles: self.view.verdicts.obstacles.clone(),
+            related: verdicts.related.clone(),
+            obstacles: verdicts.obstacles.clone(),
             snapshots: self.ledger.snapshots.values().cloned().collect(),
             vitals: self.vitals,
             takes_snapshots: self.target.snapshots_volumes,
-            pending: inventory.pending_lists().map(|kind| kind.name).collect(),
+            is_pending: inventory.is_pending(),
             ..Summary::default()
         };
         let mut summary = summary
-            .and(unknown::list_errors(inventory))
+            .and(unknown::search_errors(inventory))
             .and(unread)
-            .and(failed.map(|(_, failure)| Error::from(failure.clone()).exiting(Exit::Incomplete)))
+            .and(failures.map(|(_, failure)| Error::from(failure.clone()).exiting(Exit::Incomplete)))
             .and(self.errors.clone());
-        let deleted = || summary.with(Outcome::Deleted).map(|item| &item.resource);
-        let returning =
-            deleted().filter(|it| it.facts.may_return && deleted().any(|other| other.kind.role == Role::ControlPlane));
-        let returning: Vec<_> = returning.map(|it| Warning::MayReturn { resource: it.to_string() }).collect();
-        let reserved: Vec<_> = deleted()
-            .filter(|it| it.facts.reserves_name)
-            .map(|it| Warning::NameReserved { resource: it.to_string() })
-            .collect();
-        summary.warnings.extend(returning.into_iter().chain(reserved));
-        summary.warnings.extend(inventory.findings.slow_reads.iter().cloned().map(Warning::SlowRead));
-        match inventory.findings.unseen_related.first().cloned() {
-            Some(failure) if self.target.is_strict || self.target.reach.related == Relatives::Taken => {
-                summary.add(failure.into())
-            }
+        match unknown::unseen_related(case).cloned() {
+            Some(failure) if self.target.is_strict || self.target.reach.with_related => summary.add(failure.into()),
             unseen => summary.warnings.extend(unseen.map(Warning::UnseenRelated)),
         }
         let has_relatives = !summary.related.is_empty() || summary.obstacles.iter().any(|obstacle| !obstacle.is_own);
@@ -276,7 +277,7 @@ impl Run {
         if cut == Cut::Deadline {
             match self.scan(limits).await {
                 Ok(scan) if !unknown::is_unusable(&scan.inventory) && self.replan(scan.clone(), |_| false).is_ok() => {
-                    self.ledger.gone.clear()
+                    self.ledger.forget_polls()
                 }
                 Err(signal @ Cut::Signal(_)) => cut = signal,
                 Ok(_) | Err(Cut::Deadline) => {}

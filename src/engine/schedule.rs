@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::rules::plan::{Plan, Step};
+use crate::rules::plan::{Plan, Step, StepKey};
 
 #[derive(Default)]
 pub struct Schedule {
     steps: Vec<Step>,
-    keys: Vec<String>,
-    by_key: HashMap<String, usize>,
+    keys: Vec<StepKey>,
+    by_key: HashMap<StepKey, usize>,
     done: Vec<bool>,
     unmet: Vec<usize>,
     dependents: Vec<Vec<usize>>,
@@ -18,9 +18,9 @@ pub struct Schedule {
 
 impl Schedule {
     /// `is_done` tells which steps an earlier plan of this run has seen to.
-    pub fn new(plan: Plan, is_done: impl Fn(&str) -> bool) -> Self {
+    pub fn new(plan: Plan, is_done: impl Fn(&StepKey) -> bool) -> Self {
         let steps = plan.steps;
-        let keys: Vec<String> = steps.iter().map(Step::key).collect();
+        let keys: Vec<StepKey> = steps.iter().map(Step::key).collect();
         let done: Vec<bool> = keys.iter().map(|key| is_done(key)).collect();
         let mut dependents = vec![Vec::new(); steps.len()];
         let mut unmet = vec![0; steps.len()];
@@ -30,8 +30,9 @@ impl Schedule {
                 unmet[at] += 1;
             }
         }
-        Self {
-            ready: (0..steps.len()).filter(|&at| !done[at] && unmet[at] == 0).collect(),
+        let free: Vec<usize> = (0..steps.len()).filter(|&at| !done[at] && unmet[at] == 0).collect();
+        let mut schedule = Self {
+            ready: Vec::new(),
             left: done.iter().filter(|&&done| !done).count(),
             by_key: keys.iter().cloned().zip(0..).collect(),
             steps,
@@ -39,11 +40,17 @@ impl Schedule {
             done,
             unmet,
             dependents,
-        }
+        };
+        free.into_iter().for_each(|at| schedule.release(at));
+        schedule
+    }
+
+    fn release(&mut self, at: usize) {
+        if self.keys[at] == StepKey::Gate { self.complete(at) } else { self.ready.push(at) }
     }
 
     /// Hands out each step that may start, once, the longest chain first.
-    pub fn take_ready(&mut self) -> Vec<(String, Step)> {
+    pub fn take_ready(&mut self) -> Vec<(StepKey, Step)> {
         let mut ready = std::mem::take(&mut self.ready);
         ready.sort_by_key(|&at| (std::cmp::Reverse(self.steps[at].chain), at));
         ready
@@ -53,24 +60,37 @@ impl Schedule {
             .collect()
     }
 
-    pub fn finish(&mut self, key: &str) {
-        let Some(&at) = self.by_key.get(key).filter(|&&at| !self.done[at]) else { return };
+    pub fn finish(&mut self, key: &StepKey) {
+        if let Some(&at) = self.by_key.get(key).filter(|&&at| !self.done[at]) {
+            self.complete(at);
+        }
+    }
+
+    fn complete(&mut self, at: usize) {
         self.done[at] = true;
         self.left -= 1;
-        for &later in &self.dependents[at] {
+        for later in self.dependents[at].clone() {
             self.unmet[later] -= 1;
             if self.unmet[later] == 0 {
-                self.ready.push(later);
+                self.release(later);
             }
         }
     }
 
+    /// The steps that wait for this one, directly or behind a gate.
+    pub fn waiting_for(&self, key: &StepKey) -> Vec<&Step> {
+        let next = |&at: &usize| &self.dependents[at];
+        let (gates, direct): (Vec<usize>, Vec<usize>) =
+            self.by_key.get(key).into_iter().flat_map(next).partition(|&&at| self.keys[at] == StepKey::Gate);
+        direct.iter().chain(gates.iter().flat_map(next)).map(|&at| &self.steps[at]).collect()
+    }
+
     /// Hands a step out again.
-    pub fn repeat(&mut self, key: &str) {
+    pub fn repeat(&mut self, key: &StepKey) {
         self.ready.extend(self.by_key.get(key).filter(|&&at| self.unmet[at] == 0));
     }
 
-    pub fn may_run(&self, key: &str) -> bool {
+    pub fn may_run(&self, key: &StepKey) -> bool {
         self.by_key.get(key).is_some_and(|&at| !self.done[at] && self.unmet[at] == 0)
     }
 
@@ -87,10 +107,10 @@ impl Schedule {
     }
 
     /// Each unfinished step, with its key and the unfinished steps that it waits for.
-    pub fn unfinished(&self) -> impl Iterator<Item = (&str, &Step, Vec<&Step>)> {
+    pub fn unfinished(&self) -> impl Iterator<Item = (&StepKey, &Step, Vec<&Step>)> {
         (0..self.steps.len()).filter(|&at| !self.done[at]).map(|at| {
             let earlier = self.steps[at].after.iter().filter(|&&earlier| !self.done[earlier]);
-            (self.keys[at].as_str(), &self.steps[at], earlier.map(|&earlier| &self.steps[earlier]).collect())
+            (&self.keys[at], &self.steps[at], earlier.map(|&earlier| &self.steps[earlier]).collect())
         })
     }
 }

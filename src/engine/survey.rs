@@ -6,11 +6,10 @@ use std::rc::Rc;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::cloud::Cloud;
-use super::discovery::{Depth, Discovery, Scan, Scanner, TagCache};
+use super::cloud::{Cloud, OtherRegions};
+use super::discovery::{Depth, Discovery, Scan, Scanner, Subject, TagCache};
 use crate::model::error::{Error, Exit};
 use crate::model::memory::Memory;
-use crate::model::resource::Hidden;
 use crate::rules::clusters::{self, Cluster};
 use crate::rules::laws::unknown;
 
@@ -39,9 +38,7 @@ impl Account {
         join_all(self.clouds.iter().map(async |(region, cloud)| {
             let discovery = Discovery {
                 cloud: cloud.clone(),
-                targets: Vec::new(),
-                skipped: skipped.clone(),
-                whole_region: true,
+                subject: Subject { targets: Vec::new(), skipped: skipped.clone(), whole_region: true },
                 cache: self.cache.clone(),
                 not_before: Some(began),
             };
@@ -49,10 +46,13 @@ impl Account {
             let mut clusters = if scan.inventory.is_blind() { Vec::new() } else { clusters::all(&scan.inventory) };
             clusters.retain(|cluster| *region == self.home || !cluster.is_only_global());
             let homeless = clusters.iter().filter(|cluster| cluster.is_only_global());
-            let elsewhere = cloud
-                .elsewhere(&homeless.map(|cluster| cluster.name().to_owned()).collect(), &self.excluded_regions)
-                .await;
-            clusters.retain(|cluster| !(cluster.is_only_global() && elsewhere.found.contains_key(cluster.name())));
+            let names: Vec<String> = homeless.map(|cluster| cluster.name().to_owned()).collect();
+            let regions = OtherRegions { excluded: self.excluded_regions.clone(), skipped_kinds: skipped.clone() };
+            // Such a cluster is shown in its own region. If that cannot be told it is shown here, and a sweep spares it.
+            if let Ok(namesakes) = cloud.namesakes(&names, &regions).await {
+                clusters
+                    .retain(|it| !(it.is_only_global() && namesakes.iter().any(|other| other.cluster == it.name())));
+            }
             Surveyed { region: region.clone(), cloud: cloud.clone(), scan, clusters }
         }))
         .await
@@ -63,16 +63,14 @@ impl Surveyed {
     /// What could not be read.
     pub fn errors(&self, account: &str) -> Vec<Error> {
         let inventory = &self.scan.inventory;
-        let mut errors = unknown::list_errors(inventory);
+        let mut errors = unknown::search_errors(inventory);
         if inventory.is_blind() {
             errors.truncate(1); // A region that denies one call denies them all.
         }
-        let quick = inventory.all().filter(|&at| {
-            !inventory[at].kind.is_slow_to_find()
-                && !inventory[at].kind.global
-                && (inventory[at].hidden == Hidden::Tags || !inventory.marks(at).is_empty())
-        });
-        errors.extend(quick.filter_map(|at| Some(inventory[at].unread.clone()?.into())));
+        let may_be_a_clusters = |&at: &_| inventory[at].vpc.is_some() || !inventory.marks(at).is_empty();
+        errors.extend(
+            inventory.all().filter(may_be_a_clusters).filter_map(|at| Some(inventory.tags_failure(at)?.into())),
+        );
         errors.into_iter().map(|error| error.exiting(Exit::Failed).at(account, Some(&self.region))).collect()
     }
 }

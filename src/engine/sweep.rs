@@ -7,16 +7,17 @@ use async_trait::async_trait;
 use futures::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
-use super::discovery::{Depth, Discovery, SharedScanner};
+use super::cloud::OtherRegions;
+use super::discovery::{Depth, Discovery, SharedScanner, Subject};
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
 use super::{Progress, stamps};
 use crate::model::approval::Approval;
-
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::outcome::Summary;
+use crate::model::relation::Relation;
 use crate::model::target::{Bounds, Target};
 use crate::model::verdict::Refusal;
 use crate::rules::clusters::Cluster;
@@ -65,11 +66,11 @@ impl Sweeper<'_> {
     }
 
     /// Spares a cluster whose CI run is not known to have finished.
-    async fn by_ci(&self, cluster: &Cluster) -> Option<Ruling> {
+    async fn by_ci(&self, cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
         for run in expiry::ci_runs(cluster) {
             match self.ci.has_finished(&run).await {
                 Ok(Some(true)) => {}
-                Ok(None) if expiry::is_handed_over(cluster, Timestamp::now()) => {}
+                Ok(None) if expiry::is_handed_over(cluster, now) => {}
                 Ok(None) => return Some(Ruling::Doubtful(Doubt::MissingRun(run))),
                 Ok(Some(false)) => return Some(Ruling::Spared(Reprieve::UnfinishedRun(run))),
                 Err(cause) => return Some(Ruling::Doubtful(Doubt::UnknownRun(run, cause))),
@@ -81,26 +82,24 @@ impl Sweeper<'_> {
     async fn select_in(&self, region: &Surveyed) -> Vec<Swept> {
         let rule = |cluster: &Cluster| Swept {
             cluster: cluster.clone(),
-            ruling: self.policy.rule(&region.scan.inventory, cluster, Timestamp::now()),
+            ruling: self.policy.rule(&region.scan.inventory, cluster, region.scan.date),
             summary: None,
         };
         let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();
         // A stamp would start to age what is another region's.
         let is_leftover =
             |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_) | Ruling::Undated(_)) && !swept.cluster.is_live();
-        let names = all
+        let names: Vec<String> = all
             .iter()
             .filter(|swept| is_leftover(swept))
             .flat_map(|swept| swept.cluster.target.names())
             .cloned()
             .collect();
-        let elsewhere = region.cloud.elsewhere(&names, &self.template.excluded_regions).await;
+        let elsewhere = region.cloud.namesakes(&names, &OtherRegions::of(self.template)).await;
         join_all(all.iter_mut().map(async |swept| {
-            let abroad = is_leftover(swept)
-                .then(|| expiry::by_other_regions(&swept.cluster, &elsewhere.alive, &elsewhere.unread))
-                .flatten();
+            let abroad = is_leftover(swept).then(|| expiry::by_other_regions(&swept.cluster, &elsewhere)).flatten();
             let spared = match (abroad, &swept.ruling) {
-                (None, Ruling::Expired(_)) => self.by_ci(&swept.cluster).await,
+                (None, Ruling::Expired(_)) => self.by_ci(&swept.cluster, region.scan.date).await,
                 (abroad, _) => abroad,
             };
             if let Some(ruling) = spared {
@@ -129,7 +128,7 @@ impl Sweeper<'_> {
             vpcs: cluster.target.vpcs.clone(),
             caller: account.caller.clone(),
             approval: Some(Approval {
-                at: Timestamp::now(),
+                at: region.cloud.now(),
                 tags: self.policy.tags.clone(),
                 older_than: Some(self.policy.older_than),
                 max_age: None,
@@ -138,19 +137,17 @@ impl Sweeper<'_> {
         };
         let scanner = Rc::new(SharedScanner::new(Discovery {
             cloud: region.cloud.clone(),
-            targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
-            skipped: self.template.skipped.clone(),
-            whole_region: true,
+            subject: Subject {
+                targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
+                skipped: self.template.skipped.clone(),
+                whole_region: true,
+            },
             cache: account.cache.clone(),
             not_before: None,
         }));
-        let setup = Setup {
-            cloud: region.cloud.clone(),
-            scanner: scanner.clone(),
-            settle: self.settle,
-            creation_lag: self.creation_lag,
-        };
-        join_all(expired.iter_mut().map(async |swept| {
+        join_all(expired.iter_mut().enumerate().map(async |(place, swept)| {
+            let (cloud, settle, creation_lag) = (region.cloud.clone(), self.settle, self.creation_lag);
+            let setup = Setup { cloud, scanner: scanner.for_run(place), settle, creation_lag };
             let target = target_of(&swept.cluster);
             swept.summary = match limits.bound(self.check_again(&setup, target, swept)).await {
                 Ok(Ok(Some(run))) => Some(match hold {
@@ -173,15 +170,15 @@ impl Sweeper<'_> {
         let run = Run::from_scan(setup.clone(), target.clone(), scan.clone())?;
         let verdicts = &run.view().verdicts;
         let cluster = run.cluster();
-        let ruling = match self.policy.rule(&scan.inventory, &cluster, Timestamp::now()) {
+        let ruling = match self.policy.rule(&scan.inventory, &cluster, scan.date) {
             _ if cluster.members.is_empty() => return Err(run.summary(Exit::Clean)),
             Ruling::Expired(_) if cluster.is_live() && !swept.cluster.is_live() => Ruling::Spared(Reprieve::CameToLife),
-            expired @ Ruling::Expired(_) => self.by_ci(&cluster).await.unwrap_or(expired),
+            expired @ Ruling::Expired(_) => self.by_ci(&cluster, scan.date).await.unwrap_or(expired),
             ruling => ruling,
         };
         swept.ruling = ruling;
         if !matches!(swept.ruling, Ruling::Expired(_)) {
-            return if scan.inventory.failed_lists().next().is_some() {
+            return if scan.inventory.failed_searches().next().is_some() {
                 Err(run.summary(Exit::Failed))
             } else {
                 Ok(None)
@@ -194,13 +191,13 @@ impl Sweeper<'_> {
         let unlisted = balancing().filter(|member| setup.cloud.abilities(member.kind).reads_links);
         let read = try_join_all(unlisted.map(|member| setup.cloud.read_links(member))).await.map_err(Error::from)?;
         let links = read.iter().flatten().chain(balancing().flat_map(|member| &member.links));
-        let targets = links.filter(|link| link.relation.meaning().leads).map(|link| link.other.clone()).collect();
+        let targets = links.filter(|link| link.relation == Relation::SendsTo).map(|link| link.other.clone()).collect();
         if let Some(at) = expiry::live_dependent(&scan.inventory, verdicts, &targets) {
             swept.ruling = Ruling::Spared(Reprieve::Serves(scan.inventory[at].clone()));
             return Ok(None);
         }
         // Leftovers make nothing, so whatever appears under their name from now on is a new cluster's.
-        let deletes = verdicts.claims.ours().map(|at| scan.inventory[at].id.clone()).collect();
+        let deletes = verdicts.claims().ours().map(|at| scan.inventory[at].id.clone()).collect();
         target.bounds = Some(Bounds {
             deletes,
             changes: run.summary(Exit::DryRun).changes.into_iter().map(|change| change.id).collect(),

@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use super::schedule::Schedule;
 use crate::model::resource::Resource;
-use crate::rules::plan::{Plan, Step, Until, Work};
+use crate::rules::plan::{Plan, Step, StepKey, Until, Work};
 use crate::simulation::kinds::VOLUME;
 
 /// Each step is its id, the steps that it waits for, and its chain.
@@ -13,11 +13,11 @@ fn schedule(steps: &[(&str, &[usize], u32)], done: &str) -> Schedule {
         chain,
         on_survivor: false,
     };
-    Schedule::new(Plan { steps: steps.iter().map(step).collect() }, |found| found == key(done))
+    Schedule::new(Plan { steps: steps.iter().map(step).collect() }, |found| *found == key(done))
 }
 
-fn key(id: &str) -> String {
-    format!("await {id} Gone")
+fn key(id: &str) -> StepKey {
+    StepKey::Await(id.to_owned(), Until::Gone)
 }
 
 fn ready(schedule: &mut Schedule) -> String {

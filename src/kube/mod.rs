@@ -4,6 +4,7 @@ mod client;
 pub mod drain;
 pub mod gardener;
 
+pub mod proxy;
 pub mod reap;
 pub mod release;
 pub mod spot;

@@ -15,6 +15,7 @@ use super::drain::{Drain, Record, pods_left};
 use super::{Collection, Kube, NODES, items, metadata, text};
 use crate::engine::cloud::{Cloud, Query};
 use crate::engine::run::View;
+use crate::model::detail::Detail;
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
@@ -22,7 +23,7 @@ use crate::model::marks;
 use crate::model::node::Node;
 use crate::model::outcome::{Change, Deed};
 use crate::model::pod::PodState;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::rules::clusters::Cluster;
 use crate::rules::eviction::Options;
@@ -69,12 +70,13 @@ pub enum Disproof {
 
 /// Why this API server is not shown to be the cluster's. A context's name proves nothing.
 pub async fn disproof(kube: &Kube, cluster: &Cluster, cloud: &dyn Cloud) -> Result<Option<Disproof>> {
-    let is_its_endpoint = cluster.members.iter().filter_map(|member| member.facts.api_server.as_ref()).any(|server| {
-        let pem = BASE64_STANDARD.decode(&server.authority).unwrap_or_default();
+    let is_its_endpoint = cluster.members.iter().any(|member| {
+        let Detail::ControlPlane { endpoint, authority } = &member.detail else { return false };
+        let pem = BASE64_STANDARD.decode(authority).unwrap_or_default();
         let pem: String = String::from_utf8_lossy(&pem).split_whitespace().collect();
         let same_authority =
             !kube.authority.is_empty() && kube.authority.iter().all(|der| pem.contains(&BASE64_STANDARD.encode(der)));
-        same_authority && server.endpoint.trim_end_matches('/').eq_ignore_ascii_case(&kube.server)
+        same_authority && endpoint.trim_end_matches('/').eq_ignore_ascii_case(&kube.server)
     });
     if is_its_endpoint {
         return Ok(None);
@@ -90,7 +92,7 @@ pub async fn disproof(kube: &Kube, cluster: &Cluster, cloud: &dyn Cloud) -> Resu
         .find(|kind| kind.role == Role::Instance)
         .filter(|_| !ids.is_empty() && !own.is_empty());
     let living = match instances {
-        Some(kind) => cloud.list(kind, &Query::Ids(ids)).await?,
+        Some(kind) => cloud.list(kind, &Query::Ids(ids)).await?.resources,
         None => Vec::new(),
     };
     let is_gone = |node: &Node| {
@@ -107,7 +109,10 @@ pub async fn disproof(kube: &Kube, cluster: &Cluster, cloud: &dyn Cloud) -> Resu
 fn instance_of<'a>(node: &Node, mut resources: impl Iterator<Item = &'a Rc<Resource>>) -> Option<&'a Rc<Resource>> {
     resources.find(|it| match node.instance() {
         Some((_, id)) => it.id == id,
-        None => node.spec.provider_id.is_empty() && it.facts.private_address.is_some_and(|address| node.is_at(address)),
+        None => {
+            node.spec.provider_id.is_empty()
+                && matches!(it.detail, Detail::Instance { private_address: Some(address), .. } if node.is_at(address))
+        }
     })
 }
 
@@ -119,14 +124,8 @@ fn known_as(view: &View, word: &str) -> Vec<Idx> {
 /// Whether the whole cluster goes, and whether all the machines do that the run is about.
 fn machines_go(view: &View, whole: bool) -> (bool, bool) {
     let (inventory, verdicts) = (&view.scan.inventory, &view.verdicts);
-    let machines = || {
-        verdicts
-            .claims
-            .all
-            .keys()
-            .copied()
-            .filter(|&at| matches!(inventory[at].kind.role, Role::Instance | Role::ControlPlane))
-    };
+    let machines =
+        || verdicts.claims().all().filter(|&at| matches!(inventory[at].kind.role, Role::Instance | Role::ControlPlane));
     let all_go = machines().next().is_some() && machines().all(|at| verdicts.goes(at));
     (all_go && whole, all_go)
 }
@@ -139,16 +138,12 @@ fn may_unbalance(view: &View, object: &Value, cluster_goes: bool) -> bool {
     let hosts = hosts.chain(items(object, "/status/addresses").iter().map(|entry| text(entry, "/value")));
     let by_host = hosts.flat_map(|host| known_as(view, &host.to_lowercase()));
     let name = metadata(object).title();
-    let by_tag = verdicts
-        .claims
-        .all
-        .keys()
-        .copied()
-        .filter(|&at| OBJECT_TAGS.iter().any(|key| inventory[at].tag(key) == Some(&name)));
-    let sees_balancers = inventory.findings.gaps.values().all(|(kind, _)| kind.role != Role::Balancing);
+    let by_tag =
+        verdicts.claims().all().filter(|&at| OBJECT_TAGS.iter().any(|key| inventory[at].tag(key) == Some(&name)));
+    let sees_balancers = inventory.incomplete_kinds().iter().all(|kind| kind.role != Role::Balancing);
     // With a balancer, its controller deletes the groups and target groups that it made for it.
     let made_for =
-        |at| inventory.targets(at, Meaning::is_need).filter(|&need| marks::is_controller_made(&inventory[need]));
+        |at| inventory.targets(at, Relation::Needs).filter(|&need| marks::is_controller_made(&inventory[need]));
     let reached: Vec<Idx> = by_host.chain(by_tag).flat_map(|at| made_for(at).chain([at])).collect();
     sees_balancers && (cluster_goes || !reached.is_empty()) && reached.into_iter().all(|at| verdicts.goes(at))
 }

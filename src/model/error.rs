@@ -1,6 +1,6 @@
 //! The one error that leaves a command. `report/` gives it its code, message and hint.
 
-use super::failure::{Class, Failure};
+use super::failure::Failure;
 use super::kind::Kind;
 use super::verdict::Refusal;
 
@@ -40,6 +40,7 @@ pub enum Cut {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
     Call(Failure),
+    /// A list of this kind failed.
     List(&'static Kind, Failure),
     /// This role could not be assumed.
     Role(String, Failure),
@@ -88,11 +89,11 @@ impl Error {
         Self { account: Some(account.to_owned()), region: region.map(str::to_owned), ..self }
     }
 
-    /// Whether a reader would take the two for one.
+    /// Whether a reader would take the two for one. A missing permission fails many reads in the same way.
     pub fn repeats(&self, other: &Self) -> bool {
         let same_call = match (&*self.cause, &*other.cause) {
             (Cause::List(_, one) | Cause::Call(one), Cause::List(_, other) | Cause::Call(other)) => {
-                one == other && one.class != Class::Denied
+                one == other || (one.was_read && (&one.operation, &one.code) == (&other.operation, &other.code))
             }
             _ => false,
         };

@@ -7,6 +7,8 @@ pub enum Class {
     /// Still failing after every retry.
     Transient,
     Denied,
+    /// A dry run passed, or only deletion protection refused the delete. Either way, the caller is permitted.
+    Permitted,
     /// Missing, wrong or expired for good: the run stops.
     Credentials,
     Fatal,
@@ -21,12 +23,19 @@ pub struct Failure {
     pub message: String,
     pub class: Class,
     pub was_read: bool,
+    /// For a search of the other regions, those in which it failed.
+    pub regions: Vec<String>,
 }
 
 impl Failure {
     /// An organization's policy refused it, and no right in the account would help.
     pub fn is_by_scp(&self) -> bool {
         self.class == Class::Denied && self.message.to_lowercase().contains("service control policy")
+    }
+
+    /// Whether the refusal of a trial delete shows that the caller is permitted. An unlisted code does not.
+    pub fn shows_permission(&self) -> bool {
+        matches!(self.class, Class::Blocked | Class::Permitted)
     }
 
     pub fn fatal(operation: &str, code: &str, message: impl Into<String>) -> Self {
@@ -36,6 +45,7 @@ impl Failure {
             message: message.into(),
             class: Class::Fatal,
             was_read: true,
+            regions: Vec::new(),
         }
     }
 }

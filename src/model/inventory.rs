@@ -5,45 +5,39 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::failure::Failure;
-use super::kind::{Kind, Role};
+use super::kind::{Abilities, Found, Kind, Role};
 use super::marks::{self, Mark};
-
+use super::reads::{Known, Purpose, Read, Reads};
 use super::related::words_of;
-use super::relation::{Meaning, Places, Relation, Sense};
+use super::relation::{Pick, Relation};
 use super::resource::{Link, Resource};
 
 /// A resource's place in one inventory.
 pub type Idx = usize;
 
-/// Why a kind's list may be missing members.
+/// A cluster of the same name in another region.
 #[derive(Clone, Debug)]
-pub enum Gap {
-    Failed(Failure),
-    /// Left out by `--only` or `--skip`.
-    Skipped,
-    /// Slow to list, and not listed yet.
-    Pending,
+pub struct Namesake {
+    pub cluster: String,
+    pub region: String,
+    /// It has a control plane, a machine or a keep tag there.
+    pub is_alive: bool,
 }
 
-/// The raw results of a scan.
+/// The raw results of a scan. What is absent from them is absent from AWS only if `reads` says so.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
+    /// Every kind that this cloud has.
+    pub kinds: Rc<BTreeMap<&'static Kind, Abilities>>,
+    pub reads: Reads,
     pub resources: BTreeMap<String, Rc<Resource>>,
-    pub gaps: BTreeMap<&'static str, (&'static Kind, Gap)>,
-    /// Cluster name -> another region that has a cluster of that name.
-    pub elsewhere: BTreeMap<String, String>,
-    /// The regions in which that could not be found out. None: all of them.
-    pub unread_regions: Vec<(Option<String>, Failure)>,
-    /// Kinds that were read only to find users of what is ours, in vain.
-    pub unseen_users: BTreeMap<&'static str, (&'static Kind, Failure)>,
-    /// Reads that were made only to find what is related, in vain.
-    pub unseen_related: Vec<Failure>,
-    /// Bulk reads that failed, so that their resources were read one by one.
-    pub slow_reads: Vec<Failure>,
-    /// What a search for the cluster's name has led to.
+    pub namesakes: Vec<Namesake>,
+    /// The ids that EC2's index shows with the target's ownership tags.
+    pub indexed: BTreeMap<String, &'static Kind>,
+    /// The ids that it shows with the cluster's name in a name or a tag's value.
     pub lookalikes: BTreeMap<String, &'static Kind>,
-    /// The other clusters that this search showed. None if it was not made.
-    pub longer_names: Option<BTreeSet<String>>,
+    /// The other clusters whose names contain the target's, as `dev-2` contains `dev`.
+    pub longer_names: BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -53,11 +47,13 @@ pub struct Inventory {
     marks: Vec<Vec<Mark>>,
     by_id: HashMap<String, Idx>,
     by_alias: HashMap<(&'static str, String), Vec<Idx>>,
+    by_kind: BTreeMap<&'static Kind, Vec<Idx>>,
     by_cluster: BTreeMap<String, Vec<Idx>>,
     by_vpc: HashMap<String, Vec<Idx>>,
     vpc_of: Vec<Option<String>>,
     outward: Vec<Vec<(Relation, Idx)>>,
     inward: Vec<Vec<(Relation, Idx)>>,
+    is_pending: bool,
     placing: OnceCell<Vec<Vec<Idx>>>,
     by_word: OnceCell<HashMap<String, Vec<Idx>>>,
 }
@@ -65,8 +61,10 @@ pub struct Inventory {
 impl Inventory {
     pub fn new(findings: Findings) -> Self {
         let resources: Vec<_> = findings.resources.values().cloned().collect();
+        let is_pending = findings.reads.postponed().next().is_some();
         let mut inventory = Self {
             findings,
+            is_pending,
             marks: resources.iter().map(|resource| marks::read(resource)).collect(),
             outward: vec![Vec::new(); resources.len()],
             inward: vec![Vec::new(); resources.len()],
@@ -82,11 +80,12 @@ impl Inventory {
     fn index_names(&mut self) {
         for (at, resource) in self.resources.iter().enumerate() {
             self.by_id.insert(resource.id.clone(), at);
+            self.by_kind.entry(resource.kind).or_default().push(at);
             for alias in &resource.aliases {
                 self.by_alias.entry((resource.kind.name, alias.clone())).or_default().push(at);
             }
             let marked = self.marks[at].iter().map(|mark| mark.cluster.as_str());
-            let answering = resource.answers_to.iter().map(String::as_str);
+            let answering = resource.weak_owner_names.iter().map(String::as_str);
             for cluster in marked.chain(answering).chain(marks::holodeck_name(resource)) {
                 let members = self.by_cluster.entry(cluster.to_owned()).or_default();
                 if members.last() != Some(&at) {
@@ -106,6 +105,8 @@ impl Inventory {
                     relations.push(if link.inbound { (other, link.relation, at) } else { (at, link.relation, other) });
                 }
             }
+            let stack = resource.tag(marks::STACK).and_then(|stack| self.find(stack));
+            relations.extend(stack.filter(|&stack| stack != at).map(|stack| (at, Relation::MadeIn, stack)));
             let vpc = resource.vpc.as_deref().and_then(|vpc| self.find(vpc));
             if let Some(vpc) = vpc.filter(|&vpc| vpc != at && !in_subnet) {
                 relations.push((at, if resource.built_in { Relation::DiesWith } else { Relation::Needs }, vpc));
@@ -123,13 +124,13 @@ impl Inventory {
 
     /// A subnet with no route table of its own uses its VPC's main one.
     fn implicit_routes(&self) -> Vec<(Idx, Relation, Idx)> {
-        let routing = |at: &Idx| self[*at].built_in && self[*at].links_out(Meaning::is_route).next().is_some();
+        let routing = |at: &Idx| self[*at].built_in && self[*at].links_out(Relation::RoutesTo).next().is_some();
         let mains: HashMap<&str, Idx> =
             self.all().filter(routing).filter_map(|at| Some((self[at].vpc.as_deref()?, at))).collect();
         let Some(&main) = mains.values().next() else { return Vec::new() };
         let tables = self.resources.iter().filter(|resource| resource.kind == self[main].kind);
         let associated: BTreeSet<&String> =
-            tables.flat_map(|table| table.links_in(Meaning::is_need)).map(|link| &link.other).collect();
+            tables.flat_map(|table| table.links_in(Relation::Needs)).map(|link| &link.other).collect();
         let subnets = self.all().filter(|&at| self[at].kind.role == Role::Subnet && !associated.contains(&self[at].id));
         subnets.filter_map(|at| Some((at, Relation::Needs, *mains.get(self[at].vpc.as_deref()?)?))).collect()
     }
@@ -147,6 +148,22 @@ impl Inventory {
 
     pub fn all(&self) -> std::ops::Range<Idx> {
         0..self.resources.len()
+    }
+
+    pub fn of_kind(&self, kind: &'static Kind) -> &[Idx] {
+        self.by_kind.get(kind).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = &'static Kind> {
+        self.findings.kinds.keys().copied()
+    }
+
+    pub fn kinds_playing(&self, role: Role) -> impl Iterator<Item = &'static Kind> {
+        self.kinds().filter(move |kind| kind.role == role)
+    }
+
+    pub fn abilities(&self, kind: &'static Kind) -> Abilities {
+        self.findings.kinds.get(kind).copied().unwrap_or_default()
     }
 
     pub fn find(&self, id: &str) -> Option<Idx> {
@@ -176,7 +193,8 @@ impl Inventory {
         let by_word = self.by_word.get_or_init(|| {
             let mut by_word: HashMap<String, Vec<Idx>> = HashMap::new();
             for (at, resource) in self.resources.iter().enumerate() {
-                let values = resource.tags.values().chain(resource.facts.parameters.values()).map(String::as_str);
+                let parameters = resource.stack().into_iter().flat_map(|stack| stack.parameters.values());
+                let values = resource.tags.values().chain(parameters).map(String::as_str);
                 for word in resource.names().chain(values).flat_map(words_of).collect::<BTreeSet<_>>() {
                     by_word.entry(word.to_owned()).or_default().push(at);
                 }
@@ -189,16 +207,19 @@ impl Inventory {
             .unwrap_or_default()
     }
 
-    /// Those whose VPC tells where this one belongs, if it lies in none.
+    /// The resources from which this one takes its VPC, if it lies in none. That tells apart clusters of one name.
     pub fn placing(&self, at: Idx) -> &[Idx] {
         let of = |at: Idx| {
-            // A DNS record lies nowhere and leads only back to its zone, which may have thousands.
-            let may_place = |user: Idx| self[user].kind.taggable || !self[user].kind.global;
-            let users =
-                self.related_to(at).filter(|&(meaning, user)| meaning.places != Places::Neither && may_place(user));
-            let owners =
-                self.relations(at).filter(|(meaning, _)| meaning.places == Places::Both || self[at].kind.is_network());
-            users.chain(owners).map(|(_, other)| other).collect()
+            // DNS records lie nowhere, and a zone may have thousands. Trust and traffic cross from VPC to VPC.
+            let is_local = |&(relation, user): &(Relation, Idx)| {
+                self[user].record().is_none()
+                    && !matches!(relation, Relation::SendsTo | Relation::Trusts | Relation::OpensTo)
+            };
+            let owners = self.relations(at).filter(|(relation, _)| {
+                matches!(relation, Relation::DiesWith | Relation::ChildOf | Relation::PartOf)
+                    || self[at].kind.is_network()
+            });
+            self.related_to(at).filter(is_local).chain(owners).map(|(_, other)| other).collect()
         };
         &self.placing.get_or_init(|| self.all().map(of).collect())[at]
     }
@@ -220,33 +241,33 @@ impl Inventory {
     }
 
     /// The relations in which this resource is A.
-    pub fn relations(&self, at: Idx) -> impl Iterator<Item = (Meaning, Idx)> + '_ {
-        self.outward[at].iter().map(|&(relation, to)| (relation.meaning(), to))
+    pub fn relations(&self, at: Idx) -> impl Iterator<Item = (Relation, Idx)> + '_ {
+        self.outward[at].iter().copied()
     }
 
     /// The relations in which this resource is B.
-    pub fn related_to(&self, at: Idx) -> impl Iterator<Item = (Meaning, Idx)> + '_ {
-        self.inward[at].iter().map(|&(relation, from)| (relation.meaning(), from))
+    pub fn related_to(&self, at: Idx) -> impl Iterator<Item = (Relation, Idx)> + '_ {
+        self.inward[at].iter().copied()
     }
 
     /// Each B of this A.
-    pub fn targets(&self, at: Idx, sense: Sense) -> impl Iterator<Item = Idx> + '_ {
-        self.relations(at).filter(move |&(meaning, _)| sense(meaning)).map(|(_, to)| to)
+    pub fn targets(&self, at: Idx, pick: impl Pick) -> impl Iterator<Item = Idx> {
+        self.relations(at).filter(move |&(relation, _)| pick.picks(relation)).map(|(_, to)| to)
     }
 
     /// Each A of this B.
-    pub fn sources(&self, at: Idx, sense: Sense) -> impl Iterator<Item = Idx> + '_ {
-        self.related_to(at).filter(move |&(meaning, _)| sense(meaning)).map(|(_, from)| from)
+    pub fn sources(&self, at: Idx, pick: impl Pick) -> impl Iterator<Item = Idx> {
+        self.related_to(at).filter(move |&(relation, _)| pick.picks(relation)).map(|(_, from)| from)
     }
 
     /// What it cannot be parted from, such as a root volume's instance.
     pub fn owners(&self, at: Idx) -> impl Iterator<Item = Idx> + '_ {
-        self.targets(at, Meaning::is_inseparable)
+        self.targets(at, Relation::DiesWith)
     }
 
     /// The instances that an interface is attached to.
     pub fn hosts(&self, at: Idx) -> impl Iterator<Item = Idx> + '_ {
-        let hosts = self.sources(at, Meaning::is_need).chain(self.owners(at));
+        let hosts = self.sources(at, Relation::Needs).chain(self.owners(at));
         hosts.filter(move |&host| self[at].kind.role == Role::Interface && self[host].kind.role == Role::Instance)
     }
 
@@ -263,27 +284,70 @@ impl Inventory {
         }
     }
 
-    pub fn gap(&self, kind: &Kind) -> Option<&Gap> {
-        self.findings.gaps.get(kind.name).map(|(_, gap)| gap)
+    /// The reads that are part of this one and have no value, each with its failure or as not asked.
+    pub fn missing(&self, read: &Read) -> Vec<(Read, Known<()>)> {
+        let known = match (read, self.findings.reads.get(read)) {
+            (Read::Users(kind), _) => return self.users(kind).iter().flat_map(|read| self.missing(read)).collect(),
+            // Most lists give each resource's tags and links, and record a failure for one that they could not read.
+            (Read::Tags(kind, _), Known::NotAsked) if kind.found != Found::OneByOne => Known::Yes(()),
+            (Read::Links(kind, _), Known::NotAsked) if !self.abilities(kind).reads_links => Known::Yes(()),
+            (_, known) => known,
+        };
+        if known == Known::Yes(()) { Vec::new() } else { vec![(read.clone(), known)] }
     }
 
-    pub fn failed_lists(&self) -> impl Iterator<Item = (&'static Kind, &Failure)> {
-        self.findings.gaps.values().filter_map(|(kind, gap)| match gap {
-            Gap::Failed(failure) => Some((*kind, failure)),
-            Gap::Skipped | Gap::Pending => None,
+    fn users(&self, kind: &'static Kind) -> Vec<Read> {
+        let ids = |kind| self.of_kind(kind).iter().map(|&at| self[at].id.clone());
+        match kind.found {
+            Found::Under(parent) => ids(parent).map(|id| Read::Children(kind, id)).chain([Read::All(parent)]).collect(),
+            _ => ids(kind).map(|id| Read::Links(kind, id)).chain([Read::All(kind)]).collect(),
+        }
+    }
+
+    /// Whether a read has shown that the other end of this link does not exist.
+    pub fn shows_gone(&self, link: &Link) -> bool {
+        self.resolve(link).is_empty() && self.findings.reads.has_value(&Read::ById(link.kind, link.other.clone()))
+    }
+
+    /// The kinds whose lists failed or were postponed, so that a resource of theirs may exist and not be here.
+    pub fn incomplete_kinds(&self) -> BTreeSet<&'static Kind> {
+        let reads = &self.findings.reads;
+        reads.failures().map(|(read, ..)| read).chain(reads.postponed()).filter_map(Read::listed_kind).collect()
+    }
+
+    /// Whether this resource, which the scan did not find, may exist all the same.
+    pub fn may_hide(&self, resource: &Resource) -> bool {
+        let reads = &self.findings.reads;
+        let is_its_parent = |id| resource.links.iter().flat_map(|link| self.resolve(link)).any(|&at| self[at].id == id);
+        let mut unread = reads.failures().map(|(read, ..)| read).chain(reads.postponed());
+        unread.any(|read| match read {
+            Read::Children(kind, parent) => *kind == resource.kind && is_its_parent(parent.as_str()),
+            _ => read.listed_kind() == Some(resource.kind),
         })
     }
 
+    /// The failed reads that were meant to find the target's resources.
+    pub fn failed_searches(&self) -> impl Iterator<Item = (&Read, &Failure)> {
+        let searches = self.findings.reads.failures().filter(|(.., purpose)| *purpose == Purpose::Search);
+        searches.map(|(read, failure, _)| (read, failure))
+    }
+
+    /// Whether a list has failed without which the tenants of a VPC cannot be seen.
     pub fn is_blind(&self) -> bool {
-        self.failed_lists().any(|(kind, _)| kind.is_guard())
+        self.failed_searches().any(|(read, _)| read.kind().is_none_or(Kind::is_guard))
     }
 
-    pub fn pending_lists(&self) -> impl Iterator<Item = &'static Kind> {
-        self.findings.gaps.values().filter(|(_, gap)| matches!(gap, Gap::Pending)).map(|(kind, _)| *kind)
+    /// Why this resource's tags could not be read, if that was tried in vain.
+    pub fn tags_failure(&self, at: Idx) -> Option<Failure> {
+        match self.findings.reads.get(&Read::Tags(self[at].kind, self[at].id.clone())) {
+            Known::Failed(failure) => Some(failure),
+            Known::Yes(()) | Known::NotAsked => None,
+        }
     }
 
+    /// Whether this is a quick scan, which has postponed the slow reads.
     pub fn is_pending(&self) -> bool {
-        self.pending_lists().next().is_some()
+        self.is_pending
     }
 }
 
@@ -292,12 +356,5 @@ impl std::ops::Index<Idx> for Inventory {
 
     fn index(&self, at: Idx) -> &Rc<Resource> {
         &self.resources[at]
-    }
-}
-
-impl FromIterator<Resource> for Inventory {
-    fn from_iter<I: IntoIterator<Item = Resource>>(resources: I) -> Self {
-        let resources = resources.into_iter().map(|resource| (resource.id.clone(), Rc::new(resource))).collect();
-        Self::new(Findings { resources, ..Findings::default() })
     }
 }

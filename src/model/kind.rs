@@ -1,6 +1,6 @@
 //! What the rules need to know about a kind of resource. Each kind's own file fills one in.
 
-use super::relation::Relation;
+use super::relation::{Pick, Relation};
 
 /// The part that a kind plays in the ownership rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,8 +20,8 @@ pub enum Role {
     /// Launches instances.
     Launcher,
     Stack,
-    /// Listed as kept when a cluster uses one that it does not own.
-    Supply,
+    /// Addresses, volumes, roles and keys, which a cluster often uses without owning them.
+    Attachable,
     Other,
 }
 
@@ -54,6 +54,7 @@ pub struct Kind {
     pub arn_type: &'static str,
     /// Its CloudFormation type, without `AWS::`.
     pub stack_type: &'static str,
+    /// Whether teardown may write tags on it.
     pub taggable: bool,
     /// It belongs to the account, so a cluster of the same name in another region may own it.
     pub global: bool,
@@ -61,22 +62,16 @@ pub struct Kind {
     pub takes: u32,
     /// The kinds that one of these may use, and how.
     pub links_to: &'static [(Relation, &'static Kind)],
-    /// The kinds of user that one of these tells of itself.
+    /// The kinds that this resource's own API reports as its users, as a volume lists its instances.
     pub linked_from: &'static [&'static Kind],
     /// Its delete first takes it out of the VPC, and so destroys the evidence of lying there.
     pub leaves_vpc_first: bool,
     /// AWS deletes one at a time for each parent.
     pub serial: bool,
-    /// Its list for a cluster leaves out what bears no mark.
-    pub narrows_by_mark: bool,
     /// For merely lying in our VPC it is only detached.
     pub outlives_vpc: bool,
     /// Its ids are never given out again.
     pub has_unique_ids: bool,
-    /// Some are a cluster's by name alone, which EC2's index of tags does not show.
-    pub is_found_by_name: bool,
-    /// `--snapshot-volumes` saves its data.
-    pub can_snapshot: bool,
 }
 
 impl Kind {
@@ -96,11 +91,8 @@ impl Kind {
             linked_from: &[],
             leaves_vpc_first: false,
             serial: false,
-            narrows_by_mark: false,
             outlives_vpc: false,
             has_unique_ids: false,
-            is_found_by_name: false,
-            can_snapshot: false,
         }
     }
 
@@ -120,29 +112,23 @@ impl Kind {
         Self { linked_from, ..self }
     }
 
-    /// Whether only a list of all of this kind shows who uses one of `used`. The users of what lies in a VPC
-    /// lie there too, and some kinds tell of their own.
-    pub fn may_use_unseen(&self, used: &Kind) -> bool {
-        used.found != Found::InVpc && !used.linked_from.contains(&self) && self.may_use(used)
-    }
-
-    /// Directly, or through what carries it.
+    /// Whether one of these may use one of `used`, directly or through a launch template or instance profile.
     pub fn may_use(&self, used: &Kind) -> bool {
-        self.links_to.iter().any(|(relation, kind)| relation.meaning().uses && (*kind == used || kind.may_carry(used)))
+        self.links_to.iter().any(|(relation, kind)| relation.is_use() && (*kind == used || kind.may_carry(used)))
     }
 
     fn may_carry(&self, used: &Kind) -> bool {
-        self.links_to
-            .iter()
-            .any(|(relation, kind)| relation.meaning().is_carrying() && (*kind == used || kind.may_carry(used)))
+        self.linked_kinds(Relation::Carries).any(|kind| kind == used || kind.may_carry(used))
     }
 
-    pub fn may_be_part_of(&self, parent: &Kind) -> bool {
-        self.links_to.iter().any(|(relation, kind)| relation.meaning().is_part() && *kind == parent)
+    /// The kinds that one of these may have such a relation to.
+    pub fn linked_kinds(&self, pick: impl Pick) -> impl Iterator<Item = &'static Kind> {
+        self.links_to.iter().filter(move |(relation, _)| pick.picks(*relation)).map(|(_, kind)| *kind)
     }
 
-    pub fn may_point_at(&self, other: &Kind) -> bool {
-        self.links_to.iter().any(|(relation, kind)| relation.meaning().is_pointing() && *kind == other)
+    /// Whether it is the kind of DNS records.
+    pub fn is_record(&self) -> bool {
+        self.linked_kinds(Relation::PointsAt).next().is_some()
     }
 
     /// Without a complete list of these, the guards are blind.
@@ -160,11 +146,12 @@ impl Kind {
 
     /// Whether one of these, or a controller that runs on it, creates resources.
     pub fn makes_things(&self) -> bool {
-        matches!(self.role, Role::Instance | Role::ControlPlane | Role::Launcher | Role::Stack)
+        self.is_machine() || self.role == Role::Stack
     }
 
-    pub fn launches_into_subnets(&self) -> bool {
-        self.role == Role::Launcher && self.links_to.iter().any(|(_, kind)| kind.role == Role::Subnet)
+    /// Whether it runs the cluster's workloads or control plane, or launches what does.
+    pub fn is_machine(&self) -> bool {
+        matches!(self.role, Role::Instance | Role::ControlPlane | Role::Launcher)
     }
 
     /// Whether listing it may take minutes in a big account.
@@ -191,6 +178,14 @@ pub enum Bulk {
     Search,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Probe {
+    /// EC2's `DryRun`, which can be sent at any time.
+    DryRun,
+    /// The delete itself, sent while AWS is sure to refuse it, as for a zone that still has records.
+    RefusedDelete,
+}
+
 /// What a kind's deleter can do besides listing and deleting.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Abilities {
@@ -200,14 +195,10 @@ pub struct Abilities {
     pub empties: bool,
     /// What it uses costs a further call.
     pub reads_links: bool,
-    /// Its service can tell which of them use a given resource.
-    pub finds_users: bool,
-    /// It can be asked at any time, and without effect, whether its delete is permitted.
-    pub probes: bool,
+    /// It can find out whether its delete is permitted without deleting anything.
+    pub probe: Option<Probe>,
     /// How many one delete call accepts, if several.
     pub batch: Option<usize>,
-    /// It can list the likely ones alone, for the deletes to start on.
-    pub lists_likely: bool,
     /// The tags of all can be read a page at a time.
     pub bulk: Option<Bulk>,
 }
@@ -222,5 +213,19 @@ impl std::fmt::Debug for Kind {
 impl PartialEq for Kind {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
+    }
+}
+
+impl Eq for Kind {}
+
+impl Ord for Kind {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.name.cmp(other.name)
+    }
+}
+
+impl PartialOrd for Kind {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
     }
 }

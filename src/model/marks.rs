@@ -1,6 +1,6 @@
 //! The tags by which cluster tools claim resources. They match exactly: never by prefix or wildcard.
 
-use super::kind::Role;
+use super::kind::{Kind, Role};
 use super::resource::Resource;
 
 pub const KEEP: &str = "teardown:keep";
@@ -83,6 +83,11 @@ pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
         NAME_KEYS.contains(&key).then_some((value, false))?
     };
     (!cluster.is_empty()).then(|| Mark { cluster: cluster.to_owned(), shared, key: Some(key.to_owned()) })
+}
+
+/// Whether this one tag may show a cluster's ownership. holodeck's and Cilium's need a look at the whole resource.
+pub fn may_be_ownership(kind: &Kind, key: &str, value: &str) -> bool {
+    from_tag(key, value).is_some() || matches!((kind.role, key), (Role::Vpc, "Name") | (Role::Interface, CILIUM))
 }
 
 /// The tag keys that hold a cluster's name in the key itself.

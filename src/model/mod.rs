@@ -1,6 +1,7 @@
 //! Plain data: what a resource is, what a run was asked, and how it came out.
 
 pub mod approval;
+pub mod detail;
 pub mod dns;
 pub mod error;
 pub mod failure;
@@ -11,6 +12,7 @@ pub mod memory;
 pub mod node;
 pub mod outcome;
 pub mod pod;
+pub mod reads;
 pub mod related;
 pub mod relation;
 pub mod resource;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::detail::Disk;
 use super::error::{Error, Exit};
 use super::failure::Failure;
 use super::related::{Obstacle, Related};
@@ -44,7 +45,7 @@ impl Outcome {
 #[derive(Clone, Debug)]
 pub struct Item {
     pub resource: Rc<Resource>,
-    /// None: it is foreign, and listed only because it blocks or was used.
+    /// None: it is foreign, and listed only because it is in the way.
     pub evidence: Option<Evidence>,
     pub outcome: Outcome,
     pub stay: Option<Stay>,
@@ -63,10 +64,11 @@ impl Item {
 }
 
 /// What is done to something that is not deleted in AWS.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Deed {
     RevokeRules { naming: Vec<String> },
     RemoveRoutes { to: String },
+    RemoveMember { member: String },
     Untag { keys: Vec<String> },
     Tag { key: String, value: String },
     Snapshot,
@@ -90,18 +92,10 @@ pub enum Warning {
         resource: String,
         failure: Failure,
     },
-    Unmarked {
-        resource: String,
-        failure: Failure,
-    },
-
     /// Records in this zone may point at what goes.
     UnreadZone {
         zone: String,
         failure: Failure,
-    },
-    MayReturn {
-        resource: String,
     },
     Retained {
         stack: String,
@@ -111,10 +105,6 @@ pub enum Warning {
     Own(String),
     /// What is related may be missing from the report.
     UnseenRelated(Failure),
-    SlowRead(Failure),
-    NameReserved {
-        resource: String,
-    },
     /// The cluster's tool keeps its state at this URL.
     StateStore(String),
 }
@@ -124,11 +114,7 @@ pub enum Warning {
 pub struct Snapshot {
     pub id: String,
     pub volume: String,
-    pub zone: String,
-    pub volume_type: String,
-    /// What was provisioned for the volume, where its type takes that. Otherwise empty.
-    pub iops: String,
-    pub throughput: String,
+    pub disk: Disk,
     /// The PersistentVolumeClaim that the volume served.
     pub claim: Option<String>,
     pub is_complete: bool,
@@ -150,8 +136,8 @@ pub struct Summary {
     pub obstacles: Vec<Obstacle>,
     pub snapshots: Vec<Snapshot>,
     pub takes_snapshots: bool,
-    /// The kinds whose lists have not arrived yet.
-    pub pending: Vec<&'static str>,
+    /// The slow lists have not arrived yet, so the run may find more.
+    pub is_pending: bool,
     /// None unless the target is a whole cluster or VPC, or part of one.
     pub vitals: Option<Vitals>,
     /// What is done inside the cluster before anything in AWS is deleted.

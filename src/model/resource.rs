@@ -1,15 +1,13 @@
 //! The plain record of one resource, and its relations to others.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
-use std::rc::Rc;
 
 use jiff::Timestamp;
 
+use super::detail::{Detail, Hindrance, Stack};
 use super::dns::ZoneRecord;
-use super::failure::Failure;
-use super::kind::Kind;
-use super::relation::{Relation, Sense};
+use super::kind::{Kind, Role};
+use super::relation::{Pick, Relation};
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -49,17 +47,6 @@ pub enum Data {
     Backup,
     /// By its stack's template.
     Retained,
-}
-
-/// Which part of a resource could not be read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Hidden {
-    #[default]
-    Tags,
-    /// The tag search has told its tags, where its own service refused or was not asked.
-    TagsFromSearch,
-    /// Its protection, members or holders.
-    Details,
 }
 
 /// The service that alone can remove a resource.
@@ -105,53 +92,13 @@ pub struct Resource {
     pub detachable: bool,
     /// The cluster that AWS itself names it after.
     pub named_for: Option<String>,
-    /// Names that prove ownership when they are the target's, but that reveal no cluster.
-    pub answers_to: Vec<String>,
+    /// Cluster names that count as ownership if the user named that cluster. They are never used to discover clusters.
+    pub weak_owner_names: Vec<String>,
     pub monthly_usd: f64,
-    /// Why its tags or details could not be read. Such a resource is never deleted.
-    pub unread: Option<Failure>,
-    pub hidden: Hidden,
-    /// Why what it uses could not be read.
-    pub unlinked: Option<Failure>,
-    pub facts: Facts,
-}
-
-/// What only some kinds have.
-#[derive(Clone, Debug, Default)]
-pub struct Facts {
+    pub hindrance: Option<Hindrance>,
     /// AWS's own words about a failed delete.
-    pub status_reason: Option<String>,
-    pub public_address: Option<IpAddr>,
-    pub private_address: Option<IpAddr>,
-    pub api_server: Option<Rc<ApiServer>>,
-    pub record: Option<Rc<ZoneRecord>>,
-    /// A stack whose template could not be read may retain any member.
-    pub template_unread: bool,
-    /// What a stack retains, of kinds that teardown does not know.
-    pub retains_unknown: Vec<String>,
-    /// What else a stack deletes, of such kinds.
-    pub deletes_unknown: Vec<String>,
-    /// AWS may make it again shortly after its cluster has gone.
-    pub may_return: bool,
-    /// Its name stays taken for 30 days after its delete.
-    pub reserves_name: bool,
-    /// What shows a user to be a person's.
-    pub personal: Option<&'static str>,
-    /// Further names that people know it by.
-    pub other_names: Vec<String>,
-    /// A stack's.
-    pub parameters: Tags,
-    /// It stands for all that a list of the likely ones has left out.
-    pub is_the_rest: bool,
-    /// What its own API wants besides its id, such as a queue's URL. Only its own kind reads these.
-    pub handles: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct ApiServer {
-    pub endpoint: String,
-    /// Its certificate authority, in base64.
-    pub authority: String,
+    pub delete_error: Option<String>,
+    pub detail: Detail,
 }
 
 impl Resource {
@@ -173,12 +120,11 @@ impl Resource {
             managed_by: None,
             detachable: false,
             named_for: None,
-            answers_to: Vec::new(),
+            weak_owner_names: Vec::new(),
             monthly_usd: 0.0,
-            unread: None,
-            hidden: Hidden::Tags,
-            unlinked: None,
-            facts: Facts::default(),
+            hindrance: None,
+            delete_error: None,
+            detail: Detail::None,
         }
     }
 
@@ -218,7 +164,7 @@ impl Resource {
             if inbound { self.kind.linked_from.contains(&kind) } else { self.kind.links_to.contains(&(relation, kind)) }
         };
         debug_assert!(
-            !relation.meaning().uses || is_declared(),
+            !relation.is_use() || is_declared(),
             "{} does not declare its link with {}",
             self.kind.name,
             kind.name
@@ -232,17 +178,30 @@ impl Resource {
     }
 
     /// Its links in which it is A.
-    pub fn links_out(&self, sense: Sense) -> impl Iterator<Item = &Link> {
-        self.links.iter().filter(move |link| !link.inbound && sense(link.relation.meaning()))
+    pub fn links_out(&self, pick: impl Pick) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(move |link| !link.inbound && pick.picks(link.relation))
     }
 
     /// Its links in which it is B.
-    pub fn links_in(&self, sense: Sense) -> impl Iterator<Item = &Link> {
-        self.links.iter().filter(move |link| link.inbound && sense(link.relation.meaning()))
+    pub fn links_in(&self, pick: impl Pick) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(move |link| link.inbound && pick.picks(link.relation))
     }
 
-    pub fn handle(&self) -> &str {
-        self.facts.handles.first().map_or("", String::as_str)
+    pub fn record(&self) -> Option<&ZoneRecord> {
+        if let Detail::Record(record) = &self.detail { Some(record) } else { None }
+    }
+
+    pub fn stack(&self) -> Option<&Stack> {
+        if let Detail::Stack(stack) = &self.detail { Some(stack) } else { None }
+    }
+
+    /// Whether the internet can reach it by an address or host name of its own.
+    pub fn is_public(&self) -> bool {
+        self.kind.role != Role::Instance || matches!(self.detail, Detail::Instance { public_address: Some(_), .. })
+    }
+
+    pub fn is_volume(&self) -> bool {
+        matches!(self.detail, Detail::Volume(_))
     }
 
     /// The name by which its own API knows it.
@@ -255,12 +214,10 @@ impl Resource {
         self.name.as_deref().or(self.tag("Name"))
     }
 
+    /// Every name that people know it by, a KMS key's aliases included.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.name
-            .as_deref()
-            .into_iter()
-            .chain(self.tag("Name"))
-            .chain(self.facts.other_names.iter().map(String::as_str))
+        let aliases = if let Detail::Key { aliases } = &self.detail { &aliases[..] } else { &[] };
+        self.name.as_deref().into_iter().chain(self.tag("Name")).chain(aliases.iter().map(String::as_str))
     }
 
     pub fn goes_by(&self, word: &str) -> bool {

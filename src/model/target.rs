@@ -1,4 +1,4 @@
-//! What a run was asked to remove. Each command's reach is worked out here, once; no rule asks which command runs.
+//! What a run was asked to remove.
 
 use std::collections::BTreeSet;
 
@@ -7,185 +7,95 @@ use super::kind::{Kind, Role};
 use super::resource::{Resource, Tags};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum DataPolicy {
+    /// Leave data and backups
     Keep,
-    /// Data goes, and backups stay.
+    /// Delete data, and leave backups
     Delete,
+    /// Delete data and backups
     Purge,
 }
 
-/// Which marks of the target's names are evidence.
+/// What a command takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Marks {
-    All,
-    /// Only the one that teardown itself writes.
-    OwnStamp,
-    /// Only the load balancer controller's, on security groups.
-    ControllerGroups,
+pub enum Scope {
+    Cluster,
+    /// Only what controllers inside the cluster made.
+    ControllerLeftovers,
+    /// A VPC and all that lies in it.
+    Vpc,
+    /// A security group, the interfaces that use it, and the load balancer controller's groups.
+    SecurityGroup,
+    /// Exactly the resources that the user named.
+    Resources,
+    /// Those, and the subnets, gateways, route tables and groups of each VPC among them.
+    ResourcesWithPlumbing,
 }
 
-/// Which interfaces go for wearing a group that goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Interfaces {
-    None,
-    /// The free ones whose groups are all ours.
-    Free,
-    /// All that are free or can be detached. If the group stays, they do too.
-    Detachable,
-}
+impl Scope {
+    /// Whether it is all of a cluster or VPC, routes included, and not some of its parts.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Cluster | Self::Vpc)
+    }
 
-/// Whose marks contest a claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rivals {
-    None,
-    OtherClusters,
-    /// Clusters other than those named, or marked on what was given. With neither, none.
-    OtherThanGiven,
-}
+    /// Whether children and DNS records go with what they belong to, and a kept control plane stops everything.
+    pub fn follows_cluster(self) -> bool {
+        matches!(self, Self::Cluster | Self::ControllerLeftovers | Self::Vpc)
+    }
 
-/// What a run does about related resources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relatives {
-    Ignored,
-    Named,
-    /// Those that have both signs, and no other user.
-    Taken,
-}
+    /// Whether the cluster's ownership tags are evidence, and its related resources are reported.
+    pub fn is_by_name(self) -> bool {
+        matches!(self, Self::Cluster | Self::ControllerLeftovers)
+    }
 
-/// Which kinds outside EC2 are listed without anything having led to them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lists {
-    All,
-    Only(&'static [Role]),
+    /// Whether the user named each resource. Data then goes by default, and nobody else's rule is revoked.
+    pub fn is_exact(self) -> bool {
+        matches!(self, Self::Resources | Self::ResourcesWithPlumbing)
+    }
+
+    /// Whether the untagged contents of a VPC go with it, if nobody else lives there.
+    pub fn takes_plumbing(self) -> bool {
+        self.is_whole() || self == Self::ResourcesWithPlumbing
+    }
+
+    /// Whether a kind is listed even when nothing has led to it.
+    pub fn lists(self, kind: &Kind) -> bool {
+        match self {
+            Self::Cluster => true,
+            Self::ControllerLeftovers => matches!(kind.role, Role::Balancing | Role::ControlPlane),
+            Self::Vpc | Self::ResourcesWithPlumbing => matches!(kind.role, Role::Balancing | Role::Launcher),
+            Self::SecurityGroup | Self::Resources => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Reach {
-    /// The names that its marks bear.
+    pub scope: Scope,
+    /// The names in its ownership tags. A VPC that was given by id has that id as its name.
     pub names: Vec<String>,
-    pub marks: Marks,
     pub also_tagged: Tags,
     /// What the user gave by id.
     pub given: Vec<(&'static Kind, String)>,
-    /// All that lies in a given VPC goes with it.
-    pub takes_given_vpc: bool,
-    /// All of a cluster or VPC, with its plumbing and routes, and not some of the parts.
-    pub whole: bool,
-    /// Of what is marked, only what controllers inside the cluster made.
-    pub controller_made_only: bool,
-    /// Children and DNS records go with what they belong to. Otherwise only what a delete takes along does.
-    pub takes_children: bool,
-    pub interfaces: Interfaces,
-    pub rivals: Rivals,
-    /// Foreign rules that name a doomed group are revoked.
-    pub revokes_rules: bool,
-    /// Keep or protection on a control plane stops everything.
-    pub heeds_control_plane: bool,
-    /// Data goes unless `--data keep` is given.
-    pub takes_data: bool,
-    pub lists: Lists,
-    /// Unmarked plumbing goes with a VPC that has no tenant.
-    pub takes_plumbing: bool,
-    pub related: Relatives,
+    pub with_related: bool,
 }
 
 impl Reach {
     pub fn cluster(names: Vec<String>) -> Self {
-        Self {
-            names,
-            marks: Marks::All,
-            also_tagged: Tags::new(),
-            given: Vec::new(),
-            takes_given_vpc: false,
-            whole: true,
-            controller_made_only: false,
-            takes_children: true,
-            interfaces: Interfaces::Free,
-            rivals: Rivals::OtherClusters,
-            revokes_rules: true,
-            heeds_control_plane: true,
-            takes_data: false,
-            lists: Lists::All,
-            takes_plumbing: true,
-            related: Relatives::Named,
-        }
+        Self { scope: Scope::Cluster, names, also_tagged: Tags::new(), given: Vec::new(), with_related: false }
     }
 
-    /// Narrows a cluster's reach to what its controllers made.
-    pub fn controller_leftovers(self) -> Self {
-        let lists = Lists::Only(&[Role::Balancing, Role::ControlPlane]);
-        Self {
-            whole: false,
-            takes_plumbing: false,
-            controller_made_only: true,
-            lists,
-            related: Relatives::Named,
-            ..self
-        }
+    pub fn given(scope: Scope, given: Vec<(&'static Kind, String)>) -> Self {
+        let vpcs = given.iter().filter(|(kind, _)| kind.role == Role::Vpc && scope.takes_plumbing());
+        let names = vpcs.map(|(_, id)| id.clone()).collect();
+        Self { scope, given, ..Self::cluster(names) }
     }
 
-    /// Undoes [`Self::controller_leftovers`].
-    pub fn widened(self) -> Self {
-        if self.controller_made_only {
-            Self { also_tagged: self.also_tagged, ..Self::cluster(self.names) }
-        } else {
-            self
-        }
-    }
-
-    pub fn vpc(kind: &'static Kind, id: String) -> Self {
-        Self {
-            marks: Marks::OwnStamp,
-            given: vec![(kind, id.clone())],
-            takes_given_vpc: true,
-            related: Relatives::Ignored,
-            lists: Lists::Only(&[Role::Balancing, Role::Launcher]),
-            ..Self::cluster(vec![id])
-        }
-    }
-
-    pub fn group(kind: &'static Kind, id: String, cluster: Option<String>) -> Self {
-        Self {
-            names: cluster.into_iter().collect(),
-            marks: Marks::ControllerGroups,
-            interfaces: Interfaces::Detachable,
-            rivals: Rivals::OtherThanGiven,
-            revokes_rules: true,
-            takes_data: false,
-            ..Self::resources(vec![(kind, id)])
-        }
-    }
-
-    pub fn resources(given: Vec<(&'static Kind, String)>) -> Self {
-        Self {
-            given,
-            whole: false,
-            takes_children: false,
-            interfaces: Interfaces::None,
-            rivals: Rivals::None,
-            revokes_rules: false,
-            heeds_control_plane: false,
-            takes_data: true,
-            takes_plumbing: false,
-            related: Relatives::Ignored,
-            lists: Lists::Only(&[]),
-            ..Self::cluster(Vec::new())
-        }
-    }
-
-    /// Widens the reach of resources that were given by id to the plumbing of the VPCs among them.
-    pub fn with_plumbing(self) -> Self {
-        let vpcs = self.given.iter().filter(|(kind, _)| kind.role == Role::Vpc).map(|(_, id)| id.clone());
-        Self {
-            names: vpcs.collect(),
-            marks: Marks::OwnStamp,
-            rivals: Rivals::OtherClusters,
-            takes_plumbing: true,
-            interfaces: Interfaces::Free,
-            lists: Lists::Only(&[Role::Balancing, Role::Launcher]),
-            ..self
-        }
+    /// The whole cluster, where this is only what its controllers made.
+    pub fn widened(&self) -> Self {
+        Self { scope: if self.scope.is_by_name() { Scope::Cluster } else { self.scope }, ..self.clone() }
     }
 
     pub fn is_named(&self, cluster: &str) -> bool {
@@ -199,18 +109,6 @@ impl Reach {
 
     pub fn gives(&self, resource: &Resource) -> bool {
         self.given.iter().any(|(kind, id)| *kind == resource.kind && resource.goes_by(id))
-    }
-
-    pub fn lists(&self, kind: &Kind) -> bool {
-        match self.lists {
-            Lists::All => true,
-            Lists::Only(roles) => roles.contains(&kind.role),
-        }
-    }
-
-    /// Whether this kind's members in the target's VPCs can matter.
-    pub fn reads_in_vpc(&self, kind: &Kind) -> bool {
-        self.interfaces != Interfaces::Detachable || kind.is_guard() || kind.role == Role::Group
     }
 }
 
@@ -266,9 +164,18 @@ impl Target {
         &self.reach.names
     }
 
+    pub fn scope(&self) -> Scope {
+        self.reach.scope
+    }
+
+    /// Whether `--only` or `--skip` leaves the kind out. The kinds that reveal tenants are read regardless.
+    pub fn skips(&self, kind: &Kind) -> bool {
+        self.skipped.contains(kind.name) && !kind.is_guard()
+    }
+
     /// Whether its data is saved before it goes.
     pub fn snapshots(&self, resource: &Resource) -> bool {
-        self.snapshots_volumes && resource.kind.can_snapshot && resource.data.is_some()
+        self.snapshots_volumes && resource.is_volume() && resource.data.is_some()
     }
 
     pub fn may_change(&self, id: &str) -> bool {

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::detail::Hindrance;
 use super::failure::Failure;
-use super::kind::Kind;
 use super::marks::Mark;
+use super::reads::Read;
 use super::related::{Naming, Tie};
 use super::relation::Passes;
 use super::resource::{Data, Manager, Resource, Tags, Untouchable};
@@ -51,10 +52,6 @@ pub enum KeepReason {
     For(Bond, Rc<Resource>),
     /// Foreign, and in the way.
     Holder(Box<Holder>),
-    /// Foreign, and used by the cluster.
-    Used {
-        by_others_too: bool,
-    },
     /// An earlier scan showed it to be ours, and the latest does not.
     NoLongerOurs,
     /// A key, without which a snapshot that teardown takes would be of no use.
@@ -73,27 +70,19 @@ pub enum BlockReason {
     GoesWithVpc,
     Contested(String),
     Contrary(Contrary),
-    /// It may be a namesake's, in a region that could not be read.
-    UnreadRegion(Option<String>, Failure),
-    /// What this other uses could not be read.
-    UnreadUser(Rc<Resource>, Failure),
-    /// It is the only evidence for records that could not be listed.
-    UnreadRecords(Failure),
-    /// It shows a control plane that could not be read.
-    UnreadControlPlane(&'static Kind),
+    /// A read that its delete requires has no value. Without a failure, the read was never made.
+    Unread(Read, Option<Failure>),
     Latecomer,
     /// An instance that is marked `shared`.
     StillRuns,
     /// A cluster of the same name is in this region or VPC.
     Namesake(String),
-    Unread(Failure),
-    UnreadList(&'static Kind, Failure),
-    UnreadMember(&'static Kind, String),
-    UnreadOwner(&'static Kind, String),
     OutsidePlan,
     Skipped,
     NoDeleter,
-    Personal(&'static str),
+    Hindered(Hindrance),
+    /// It is a member of this stack, which is someone else's and is protected or still in working order.
+    InStack(Rc<Resource>),
     Managed(Manager),
     GivenUp(GivenUp),
     /// AWS refuses, and no scan shows why.
@@ -149,28 +138,50 @@ pub enum GivenUp {
     Lingers,
     /// Its service has not removed it, long after its cluster went.
     Orphaned,
+    /// The tag that a rerun would need could not be written on the resource with this id.
+    Untagged(String, Failure),
 }
 
 impl Stay {
     pub fn is_kept(&self) -> bool {
         matches!(self, Self::Keep(_))
     }
-
-    /// Whether it stays only because something else does.
-    pub fn is_derived(&self) -> bool {
-        matches!(self, Self::Keep(KeepReason::For(..)) | Self::Block(BlockReason::For(..)))
-    }
 }
 
 /// Why a whole run must not start.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
-    Ambiguous { names: Vec<String>, vpcs: Vec<String> },
+    Ambiguous {
+        names: Vec<String>,
+        vpcs: Vec<String>,
+    },
     UntouchableVpc(String, Untouchable),
-    SharedVpc { vpc: String, key: String },
-    SeveralClusters { vpc: String, clusters: Vec<String> },
-    NotFound { subject: String },
-    LacksTag { subject: String, whole: bool, key: String, value: String },
-    TooOld { subject: String, age: Duration, limit: Duration },
-    TooManyLive { live: usize, most: usize },
+    SharedVpc {
+        vpc: String,
+        key: String,
+    },
+    SeveralClusters {
+        vpc: String,
+        clusters: Vec<String>,
+    },
+    NotFound {
+        subject: String,
+    },
+    LacksTag {
+        subject: String,
+        whole: bool,
+        key: String,
+        value: String,
+    },
+    TooOld {
+        subject: String,
+        age: Duration,
+        limit: Duration,
+    },
+    TooManyLive {
+        live: usize,
+        most: usize,
+    },
+    /// The steps for these resources each wait for another.
+    Cycle(Vec<String>),
 }

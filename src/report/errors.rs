@@ -6,7 +6,7 @@ use super::{reasons, words};
 use crate::model::error::{Cause, Cut, Error};
 use crate::model::failure::{Class, Failure};
 use crate::model::kind::Found;
-use crate::model::outcome::Warning;
+use crate::model::outcome::{Item, Outcome, Summary, Warning};
 use crate::model::verdict::Refusal;
 
 /// The operation of an error that no call to a server caused.
@@ -98,6 +98,7 @@ pub fn hint(failure: &Failure) -> String {
 Class::Denied => format!("allow {}, then run again", denied_action(failure)),
         Class::Credentials => "set or renew the AWS credentials (or pass --profile), then run again".to_owned(),
         Class::Transient => "check the network and AWS_ENDPOINT_URL, then run again".to_owned(),
+        Class::Permitted => "pass --disable-protection to lift the protection".to_owned(),
         Class::Blocked | Class::Fatal => "mend what the message names, then run again".to_owned(),
     }
 }
@@ -136,6 +137,11 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
             format!("{subject} is {} old, which is more than {}", words::duration(*age), words::duration(*limit)),
             "--max-age",
         ),
+        Refusal::Cycle(ids) => (
+            "PlanCycle",
+            format!("the plan's steps for these resources each wait for another: {}", ids.join(", ")),
+            "this is a bug in teardown; remove one of them with `teardown resource ID`, and run again".to_owned(),
+        ),
         Refusal::TooManyLive { live, most } => (
             "TooManyLive",
             format!("{live} live clusters have expired, which is more than {most}, so none of them is removed"),
@@ -144,10 +150,10 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
     }
 }
 
-pub fn unread_region(region: Option<&str>, failure: &Failure) -> String {
-    match region {
-        Some(region) => format!("{region} could not be searched for a cluster of the same name ({})", failure.code),
-        None => format!("the regions could not be listed, to search for a cluster of the same name ({failure})"),
+pub fn unread_regions(failure: &Failure) -> String {
+    match &failure.regions[..] {
+        [] => format!("the account's regions could not be listed ({failure})"),
+        regions => format!("{} could not be read ({}: {})", regions.join(", "), failure.operation, failure.code),
     }
 }
 
@@ -156,30 +162,32 @@ pub fn warning(warning: &Warning) -> String {
         Warning::Unread { resource, failure } => {
             format!("could not read the tags of {resource} ({}); it is taken for a stranger's", failure.code)
         }
-        Warning::Unmarked { resource, failure } => format!("could not mark {resource} ({failure})"),
         Warning::UnreadZone { zone, failure } => format!(
             "could not read the records of the zone {zone} ({}); any that point at the target stay",
             failure.code
         ),
-        Warning::MayReturn { resource } => {
-            format!("EKS may make {resource} again in the next minutes; `teardown verify` would show it")
-        }
         Warning::Retained { stack, members } => {
             format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
         }
         Warning::UnseenRelated(failure) => {
             format!("some related resources may be missing from this report ({failure})")
         }
-        Warning::SlowRead(failure) => format!(
-            "resources were read one by one, which is slow; {} would read them in bulk ({})",
-            failure.operation, failure.code
-        ),
-        Warning::NameReserved { resource } => {
-            format!("{resource} can be restored for 30 days, and its name is taken until then")
-        }
         Warning::StateStore(url) => format!(
             "kOps keeps this cluster's state in {url}, which stays; `kops delete cluster --unregister` removes it"
         ),
         Warning::Own(text) => text.clone(),
     }
+}
+
+/// The run's warnings, and what a user should know about some of the kinds that it deletes.
+pub fn warnings(summary: &Summary) -> Vec<Warning> {
+    let going = summary.items.iter().filter(|item| matches!(item.outcome, Outcome::Deleted | Outcome::WouldDelete));
+    let notes = going.filter_map(|Item { resource, .. }| match resource.kind.name {
+        "log-group" if resource.named_for.is_some() => {
+            Some(format!("EKS may make {resource} again in the next minutes; `teardown verify` would show it"))
+        }
+        "secret" => Some(format!("{resource} can be restored for 30 days, and its name is taken until then")),
+        _ => None,
+    });
+    summary.warnings.iter().cloned().chain(notes.map(Warning::Own)).collect()
 }

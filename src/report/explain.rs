@@ -14,7 +14,7 @@ use crate::engine::run::View;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Item, Outcome, Place, Summary};
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::Resource;
 use crate::model::target::Reach;
 
@@ -67,12 +67,12 @@ pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>, layo
 }
 
 pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at: Idx, layout: Layout) -> Report {
-    let (inventory, claims) = (&view.scan.inventory, &view.verdicts.claims);
+    let (inventory, claims) = (&view.scan.inventory, &view.verdicts.claims());
     let resource = &inventory[at];
     let listed = summary.items.iter().find(|item| item.resource.id == resource.id).cloned();
     let item = listed.unwrap_or_else(|| Item::new(resource.clone(), None, Outcome::Kept));
     let evidence = if item.is_foreign() { why_foreign(inventory, reach, at) } else { reasons::evidence(&item) };
-    let holders: Vec<Idx> = inventory.sources(at, Meaning::is_holding).chain(inventory.owners(at)).collect();
+    let holders: Vec<Idx> = inventory.sources(at, Relation::is_holding).chain(inventory.owners(at)).collect();
     let whose = |holder: Idx| if claims.is_ours(holder) { "the cluster's" } else { "foreign" };
 
     let belongs = if claims.is_ours(at) { "belongs to" } else { "does not belong to" };

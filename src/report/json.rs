@@ -144,7 +144,7 @@ impl Run {
             outcome: RunOutcome::new(summary, place.region.as_deref()),
             preparations: summary.preparations.iter().map(Into::into).collect(),
             not_checked: summary.not_checked.clone(),
-            warnings: summary.warnings.iter().map(errors::warning).collect(),
+            warnings: errors::warnings(summary).iter().map(errors::warning).collect(),
             similar_names: summary.similar_names.clone(),
         }
     }
@@ -191,7 +191,7 @@ impl From<&Item> for ResourceEntry {
             blocked_by: item.blocked_by.clone(),
             hint: reasons::hint(item),
             foreign: item.is_foreign(),
-            takes_along: item.resource.facts.deletes_unknown.clone(),
+            takes_along: item.resource.stack().map(|stack| stack.deletes_unknown.clone()).unwrap_or_default(),
             data: item.resource.data.is_some(),
             tags: item.resource.data.filter(|_| !item.is_foreign()).map(|_| item.resource.tags.clone()),
         }

@@ -46,7 +46,7 @@ impl Report {
             text,
             json: serde_json::to_value(document).unwrap_or_default(),
             digest,
-            warnings: summary.warnings.clone(),
+            warnings: errors::warnings(summary),
         }
     }
 

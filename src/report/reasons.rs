@@ -1,9 +1,12 @@
 //! Evidence, reasons, hints and changes in words.
 
 use super::{errors, related, words};
+use crate::model::detail::Hindrance;
+use crate::model::failure::Failure;
 use crate::model::kind::Role;
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item, Snapshot};
+use crate::model::reads::Read;
 use crate::model::relation::Passes;
 use crate::model::resource::{Data, Resource, Untouchable};
 use crate::model::verdict::{BlockReason, Bond, Contrary, Evidence, GivenUp, Holder, KeepReason, Stay};
@@ -20,7 +23,7 @@ pub fn evidence(item: &Item) -> String {
     match evidence {
         Evidence::Mark(found) => mark(found, &item.resource),
         Evidence::Holodeck(name) => format!("tags Project=holodeck and Name={name}"),
-        Evidence::Contents(name) if item.resource.facts.record.is_some() => format!("its contents name {name}"),
+        Evidence::Contents(name) if item.resource.record().is_some() => format!("its contents name {name}"),
         Evidence::Contents(name) if item.resource.tag(marks::CILIUM) == Some(name) => {
             format!("tag {}={name}", marks::CILIUM)
         }
@@ -102,7 +105,6 @@ fn against(contrary: &Contrary) -> String {
 }
 
 fn kept(reason: &KeepReason, resource: &Resource) -> Words {
-    const USED: &str = "used by the cluster, but not marked as its own";
     match reason {
         KeepReason::Tagged => alone(format!("tagged {}", marks::KEEP)),
         KeepReason::Borrowed => alone("shared: lent to the cluster, not owned by it"),
@@ -119,10 +121,6 @@ fn kept(reason: &KeepReason, resource: &Resource) -> Words {
         KeepReason::Backup => alone("a backup: only --data purge deletes it"),
         KeepReason::For(bond, other) => bonded(*bond, other),
         KeepReason::Holder(who) => holder(who, resource),
-        KeepReason::Used { by_others_too: true } => alone("used by the cluster, and by others"),
-        KeepReason::Used { by_others_too: false } => {
-            next(USED, format!("if nothing else needs it, run `teardown resource {}`", words::quoted(&resource.id)))
-        }
         KeepReason::ForSnapshot => alone("encrypts a volume's snapshot, which is of no use without it"),
         KeepReason::NoLongerOurs => alone("is no longer shown to be the target's"),
     }
@@ -155,7 +153,7 @@ fn holder(holder: &Holder, resource: &Resource) -> Words {
 fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
     match reason {
         BlockReason::For(bond, other) => bonded(*bond, other),
-        BlockReason::Undecided(Data::Live) if resource.kind.can_snapshot => next(
+        BlockReason::Undecided(Data::Live) if resource.is_volume() => next(
             marks::claim_of(resource)
                 .map_or_else(|| "holds data".to_owned(), |claim| format!("holds data of the claim {claim}")),
             "pass --data delete or --data keep, or --snapshot-volumes to save it first",
@@ -164,26 +162,14 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
         BlockReason::Undecided(Data::Backup) => next("is a backup", "pass --data purge or --data keep"),
         BlockReason::Undecided(Data::Retained) => next("is retained by its stack", "pass --data delete or --data keep"),
         BlockReason::Contrary(contrary) => next(against(contrary), "run again once its owner has moved or removed it"),
-        BlockReason::Personal(sign) => {
-            next(format!("has {sign}, so it may be a person's"), "remove that if it is not, then run again")
-        }
-        BlockReason::UnreadRegion(region, failure) => next(
-            errors::unread_region(region.as_deref(), failure),
-            region.as_ref().map_or_else(
-                || errors::hint(failure),
-                |region| format!("run again, or pass --exclude-region {region} if it has none"),
-            ),
+        BlockReason::Hindered(hindrance) => hindered(hindrance),
+        BlockReason::InStack(stack) => next(
+            format!("is a member of {stack}, which is not being deleted"),
+            format!("if the whole stack should go, run `teardown resource {}`", words::quoted(&stack.id)),
         ),
-        BlockReason::UnreadUser(user, failure) => {
-            next(format!("may be used by {user}, which could not be read"), errors::hint(failure))
-        }
-        BlockReason::UnreadRecords(failure) => next(
-            "DNS records may point at it, and could not be listed",
-            format!("{}; or pass --skip route53 if none does", errors::hint(failure)),
-        ),
-        BlockReason::UnreadControlPlane(kind) => next(
-            format!("belongs to an {} that could not be read, and may be kept or protected", kind.name),
-            format!("run again with access to {}, and without leaving it out", kind.service),
+        BlockReason::GivenUp(GivenUp::Untagged(id, failure)) => next(
+            format!("a rerun could not finish the job without a tag on {id}, which could not be written ({failure})"),
+            errors::hint(failure),
         ),
         BlockReason::GivenUp(GivenUp::Lingers) => {
             next("AWS accepted the change, and still shows it unmade", "run again later")
@@ -237,18 +223,7 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
             format!("may belong to the cluster of the same name in {place}"),
             format!("if it is this cluster's, run `teardown resource {}`", words::quoted(&resource.id)),
         ),
-        BlockReason::Unread(failure) => next(format!("could not be read ({failure})"), errors::hint(failure)),
-        BlockReason::UnreadList(kind, failure) => {
-            next(format!("depends on the list of {}, which failed", kind.name), errors::hint(failure))
-        }
-        BlockReason::UnreadMember(kind, id) => next(
-            format!("holds {} {id}, which could not be read", kind.name),
-            format!("run again with access to {}", kind.service),
-        ),
-        BlockReason::UnreadOwner(kind, id) => next(
-            format!("belongs to {} {id}, which could not be read", kind.name),
-            format!("run again with access to {}, and without leaving it out", kind.service),
-        ),
+        BlockReason::Unread(read, failure) => unread(read, failure.as_ref(), resource),
         BlockReason::OutsidePlan => next("is not in the plan: it appeared or changed since", "make a new plan"),
         BlockReason::Skipped => next("is left out by --only or --skip", "run again without leaving it out"),
         BlockReason::NoDeleter => next(
@@ -276,13 +251,71 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
     }
 }
 
+fn hindered(hindrance: &Hindrance) -> Words {
+    match hindrance {
+        Hindrance::Replicated(regions) => next(
+            format!("has replication to {}, and AWS does not delete it until that ends", regions.join(", ")),
+            "decide whether the replicas can go; if so, remove them and run again",
+        ),
+        Hindrance::ReplicaOf(region) => next(
+            format!("is a replica of the one in {region}"),
+            format!("decide whether the replica can go; if so, remove it from the original in {region}"),
+        ),
+        Hindrance::Dnssec => next(
+            "has DNSSEC key-signing keys",
+            "remove the parent zone's DS record, turn DNSSEC signing off, delete the keys, and run again",
+        ),
+        Hindrance::AcceleratedRecovery => next("has accelerated recovery turned on", "turn that off, then run again"),
+        Hindrance::DeregistrationCooldown => {
+            next("is in the 24-hour cooldown of its deregistration protection", "run again after the cooldown")
+        }
+        Hindrance::BackupRecoveryPoint => {
+            next("is a recovery point of AWS Backup", "decide whether it can go; if so, delete it in AWS Backup")
+        }
+        Hindrance::Personal(sign) => {
+            next(format!("has {sign}, so it may be a person's"), "remove that if it is not, then run again")
+        }
+    }
+}
+
+fn unread(read: &Read, failure: Option<&Failure>, resource: &Resource) -> Words {
+    let what = match read {
+        Read::Namesakes(_) | Read::UsersElsewhere => return unread_elsewhere(failure),
+        Read::Tags(_, id) if *id == resource.id => "its tags".to_owned(),
+        Read::Details(_, id) | Read::Links(_, id) if *id == resource.id => "its details".to_owned(),
+        Read::Tags(kind, id) | Read::Details(kind, id) | Read::Links(kind, id) | Read::ById(kind, id) => {
+            format!("{} {id}", kind.name)
+        }
+        _ => format!("the list of {}", read.kind().map_or("tags", |kind| kind.name)),
+    };
+    let reason = format!("its delete depends on {what}, which could not be read");
+    let Some(failure) = failure else { return next(reason, "run again") };
+    let is_dns = read.kind().is_some_and(|kind| kind.is_record() && kind.service != resource.kind.service);
+    let or_skip = if is_dns { "; or pass --skip route53 if no DNS record points at it" } else { "" };
+    next(format!("{reason} ({failure})"), errors::hint(failure) + or_skip)
+}
+
+fn unread_elsewhere(failure: Option<&Failure>) -> Words {
+    let reason = "a cluster in another region may own or use it";
+    let Some(failure) = failure else { return next(reason, "run again") };
+    let hint = match &failure.regions[..] {
+        [] => errors::hint(failure),
+        regions => {
+            format!("{}; or pass --exclude-region {} if no cluster is there", errors::hint(failure), regions.join(","))
+        }
+    };
+    next(format!("{reason}, and {}", errors::unread_regions(failure)), hint)
+}
+
 pub fn restore_command(snapshot: &Snapshot, region: Option<&str>) -> String {
+    let disk = &snapshot.disk;
+    let [iops, throughput] = [disk.iops, disk.throughput].map(|it| it.map(|it| it.to_string()).unwrap_or_default());
     let flags = [
         ("snapshot-id", snapshot.id.as_str()),
-        ("availability-zone", &snapshot.zone),
-        ("volume-type", &snapshot.volume_type),
-        ("iops", &snapshot.iops),
-        ("throughput", &snapshot.throughput),
+        ("availability-zone", &disk.zone),
+        ("volume-type", &disk.volume_type),
+        ("iops", &iops),
+        ("throughput", &throughput),
         ("region", region.unwrap_or_default()),
     ];
 
@@ -297,6 +330,7 @@ pub fn deed(deed: &Deed) -> (&'static str, String) {
     match deed {
         Deed::RevokeRules { naming } => ("revoke-rule", format!("rules that name {}", naming.join(", "))),
         Deed::RemoveRoutes { to } => ("remove-route", format!("routes to {to}")),
+        Deed::RemoveMember { member } => ("remove-member", member.clone()),
         Deed::Untag { keys } => ("untag", keys.join(", ")),
         Deed::Tag { key, value } => ("tag", format!("{key}={value}")),
         Deed::Snapshot => ("snapshot", String::new()),

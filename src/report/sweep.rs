@@ -88,7 +88,7 @@ fn reprieve(reprieve: &Reprieve) -> String {
 
 fn doubt(doubt: &Doubt) -> String {
     match doubt {
-        Doubt::FailedList(kind) => format!("the list of {} failed", kind.name),
+        Doubt::FailedList(failure) => format!("{} failed", failure.operation),
         Doubt::Unread(resource) => format!("{resource} could not be read"),
         Doubt::UnknownAge => {
             format!("its age is unknown: it has no date, or a {} tag that cannot be read", marks::FIRST_SEEN)
@@ -97,7 +97,7 @@ fn doubt(doubt: &Doubt) -> String {
             let text = member.tag(marks::EXPIRES).unwrap_or_default();
             format!("the tag {}={text} on {member} is neither RFC 3339 nor a date", marks::EXPIRES)
         }
-        Doubt::Elsewhere(region, failure) => errors::unread_region(region.as_deref(), failure),
+        Doubt::Elsewhere(failure) => format!("it may be alive in another region: {}", errors::unread_regions(failure)),
         Doubt::MissingRun(run) => {
             format!("GitHub does not show {}; if it is over, release the cluster with `teardown expire`", ci_run(run))
         }
@@ -115,7 +115,7 @@ fn gather(entries: &[Entry], whole: &mut Summary) {
         }
         let Some(summary) = &entry.swept.summary else { continue };
         whole.exit = whole.exit.max(summary.exit);
-        whole.warnings.extend(summary.warnings.clone());
+        whole.warnings.extend(errors::warnings(summary));
         summary.errors.iter().for_each(|error| whole.add(error.clone().at(entry.account, Some(entry.region))));
     }
     whole.warnings.sort_by_cached_key(errors::warning);

@@ -43,8 +43,7 @@ impl Page {
         let related: HashSet<&String> =
             summary.related.iter().flat_map(|it| it.contents.iter().chain([&it.resource])).map(|it| &it.id).collect();
         let is_told_as_related = |item: &Item| {
-            matches!(item.stay, Some(Stay::Keep(KeepReason::Used { .. } | KeepReason::Borrowed)))
-                && related.contains(&item.resource.id)
+            matches!(item.stay, Some(Stay::Keep(KeepReason::Borrowed))) && related.contains(&item.resource.id)
         };
         let is_news = |item: &&Item| {
             !holders.contains(&item.resource.id) && !is_told_as_related(item) && !seen.contains(&item.resource.id)
@@ -115,9 +114,9 @@ impl Page {
 }
 
 fn evidence(item: &Item) -> String {
-    let (mut evidence, others) = (reasons::evidence(item), &item.resource.facts.deletes_unknown);
-    if !others.is_empty() {
-        evidence += &format!("; takes along {}", others.join(", "));
+    let mut evidence = reasons::evidence(item);
+    if let Some(stack) = item.resource.stack().filter(|stack| !stack.deletes_unknown.is_empty()) {
+        evidence += &format!("; takes along {}", stack.deletes_unknown.join(", "));
     }
     match item.resource.data {
         Some(Data::Live | Data::Retained) => format!("DATA: {evidence}"),
@@ -167,7 +166,7 @@ pub fn data_at_stake<'a>(doomed: impl Iterator<Item = &'a Resource>) -> String {
 /// What to know before agreeing. A long plan pushes it off the screen, so the prompt repeats it.
 pub fn stakes(summary: &Summary) -> Vec<String> {
     let doomed = || summary.with(Outcome::WouldDelete).map(|item| &*item.resource);
-    let data = if summary.pending.is_empty() {
+    let data = if !summary.is_pending {
         data_at_stake(doomed())
     } else {
         let so_far = data_kinds(doomed()).unwrap_or_else(|| "none".to_owned());
@@ -195,7 +194,7 @@ pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) ->
         let changed: BTreeSet<&String> = summary.changes.iter().map(|change| &change.id).collect();
         let changed = (!changed.is_empty())
             .then(|| format!("The run changes {} that it does not delete.", count(changed.len(), "resource")));
-        let at_least = if summary.pending.is_empty() { "" } else { "at least " };
+        let at_least = if !summary.is_pending { "" } else { "at least " };
         for line in stakes(summary).into_iter().chain([format!("The run deletes {at_least}{amount}.")]).chain(changed) {
             page.hanging(2, 4, &line);
         }

@@ -54,3 +54,13 @@ pub fn table(rows: Vec<Vec<String>>) -> String {
 pub fn cost(amount: f64, wording: &str) -> String {
     if amount > 0.0 { wording.replace('$', &dollars(amount)) } else { String::new() }
 }
+
+/// Keeps both ends of a message that may quote a huge value.
+pub fn shortened(text: &str) -> String {
+    const END: usize = 80;
+    let length = text.chars().count();
+    if length <= 3 * END {
+        return text.to_owned();
+    }
+    format!("{}...{}", String::from_iter(text.chars().take(END)), String::from_iter(text.chars().skip(length - END)))
+}

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::Case;
-use super::laws::Law;
 use super::ownership::{self, Claim, Claims, namesakes};
 use super::related;
 use super::verdicts::{self, Member};
@@ -14,7 +13,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::related::Related;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Target;
 use crate::model::{approval, marks};
@@ -41,8 +40,8 @@ pub fn all(inventory: &Inventory) -> Vec<Cluster> {
     for names in names(inventory) {
         let target = Target::cluster(names);
         let claims = claims_of(inventory, &target);
-        if claims.vpcs.len() > 1 {
-            let namesakes = claims.vpcs.iter().map(|vpc| Target { vpcs: [vpc.clone()].into(), ..target.clone() });
+        if claims.vpcs().len() > 1 {
+            let namesakes = claims.vpcs().iter().map(|vpc| Target { vpcs: [vpc.clone()].into(), ..target.clone() });
             clusters.extend(namesakes.map(|target| Cluster::find(inventory, target)));
         } else {
             clusters.push(Cluster::of(inventory, target, &claims));
@@ -63,7 +62,7 @@ pub fn likely_owner(inventory: &Inventory, at: Idx) -> Option<Target> {
             .any(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == *id))
     };
     let claiming = all.iter().find(|cluster| cluster.members.iter().any(|member| member.id == *id));
-    let by_contents = || inventory[at].answers_to.first().map(|name| Target::cluster(vec![name.clone()]));
+    let by_contents = || inventory[at].weak_owner_names.first().map(|name| Target::cluster(vec![name.clone()]));
     claiming
         .or_else(|| all.iter().find(is_marked))
         .or_else(|| all.iter().find(is_related))
@@ -101,25 +100,24 @@ impl Cluster {
 
     pub fn of(inventory: &Inventory, target: Target, claims: &Claims) -> Self {
         // With a namesake about, what lies in no VPC may not be this one's, and must not date or select it.
-        let is_placed = |at: Idx| claims.namesake_vpcs.is_empty() || !namesakes::homes(inventory, at).is_empty();
-        let own = claims.all.iter().filter(|&(&at, (claim, _))| {
-            matches!(claim, Claim::Ours(_) | Claim::Contested(_)) && (is_placed(at) || marks::is_kept(&inventory[at]))
+        let is_placed = |at: Idx| claims.namesake_vpcs().is_empty() || !namesakes::homes(inventory, at).is_empty();
+        let own = claims.all().filter(|&at| {
+            matches!(claims.claim(at), Some(Claim::Ours(_) | Claim::Contested(_)))
+                && (is_placed(at) || marks::is_kept(&inventory[at]))
         });
         let mut cluster = Self {
             target,
-            vpcs: claims.vpcs.clone(),
+            vpcs: claims.vpcs().clone(),
             members: Vec::new(),
             taggable: BTreeMap::new(),
             by_vpc: BTreeMap::new(),
             parts: BTreeSet::new(),
             made_in_stacks: Vec::new(),
         };
-        let kept_plumbing = claims.withheld.keys().filter(|&&at| marks::is_kept(&inventory[at]));
-        for &at in own.map(|(at, _)| at).chain(kept_plumbing) {
+        let kept_plumbing = claims.withheld().keys().filter(|&&at| marks::is_kept(&inventory[at]));
+        for at in own.chain(kept_plumbing.copied()) {
             cluster.members.push(inventory[at].clone());
-            cluster
-                .made_in_stacks
-                .extend(inventory.sources(at, Meaning::is_origin).map(|made| inventory[made].clone()));
+            cluster.made_in_stacks.extend(inventory.sources(at, Relation::MadeIn).map(|made| inventory[made].clone()));
             if inventory.owners(at).next().is_some() && inventory[at].kind.role != Role::Instance {
                 cluster.parts.insert(inventory[at].id.clone());
             }
@@ -209,16 +207,13 @@ impl Cluster {
             .collect();
         let bearers = peers.iter().filter(|peer| by(peer)).count();
         let by_a_head = self.playing(Role::ControlPlane).chain(self.playing(Role::Vpc)).any(|head| by(head));
-        by_a_head || bearers * 2 > peers.len() || (bearers > 0 && !Law::Contrary.holds())
+        by_a_head || bearers * 2 > peers.len()
     }
 
     /// Its control plane's date, or its oldest running instance's. Another member must bear that out, if any can.
     fn started(&self) -> Option<Timestamp> {
         let oldest = self.oldest_machine();
-        if self.playing(Role::ControlPlane).next().is_some()
-            || self.running().nth(1).is_none()
-            || !Law::Contrary.holds()
-        {
+        if self.playing(Role::ControlPlane).next().is_some() || self.running().nth(1).is_none() {
             return oldest;
         }
         let is_witness = |member: &&Rc<Resource>| {

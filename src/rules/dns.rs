@@ -5,10 +5,11 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::rc::Rc;
 
 use super::Case;
+use crate::model::detail::Detail;
 use crate::model::dns::{Record, Zone, ZoneRecord, called, host, target};
 use crate::model::inventory::Idx;
 use crate::model::kind::Kind;
-use crate::model::relation::{Meaning, Relation};
+use crate::model::relation::Relation;
 use crate::model::resource::Resource;
 
 const KOPS_PLACEHOLDERS: [&str; 2] = ["203.0.113.123", "fd00:dead:add::"];
@@ -104,9 +105,9 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resour
 
     resource.link(Relation::ChildOf, kinds.zone, [&zone.id]);
     if let Some(owner) = record.external_dns_owner() {
-        resource.answers_to.extend([owner].into_iter().chain(owner.strip_prefix("kops-")).map(str::to_owned));
+        resource.weak_owner_names.extend([owner].into_iter().chain(owner.strip_prefix("kops-")).map(str::to_owned));
     }
-    resource.answers_to.extend(record.kops_cluster());
+    resource.weak_owner_names.extend(record.kops_cluster());
     let mut abroad = None;
     if matches!(record.record_type.as_str(), "A" | "AAAA" | "CNAME") {
         resource.aliases.push(called(&host(&record.name)));
@@ -119,7 +120,7 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resour
             abroad = abroad.or(region_of(&value).is_some_and(|its| its != region).then_some(value));
         }
     }
-    resource.facts.record = Some(Rc::new(ZoneRecord {
+    resource.detail = Detail::Record(Rc::new(ZoneRecord {
         record: record.clone(),
         zone: zone.id.clone(),
         visible_in: zone.vpcs.clone(),
@@ -172,7 +173,7 @@ impl<'a> Registry<'a> {
 
 /// Whether each of a record's values leads to something, and only to what passes the test.
 pub fn points_only_at(case: Case, at: Idx, is_ours: impl Fn(Idx) -> bool) -> bool {
-    case.inventory[at].links_out(Meaning::is_pointing).all(|value| {
+    case.inventory[at].links_out(Relation::PointsAt).all(|value| {
         let found = meant_by(case, at, &value.other, &is_ours);
         !found.is_empty() && found.into_iter().all(&is_ours)
     })
@@ -185,7 +186,7 @@ pub fn meant_by(case: Case, at: Idx, value: &str, is_ours: impl Fn(Idx) -> bool)
     let record = &inventory[at];
     let under_our_name =
         || target.names().iter().any(|name| format!(".{}.", record.api_name()).contains(&format!(".{name}.")));
-    let visible_in = record.facts.record.as_ref().map_or(&[][..], |record| &record.visible_in);
+    let visible_in = record.record().map_or(&[][..], |record| &record.visible_in);
     // Any network may use a private address, so it counts only where the record can mean it.
     let is_private = value
         .parse::<Ipv4Addr>()
@@ -194,6 +195,6 @@ pub fn meant_by(case: Case, at: Idx, value: &str, is_ours: impl Fn(Idx) -> bool)
         let visible = inventory.vpc_of(other).is_some_and(|vpc| visible_in.iter().any(|seen| seen == vpc));
         !is_private || visible || (is_ours(other) && under_our_name())
     };
-    let links = record.links_out(Meaning::is_pointing).filter(|link| link.other == value);
+    let links = record.links_out(Relation::PointsAt).filter(|link| link.other == value);
     links.flat_map(|link| inventory.resolve(link)).copied().filter(is_meant).collect()
 }

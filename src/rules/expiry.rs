@@ -1,6 +1,6 @@
 //! Which clusters have expired. When in doubt, a cluster is kept. Pure.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -8,16 +8,14 @@ use globset::GlobMatcher;
 use jiff::Timestamp;
 
 use super::clusters::Cluster;
-use super::laws::{Law, unknown};
 use super::plan::Action;
 use super::verdicts::Verdicts;
-use crate::model::failure::Failure;
-use crate::model::inventory::{Idx, Inventory};
-use crate::model::kind::{Kind, Role};
+use crate::model::failure::{Failure, Result};
+use crate::model::inventory::{Idx, Inventory, Namesake};
+use crate::model::kind::Role;
+use crate::model::relation::Relation;
+use crate::model::resource::{Resource, State};
 use crate::model::{approval, marks};
-
-use crate::model::relation::Meaning;
-use crate::model::resource::{Hidden, Resource, State};
 
 pub struct Policy {
     pub older_than: Duration,
@@ -63,12 +61,12 @@ pub enum Reprieve {
 
 #[derive(Debug)]
 pub enum Doubt {
-    FailedList(&'static Kind),
+    FailedList(Failure),
     Unread(Rc<Resource>),
     UnknownAge,
     BadExpiry(Rc<Resource>),
     /// It may live in a region that could not be read.
-    Elsewhere(Option<String>, Failure),
+    Elsewhere(Failure),
     /// With the cause.
     UnknownRun(CiRun, String),
     /// It was deleted, or its repository is closed to the token.
@@ -159,14 +157,12 @@ impl Policy {
 
 /// What was not read may hold a keep tag, or show the cluster to be young.
 fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
-    if let Some((kind, _)) = inventory.failed_lists().next() {
-        return Some(Doubt::FailedList(kind));
+    if let Some((_, failure)) = inventory.failed_searches().next() {
+        return Some(Doubt::FailedList(failure.clone()));
     }
-    let nearby = cluster.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).map(|&at| &inventory[at]);
-    let unread = cluster.members.iter().chain(nearby).find(|resource| {
-        (resource.unread.is_some() && resource.hidden != Hidden::Details) || unknown::is_closed(resource)
-    })?;
-    Some(Doubt::Unread(unread.clone()))
+    let nearby = cluster.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).copied();
+    let mut all = cluster.members.iter().filter_map(|member| inventory.find(&member.id)).chain(nearby);
+    all.find(|&at| inventory.tags_failure(at).is_some()).map(|at| Doubt::Unread(inventory[at].clone()))
 }
 
 /// A date alone lasts through that day, in UTC.
@@ -199,17 +195,14 @@ fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
 }
 
 /// Leftovers here may be what a cluster that is alive in another region keeps here, such as its state bucket.
-pub fn by_other_regions(
-    cluster: &Cluster,
-    alive: &BTreeMap<String, String>,
-    unread: &[(Option<String>, Failure)],
-) -> Option<Ruling> {
-    let region = cluster.target.names().iter().find_map(|name| alive.get(name)).filter(|_| Law::Contrary.holds());
-    let doubt = unread
-        .first()
-        .filter(|_| Law::Unknown.holds())
-        .map(|(region, failure)| Doubt::Elsewhere(region.clone(), failure.clone()));
-    region.map(|region| Ruling::Spared(Reprieve::AliveIn(region.clone()))).or(doubt.map(Ruling::Doubtful))
+pub fn by_other_regions(cluster: &Cluster, namesakes: &Result<Vec<Namesake>>) -> Option<Ruling> {
+    match namesakes {
+        Err(failure) => Some(Ruling::Doubtful(Doubt::Elsewhere(failure.clone()))),
+        Ok(all) => {
+            let alive = all.iter().find(|it| it.is_alive && cluster.target.reach.is_named(&it.cluster))?;
+            Some(Ruling::Spared(Reprieve::AliveIn(alive.region.clone())))
+        }
+    }
 }
 
 /// What an earlier sweep left half removed has expired, unless anything has been made since.
@@ -225,16 +218,16 @@ pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts, targets: &BTre
         let resource = &inventory[*at];
         let at_work = matches!(resource.state, State::Running | State::InUse)
             || matches!(resource.kind.role, Role::Balancing | Role::Launcher);
-        at_work && !verdicts.claims.is_ours(*at) && !verdicts.awaited.contains(at)
+        at_work && !verdicts.claims().is_ours(*at) && !verdicts.awaited.contains(at)
     };
-    let holders = verdicts.stays.values().flat_map(|stay| &stay.by).copied();
-    let tenants = verdicts.claims.tenants.values().flatten().copied();
-    let in_our_vpcs = || verdicts.claims.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).copied();
+    let holders = verdicts.stays().values().flat_map(|stay| &stay.by).copied();
+    let tenants = verdicts.claims().tenants().values().flatten().copied();
+    let in_our_vpcs = || verdicts.claims().vpcs().iter().flat_map(|vpc| inventory.in_vpc(vpc)).copied();
     let served = in_our_vpcs().filter(|&at| targets.iter().any(|target| inventory[at].goes_by(target)));
     let routed_through_ours = verdicts
-        .claims
+        .claims()
         .ours()
-        .any(|at| inventory.sources(at, Meaning::is_route).any(|table| !verdicts.claims.is_ours(table)));
+        .any(|at| inventory.sources(at, Relation::RoutesTo).any(|table| !verdicts.claims().is_ours(table)));
     let routed = in_our_vpcs().filter(|_| routed_through_ours);
     // A group that a foreign launcher's template names, or a role in use, shows up as a holder.
     holders.chain(tenants).chain(served).chain(routed).find(is_live)

@@ -31,7 +31,7 @@ impl Guards {
         if cluster.members.is_empty() {
             return self.must_exist.then(|| Refusal::NotFound { subject: subject.to_owned() });
         }
-        if !reach.whole {
+        if !reach.scope.is_whole() {
             let mut given = cluster.members.iter().filter(|member| reach.gives(member));
             return given.find_map(|it| {
                 self.judge(it.to_string(), false, |key, value| it.tag(key) == Some(value), it.created, now)

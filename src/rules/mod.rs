@@ -20,6 +20,9 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::memory::Memory;
 use crate::model::target::Target;
 
+/// Owners nest a few deep at most: volume, instance, scaling group, node group, stacks. The limit only ends a cycle.
+pub const DEEPEST_NESTING: usize = 16;
+
 /// What every rule reads.
 #[derive(Clone, Copy)]
 pub struct Case<'a> {

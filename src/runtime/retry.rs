@@ -11,7 +11,6 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::model::failure::{Class, Failure, Result};
-use crate::rules::laws::refusal;
 use crate::runtime::limiter::Bucket;
 
 const THROTTLED: &[&str] = &[
@@ -53,6 +52,7 @@ const DENIED: &[&str] = &["UnauthorizedOperation", "AccessDenied", "AccessDenied
 /// Our code for a timeout, a refused connection or a dropped one.
 pub const NO_ANSWER: &str = "NoAnswer";
 pub const NO_CREDENTIALS: &str = "NoCredentials";
+pub const DRY_RUN_PASSED: &str = "DryRunOperation";
 const RENEWALS: u32 = 2;
 
 /// What a server, or the lack of one, said to one attempt.
@@ -88,6 +88,8 @@ pub struct Op {
     pub name: &'static str,
     gone: &'static [&'static str],
     blocked: &'static [&'static str],
+    protected: &'static [&'static str],
+    is_repeatable: bool,
     permission: Option<&'static str>,
     /// Further IAM actions that it needs.
     pub also_needs: &'static [&'static str],
@@ -103,7 +105,16 @@ enum Meaning {
 
 impl Op {
     pub const fn new(service: &'static str, name: &'static str) -> Self {
-        Self { service, name, gone: &[], blocked: &[], permission: None, also_needs: &[] }
+        Self {
+            service,
+            name,
+            gone: &[],
+            blocked: &[],
+            protected: &[],
+            is_repeatable: true,
+            permission: None,
+            also_needs: &[],
+        }
     }
 
     pub const fn gone(self, gone: &'static [&'static str]) -> Self {
@@ -112,6 +123,16 @@ impl Op {
 
     pub const fn blocked(self, blocked: &'static [&'static str]) -> Self {
         Self { blocked, ..self }
+    }
+
+    /// The codes with which AWS refuses it for deletion protection, after it has checked the caller's rights.
+    pub const fn protected(self, protected: &'static [&'static str]) -> Self {
+        Self { protected, ..self }
+    }
+
+    /// For a call that creates something and takes no client token. After a lost reply it is not sent again.
+    pub const fn not_repeatable(self) -> Self {
+        Self { is_repeatable: false, ..self }
     }
 
     /// For the few operations whose IAM action has another name.
@@ -137,6 +158,8 @@ impl Op {
             Meaning::Gone
         } else if fault.is_among(self.blocked) {
             Meaning::Fails(Class::Blocked)
+        } else if fault.is_among(self.protected) || fault.code == DRY_RUN_PASSED {
+            Meaning::Fails(Class::Permitted)
         } else if fault.is_among(THROTTLED) || fault.status == Some(429) {
             Meaning::Throttled
         } else if fault.is_among(TRANSIENT) || matches!(fault.status, Some(500 | 502 | 503 | 504)) {
@@ -171,6 +194,7 @@ impl Op {
             message: fault.message,
             class,
             was_read: self.reads(),
+            regions: Vec::new(),
         })
     }
 }
@@ -242,7 +266,8 @@ impl Retry<'_> {
     async fn settle(&self, op: &Op, fault: Fault) -> Result<()> {
         let Err(failure) = op.settle(fault) else { return Ok(()) };
         match self.identity_works.filter(|_| failure.class == Class::Credentials && failure.code != NO_CREDENTIALS) {
-            Some(works) if works().await => Err(refusal::once_identity_is_confirmed(failure)),
+            // Services also refuse single resources with the codes of bad credentials.
+            Some(works) if works().await => Err(Failure { class: Class::Fatal, ..failure }),
             _ => Err(failure),
         }
     }
@@ -272,7 +297,9 @@ impl Retry<'_> {
             tracing::debug!(operation = op.name, code = ?fault.code, ?meaning, "call failed");
             match meaning {
                 Meaning::Throttled => self.buckets.iter().for_each(|bucket| bucket.throttled()),
-                Meaning::Fails(Class::Transient) if failures + 1 < self.limit.attempts => failures += 1,
+                Meaning::Fails(Class::Transient) if op.is_repeatable && failures + 1 < self.limit.attempts => {
+                    failures += 1
+                }
                 Meaning::Expired if renewals < RENEWALS => {
                     renewals += 1;
                     (self.renew)();

@@ -1,4 +1,4 @@
-//! Figures for `scripts/bench`. They are printed, and never fail a build for being slow.
+//! Figures for `scripts/bench --simulation`. They are printed, and never fail a build for being slow.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -13,7 +13,7 @@ use super::kinds::*;
 use super::layouts::{NAME, Network, Workload, key, self_managed};
 use super::world::{DETACHING, LATENCY, Weather, World, delay, lingering};
 use super::{Unwatched, on_virtual_time, run};
-use crate::engine::discovery::{Depth, Discovery, Scanner, SharedScanner, TagCache};
+use crate::engine::discovery::{Depth, Discovery, Scanner, SharedScanner, Subject, TagCache};
 use crate::engine::run::{Run, Setup};
 use crate::engine::schedule::Schedule;
 use crate::model::error::Exit;
@@ -21,7 +21,7 @@ use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::memory::Memory;
 use crate::model::resource::Resource;
-use crate::model::target::{Reach, Target};
+use crate::model::target::{Reach, Scope, Target};
 use crate::rules::{Case, clusters, plan, verdicts};
 use crate::runtime::limits::{Interrupt, Limits};
 
@@ -115,7 +115,10 @@ fn shape(name: &str) -> (Builder, Weather, Target) {
             let interface = b.interface(&net.zones[0].private, &[&id], &[]);
             b.plug(&interface, &host, false);
             b.group(&net.vpc, &[(marks::BALANCER_CONTROLLER[0], NAME)]);
-            target = Target::new(Reach::group(&GROUP, id, Some(NAME.to_owned())));
+            target = Target::new(Reach {
+                names: vec![NAME.to_owned()],
+                ..Reach::given(Scope::SecurityGroup, vec![(&GROUP, id)])
+            });
         }
         _ => typical(&mut b, NAME, usize::from(name == "large")),
     }
@@ -157,23 +160,22 @@ async fn sweep_of_twenty() {
     let (floor, client, cache) = (floor(&world), Rc::new(Client::new(&world)), Rc::new(TagCache::default()));
     let discovery = |targets| Discovery {
         cloud: client.clone(),
-        targets,
-        skipped: [].into(),
-        whole_region: true,
+        subject: Subject { targets, skipped: [].into(), whole_region: true },
         cache: cache.clone(),
         not_before: None,
     };
     let survey = discovery(Vec::new()).scan(Memory::default(), Depth::Full).await;
     let targets: Vec<Target> = clusters::all(&survey.inventory).into_iter().map(|cluster| cluster.target).collect();
-    let (scanner, limits) = (SharedScanner::new(discovery(targets.clone())), Limits::new(HOUR, Interrupt::default()));
-    let setup = Setup {
+    let (scanner, limits) =
+        (Rc::new(SharedScanner::new(discovery(targets.clone()))), Limits::new(HOUR, Interrupt::default()));
+    let setup = |place| Setup {
         cloud: client.clone(),
-        scanner: Rc::new(scanner),
+        scanner: scanner.for_run(place),
         settle: Duration::from_secs(1),
         creation_lag: Duration::ZERO,
     };
-    join_all(targets.into_iter().map(async |target| {
-        Run::plan(setup.clone(), target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
+    join_all(targets.into_iter().enumerate().map(async |(place, target)| {
+        Run::plan(setup(place), target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
     }))
     .await;
     assert!(world.left().is_empty());
@@ -198,8 +200,7 @@ fn growth() {
         typical(&mut builder, NAME, scale);
         let time = best_of(|| {
             let case = Case { inventory: &builder.inventory(), target: &target, memory: &Memory::default() };
-            let mut schedule =
-                Schedule::new(plan::build(case, &verdicts::judge(case).unwrap(), &|_| Default::default()), |_| false);
+            let mut schedule = Schedule::new(plan::build(case, &verdicts::judge(case).unwrap()).unwrap(), |_| false);
             while schedule.has_ready() {
                 schedule.take_ready().iter().for_each(|(key, _)| schedule.finish(key));
             }
@@ -224,7 +225,7 @@ fn growth() {
         let target = Target { vpcs: [vpc].into(), ..Target::cluster(vec![NAME.to_owned()]) };
         let time = best_of(|| {
             let case = Case { inventory: &builder.inventory(), target: &target, memory: &Memory::default() };
-            assert!(verdicts::judge(case).unwrap().stays.len() > records);
+            assert!(verdicts::judge(case).unwrap().stays().len() > records);
         });
         (2 * records, time)
     };

@@ -1,10 +1,14 @@
 //! Makes records as AWS would describe them, each labelled with what must become of it.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use crate::model::detail::{Detail, Disk};
 use crate::model::dns::{Record, ZoneRecord};
-use crate::model::inventory::Inventory;
+use crate::model::inventory::{Findings, Inventory};
 use crate::model::kind::Kind;
+use crate::model::marks;
+use crate::model::reads::{Known, Purpose, Read};
 use crate::model::relation::Relation;
 use crate::model::resource::{Link, Manager, Resource, State};
 use crate::simulation::kinds::*;
@@ -39,8 +43,27 @@ impl Default for Builder {
 }
 
 impl Builder {
+    /// As after a scan in which every read has succeeded.
     pub fn inventory(&self) -> Inventory {
-        self.things.values().map(|(resource, _)| resource.clone()).collect()
+        let resources = self.things.iter().map(|(id, (resource, _))| (id.clone(), resource.clone().into())).collect();
+        let kinds = ALL.iter().map(|&kind| (kind, super::cloud::abilities(kind))).collect();
+        let mut findings = Findings { resources, kinds: Rc::new(kinds), ..Findings::default() };
+        let about_each = self
+            .things
+            .iter()
+            .flat_map(|(id, (it, _))| [Read::Tags, Read::Details, Read::Links].map(|read| read(it.kind, id.clone())));
+        let names = self.things.values().flat_map(|(it, _)| marks::read(it)).map(|mark| mark.cluster);
+        let names = names.chain(self.things.values().flat_map(|(it, _)| it.weak_owner_names.clone()));
+        for read in ALL
+            .map(Read::All)
+            .into_iter()
+            .chain(about_each)
+            .chain(names.map(Read::Namesakes))
+            .chain([Read::UsersElsewhere])
+        {
+            findings.reads.record(read, Known::Yes(()), Purpose::Search);
+        }
+        Inventory::new(findings)
     }
 
     pub fn edit(&mut self, id: &str) -> &mut Resource {
@@ -86,9 +109,10 @@ impl Builder {
         let id =
             format!("{}{:05}", kind.prefix.map_or_else(|| format!("arn:{}/", kind.name), str::to_owned), self.serial);
         let tags = tags.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
+        let detail = if *kind == VOLUME { Detail::Volume(Disk::default()) } else { Detail::None };
         self.things.insert(
             id.clone(),
-            (Resource { vpc: vpc.map(str::to_owned), tags, ..Resource::new(kind, &id) }, self.fate.clone()),
+            (Resource { vpc: vpc.map(str::to_owned), tags, detail, ..Resource::new(kind, &id) }, self.fate.clone()),
         );
         id
     }
@@ -169,8 +193,8 @@ impl Builder {
         };
         let id = format!("{zone}/{name}/{record_type}");
         let mut resource = Resource::new(&RECORD, &id);
-        resource.facts.record =
-            Some(ZoneRecord { record, zone: zone.to_owned(), visible_in: Vec::new(), abroad: None }.into());
+        resource.detail =
+            Detail::Record(ZoneRecord { record, zone: zone.to_owned(), visible_in: Vec::new(), abroad: None }.into());
         resource.link(Relation::ChildOf, &ZONE, [zone]);
         self.things.insert(id.clone(), (resource, self.fate.clone()));
         id

@@ -1,7 +1,7 @@
 //! One process's view of the world: through the real retry helper and limiter.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -10,18 +10,21 @@ use tokio::time::{Instant, sleep};
 
 use super::layouts::NAME;
 use super::world::{DETACHING, Happening, LATENCY, Refusal, World};
-use crate::engine::cloud::{Cloud, Elsewhere, Query, Reply, Search, Tagged};
+use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query, Reply, Search, Tagged};
 use crate::model::dns::Zone;
 use crate::model::failure::{Failure, Result};
-use crate::model::kind::{Abilities, Bulk, Found, Kind};
+use crate::model::inventory::Namesake;
+use crate::model::kind::{Abilities, Bulk, Found, Kind, Probe};
 use crate::model::marks;
+use crate::model::outcome::Snapshot;
+use crate::model::reads::{Known, Read};
 use crate::model::relation::Relation;
-use crate::model::resource::{Facts, Link, Protection, Resource, Tags};
+use crate::model::resource::{Link, Protection, Resource, Tags};
 use crate::rules::dns;
 use crate::rules::plan::Action;
 use crate::rules::verdicts::Owned;
 use crate::runtime::limiter::{Limiter, Rate};
-use crate::runtime::retry::{Fault, NO_ANSWER, Op, Retry, RetryLimit, all_pages};
+use crate::runtime::retry::{DRY_RUN_PASSED, Fault, NO_ANSWER, Op, Retry, RetryLimit, all_pages};
 use crate::simulation::kinds::*;
 
 const LIST_TAGS: Op = Op::new("ec2", "DescribeTags");
@@ -41,7 +44,7 @@ fn is_unlisted(kind: &Kind, link: &Link) -> bool {
 
 fn zones_of(records: &[Rc<Resource>]) -> Vec<Zone> {
     let mut zones: BTreeMap<&str, Zone> = BTreeMap::new();
-    for held in records.iter().filter_map(|record| record.facts.record.as_ref()) {
+    for held in records.iter().filter_map(|record| record.record()) {
         zones
             .entry(&held.zone)
             .or_insert_with(|| Zone { id: held.zone.clone(), ..Zone::default() })
@@ -55,7 +58,7 @@ fn zones_of(records: &[Rc<Resource>]) -> Vec<Zone> {
 type Tokens = (f64, Instant);
 
 pub fn delete_op(kind: &Kind) -> Op {
-    Op::new(kind.service, kind.name).gone(&["NotFound"]).blocked(&["InUse"])
+    Op::new(kind.service, kind.name).gone(&["NotFound"]).blocked(&["InUse"]).protected(&["OperationNotPermitted"])
 }
 
 fn read_op(kind: &Kind, place: usize) -> Op {
@@ -77,6 +80,19 @@ pub fn bucket(op: &Op) -> ((&'static str, &'static str), Rate) {
 
 pub fn batch(kind: &Kind) -> Option<usize> {
     [(&INSTANCE, 500), (&ENDPOINT, 25)].into_iter().find(|(batched, _)| *batched == kind).map(|(_, most)| most)
+}
+
+pub fn abilities(kind: &Kind) -> Abilities {
+    let by_dry_run = [&GATEWAY, &NAT, &GROUP, &INTERFACE, &INSTANCE].contains(&kind).then_some(Probe::DryRun);
+    let by_search = [&BUCKET, &QUEUE, &KEY].contains(&kind).then_some(Bulk::Search);
+    Abilities {
+        inspects: [&INSTANCE, &BALANCER, &STACK, &POLICY].contains(&kind),
+        empties: *kind == BUCKET,
+        reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
+        probe: by_dry_run.or([&ZONE, &ROLE].contains(&kind).then_some(Probe::RefusedDelete)),
+        batch: batch(kind),
+        bulk: by_search.or((*kind == ROLE).then_some(Bulk::Own)),
+    }
 }
 
 impl Client {
@@ -179,6 +195,15 @@ impl Client {
             .map_or(Ok(()), |(_, code)| Err(Refusal::Denied(code)))
     }
 
+    fn is_indexed(&self, id: &str) -> bool {
+        self.world.barriers.borrow().unindexed.as_deref() != Some(id)
+    }
+
+    fn read_other_regions(&self) -> Result<()> {
+        let failure = Failure { regions: vec!["abroad".to_owned()], ..Failure::fatal("list", NO_ANSWER, "") };
+        if self.world.barriers.borrow().other_regions { Err(failure) } else { Ok(()) }
+    }
+
     fn fresh(&self, id: &str) -> std::result::Result<Rc<Resource>, Refusal> {
         let is_hidden = self.world.barriers.borrow().read.as_deref() == Some(id);
         self.world
@@ -222,7 +247,9 @@ impl Client {
         };
         match action {
             Action::Delete(_) => return self.delete(id),
-            Action::Snapshot(_) | Action::Lift(..) => {}
+            Action::Snapshot(_) => drop(world.tally.borrow_mut().saved.insert(id.to_owned())),
+            Action::Lift(..) => {}
+            Action::Leave(_, member) => return cut(Relation::Carries, vec![&member.id]),
             Action::Revoke(_, groups) => {
                 let (named, balancers): (Vec<&Owned>, Vec<&Owned>) =
                     groups.iter().partition(|doomed| *doomed.kind == GROUP);
@@ -237,7 +264,14 @@ impl Client {
                 world.harm_unless(only_ours, || format!("untagged {id} of {:?}", borrowed.keys()));
                 return world.edit(id, |resource| resource.tags.retain(|key, _| !borrowed.keys().contains(key)));
             }
-            Action::Probe(_) => return self.permit_delete(id).and(Err(Refusal::Missing)),
+            Action::Probe(owned) if abilities(owned.kind).probe == Some(Probe::DryRun) => {
+                return self.permit_delete(id).and(Err(Refusal::Denied(DRY_RUN_PASSED)));
+            }
+            Action::Probe(owned) if [&ROLE, &BUCKET].contains(&owned.kind) => {
+                return self.permit_delete(id).and(Err(Refusal::Held));
+            }
+            Action::Probe(_) => return self.delete(id),
+            Action::Tag(..) if world.barriers.borrow().tag_writes => return Err(Refusal::Denied("AccessDenied")),
             Action::Tag(..) => world.harm_unless(!world.is_foreign(id), || format!("tagged {id}")),
             Action::Unprotect(_) | Action::Empty(_) | Action::Detach(_) => {
                 all_doomed(&[id]);
@@ -246,6 +280,7 @@ impl Client {
         }
         world.edit(id, |resource| match action {
             Action::Tag(_, key, value) => drop(resource.tags.insert(key.clone(), value.clone())),
+            Action::Lift(_, key) => drop(resource.tags.remove(*key)),
             Action::Unprotect(_) => resource.protection = Protection::Off,
             Action::Detach(_) => world.schedule(DETACHING, Happening::Detach(id.to_owned())),
             _ => {}
@@ -255,21 +290,16 @@ impl Client {
 
 #[async_trait(?Send)]
 impl Cloud for Client {
+    fn now(&self) -> jiff::Timestamp {
+        self.world.date()
+    }
+
     fn kinds(&self) -> Vec<&'static Kind> {
         ALL.to_vec()
     }
 
     fn abilities(&self, kind: &Kind) -> Abilities {
-        Abilities {
-            inspects: [&INSTANCE, &BALANCER, &STACK, &POLICY].contains(&kind),
-            empties: *kind == BUCKET,
-            reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
-            probes: [&GATEWAY, &NAT, &GROUP, &INTERFACE, &INSTANCE, &ZONE].contains(&kind),
-            finds_users: false,
-            batch: batch(kind),
-            lists_likely: *kind == RECORD,
-            bulk: (*kind == ROLE).then_some(Bulk::Own),
-        }
+        abilities(kind)
     }
 
     async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>> {
@@ -283,7 +313,11 @@ impl Cloud for Client {
     }
 
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>> {
-        Ok(ids.iter().filter_map(|id| Some((id.clone(), self.world.get(id)?.tags.clone()))).collect())
+        Ok(ids
+            .iter()
+            .filter(|id| self.is_indexed(id))
+            .filter_map(|id| Some((id.clone(), self.world.get(id)?.tags.clone())))
+            .collect())
     }
 
     async fn lookalikes(&self, names: &[String]) -> Result<Vec<Tagged>> {
@@ -300,6 +334,7 @@ impl Cloud for Client {
             .pages(&read_op(kind, 0), &|| self.read(kind))
             .await?
             .iter()
+            .filter(|it| abilities(kind).bulk == Some(Bulk::Own) || (self.is_indexed(&it.id) && !it.tags.is_empty()))
             .map(|it| (it.id.clone(), it.tags.clone()))
             .collect())
     }
@@ -328,22 +363,22 @@ impl Cloud for Client {
         Ok(tags.collect())
     }
 
-    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<Resource>> {
+    async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing> {
         let barred = self.world.barriers.borrow().list.filter(|(barred, _)| *barred == kind);
         if let Some((_, code)) = barred {
             return self.call(&read_op(kind, 0), &|| Err(Refusal::Denied(code))).await.map(Option::unwrap_or_default);
         }
         let words: HashSet<&String> = match query {
-            Query::Ids(words) | Query::InVpcs(words) | Query::Under(words) | Query::Naming(words) => {
-                words.iter().collect()
-            }
-            Query::All | Query::Marked(_) | Query::Likely(_) => HashSet::new(),
+            Query::Ids(words)
+            | Query::InVpcs(words)
+            | Query::Under(words)
+            | Query::Naming(words)
+            | Query::OfControlPlanes(words) => words.iter().collect(),
+            Query::All(_) | Query::Likely(_) => HashSet::new(),
         };
         let fits = |resource: &Rc<Resource>| match query {
-            Query::Marked(search) if *kind == INTERFACE => {
-                resource.named_for.as_ref().is_some_and(|name| search.clusters.contains(name))
-            }
-            Query::All | Query::Marked(_) | Query::Likely(_) => true,
+            Query::OfControlPlanes(_) => resource.named_for.as_ref().is_some_and(|name| words.contains(name)),
+            Query::All(_) | Query::Likely(_) => true,
             // No filter by id exists.
             Query::Ids(_) if kind.found == Found::Listed => true,
             Query::Ids(_) => words.contains(&resource.id),
@@ -352,13 +387,15 @@ impl Cloud for Client {
         };
         let found = self.pages(&read_op(kind, 0), &|| self.read(kind).into_iter().filter(fits).collect()).await?;
         if matches!(query, Query::Likely(_)) && !found.is_empty() && self.world.chance(0.3) {
-            return Ok(vec![Resource {
-                facts: Facts { is_the_rest: true, ..Facts::default() },
-                ..Resource::new(kind, "the rest")
-            }]);
+            return Ok(Listing::default());
         }
         if *kind == RECORD {
-            return Ok(dns::resources(&DNS, &zones_of(&found), "here"));
+            let resources = dns::resources(&DNS, &zones_of(&found), "here");
+            let is_whole = !matches!(query, Query::Under(_));
+            return Ok(Listing {
+                resources,
+                reads: Vec::from_iter(is_whole.then_some((Read::All(kind), Known::Yes(())))),
+            });
         }
         let listed = |found: &Rc<Resource>| {
             let mut resource = (**found).clone();
@@ -371,7 +408,7 @@ impl Cloud for Client {
             }
             resource
         };
-        Ok(found.iter().map(listed).collect())
+        Ok(Vec::from_iter(found.iter().map(listed)).into())
     }
 
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>> {
@@ -391,26 +428,31 @@ impl Cloud for Client {
         Ok(found.map(with_details).into_iter().collect())
     }
 
-    async fn elsewhere(&self, names: &BTreeSet<String>, _: &BTreeSet<String>) -> Elsewhere {
-        if self.world.barriers.borrow().other_regions {
-            return Elsewhere {
-                unread: vec![(Some("abroad".to_owned()), Failure::fatal("list", NO_ANSWER, ""))],
-                ..Elsewhere::default()
-            };
-        }
+    async fn namesakes(&self, names: &[String], _: &OtherRegions) -> Result<Vec<Namesake>> {
+        names.iter().try_for_each(|_| self.read_other_regions())?;
         let found = names.iter().filter(|name| *name == NAME && self.world.has_namesake_abroad.get());
-        let found: BTreeMap<_, _> = found.map(|name| (name.clone(), "abroad".to_owned())).collect();
-        Elsewhere { alive: found.clone(), found, unread: Vec::new() }
+        Ok(found.map(|name| Namesake { cluster: name.clone(), region: "abroad".to_owned(), is_alive: true }).collect())
+    }
+
+    async fn users_elsewhere(&self, _: &OtherRegions) -> Result<Vec<Resource>> {
+        self.read_other_regions().map(|()| Vec::new())
     }
 
     async fn perform(&self, action: &Action) -> Result<Reply> {
         let kind = action.subject().kind;
         let is_delete = matches!(action, Action::Delete(_));
-        let op = if is_delete { delete_op(kind) } else { Op::new("ec2", action.verb()).gone(&["NotFound"]) };
+        let op = if is_delete || matches!(action, Action::Probe(_)) {
+            delete_op(kind)
+        } else {
+            Op::new("ec2", action.verb()).gone(&["NotFound"])
+        };
         if is_delete && kind.leaves_vpc_first && action.subject().vpc.is_some() {
             self.call(&op, &|| self.change(action)).await?;
         }
-        self.call(&op, &|| self.change(action)).await.map(Reply::from)
+        let reply = self.call(&op, &|| self.change(action)).await?;
+        let (Action::Snapshot(volume), Some(())) = (action, reply) else { return Ok(reply.into()) };
+        let (id, volume) = (format!("snap-of-{}", volume.id), volume.id.clone());
+        Ok(Reply::Saving(vec![Snapshot { id, volume, disk: Default::default(), claim: None, is_complete: true }]))
     }
 
     async fn delete_many(&self, batch: &[Owned]) -> Result<()> {

@@ -14,8 +14,8 @@ pub static NAT: Kind = Kind { takes: 60, ..Kind::ec2("nat-gateway", "nat-", Role
     (Needs, &ADDRESS),
     (Needs, &GATEWAY),
 ]);
-pub static ADDRESS: Kind =
-    Kind::ec2("elastic-ip", "eipalloc-", Role::Supply, ByTag).linked_from(&[&INTERFACE, &INSTANCE, &NAT, &BALANCER]);
+pub static ADDRESS: Kind = Kind::ec2("elastic-ip", "eipalloc-", Role::Attachable, ByTag)
+    .linked_from(&[&INTERFACE, &INSTANCE, &NAT, &BALANCER]);
 pub static TABLE: Kind =
     Kind::ec2("route-table", "rtb-", Role::Network, InVpc).linking_to(&[(Needs, &ENDPOINT)]).linked_from(&[&SUBNET]);
 pub static ACL: Kind = Kind::ec2("network-acl", "acl-", Role::Network, InVpc).linked_from(&[&SUBNET]);
@@ -32,7 +32,7 @@ pub static INSTANCE: Kind = Kind { takes: 45, ..Kind::ec2("instance", "i-", Role
     (Needs, &VOLUME),
 ]);
 pub static VOLUME: Kind =
-    Kind::ec2("volume", "vol-", Role::Supply, ByTag).linking_to(&[(Needs, &KEY)]).linked_from(&[&INSTANCE]);
+    Kind::ec2("volume", "vol-", Role::Attachable, ByTag).linking_to(&[(Needs, &KEY)]).linked_from(&[&INSTANCE]);
 pub static ENDPOINT: Kind = Kind { takes: 40, ..Kind::ec2("vpc-endpoint", "vpce-", Role::Network, InVpc) }
     .linking_to(&[(Needs, &SUBNET), (Needs, &GROUP)]);
 pub static PEERING: Kind =
@@ -49,13 +49,14 @@ pub static TARGETS: Kind = Kind::new("target-group", "elb", Role::Balancing, Lis
 pub static SCALING: Kind = Kind { takes: 60, ..Kind::new("auto-scaling-group", "autoscaling", Role::Launcher, Listed) }
     .linking_to(&[(Needs, &TEMPLATE), (Needs, &SUBNET), (Uses, &TARGETS)]);
 pub static ROLE: Kind =
-    Kind { global: true, ..Kind::new("iam-role", "iam", Role::Supply, OneByOne) }.linking_to(&[(Needs, &POLICY)]);
-pub static PROFILE: Kind = Kind { global: true, ..Kind::new("instance-profile", "iam", Role::Supply, OneByOne) }
+    Kind { global: true, ..Kind::new("iam-role", "iam", Role::Attachable, OneByOne) }.linking_to(&[(Needs, &POLICY)]);
+pub static PROFILE: Kind = Kind { global: true, ..Kind::new("instance-profile", "iam", Role::Attachable, OneByOne) }
     .linking_to(&[(Carries, &ROLE)]);
 pub static QUEUE: Kind = Kind::new("queue", "sqs", Role::Other, OneByOne).linking_to(&ENCRYPTED);
-pub static STACK: Kind = Kind { takes: 300, ..Kind::new("stack", "cloudformation", Role::Stack, Listed) }
-    .linking_to(&[(Needs, &ROLE)])
-    .linked_from(&[&STACK]);
+pub static STACK: Kind =
+    Kind { takes: 300, taggable: false, ..Kind::new("stack", "cloudformation", Role::Stack, Listed) }
+        .linking_to(&[(Needs, &ROLE)])
+        .linked_from(&[&STACK]);
 
 pub static ZONE: Kind = Kind { global: true, ..Kind::new("hosted-zone", "route53", Role::Other, Listed) };
 pub static RECORD: Kind =
@@ -69,13 +70,16 @@ pub static TEMPLATE: Kind = Kind::ec2("launch-template", "lt-", Role::Other, ByT
     (Carries, &GROUP),
     (Carries, &PROFILE),
     (Carries, &KEY_PAIR),
+    (Carries, &KEY),
+    (Carries, &ALIAS),
 ]);
-pub static KEY_PAIR: Kind = Kind::ec2("key-pair", "key-", Role::Supply, ByTag);
+pub static KEY_PAIR: Kind = Kind::ec2("key-pair", "key-", Role::Attachable, Listed);
 pub static POLICY: Kind =
     Kind { global: true, ..Kind::new("iam-policy", "iam", Role::Other, OneByOne) }.linked_from(&[&ROLE]);
 pub static PROVIDER: Kind = Kind { global: true, ..Kind::new("oidc-provider", "iam", Role::Other, Listed) }
     .linking_to(&[(Relation::PartOf, &CONTROL_PLANE)]);
-pub static KEY: Kind = Kind::new("kms-key", "kms", Role::Supply, OneByOne).linked_from(&[&ROLE]);
+pub static KEY: Kind =
+    Kind { has_unique_ids: true, ..Kind::new("kms-key", "kms", Role::Attachable, OneByOne) }.linked_from(&[&ROLE]);
 pub static ALIAS: Kind = Kind { taggable: false, ..Kind::new("kms-alias", "kms", Role::Other, Under(&KEY)) };
 static ENCRYPTED: [(Relation, &Kind); 2] = [(Needs, &KEY), (Needs, &ALIAS)];
 pub static BUCKET: Kind = Kind::new("bucket", "s3", Role::Other, OneByOne).linking_to(&ENCRYPTED);
@@ -153,7 +157,7 @@ fn each_is_described_as_the_real_one_is() {
             kind.taggable,
             kind.global,
             kind.takes,
-            kind.leaves_vpc_first,
+            [kind.leaves_vpc_first, kind.serial, kind.outlives_vpc, kind.has_unique_ids],
         )
     };
     for kind in ALL {

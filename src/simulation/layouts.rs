@@ -179,7 +179,7 @@ pub fn random_account(rng: &mut Rng, others_delete: bool) -> Account {
     if keeps {
         b.tag(&ours.master[0], marks::KEEP, "yes");
         ours.master.iter().chain([&ours.masters]).for_each(|id| b.label(id, stays));
-        net.label_zone(&mut b, zone, stays);
+        net.label_all(&mut b, stays);
     }
     if chance(0.15) {
         b.edit(&ours.balancer.0).protection = Protection::On;

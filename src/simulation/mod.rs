@@ -12,22 +12,26 @@ macro_rules! check {
 
 mod benchmarks;
 pub mod builder;
-mod cloud;
+pub mod cloud;
 pub mod kinds;
 mod laws;
 mod layouts;
 mod promises;
-mod world;
+pub mod world;
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::engine::discovery::{Depth, Discovery};
+use async_trait::async_trait;
+
+use crate::engine::discovery::Discovery;
+use crate::engine::flow::{Operator, Removal};
 use crate::engine::run::{Run, Setup};
 use crate::engine::{Event, Progress};
-use crate::model::error::Exit;
+use crate::model::error::{Error, Exit};
 use crate::model::outcome::Summary;
 use crate::model::target::Target;
+use crate::rules::guards::Guards;
 use crate::runtime::limits::{Interrupt, Limits};
 use cloud::Client;
 use world::World;
@@ -42,26 +46,47 @@ fn settle(world: &World) -> Duration {
     world.weather.get().lag.max(Duration::from_secs(1))
 }
 
-async fn plan(world: &Rc<World>, target: &Target, depth: Depth, limits: &Limits) -> Result<Run, Summary> {
+/// Says yes to every plan.
+struct Approver<'a> {
+    limits: Limits,
+    is_dry: bool,
+    /// What someone else does while the plan waits for its answer.
+    meanwhile: Option<Box<dyn FnOnce() + 'a>>,
+}
+
+#[async_trait(?Send)]
+impl Operator for Approver<'_> {
+    fn limits(&self) -> Limits {
+        self.limits.clone()
+    }
+
+    async fn approve(&mut self, run: &mut Run) -> Result<(), Summary> {
+        self.meanwhile.take().into_iter().for_each(|change| change());
+        if self.is_dry { Err(run.summary(Exit::DryRun)) } else { Ok(()) }
+    }
+
+    async fn prepare(&mut self, _: &mut Run) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    fn progress(&self) -> Box<dyn Progress> {
+        Box::new(Unwatched)
+    }
+}
+
+/// A new process's command, as with `--yes`.
+fn removal<'a>(world: &Rc<World>, target: &Target, guards: &'a Guards) -> Removal<'a> {
     let cloud = Rc::new(Client::new(world));
     let scanner = Rc::new(Discovery::of(cloud.clone(), target, Rc::default()));
-    Run::plan(
-        Setup { cloud, scanner, settle: settle(world), creation_lag: Duration::ZERO },
-        target.clone(),
-        depth,
-        limits,
-    )
-    .await
+    let setup = Setup { cloud, scanner, settle: settle(world), creation_lag: Duration::ZERO };
+    Removal { setup, target: target.clone(), guards, subject: "", is_unattended: true, needs_whole_plan: false }
 }
 
 /// One process, from its start to its report.
-async fn run(world: &Rc<World>, target: &Target, dry: bool, timeout: Duration) -> Summary {
-    let limits = Limits::new(timeout, Interrupt::default());
-    match plan(world, target, if dry { Depth::Full } else { Depth::Quick }, &limits).await {
-        Ok(run) if dry => run.summary(Exit::DryRun),
-        Ok(run) => run.execute(&limits, &Unwatched).await,
-        Err(summary) => summary,
-    }
+async fn run(world: &Rc<World>, target: &Target, is_dry: bool, timeout: Duration) -> Summary {
+    let (limits, guards) = (Limits::new(timeout, Interrupt::default()), Guards::default());
+    let removal = Removal { is_unattended: !is_dry, ..removal(world, target, &guards) };
+    removal.run(&mut Approver { limits, is_dry, meanwhile: None }).await
 }
 
 /// Tries each seed on every core, and returns the first few that fail. `TEARDOWN_SIM_SEED` picks one.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -15,6 +16,8 @@ use crate::model::kind::{Kind, Role};
 use crate::model::relation::Relation;
 use crate::model::resource::{Protection, Resource, State};
 
+/// The date at which every simulation begins.
+pub const EPOCH: Timestamp = Timestamp::constant(1_780_315_200, 0);
 pub const LATENCY: Duration = Duration::from_millis(80);
 pub const DETACHING: Duration = Duration::from_secs(4);
 
@@ -44,6 +47,9 @@ pub struct Barriers {
     /// A resource whose own policy hides its tags and links.
     pub read: Option<String>,
     pub other_regions: bool,
+    pub tag_writes: bool,
+    /// A resource that the tag search does not show yet.
+    pub unindexed: Option<String>,
 }
 
 #[derive(Clone)]
@@ -80,6 +86,8 @@ pub struct Tally {
     pub harm: Vec<String>,
     /// What something was taken apart for.
     pub stripped: BTreeSet<String>,
+    /// The volumes that have a snapshot.
+    pub saved: BTreeSet<String>,
 }
 
 pub struct World {
@@ -99,6 +107,7 @@ pub struct World {
     serial: Cell<usize>,
     /// The moment of the change being made, which is in the past while the agenda is caught up on.
     now: Cell<Instant>,
+    began: Instant,
 }
 
 pub fn delay(kind: &Kind) -> Duration {
@@ -131,6 +140,7 @@ impl World {
             agenda: RefCell::default(),
             serial: Cell::new(0),
             now: Cell::new(Instant::now()),
+            began: Instant::now(),
         };
         world.admit(builder, None);
         Rc::new(world)
@@ -150,6 +160,10 @@ impl World {
                 .borrow_mut()
                 .insert(id, Thing { fate, history: vec![(None, None), (born, Some(Rc::new(resource)))] });
         }
+    }
+
+    pub fn date(&self) -> Timestamp {
+        EPOCH + self.began.elapsed()
     }
 
     pub fn chance(&self, share: f64) -> bool {
@@ -347,9 +361,8 @@ impl World {
     /// CloudFormation accepts the delete of a stack that another imports from, and then calls it off.
     fn finish_stack(&self, id: &str) {
         let Some(stack) = self.get(id) else { return };
-        let fail = |state| {
-            drop(self.edit(id, |stack| (stack.state, stack.facts.status_reason) = (state, Some("in use".to_owned()))))
-        };
+        let fail =
+            |state| drop(self.edit(id, |stack| (stack.state, stack.delete_error) = (state, Some("in use".to_owned()))));
         if !self.linked_from(&stack, Relation::Needs).is_empty() {
             return fail(State::Idle);
         }

@@ -6,7 +6,7 @@ import pytest
 from werkzeug import Response
 
 from support.aws import denied, error, reply
-from support.makers import KEEP, OWNED, pairs
+from support.makers import KEEP, OWNED, Maker, pairs
 
 ABROAD = "eu-west-1"
 
@@ -134,3 +134,68 @@ def test_also_tagged_takes_nothing_while_the_siblings_cannot_be_listed(aws, make
     aws.on("eks:ListClusters", denied)
     aws.remove("--also-tagged", "stage=test").exits(1)
     assert address in make.living()
+
+
+@pytest.mark.parametrize("fault", [denied, error("InternalFailure", status=500)])
+def test_a_sweep_spares_the_bucket_of_a_cluster_whose_region_cannot_be_read(aws, make, fault):
+    far = Maker(aws, ABROAD)
+    vpc, subnet = far.network()
+    far.control_plane("x", vpc, subnet), far.group(vpc, OWNED)
+    bucket = make.bucket(OWNED)
+    make.age()
+    aws.on("eks:ListClusters", fault, when=abroad)
+    assert ABROAD in aws.sweep("--all", "--data", "delete").err and bucket in make.buckets()
+
+
+@pytest.mark.parametrize("kind", ["log_group", "parameter", "bucket", "role", "queue"])
+def test_more_than_twenty_old_and_new_ones_all_go(aws, make, kind):
+    maker, names = getattr(make, kind), [f"/apps/svc-{number}" for number in range(1, 25)]
+    strangers = {maker() for _ in range(3)}
+    ours = {maker(OWNED, name) if kind == "log_group" else maker(OWNED) for name in names}
+    make.age()
+    ours.add(maker(OWNED))
+    aws.remove("--data", "delete").exits(0)
+    assert make.everything() & (ours | strangers) == strangers
+
+
+@pytest.mark.parametrize("kind", ["log_group", "parameter", "bucket"])
+def test_a_new_one_is_found_before_the_tag_search_shows_it(aws, make, kind):
+    for _ in range(21):
+        getattr(make, kind)()
+    make.age()
+    new = getattr(make, kind)(OWNED)
+    aws.on("tag:GetResources", reply({}))
+    aws.remove("--data", "delete").exits(0)
+    assert new not in make.everything()
+
+
+def test_a_new_bucket_that_hides_its_tags_is_no_exit_0(aws, make):
+    make.bucket()
+    bucket = make.bucket(OWNED)
+    aws.on("tag:GetResources", reply({})), aws.on("s3:GetBucketTagging", denied, when=lambda call: bucket in call.text)
+    aws.remove("--data", "delete").exits(1)
+
+
+@pytest.mark.parametrize("code", ["AuthFailure", "SomethingNew"])
+def test_a_probe_that_is_refused_with_an_unlisted_code_has_not_passed(aws, make, code):
+    bucket, vpc = make.bucket(OWNED), make.vpc()
+    make.s3.put_object(Bucket=bucket, Key="state")
+    make.rule(make.group(vpc), make.group(vpc, OWNED))
+    aws.on("s3:DeleteBucket", error(code)), aws.on("ec2:DeleteSecurityGroup", error(code))
+    aws.remove("--data", "delete").exits(3)
+    assert make.s3.list_objects_v2(Bucket=bucket)["KeyCount"] == 1 and aws.count("ec2:Revoke*") == 0
+
+
+def test_a_short_settle_still_waits_for_what_an_undated_cluster_has_just_made(aws, make):
+    make.vpc(OWNED)
+    timer = threading.Timer(8, lambda late=make.volume(): make.tag(late, OWNED))
+    aws.on("ec2:DeleteVpc", lambda call: timer.start(), times=1)
+    aws.run("cluster", "x", "-y", "--settle", "3s", "--data", "delete").exits(0)
+    timer.join()
+    assert not make.backend.volumes
+
+
+def test_a_dry_run_that_cannot_read_a_guard_is_exit_1(aws, make):
+    make.key(OWNED)
+    aws.on("kms:ListGrants", denied)
+    aws.remove("--data", "delete", "--dry-run").exits(1)

@@ -35,6 +35,10 @@ class Result:
     def ids(self, outcome):
         return {it["id"] for it in self.json["resources"] if it["outcome"] == outcome}
 
+    @property
+    def related(self):
+        return {it["id"] for it in self.json["related"]}
+
     def kinds(self, outcome):
         return {it["kind"] for it in self.json["resources"] if it["outcome"] == outcome}
 
@@ -57,7 +61,7 @@ def start(*words, env=None, **options):
 
 def finish(process):
     try:
-        out, err = process.communicate(timeout=240)
+        out, err = process.communicate(timeout=120)
     finally:
         process.kill()
     return Result(process.returncode, out, err)

@@ -6,6 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from moto.ec2.models import ec2_backends
 from moto.eks.models import eks_backends
+from moto.iam.models import iam_backends
+from moto.logs.models import logs_backends
+from moto.s3.models import s3_backends
+from moto.ssm.models import ssm_backends
 
 from .aws import ACCOUNT, REGION
 
@@ -156,8 +160,8 @@ class Maker:
         )
         return name
 
-    def template(self, tags=None):
-        data = {"ImageId": "ami-12345678", "InstanceType": "m5.large"}
+    def template(self, tags=None, **more):
+        data = {"ImageId": "ami-12345678", "InstanceType": "m5.large", **more}
         marks = {"TagSpecifications": [{"ResourceType": "launch-template", "Tags": pairs(tags)}]} if tags else {}
         made = self.ec2.create_launch_template(LaunchTemplateName=fresh("template"), LaunchTemplateData=data, **marks)
         return made["LaunchTemplate"]["LaunchTemplateId"]
@@ -179,8 +183,10 @@ class Maker:
         )
         return name
 
-    def role(self, tags=None, name=None):
-        made = self.iam.create_role(RoleName=name or fresh("role"), AssumeRolePolicyDocument="{}", **tagged(tags))
+    def role(self, tags=None, name=None, trusts=()):
+        statements = [{"Effect": "Allow", "Principal": it, "Action": "sts:AssumeRole"} for it in trusts]
+        trust = json.dumps({"Version": "2012-10-17", "Statement": statements})
+        made = self.iam.create_role(RoleName=name or fresh("role"), AssumeRolePolicyDocument=trust, **tagged(tags))
         return made["Role"]["Arn"]
 
     def profile(self, role, tags=None):
@@ -218,6 +224,40 @@ class Maker:
         if alias:
             self.kms.create_alias(AliasName=alias, TargetKeyId=key)
         return key
+
+    def queue(self, tags=None, name=None, **attributes):
+        self.sqs.create_queue(QueueName=(name := name or fresh("queue")), tags=tags or {}, Attributes=attributes)
+        return name
+
+    def log_group(self, tags=None, name=None, **more):
+        self.logs.create_log_group(
+            logGroupName=(name := name or fresh("/logs/")), **({"tags": tags} if tags else {}), **more
+        )
+        return name
+
+    def parameter(self, tags=None, kind="String", **more):
+        self.ssm.put_parameter(Name=(name := fresh("/settings/")), Value="-", Type=kind, **tagged(tags), **more)
+        return name
+
+    def secret(self, tags=None, **more):
+        return self.secretsmanager.create_secret(Name=fresh("secret"), SecretString="-", **tagged(tags), **more)["Name"]
+
+    def file_system(self, tags=None, subnet=None):
+        system = self.efs.create_file_system(CreationToken=fresh("files"), Tags=pairs(tags))["FileSystemId"]
+        if subnet:
+            self.efs.create_mount_target(FileSystemId=system, SubnetId=subnet)
+        return system
+
+    def event_rule(self, tags=None, queue=None):
+        self.events.put_rule(Name=(name := fresh("rule")), ScheduleExpression="rate(1 day)", Tags=pairs(tags))
+        if queue:
+            self.events.put_targets(
+                Rule=name, Targets=[{"Id": "1", "Arn": f"arn:aws:sqs:{self.region}:{self.account}:{queue}"}]
+            )
+        return name
+
+    def user(self, tags=None):
+        return self.iam.create_user(UserName=fresh("user"), **tagged(tags))["User"]["Arn"]
 
     def key_works(self, key):
         return self.kms.describe_key(KeyId=key)["KeyMetadata"]["KeyState"] == "Enabled"
@@ -263,6 +303,21 @@ class Maker:
         body = json.dumps({"Resources": resources})
         return self.cloudformation.create_stack(StackName=name, TemplateBody=body, Tags=pairs(tags), **more)["StackId"]
 
+    def age(self, born=OLD):
+        """Backdates what exists so far. The tag search is trusted for what is old, and not for what is new."""
+        ec2, iam, stamp = self.backend, iam_backends[self.account]["global"], born.replace(tzinfo=UTC).timestamp()
+        for things, field, value in [
+            (ec2.all_instances(), "launch_time", born),
+            (ec2.volumes.values(), "create_time", born),
+            ([*iam.roles.values(), *iam.instance_profiles.values()], "create_date", born),
+            (s3_backends[self.account]["aws"].buckets.values(), "creation_date", born.replace(tzinfo=UTC)),
+            (logs_backends[self.account][self.region].groups.values(), "creation_time", born),
+            (eks_backends[self.account][self.region].clusters.values(), "creation_date", born),
+            (sum(ssm_backends[self.account][self.region]._parameters.values(), []), "last_modified_date", stamp),
+        ]:
+            for thing in things:
+                setattr(thing, field, value)
+
     def living(self):
         """The ids of every EC2 resource and balancer, and the ARNs of IAM's."""
         ec2 = self.backend
@@ -276,4 +331,24 @@ class Maker:
         found |= {it["LoadBalancerName"] for it in self.elb.describe_load_balancers()["LoadBalancerDescriptions"]}
         found |= {it["Arn"] for it in self.iam.list_roles()["Roles"]}
         found |= {it["Arn"] for it in self.iam.list_instance_profiles()["InstanceProfiles"]}
+        return found
+
+    def everything(self):
+        """As `living`, with the other services' resources too."""
+        found = self.living() | self.buckets() | self.stacks() | set(self.eks.list_clusters()["clusters"])
+        found |= {it.rpartition("/")[2] for it in self.sqs.list_queues().get("QueueUrls", [])}
+        found |= {it["KeyArn"] for it in self.kms.list_keys()["Keys"] if self.key_works(it["KeyArn"])}
+        found |= {it["Name"] for it in self.secretsmanager.list_secrets()["SecretList"]}
+        found |= {it["Name"] for it in self.events.list_rules()["Rules"]}
+        found |= {it["FileSystemId"] for it in self.efs.describe_file_systems()["FileSystems"]}
+        found |= {
+            it["AutoScalingGroupName"] for it in self.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"]
+        }
+        found |= {it["Arn"] for it in self.iam.list_users()["Users"]}
+        found |= {it["Arn"] for it in self.iam.list_policies(Scope="Local")["Policies"]}
+        found |= {it["Arn"] for it in self.iam.list_open_id_connect_providers()["OpenIDConnectProviderList"]}
+        found |= {*logs_backends[self.account][self.region].groups}
+        found |= {name for name, versions in ssm_backends[self.account][self.region]._parameters.items() if versions}
+        for zone in self.route53.list_hosted_zones()["HostedZones"]:
+            found |= {zone["Id"].rpartition("/")[2], *self.records(zone["Id"])}
         return found

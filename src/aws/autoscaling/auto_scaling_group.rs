@@ -19,7 +19,10 @@ const GONE: &[&str] = &["ValidationError: not found"];
 const BUSY: &[&str] = &["ResourceInUse", "ScalingActivityInProgress", "ResourceContention"];
 const LIST: Op = Op::new("autoscaling", "DescribeAutoScalingGroups");
 const UNPROTECT: Op = Op::new("autoscaling", "UpdateAutoScalingGroup").gone(GONE).blocked(BUSY);
-const DELETE: Op = Op::new("autoscaling", "DeleteAutoScalingGroup").gone(GONE).blocked(BUSY);
+const DELETE: Op = Op::new("autoscaling", "DeleteAutoScalingGroup")
+    .gone(GONE)
+    .blocked(BUSY)
+    .protected(&["ValidationError: protect", "OperationNotPermitted"]);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, UNPROTECT, LIST];

@@ -4,7 +4,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind {
     taggable: false,
-    ..Kind::new("launch-configuration", "autoscaling", Role::Supply, Found::Listed)
+    ..Kind::new("launch-configuration", "autoscaling", Role::Attachable, Found::Listed)
         .known_as("autoscaling:launchConfiguration", "AutoScaling::LaunchConfiguration")
 }
 .linking_to(&[(Relation::Carries, &security_group::KIND), (Relation::Carries, &instance_profile::KIND)]);

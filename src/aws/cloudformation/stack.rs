@@ -1,9 +1,13 @@
-use aws_sdk_cloudformation::types::Stack;
+use aws_sdk_cloudformation::types::{Stack, StackResourceSummary};
 
+use super::template;
 use crate::aws::prelude::*;
+use crate::model::detail;
 
 pub static KIND: Kind = Kind {
     takes: 300,
+    // Tagging a stack updates it, which may change more than tags, and which a busy or failed stack refuses.
+    taggable: false,
     ..Kind::new("stack", "cloudformation", Role::Stack, Found::Listed)
         .known_as("cloudformation:stack", "CloudFormation::Stack")
 }
@@ -20,20 +24,32 @@ const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection");
 const DELETE: Op = Op::new("cloudformation", "DeleteStack")
     .gone(GONE)
     .blocked(&["ValidationError: in_progress"])
+    .protected(&["ValidationError: terminationprotection"])
     .needing(MEMBERS_NEED);
 
 /// A stack with no role of its own deletes its members with the caller's rights, and by further calls than ours.
 const MEMBERS_NEED: &[&str] = &[
     "autoscaling:Describe*",
+    "autoscaling:UpdateAutoScalingGroup",
+    "ec2:AssociateDhcpOptions",
+    "ec2:DeleteNetworkAclEntry",
     "ec2:DisassociateAddress",
     "ec2:DisassociateSubnetCidrBlock",
     "ec2:DisassociateVpcCidrBlock",
+    "ec2:ReplaceNetworkAclAssociation",
     "events:DescribeRule",
     "iam:DetachGroupPolicy",
     "iam:GetPolicy",
     "iam:GetRole",
+    "iam:GetUser",
+    "route53:GetChange",
+    "route53:ListQueryLoggingConfigs",
+    "s3:DeleteBucketPolicy",
+    "s3:GetBucketPolicy",
+    "s3:ListBucket",
     "sqs:GetQueueAttributes",
     "sqs:SetQueueAttributes",
+    "sso:DeleteApplication*",
 ];
 
 /// Types that only join or configure other members, and need no mention in a plan.
@@ -88,9 +104,15 @@ fn record(stack: &Stack) -> Option<Resource> {
         let by_eksctl = resource.tags.keys().any(|key| key.contains("eksctl.") && key.ends_with("/cluster-name"));
         resource.protection = if by_eksctl { Protection::Routine } else { Protection::On };
     }
-    resource.facts.status_reason = stack.stack_status_reason.clone().filter(|reason| !reason.is_empty());
-    resource.facts.parameters = tags!(stack.parameters(), parameter_key, parameter_value);
-    resource.facts.handles = stack.outputs().iter().filter_map(|output| output.export_name.clone()).collect();
+    if resource.state == State::DeleteFailed {
+        resource.delete_error = stack.stack_status_reason.clone().filter(|reason| !reason.is_empty());
+    }
+    let details = detail::Stack {
+        parameters: tags!(stack.parameters(), parameter_key, parameter_value),
+        exports: stack.outputs().iter().filter_map(|output| output.export_name.clone()).collect(),
+        ..detail::Stack::default()
+    };
+    resource.detail = Detail::Stack(details.into());
     resource.link(Relation::Needs, &iam_role::KIND, stack.role_arn());
     resource.link(Relation::MemberOf, &KIND, stack.parent_id());
     Some(resource)
@@ -117,58 +139,72 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 /// Only a stack asked for by id tells its protection.
 async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
     let Some(mut resource) = describe(aws, Some(&listed.id)).await?.pop() else { return Ok(Vec::new()) };
-    let api = aws.cloudformation();
+    let (api, mut details) = (aws.cloudformation(), resource.stack().cloned().unwrap_or_default());
     let importers_of =
         async |export: &String| pages!(aws, LIST_IMPORTS, api.list_imports().export_name(export), imports);
-    let (members, importers, template) = tokio::join!(
-        async {
-            pages!(aws, LIST_MEMBERS, api.list_stack_resources().stack_name(&listed.id), stack_resource_summaries)
-        },
-        gather(resource.facts.handles.iter().filter(|_| resource.state != State::Deleting), importers_of),
+    let read = tokio::try_join!(
+        members(aws, &listed.id),
+        gather(details.exports.iter().filter(|_| resource.state != State::Deleting), importers_of),
         aws.call(&READ_TEMPLATE, || api.get_template().stack_name(&listed.id).send()),
     );
     // What these reads answer for a stack that has just gone is not documented.
-    if (members.is_err() || importers.is_err()) && describe(aws, Some(&listed.id)).await?.is_empty() {
+    if read.is_err() && describe(aws, Some(&listed.id)).await?.is_empty() {
         return Ok(Vec::new());
     }
-    match importers {
-        Ok(importers) => resource.link_from(Relation::Needs, &KIND, importers),
-        // Its members are still noted, so that they stay with it.
-        Err(failure) => (resource.unread, resource.hidden) = (Some(failure), Hidden::Details),
-    }
-    let retained = template.ok().flatten().and_then(|reply| super::template::retained(reply.template_body()?));
-    resource.facts.template_unread = retained.is_none();
+    let (members, importers, body) = read?;
+    resource.link_from(Relation::Needs, &KIND, importers);
+    let retained = template::retained(&text(body.as_ref().and_then(|reply| reply.template_body())));
     let mut stateful = Vec::new();
-    // A name that the stack has let go of, or never got, may be someone else's.
-    for member in members?
-        .iter()
-        .filter(|it| !ec2::is_state(it.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]))
-    {
-        let stack_type = member.resource_type().and_then(|name| name.strip_prefix("AWS::")).unwrap_or("custom");
-        let kind = all().find(|kind| kind.stack_type == stack_type).unwrap_or(&other::KIND);
-        // A queue's id is its URL, whose host has several spellings.
-        let Some(id) = member.physical_resource_id().map(|id| if *kind == queue::KIND { last_part(id) } else { id })
-        else {
+    for Member { logical_id, stack_type, kind, id } in members {
+        // Any member of a template that cannot be parsed may be retained.
+        let is_retained = retained.as_ref().is_none_or(|retained| retained.contains(&logical_id));
+        resource.link_from(Relation::MemberOf, kind, [&id]);
+        resource.link_from(Relation::RetainedBy, kind, is_retained.then_some(&id));
+        if *kind != other::KIND || FITTINGS.iter().any(|start| stack_type.starts_with(start)) {
             continue;
-        };
-        let is_retained =
-            retained.as_ref().is_some_and(|retained| retained.contains(&text(member.logical_resource_id())));
-        resource.link_from(Relation::MemberOf, kind, [id]);
-        match (is_retained, *kind == other::KIND) {
-            (true, true) => {
-                resource.facts.retains_unknown.push(format!("{stack_type} {id}"));
-                resource.link_from(Relation::RetainedBy, kind, [id]);
-            }
-            (true, false) => resource.link_from(Relation::RetainedBy, kind, [id]),
-            (false, true) if STATEFUL.contains(&stack_type) => stateful
-                .push(Resource { data: Some(Data::Live), ..Resource::named(kind, format!("{stack_type}/{id}"), id) }),
-            (false, true) if !FITTINGS.iter().any(|start| stack_type.starts_with(start)) => {
-                resource.facts.deletes_unknown.push(format!("{stack_type} {id}"))
-            }
-            (false, _) => {}
+        }
+        if is_retained {
+            details.retains_unknown.push(format!("{stack_type} {id}"));
+        } else if STATEFUL.contains(&stack_type.as_str()) {
+            stateful
+                .push(Resource { data: Some(Data::Live), ..Resource::named(kind, format!("{stack_type}/{id}"), &id) });
+        } else {
+            details.deletes_unknown.push(format!("{stack_type} {id}"));
         }
     }
+    resource.detail = Detail::Stack(details.into());
     Ok([resource].into_iter().chain(stateful).collect())
+}
+
+struct Member {
+    logical_id: String,
+    /// Without `AWS::`.
+    stack_type: String,
+    kind: &'static Kind,
+    /// Its id or one of its aliases.
+    id: String,
+}
+
+async fn members(aws: &Aws, stack: &str) -> Result<Vec<Member>> {
+    let request = aws.cloudformation().list_stack_resources().stack_name(stack);
+    let mut listed = pages!(aws, LIST_MEMBERS, request, stack_resource_summaries)?;
+    // A name that the stack has let go of, or never got, may be someone else's.
+    listed.retain(|it| !ec2::is_state(it.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]));
+    gather(listed, async |member: StackResourceSummary| {
+        let stack_type = text(member.resource_type()).trim_start_matches("AWS::").to_owned();
+        let kind = all().find(|kind| kind.stack_type == stack_type && !stack_type.is_empty()).unwrap_or(&other::KIND);
+        let id = match member.physical_resource_id() {
+            // A queue's id is its URL, whose host has several spellings.
+            Some(url) if *kind == queue::KIND => Some(last_part(url).to_owned()),
+            // A group that the template gives no VPC is known by its name.
+            Some(name) if *kind == security_group::KIND && !kind.has_id(name) => {
+                security_group::id_in_stack(aws, name, stack).await?
+            }
+            id => id.map(str::to_owned),
+        };
+        Ok(id.map(|id| Member { logical_id: text(member.logical_resource_id()), stack_type, kind, id }))
+    })
+    .await
 }
 
 async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -26,7 +26,9 @@ enum Policy {
 
 /// The logical ids of what is or may be retained. None if the text is no template. JSON is YAML too.
 pub fn retained(text: &str) -> Option<BTreeSet<String>> {
-    let template: Template = serde_saphyr::from_str(text).ok()?;
+    // CloudFormation accepts a key twice.
+    let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
+    let template: Template = serde_saphyr::from_str_with_options(text, options).ok()?;
     let may_retain = |policy: &Policy| !matches!(policy, Policy::Word(word) if word == "Delete" || word == "Snapshot");
     Some(
         template
@@ -40,7 +42,7 @@ pub fn retained(text: &str) -> Option<BTreeSet<String>> {
 
 #[test]
 fn both_spellings_are_read_and_a_computed_policy_may_retain() {
-    let yaml = "Resources:\n  A:\n    DeletionPolicy: Retain\n    Properties: {Name: !Sub '${X}-a'}\n  B:\n    DeletionPolicy: Delete\n  C:\n    DeletionPolicy: !If [Prod, Retain, Delete]\n  D:\n    Type: T\n";
+    let yaml = "Resources:\n  A:\n    DeletionPolicy: Retain\n    Properties: {Name: !Sub '${X}-a'}\n  B:\n    DeletionPolicy: Delete\n  C:\n    DeletionPolicy: !If [Prod, Retain, Delete]\n  D:\n    Type: T\n    Properties: {A: 1, A: 2}\n";
     let json = "{\n\t\"Resources\": {\"A\": {\"DeletionPolicy\": \"RetainExceptOnCreate\"}, \"C\": {\"DeletionPolicy\": {\"Ref\": \"P\"}}, \"D\": {}}}";
     assert_eq!([yaml, json].map(retained), [(); 2].map(|()| Some(["A".to_owned(), "C".to_owned()].into())));
     assert_eq!(retained(""), None);

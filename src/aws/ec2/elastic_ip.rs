@@ -1,7 +1,7 @@
 use crate::aws::prelude::*;
 
 /// It tells of a NAT gateway or a balancer by their interfaces.
-pub static KIND: Kind = Kind::ec2("elastic-ip", "eipalloc-", Role::Supply, Found::ByTag)
+pub static KIND: Kind = Kind::ec2("elastic-ip", "eipalloc-", Role::Attachable, Found::ByTag)
     .known_as("ec2:elastic-ip", "EC2::EIP")
     .linked_from(&[&network_interface::KIND, &instance::KIND, &nat_gateway::KIND, &load_balancer::KIND]);
 
@@ -19,10 +19,10 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-    let mut found = Vec::new();
+    let (mut found, all) = (Vec::new(), everything());
     // A stack knows its address by the address itself.
     let by_address = matches!(query, Query::Ids(ids) if !ids.iter().all(|id| KIND.has_id(id)));
-    for filters in ec2::filters(if by_address { &Query::All } else { query }, "allocation-id", "") {
+    for filters in ec2::filters(if by_address { &all } else { query }, "allocation-id", "") {
         let reply = aws.call(&LIST, || aws.ec2().describe_addresses().set_filters(filters.clone()).send()).await?;
         // A service's own address comes and goes with its balancer, database or gateway.
         for address in reply
@@ -33,7 +33,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             let mut resource = ec2::record(&KIND, address.allocation_id(), None, address.tags());
             resource.aliases.extend(address.public_ip.clone());
             // An address in a Local Zone is not found without it.
-            resource.facts.handles.extend(address.network_border_group.clone());
+            resource.detail = Detail::Address { border_group: address.network_border_group.clone() };
             resource.monthly_usd = prices::PUBLIC_ADDRESS;
             resource.link_from(Relation::Needs, &network_interface::KIND, address.network_interface_id());
             resource.link_from(Relation::Needs, &instance::KIND, address.instance_id());
@@ -44,10 +44,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    let request = aws
-        .ec2()
-        .release_address()
-        .allocation_id(&owned.id)
-        .set_network_border_group(owned.facts.handles.first().cloned());
+    let Detail::Address { border_group } = &owned.detail else { return Err(unsupported(&KIND, "release")) };
+    let request = aws.ec2().release_address().allocation_id(&owned.id).set_network_border_group(border_group.clone());
     aws.change(&RELEASE, || request.clone().send()).await
 }

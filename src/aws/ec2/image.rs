@@ -7,7 +7,9 @@ pub static KIND: Kind = Kind::ec2("image", "ami-", Role::Other, Found::ByTag)
 const GONE: &[&str] = &["InvalidAMIID.NotFound", "InvalidAMIID.Unavailable"];
 const LIST: Op = Op::new("ec2", "DescribeImages");
 const UNPROTECT: Op = Op::new("ec2", "DisableImageDeregistrationProtection").gone(GONE);
-const DEREGISTER: Op = Op::new("ec2", "DeregisterImage").gone(GONE);
+const DEREGISTER: Op = Op::new("ec2", "DeregisterImage")
+    .gone(GONE)
+    .protected(&["InvalidParameterValue: protection", "OperationNotPermitted"]);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DEREGISTER, UNPROTECT, LIST];
@@ -36,10 +38,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ..ec2::record(&KIND, image.image_id(), None, image.tags())
             };
             if image.deregistration_protection().is_some_and(|setting| setting.starts_with("disabled-until")) {
-                resource.managed_by = Some(Manager {
-                    name: "the 24-hour cooldown of its deregistration protection".to_owned(),
-                    may_leave: false,
-                });
+                resource.hindrance = Some(Hindrance::DeregistrationCooldown);
             }
             resource.link(
                 Relation::Needs,

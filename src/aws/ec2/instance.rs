@@ -21,7 +21,7 @@ const GONE: &[&str] = &["InvalidInstanceID.NotFound"];
 const LIST: Op = Op::new("ec2", "DescribeInstances");
 const READ_PROTECTION: Op = Op::new("ec2", "DescribeInstanceAttribute").gone(GONE);
 const UNPROTECT: Op = Op::new("ec2", "ModifyInstanceAttribute").gone(GONE);
-const TERMINATE: Op = Op::new("ec2", "TerminateInstances").gone(GONE);
+const TERMINATE: Op = Op::new("ec2", "TerminateInstances").gone(GONE).protected(&["OperationNotPermitted: disableapi"]);
 /// In a batch, one unknown id means that none was terminated.
 const TERMINATE_MANY: Op = Op::new("ec2", "TerminateInstances");
 
@@ -39,7 +39,8 @@ fn record(aws: &Aws, instance: &Instance) -> Option<Resource> {
     }
     let addresses = [instance.public_ip_address(), instance.private_ip_address()];
     resource.aliases.extend(addresses.into_iter().flatten().map(str::to_owned));
-    [resource.facts.public_address, resource.facts.private_address] = addresses.map(|address| address?.parse().ok());
+    let [public_address, private_address] = addresses.map(|address| address?.parse().ok());
+    resource.detail = Detail::Instance { public_address, private_address };
     resource.link(Relation::Needs, &subnet::KIND, instance.subnet_id());
     resource.link(
         Relation::Needs,
@@ -67,7 +68,7 @@ fn record(aws: &Aws, instance: &Instance) -> Option<Resource> {
         instance.placement().and_then(|placement| placement.host_id()),
     );
     resource.link(Relation::Uses, &key_pair::KIND, instance.key_name());
-    resource.link(Relation::MadeBy, &spot_request::KIND, instance.spot_instance_request_id());
+    resource.link(Relation::RequestedBy, &spot_request::KIND, instance.spot_instance_request_id());
     let tag = |key| instance.tags().iter().find(|tag| tag.key() == Some(key)).and_then(|tag| tag.value());
     resource.link(Relation::MadeBy, &fleet::KIND, tag("aws:ec2:fleet-id"));
     resource.link(Relation::DiesWith, &auto_scaling_group::KIND, tag("aws:autoscaling:groupName"));

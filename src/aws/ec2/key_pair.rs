@@ -1,7 +1,8 @@
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind { is_found_by_name: true, ..Kind::ec2("key-pair", "key-", Role::Supply, Found::ByTag) }
-    .known_as("ec2:key-pair", "EC2::KeyPair");
+/// All are listed, because eksctl's has no tag.
+pub static KIND: Kind =
+    Kind::ec2("key-pair", "key-", Role::Attachable, Found::Listed).known_as("ec2:key-pair", "EC2::KeyPair");
 
 const LIST: Op = Op::new("ec2", "DescribeKeyPairs");
 const DELETE: Op = Op::new("ec2", "DeleteKeyPair").gone(&["InvalidKeyPair.NotFound"]);
@@ -35,7 +36,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             name: pair.key_name.clone(),
             aliases: vec![text(pair.key_name())],
             created: time(pair.create_time()),
-            answers_to: pair.key_name().and_then(imported_for).map(str::to_owned).into_iter().collect(),
+            weak_owner_names: pair.key_name().and_then(imported_for).map(str::to_owned).into_iter().collect(),
             ..ec2::record(&KIND, pair.key_pair_id(), None, pair.tags())
         })
         .collect())

@@ -10,6 +10,8 @@ pub static KIND: Kind = Kind::ec2("launch-template", "lt-", Role::Other, Found::
         (Relation::Carries, &instance_profile::KIND),
         (Relation::Carries, &key_pair::KIND),
         (Relation::Carries, &image::KIND),
+        (Relation::Carries, &kms_key::KIND),
+        (Relation::Carries, &kms_alias::KIND),
     ]);
 
 const LIST: Op = Op::new("ec2", "DescribeLaunchTemplates");
@@ -64,6 +66,9 @@ async fn read_links(aws: &Aws, template: &Resource) -> Result<Vec<Link>> {
                 data.iam_instance_profile().into_iter().flat_map(|profile| [profile.arn(), profile.name()]).flatten(),
             );
             resource.link(Relation::Carries, &key_pair::KIND, data.key_name());
+            for disk in data.block_device_mappings().iter().filter_map(|mapping| mapping.ebs()) {
+                kms::link_key(resource, Relation::Carries, disk.kms_key_id());
+            }
             resource.link(Relation::ReadsFrom, &bucket::KIND, data.user_data().and_then(state_store));
             resource.link(Relation::Carries, &image::KIND, data.image_id().filter(|id| image::KIND.has_id(id)));
         }

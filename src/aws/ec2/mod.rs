@@ -36,7 +36,6 @@ use aws_sdk_ec2::types::{Filter, OperatorResponse, Tag, UnsuccessfulItem};
 use futures::future::try_join_all;
 
 use crate::aws::prelude::*;
-use crate::aws::unless_refused;
 
 pub const DELETERS: &[fn() -> Deleter] = &[
     vpc::deleter,
@@ -133,15 +132,12 @@ pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
     let mut calls = any_of("value", clusters);
     calls.push(Some(vec![filter("key", longer.flat_map(|name| marks::keys_for(&name)).collect())]));
     calls.push(Some(vec![filter("key", naming_keys), filter("value", within.clone())]));
-    let (tags, groups, templates) = tokio::join!(
-        index(aws, calls),
-        security_group::named_like(aws, within),
-        launch_template::list(aws, &Query::All)
-    );
-    let templates = templates.map(|all| {
-        all.into_iter().filter_map(|it| Some(Tagged { id: it.id, key: "Name".to_owned(), value: it.name? })).collect()
-    });
-    Ok([tags?, unless_refused(groups)?, unless_refused(templates)?].into_iter().flatten().collect())
+    let all = everything();
+    let (tags, groups, templates) =
+        tokio::try_join!(index(aws, calls), security_group::named_like(aws, within), launch_template::list(aws, &all))?;
+    let templates =
+        templates.into_iter().filter_map(|it| Some(Tagged { id: it.id, key: "Name".to_owned(), value: it.name? }));
+    Ok(tags.into_iter().chain(groups).chain(templates).collect())
 }
 
 async fn index(aws: &Aws, calls: Calls) -> Result<Vec<Tagged>> {
@@ -157,11 +153,8 @@ async fn index(aws: &Aws, calls: Calls) -> Result<Vec<Tagged>> {
 pub fn record(kind: &'static Kind, id: Option<&str>, vpc: Option<&str>, tags: &[Tag]) -> Resource {
     let vpc = vpc.filter(|vpc| !vpc.is_empty()).map(str::to_owned);
     let mut resource = Resource { vpc, tags: tags!(tags), ..Resource::new(kind, text(id)) };
-    // Visible proof of a stack when stacks are not scanned.
-    let stack_id = resource.tag(marks::STACK).map(str::to_owned);
-    resource.link(Relation::MadeIn, &stack::KIND, stack_id);
     if resource.tags.contains_key("aws:backup:source-resource") && [&image::KIND, &snapshot::KIND].contains(&kind) {
-        resource.managed_by = Some(Manager { name: "its recovery point in AWS Backup".to_owned(), may_leave: false });
+        resource.hindrance = Some(Hindrance::BackupRecoveryPoint);
     }
     resource
 }

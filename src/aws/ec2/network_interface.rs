@@ -27,7 +27,8 @@ const DELETE: Op = Op::new("ec2", "DeleteNetworkInterface").gone(&["InvalidNetwo
 const USERS_TYPES: [&str; 6] = ["", "interface", "efa", "efa-only", "trunk", "branch"];
 
 pub async fn detach(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DETACH, || aws.ec2().detach_network_interface().attachment_id(owned.handle()).send()).await
+    let Detail::Interface { attachment } = &owned.detail else { return Err(unsupported(&KIND, "detach")) };
+    aws.change(&DETACH, || aws.ec2().detach_network_interface().attachment_id(attachment).send()).await
 }
 
 fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
@@ -71,7 +72,9 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
             ec2::note_operator(aws, &mut resource, interface.operator());
         }
         // Where it is attached, its instance tells whose it is. Every Cilium that was given no name says `default`.
-        resource.answers_to.extend(resource.tag(marks::CILIUM).filter(|name| *name != "default").map(str::to_owned));
+        resource
+            .weak_owner_names
+            .extend(resource.tag(marks::CILIUM).filter(|name| *name != "default").map(str::to_owned));
         return resource;
     }
     resource.state = State::InUse;
@@ -89,7 +92,7 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
     }
     resource.detachable =
         attachment.device_index().is_some_and(|index| index > 0) && interface.requester_managed() != Some(true);
-    resource.facts.handles.push(text(attachment.attachment_id()));
+    resource.detail = Detail::Interface { attachment: text(attachment.attachment_id()) };
     resource
 }
 
@@ -100,10 +103,9 @@ pub fn deleter() -> Deleter {
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let filters = match query {
-        Query::Marked(search) => ec2::any_of(
-            "description",
-            &search.clusters.iter().map(|name| format!("Amazon EKS {name}")).collect::<Vec<_>>(),
-        ),
+        Query::OfControlPlanes(names) => {
+            ec2::any_of("description", &names.iter().map(|name| format!("Amazon EKS {name}")).collect::<Vec<_>>())
+        }
         _ => ec2::filters(query, "network-interface-id", "vpc-id"),
     };
     let interfaces = ec2::with_managed(aws, async |managed| {

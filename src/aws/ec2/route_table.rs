@@ -38,8 +38,8 @@ fn record(table: &RouteTable) -> Resource {
         &subnet::KIND,
         table.associations().iter().filter_map(|association| association.subnet_id()),
     );
-    resource.facts.handles =
-        table.associations().iter().filter_map(|association| association.route_table_association_id.clone()).collect();
+    let associations = table.associations().iter().filter_map(|it| it.route_table_association_id.clone()).collect();
+    resource.detail = Detail::RouteTable { associations };
     for route in table.routes() {
         let Some((kind, target)) = target_of(route).and_then(|target| Some((of_id(target)?, target))) else { continue };
         if *kind != vpc_endpoint::KIND {
@@ -84,10 +84,11 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     let delete = || aws.change(&DELETE, || aws.ec2().delete_route_table().route_table_id(&owned.id).send());
+    let Detail::RouteTable { associations } = &owned.detail else { return delete().await };
     // Its subnets have gone first and taken their associations along, so this is seldom needed.
     match delete().await {
-        Err(failure) if failure.class == Class::Blocked && !owned.facts.handles.is_empty() => {
-            for association in &owned.facts.handles {
+        Err(failure) if failure.class == Class::Blocked && !associations.is_empty() => {
+            for association in associations {
                 aws.change(&DISASSOCIATE, || aws.ec2().disassociate_route_table().association_id(association).send())
                     .await?;
             }

@@ -144,3 +144,14 @@ pub async fn named_like(aws: &Aws, patterns: Vec<String>) -> Result<Vec<Tagged>>
         .map(|it| Tagged { id: text(it.group_id()), key: "Name".to_owned(), value: text(it.group_name()) })
         .collect())
 }
+
+/// The id of the group with this name that the stack made.
+pub async fn id_in_stack(aws: &Aws, name: &str, stack: &str) -> Result<Option<String>> {
+    let filters = ec2::any_of("group-name", &[name.to_owned()]);
+    let groups: Vec<_> =
+        ec2_list!(aws, LIST, filters, aws.ec2().describe_security_groups(), security_groups)?.collect();
+    let is_in_stack = |group: &&aws_sdk_ec2::types::SecurityGroup| {
+        groups.len() == 1 || tags!(group.tags()).get(marks::STACK).is_some_and(|id| id == stack)
+    };
+    Ok(groups.iter().find(is_in_stack).and_then(|group| group.group_id.clone()))
+}

@@ -17,12 +17,15 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     Ok(requests
         .iter()
         .filter(|request| ec2::is_state(request.state(), &["open", "active", "disabled"]))
-        .filter_map(|request| {
+        .map(|request| {
             let mut resource = ec2::record(&KIND, request.spot_instance_request_id(), None, request.tags());
             resource.created = time(request.create_time());
-            resource.link_from(Relation::MadeBy, &instance::KIND, request.instance_id());
-            // Every spot instance has a one-time request behind it, which launches no more and closes by itself.
-            (ec2::is_state(request.r#type(), &["persistent"]) || !marks::read(&resource).is_empty()).then_some(resource)
+            // A one-time request launches no more, and closes by itself when its instance ends.
+            let is_persistent = ec2::is_state(request.r#type(), &["persistent"]);
+            if is_persistent || !marks::read(&resource).is_empty() {
+                resource.link_from(Relation::MadeBy, &instance::KIND, request.instance_id());
+            }
+            resource
         })
         .collect())
 }

@@ -1,6 +1,7 @@
 use crate::aws::prelude::*;
+use crate::model::detail::Disk;
 
-pub static KIND: Kind = Kind { can_snapshot: true, ..Kind::ec2("volume", "vol-", Role::Supply, Found::ByTag) }
+pub static KIND: Kind = Kind::ec2("volume", "vol-", Role::Attachable, Found::ByTag)
     .known_as("ec2:volume", "EC2::Volume")
     .linking_to(&[(Relation::Needs, &kms_key::KIND)])
     .linked_from(&[&instance::KIND]);
@@ -36,18 +37,13 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.data = backs_a_persistent_volume(&resource).then_some(Data::Live);
             resource.monthly_usd = f64::from(volume.size().unwrap_or(0))
                 * prices::volume_gb(volume.volume_type().map_or("", |found| found.as_str()));
-            let setting = |value: Option<i32>, of_types: &[&str]| {
-                value
-                    .filter(|_| ec2::is_state(volume.volume_type(), of_types))
-                    .map(|it| it.to_string())
-                    .unwrap_or_default()
-            };
-            resource.facts.handles = vec![
-                text(volume.availability_zone()),
-                text(volume.volume_type().map(|found| found.as_str())),
-                setting(volume.iops(), &["gp3", "io1", "io2"]),
-                setting(volume.throughput(), &["gp3"]),
-            ];
+            // Only some types accept these settings when a volume is created.
+            resource.detail = Detail::Volume(Disk {
+                zone: text(volume.availability_zone()),
+                volume_type: text(volume.volume_type().map(|found| found.as_str())),
+                iops: volume.iops().filter(|_| ec2::is_state(volume.volume_type(), &["gp3", "io1", "io2"])),
+                throughput: volume.throughput().filter(|_| ec2::is_state(volume.volume_type(), &["gp3"])),
+            });
             resource.link(Relation::Needs, &kms_key::KIND, volume.kms_key_id());
             for attachment in
                 volume.attachments().iter().filter(|attachment| !ec2::is_state(attachment.state(), &["detached"]))

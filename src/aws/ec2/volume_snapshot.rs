@@ -8,31 +8,52 @@ use crate::model::outcome::Snapshot;
 pub const CREATE: Op = Op::new("ec2", "CreateSnapshot")
     .gone(&["InvalidVolume.NotFound"])
     .blocked(&["SnapshotCreationPerVolumeRateExceeded", "ConcurrentSnapshotLimitExceeded", "IncorrectState"])
-    .needing(&["ec2:CreateTags"]);
+    .needing(&["ec2:CreateTags"])
+    .not_repeatable();
 const LONGEST_DESCRIPTION: usize = 255;
 
-/// Starts the snapshot, or tells how it stands. An earlier run's is not trusted: the volume may have changed since.
+/// This process's attempt to save one volume.
+#[derive(Clone)]
+pub struct Attempt {
+    /// The volume's snapshots from earlier runs. They are not trusted, since the volume may have changed since.
+    earlier: BTreeSet<String>,
+    /// None until AWS's reply has arrived.
+    started: Option<String>,
+}
+
+/// Starts the snapshot, or tells how it stands.
 pub async fn take(aws: &Aws, volume: &Owned) -> Result<Reply> {
-    let started = aws.snapshots.borrow().get(&volume.id).cloned();
-    let (id, is_complete) = match started {
-        Some(id) => (id.clone(), is_complete(aws, id).await?),
+    let Detail::Volume(disk) = &volume.detail else { return Err(unsupported(volume.kind, "snapshot")) };
+    let filters = ec2::any_of(&format!("tag:{}", marks::SNAPSHOT_OF), std::slice::from_ref(&volume.id));
+    let request = || aws.ec2().describe_snapshots().owner_ids("self");
+    let found: Vec<_> = ec2_list!(aws, snapshot::LIST, filters, request(), snapshots)?.collect();
+    let ids = || found.iter().map(|it| text(it.snapshot_id()));
+    let first_attempt = || Attempt { earlier: ids().collect(), started: None };
+    let Attempt { earlier, started } =
+        aws.snapshots.borrow_mut().entry(volume.id.clone()).or_insert_with(first_attempt).clone();
+    // If a reply was lost, the snapshot is the one that was not there before.
+    let id = match started.or_else(|| ids().find(|id| !earlier.contains(id))) {
+        Some(id) => id,
         None => {
             let Some(id) = start(aws, volume).await? else { return Ok(Reply::AlreadyGone) };
-            aws.snapshots.borrow_mut().insert(volume.id.clone(), id.clone());
-            (id, false)
+            aws.snapshots.borrow_mut().insert(volume.id.clone(), Attempt { earlier, started: Some(id.clone()) });
+            id
         }
     };
-    let handle = |place: usize| volume.facts.handles.get(place).cloned().unwrap_or_default();
-    Ok(Reply::Saving(Snapshot {
+    let in_state =
+        |id: &str, state| found.iter().find(|it| it.snapshot_id() == Some(id) && ec2::is_state(it.state(), &[state]));
+    if let Some(broken) = in_state(&id, "error") {
+        return Err(failed(format!("{id} failed: {}", text(broken.state_message()))));
+    }
+    let others = ids().filter(|other| *other != id && in_state(other, "error").is_none());
+    let describe = |id: String| Snapshot {
+        is_complete: in_state(&id, "completed").is_some(),
         id,
         volume: volume.id.clone(),
-        zone: handle(0),
-        volume_type: handle(1),
-        iops: handle(2),
-        throughput: handle(3),
+        disk: disk.clone(),
         claim: marks::claim_of(volume),
-        is_complete,
-    }))
+    };
+    Ok(Reply::Saving([id.clone()].into_iter().chain(others).map(describe).collect()))
 }
 
 /// It bears none of the cluster's marks, so no later run takes it.
@@ -47,19 +68,6 @@ async fn start(aws: &Aws, volume: &Owned) -> Result<Option<String>> {
     let request = aws.ec2().create_snapshot().volume_id(&volume.id).description(description).tag_specifications(tags);
     let Some(reply) = aws.call(&CREATE, || request.clone().send()).await? else { return Ok(None) };
     reply.snapshot_id.map(Some).ok_or_else(|| failed("AWS gave no snapshot id".to_owned()))
-}
-
-/// One that no list shows yet is still to come.
-async fn is_complete(aws: &Aws, id: String) -> Result<bool> {
-    let filters = ec2::any_of("snapshot-id", std::slice::from_ref(&id));
-    let mut found =
-        ec2_list!(aws, snapshot::LIST, filters, aws.ec2().describe_snapshots().owner_ids("self"), snapshots)?;
-    match found.find(|it| it.snapshot_id() == Some(&id)) {
-        Some(it) if ec2::is_state(it.state(), &["error"]) => {
-            Err(failed(format!("{id} failed: {}", text(it.state_message()))))
-        }
-        it => Ok(it.is_some_and(|it| ec2::is_state(it.state(), &["completed"]))),
-    }
 }
 
 fn failed(message: String) -> Failure {

@@ -8,7 +8,8 @@ pub static KIND: Kind = Kind {
 .linking_to(&[(Relation::Needs, &kms_key::KIND)]);
 
 const LIST: Op = Op::new("elasticfilesystem", "DescribeFileSystems");
-const READ_REPLICATION: Op = Op::new("elasticfilesystem", "DescribeReplicationConfigurations");
+const READ_REPLICATION: Op = Op::new("elasticfilesystem", "DescribeReplicationConfigurations")
+    .gone(&["ReplicationNotFound", "FileSystemNotFound"]);
 const DELETE: Op =
     Op::new("elasticfilesystem", "DeleteFileSystem").gone(&["FileSystemNotFound"]).blocked(&["FileSystemInUse"]);
 
@@ -42,13 +43,14 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .collect())
 }
 
-/// One that is replicated is refused as in use for good. Having no replication is an error.
+/// One that is replicated is refused as in use for good.
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let request = aws.efs().describe_replication_configurations().file_system_id(last_part(&resource.id));
-    let reply = aws.call(&READ_REPLICATION, || request.clone().send()).await;
-    if reply.ok().flatten().is_some_and(|it| !it.replications().is_empty()) {
-        resource.managed_by = Some(Manager { name: "its replication configuration".to_owned(), may_leave: false });
-    }
+    let reply = aws.call(&READ_REPLICATION, || request.clone().send()).await?;
+    let copies = reply.iter().flat_map(|reply| reply.replications()).flat_map(|it| it.destinations());
+    let regions: Vec<String> = copies.map(|copy| copy.region().to_owned()).collect();
+    resource.hindrance =
+        reply.is_some_and(|it| !it.replications().is_empty()).then_some(Hindrance::Replicated(regions));
     Ok(vec![resource])
 }
 

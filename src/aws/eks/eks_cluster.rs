@@ -1,7 +1,6 @@
 use aws_sdk_eks::types::Cluster;
 
 use crate::aws::prelude::*;
-use crate::model::resource::ApiServer;
 
 pub static KIND: Kind = Kind {
     takes: 600,
@@ -46,7 +45,8 @@ pub async fn is_defunct(aws: &Aws, name: &str) -> bool {
         .is_ok_and(|found| found.is_none_or(|it| ec2::is_state(it.status(), &["DELETING", "FAILED"])))
 }
 
-fn stub(aws: &Aws, name: &str) -> Resource {
+/// A cluster of which only the name is known.
+pub fn stub(aws: &Aws, name: &str) -> Resource {
     Resource { named_for: Some(name.to_owned()), ..Resource::named(&KIND, arn(aws, name), name) }
 }
 
@@ -62,7 +62,7 @@ fn record(aws: &Aws, name: &str, cluster: &Cluster) -> Resource {
         ..stub(aws, name)
     };
     let authority = text(cluster.certificate_authority().and_then(|authority| authority.data()));
-    resource.facts.api_server = Some(ApiServer { endpoint: text(cluster.endpoint()), authority }.into());
+    resource.detail = Detail::ControlPlane { endpoint: text(cluster.endpoint()), authority };
     let issuer = cluster.identity().and_then(|identity| identity.oidc()?.issuer());
     resource.link_from(
         Relation::PartOf,
@@ -97,21 +97,21 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete).unprotecting(unprotect)
 }
 
-async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
     let names = match query {
         Query::Ids(ids) => ids.iter().map(|id| last_part(id).to_owned()).collect(),
         _ => pages!(aws, LIST, aws.eks().list_clusters().max_results(100), clusters)?,
     };
-    gather(names, async |name: String| {
-        match aws.call(&DESCRIBE, || aws.eks().describe_cluster().name(&name).send()).await {
-            Ok(reply) => Ok(reply.and_then(|reply| reply.cluster).map(|cluster| record(aws, &name, &cluster))),
-            Err(failure) if failure.class == Class::Credentials || matches!(query, Query::Ids(_)) => Err(failure),
-            Err(failure) => {
-                Ok(Some(Resource { unlinked: Some(failure.clone()), unread: Some(failure), ..stub(aws, &name) }))
-            }
-        }
-    })
-    .await
+    let found = gather(names, async |name: String| match describe(aws, &name).await {
+        Ok(cluster) => Ok(cluster.map(|cluster| (record(aws, &name, &cluster), Ok(())))),
+        Err(failure) if matches!(query, Query::Ids(_)) => Err(failure),
+        Err(failure) => Ok(Some((stub(aws, &name), Err(failure)))),
+    });
+    let mut listing = listing(found.await?)?;
+    // The call that gives a cluster's tags also gives what it uses.
+    let unread = listing.failed_tags().map(|(id, it)| (Read::Links(&KIND, id.to_owned()), Known::Failed(it.clone())));
+    listing.reads.extend(unread.collect::<Vec<_>>());
+    Ok(listing)
 }
 
 /// Protection binds only a cluster that has become active, and only such a one can be updated.

@@ -8,7 +8,12 @@ pub static KIND: Kind = Kind {
 }
 .linking_to(&[(Relation::Needs, &subnet::KIND), (Relation::Needs, &iam_role::KIND)]);
 
-const LIST: Op = Op::new("eks", "ListFargateProfiles").gone(eks::GONE_OR_UNKNOWN);
+/// A region without Fargate, such as GovCloud, refuses the list even to an administrator.
+const LIST: Op = Op::new("eks", "ListFargateProfiles").gone(&[
+    eks::MISSING,
+    eks::UNKNOWN,
+    "AccessDeniedException: is not authorized to use this service",
+]);
 const DESCRIBE: Op = Op::new("eks", "DescribeFargateProfile").gone(eks::GONE);
 const DELETE: Op = Op::new("eks", "DeleteFargateProfile").gone(eks::GONE).blocked(eks::BUSY);
 

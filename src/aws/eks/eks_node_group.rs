@@ -35,7 +35,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             };
             let issues = group.health().map_or(&[][..], |health| health.issues());
             if resource.state == State::DeleteFailed {
-                resource.facts.status_reason = issues.first().and_then(|issue| issue.message.clone());
+                resource.delete_error = issues.first().and_then(|issue| issue.message.clone());
             }
             let scaling_groups = group.resources().map_or(&[][..], |resources| resources.auto_scaling_groups());
             resource.link_from(

@@ -14,7 +14,7 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete)
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
     let request = aws.elb().describe_load_balancers().page_size(400);
     let balancers = pages!(aws, LIST, request, load_balancer_descriptions, set_marker, next_marker)?;
     let records = balancers.iter().map(|balancer| {

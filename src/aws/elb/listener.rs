@@ -12,7 +12,7 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete)
 }
 
-async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
     let request = || aws.elbv2().describe_listeners();
     let requests: Vec<_> = match query {
         Query::Under(balancers) => balancers.iter().map(|arn| request().load_balancer_arn(arn)).collect(),

@@ -16,7 +16,8 @@ const GONE: &[&str] = &["LoadBalancerNotFound"];
 const LIST: Op = Op::new("elbv2", "DescribeLoadBalancers");
 const READ_PROTECTION: Op = Op::new("elbv2", "DescribeLoadBalancerAttributes").gone(GONE);
 const UNPROTECT: Op = Op::new("elbv2", "ModifyLoadBalancerAttributes").gone(GONE);
-const DELETE: Op = Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]);
+const DELETE: Op =
+    Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]).protected(&["OperationNotPermitted"]);
 const PROTECTION: &str = "deletion_protection.enabled";
 
 /// The alias by which a rule's description refers to it.
@@ -29,7 +30,7 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect)
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
     let balancers = pages!(
         aws,
         LIST,

@@ -20,7 +20,7 @@ pub fn arn(aws: &Aws, path: &str) -> String {
     aws.arn("elasticloadbalancing", &format!("loadbalancer/{path}"))
 }
 
-pub async fn with_tags(aws: &Aws, resources: Vec<Resource>) -> Result<Vec<Resource>> {
+pub async fn with_tags(aws: &Aws, resources: Vec<Resource>) -> Result<Listing> {
     in_twenties(resources, async |arns: Vec<String>| {
         let reply =
             aws.call(&READ_TAGS, || aws.elbv2().describe_tags().set_resource_arns(Some(arns.clone())).send()).await?;
@@ -35,14 +35,13 @@ pub async fn with_tags(aws: &Aws, resources: Vec<Resource>) -> Result<Vec<Resour
 pub async fn in_twenties(
     resources: Vec<Resource>,
     read: impl AsyncFn(Vec<String>) -> Result<Option<HashMap<String, Tags>>>,
-) -> Result<Vec<Resource>> {
+) -> Result<Listing> {
     let with = |resource: &Resource, found: &HashMap<String, Tags>| {
-        Some(Resource { tags: found.get(&resource.id).cloned().unwrap_or_default(), ..resource.clone() })
+        Some((Resource { tags: found.get(&resource.id).cloned().unwrap_or_default(), ..resource.clone() }, Ok(())))
     };
     let alone = async |resource: &Resource| match read(vec![resource.id.clone()]).await {
         Ok(found) => Ok(found.and_then(|found| with(resource, &found))),
-        Err(failure) if failure.class == Class::Credentials => Err(failure),
-        Err(failure) => Ok(Some(Resource { unread: Some(failure), ..resource.clone() })),
+        Err(failure) => Ok(Some((resource.clone(), Err(failure)))),
     };
     let filled = gather(resources.chunks(20), async |chunk: &[Resource]| {
         match read(chunk.iter().map(|resource| resource.id.clone()).collect()).await {
@@ -53,11 +52,7 @@ pub async fn in_twenties(
         }
     })
     .await?;
-    // Only a refusal for some members is those members' affair.
-    match filled.first().and_then(|first| first.unread.clone()) {
-        Some(failure) if filled.iter().all(|resource| resource.unread.is_some()) => Err(failure),
-        _ => Ok(filled),
-    }
+    listing(filled)
 }
 
 /// Links a balancer or target group to the instances and addresses that it sends traffic to.

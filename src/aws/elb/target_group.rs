@@ -15,7 +15,7 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete).reading_links(read_links)
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
     let groups =
         pages!(aws, LIST, aws.elbv2().describe_target_groups().page_size(400), target_groups, set_marker, next_marker)?;
     let records = groups.iter().map(|group| {

@@ -2,36 +2,35 @@ use aws_sdk_eventbridge::types::Target;
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind::new("event-rule", "events", Role::Other, Found::OneByOne)
-    .known_as("events:rule", "Events::Rule")
-    .linking_to(&[(Relation::Uses, &queue::KIND)]);
+pub static KIND: Kind =
+    Kind::new("event-rule", "events", Role::Other, Found::OneByOne).known_as("events:rule", "Events::Rule");
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
 const BUSY: &[&str] = &["ValidationException: has targets", "ConcurrentModificationException"];
-const LIST_BUSES: Op = Op::new("events", "ListEventBuses");
+pub const LIST_BUSES: Op = Op::new("events", "ListEventBuses");
 const LIST: Op = Op::new("events", "ListRules").gone(GONE);
 const READ_TAGS: Op = Op::new("events", "ListTagsForResource").gone(GONE);
 const LIST_TARGETS: Op = Op::new("events", "ListTargetsByRule").gone(GONE);
-const LIST_BY_TARGET: Op = Op::new("events", "ListRuleNamesByTarget").gone(GONE);
+pub const LIST_BY_TARGET: Op = Op::new("events", "ListRuleNamesByTarget").gone(GONE);
 const REMOVE_TARGETS: Op = Op::new("events", "RemoveTargets").gone(GONE).blocked(BUSY);
 const DELETE: Op = Op::new("events", "DeleteRule").gone(GONE).blocked(BUSY);
+
+fn bus_of(rule: &Resource) -> &str {
+    if let Detail::EventRule { bus } = &rule.detail { bus } else { "default" }
+}
 
 async fn targets(aws: &Aws, rule: &Resource) -> Result<Vec<Target>> {
     pages!(
         aws,
         LIST_TARGETS,
-        aws.events().list_targets_by_rule().rule(rule.api_name()).event_bus_name(rule.handle()),
+        aws.events().list_targets_by_rule().rule(rule.api_name()).event_bus_name(bus_of(rule)),
         targets
     )
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS, LIST_BY_TARGET];
-    Deleter::new(&KIND, OPS, list, delete)
-        .reading_tags(read_tags)
-        .in_bulk(Bulk::Search)
-        .reading_links(read_links)
-        .finding_users(find_users)
+    const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS];
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search)
 }
 
 /// As CloudFormation writes its id. The bare name would also match a rule on another bus.
@@ -53,7 +52,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             .iter()
             .map(|rule| Resource {
                 managed_by: rule.managed_by().map(|service| Manager { name: service.to_owned(), may_leave: false }),
-                facts: Facts { handles: vec![bus.clone()], ..Facts::default() },
+                detail: Detail::EventRule { bus: bus.clone() },
                 aliases: vec![alias(&bus, &text(rule.name()))],
                 ..Resource::named(&KIND, text(rule.arn()), &text(rule.name()))
             })
@@ -68,23 +67,17 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
     Ok(reply.map(|reply| tags!(reply.tags())))
 }
 
-async fn read_links(aws: &Aws, rule: &Resource) -> Result<Vec<Link>> {
-    let targets = targets(aws, rule).await?;
-    Ok(links_of(rule, |resource| resource.link(Relation::Uses, &queue::KIND, targets.iter().map(Target::arn))))
-}
-
-async fn find_users(aws: &Aws, target: &Resource) -> Result<Vec<Link>> {
+/// The aliases of the rules that send events to this ARN.
+pub async fn sending_to(aws: &Aws, target: &str) -> Result<Vec<String>> {
     gather(buses(aws).await?, async |bus: String| {
-        let request = aws.events().list_rule_names_by_target().target_arn(&target.id).event_bus_name(&bus);
-        let link =
-            |name: &String| Link { relation: Relation::Uses, inbound: true, kind: &KIND, other: alias(&bus, name) };
-        Ok(pages!(aws, LIST_BY_TARGET, request, rule_names)?.iter().map(link).collect::<Vec<_>>())
+        let request = aws.events().list_rule_names_by_target().target_arn(target).event_bus_name(&bus);
+        Ok(pages!(aws, LIST_BY_TARGET, request, rule_names)?.iter().map(|name| alias(&bus, name)).collect::<Vec<_>>())
     })
     .await
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    let request = aws.events().delete_rule().name(owned.api_name()).event_bus_name(owned.handle());
+    let request = aws.events().delete_rule().name(owned.api_name()).event_bus_name(bus_of(owned));
     strip_if_refused(
         async || aws.change(&DELETE, || request.clone().send()).await,
         async || remove_targets(aws, owned).await,
@@ -99,7 +92,7 @@ async fn remove_targets(aws: &Aws, owned: &Owned) -> Result<()> {
             .events()
             .remove_targets()
             .rule(owned.api_name())
-            .event_bus_name(owned.handle())
+            .event_bus_name(bus_of(owned))
             .set_ids(Some(ids.to_vec()));
         let reply = aws.call(&REMOVE_TARGETS, || request.clone().send()).await?;
         for failed in reply.iter().flat_map(|reply| reply.failed_entries()) {

@@ -6,10 +6,8 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-policy", Role::Other)
     .known_as("iam:policy", "IAM::ManagedPolicy")
-    .linked_from(&[&iam_role::KIND, &iam_user::KIND, &GROUP]);
+    .linked_from(&[&iam_role::KIND, &iam_user::KIND, &iam::GROUP]);
 
-/// Never listed or deleted: it appears only as a holder.
-static GROUP: Kind = iam::kind("iam-group", Role::Other);
 const LIST: Op = iam::list("ListPolicies");
 const READ_TAGS: Op = iam::op("ListPolicyTags");
 const LIST_HOLDERS: Op = iam::op("ListEntitiesForPolicy");
@@ -65,10 +63,10 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
             &iam_user::KIND,
             holders.policy_users().iter().filter_map(|user| user.user_name()),
         );
-        groups.extend(holders.policy_groups().iter().map(|group| format!("group/{}", text(group.group_name()))));
+        groups.extend(holders.policy_groups().iter().map(|group| iam::group(&text(group.group_name()))));
     }
-    resource.link_from(Relation::Needs, &GROUP, &groups);
-    Ok([resource].into_iter().chain(groups.into_iter().map(|id| Resource::new(&GROUP, id))).collect())
+    resource.link_from(Relation::Needs, &iam::GROUP, groups.iter().map(|group| &group.id));
+    Ok([resource].into_iter().chain(groups).collect())
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -1,6 +1,6 @@
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = iam::kind("iam-role", Role::Supply)
+pub static KIND: Kind = iam::kind("iam-role", Role::Attachable)
     .known_as("iam:role", "IAM::Role")
     .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
 
@@ -48,7 +48,11 @@ pub fn deleter() -> Deleter {
         LIST_PROFILES,
         details::READ,
     ];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Own).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Own)
+        .inspecting(inspect)
+        .probing_by_delete(delete_if_bare)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -83,22 +87,20 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     Ok(vec![resource])
 }
 
+async fn delete_if_bare(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.iam().delete_role().role_name(owned.api_name()).send()).await
+}
+
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    let delete = async || aws.change(&DELETE, || aws.iam().delete_role().role_name(owned.api_name()).send()).await;
-    strip_if_refused(delete, async || strip(aws, owned).await).await
+    strip_if_refused(async || delete_if_bare(aws, owned).await, async || strip(aws, owned).await).await
 }
 
 async fn strip(aws: &Aws, owned: &Owned) -> Result<()> {
     let (iam, role) = (aws.iam(), owned.api_name());
-    for profile in pages!(
-        aws,
-        LIST_PROFILES,
-        iam.list_instance_profiles_for_role().role_name(role),
-        instance_profiles,
-        set_marker,
-        marker
-    )? {
-        instance_profile::remove_role(aws, profile.instance_profile_name(), role).await?;
+    let request = iam.list_instance_profiles_for_role().role_name(role);
+    // The plan has taken it out of every profile that the scan showed. Any other is for the next scan to judge.
+    if !pages!(aws, LIST_PROFILES, request, instance_profiles, set_marker, marker)?.is_empty() {
+        return Ok(());
     }
     for policy in attached_policies(aws, role).await? {
         aws.change(&DETACH, || iam.detach_role_policy().role_name(role).policy_arn(&policy).send()).await?;

@@ -2,7 +2,8 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-user", Role::Other)
     .known_as("iam:user", "IAM::User")
-    .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
+    .linking_to(&[(Relation::Needs, &iam_policy::KIND)])
+    .linked_from(&[&iam::GROUP]);
 
 const LIST: Op = iam::list("ListUsers");
 const READ_TAGS: Op = iam::op("ListUserTags");
@@ -19,7 +20,8 @@ const LIST_DEVICES: Op = iam::op("ListMFADevices");
 const LIST_CERTIFICATES: Op = iam::op("ListSigningCertificates");
 const LIST_SSH_KEYS: Op = iam::op("ListSSHPublicKeys");
 /// Not every partition has it.
-const LIST_CREDENTIALS: Op = iam::op("ListServiceSpecificCredentials");
+const LIST_CREDENTIALS: Op =
+    iam::list("ListServiceSpecificCredentials").gone(&["NoSuchEntity", "NotSupportedService", "InvalidAction"]);
 const DELETE: Op = iam::op("DeleteUser");
 
 pub fn deleter() -> Deleter {
@@ -42,7 +44,11 @@ pub fn deleter() -> Deleter {
         LIST_CREDENTIALS,
         details::READ,
     ];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Own).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Own)
+        .inspecting(inspect)
+        .probing_by_delete(delete_if_bare)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -71,21 +77,29 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
         aws.call(&LIST_SSH_KEYS, || iam.list_ssh_public_keys().user_name(user).send()),
         aws.call(&LIST_CREDENTIALS, || iam.list_service_specific_credentials().user_name(user).send()),
     );
-    let credentials =
-        credentials.or_else(|failure| if failure.class == Class::Fatal { Ok(None) } else { Err(failure) });
     let signs = [
         ("an MFA device", devices?.is_some_and(|it| !it.mfa_devices().is_empty())),
         ("a signing certificate", certificates?.is_some_and(|it| !it.certificates().is_empty())),
         ("an SSH key", keys?.is_some_and(|it| !it.ssh_public_keys().is_empty())),
         ("a service credential", credentials?.is_some_and(|it| !it.service_specific_credentials().is_empty())),
     ];
-    resource.facts.personal = signs.into_iter().find_map(|(what, has)| has.then_some(what));
-    Ok(vec![resource])
+    let groups = pages!(aws, LIST_GROUPS, iam.list_groups_for_user().user_name(user), groups, set_marker, marker)?;
+    let groups: Vec<Resource> = groups.iter().map(|group| iam::group(group.group_name())).collect();
+    resource.hindrance = signs.into_iter().find_map(|(what, has)| has.then_some(Hindrance::Personal(what)));
+    resource.link_from(Relation::Carries, &iam::GROUP, groups.iter().map(|group| &group.id));
+    Ok([resource].into_iter().chain(groups).collect())
+}
+
+pub async fn leave_group(aws: &Aws, group: &str, user: &str) -> Result<Reply> {
+    aws.change(&LEAVE_GROUP, || aws.iam().remove_user_from_group().user_name(user).group_name(group).send()).await
+}
+
+async fn delete_if_bare(aws: &Aws, owned: &Owned) -> Result<Reply> {
+    aws.change(&DELETE, || aws.iam().delete_user().user_name(owned.api_name()).send()).await
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    let delete = async || aws.change(&DELETE, || aws.iam().delete_user().user_name(owned.api_name()).send()).await;
-    strip_if_refused(delete, async || strip(aws, owned).await).await
+    strip_if_refused(async || delete_if_bare(aws, owned).await, async || strip(aws, owned).await).await
 }
 
 async fn strip(aws: &Aws, owned: &Owned) -> Result<()> {
@@ -113,10 +127,6 @@ async fn strip(aws: &Aws, owned: &Owned) -> Result<()> {
     for policy in pages!(aws, LIST_INLINE, iam.list_user_policies().user_name(user), policy_names, set_marker, marker)?
     {
         aws.change(&DELETE_INLINE, || iam.delete_user_policy().user_name(user).policy_name(&policy).send()).await?;
-    }
-    for group in pages!(aws, LIST_GROUPS, iam.list_groups_for_user().user_name(user), groups, set_marker, marker)? {
-        aws.change(&LEAVE_GROUP, || iam.remove_user_from_group().user_name(user).group_name(group.group_name()).send())
-            .await?;
     }
     aws.change(&DELETE_LOGIN, || iam.delete_login_profile().user_name(user).send()).await?;
     Ok(())

@@ -1,7 +1,7 @@
 use crate::aws::prelude::*;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 
-pub static KIND: Kind = iam::kind("instance-profile", Role::Supply)
+pub static KIND: Kind = iam::kind("instance-profile", Role::Attachable)
     .known_as("iam:instance-profile", "IAM::InstanceProfile")
     .linking_to(&[(Relation::Carries, &iam_role::KIND)]);
 
@@ -50,7 +50,7 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
         aws.change(&DELETE, || aws.iam().delete_instance_profile().instance_profile_name(owned.api_name()).send()).await
     };
     strip_if_refused(delete, async || {
-        for role in owned.links_out(Meaning::is_carrying) {
+        for role in owned.links_out(Relation::Carries) {
             remove_role(aws, owned.api_name(), last_part(&role.other)).await?;
         }
         Ok(())

@@ -17,25 +17,22 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete)
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
     let reply = aws.call(&LIST, || aws.iam().list_open_id_connect_providers().send()).await?;
     let arns =
         reply.iter().flat_map(|reply| reply.open_id_connect_provider_list()).map(|provider| text(provider.arn()));
-    gather(arns, async |arn: String| {
+    let found = gather(arns, async |arn: String| {
         let resource = Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer));
         match aws
             .call(&DESCRIBE, || aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(&arn).send())
             .await
         {
-            Ok(reply) => Ok(reply.map(|reply| Resource {
-                tags: tags!(reply.tags()),
-                created: time(reply.create_date()),
-                ..resource
-            })),
-            Err(failure) => unread(resource, failure).map(Some),
+            Ok(reply) => Ok(reply
+                .map(|it| (Resource { tags: tags!(it.tags()), created: time(it.create_date()), ..resource }, Ok(())))),
+            Err(failure) => Ok(Some((resource, Err(failure)))),
         }
-    })
-    .await
+    });
+    listing(found.await?)
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -8,7 +8,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind {
     has_unique_ids: true,
-    ..Kind::new("kms-key", "kms", Role::Supply, Found::OneByOne).known_as("kms:key", "KMS::Key")
+    ..Kind::new("kms-key", "kms", Role::Attachable, Found::OneByOne).known_as("kms:key", "KMS::Key")
 }
 .linked_from(&[&GRANT, &iam_role::KIND]);
 /// Never listed or deleted: it appears only as a holder.
@@ -44,25 +44,32 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|key| {
             let mut resource =
                 Resource { data: Some(Data::Live), ..Resource::named(&KIND, text(key.key_arn()), &text(key.key_id())) };
-            resource.facts.handles =
-                by_key.remove(resource.api_name()).into_iter().chain(by_key.remove(&resource.id)).flatten().collect();
-            resource.facts.other_names.clone_from(&resource.facts.handles);
+            let aliases = by_key.remove(resource.api_name()).into_iter().chain(by_key.remove(&resource.id));
+            resource.detail = Detail::Key { aliases: aliases.flatten().collect() };
             resource
         })
         .collect())
 }
 
+fn has_aliases(key: &Resource) -> bool {
+    matches!(&key.detail, Detail::Key { aliases } if !aliases.is_empty())
+}
+
 async fn describe(aws: &Aws, key: &Resource) -> Result<Option<KeyMetadata>> {
     let reply = aws.call(&DESCRIBE, || aws.kms().describe_key().key_id(&key.id).send()).await?;
-    let is_gone =
-        |found: &KeyMetadata| ec2::is_state(found.key_state(), &["PendingDeletion"]) && key.facts.handles.is_empty();
+    let is_gone = |found: &KeyMetadata| ec2::is_state(found.key_state(), &["PendingDeletion"]) && !has_aliases(key);
     Ok(reply
         .and_then(|reply| reply.key_metadata)
         .filter(|found| !ec2::is_state(found.key_manager(), &["AWS"]) && !is_gone(found)))
 }
 
-/// A service that encrypts with the key holds a grant. The users of these few show in their own lists.
-fn is_seen_elsewhere(grant: &GrantListEntry) -> bool {
+/// A service that encrypts with the key holds a grant. The users of these few show in their own lists, unless they
+/// are in another account.
+fn is_seen_elsewhere(aws: &Aws, grant: &GrantListEntry) -> bool {
+    let mut parties = [grant.grantee_principal(), grant.issuing_account()].into_iter().flatten().filter_map(Arn::parse);
+    if parties.any(|party| party.account != aws.account.id) {
+        return false;
+    }
     let contexts =
         grant.constraints().into_iter().flat_map(|it| [it.encryption_context_subset(), it.encryption_context_equals()]);
     let is_known =
@@ -79,9 +86,7 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let Some(key) = describe(aws, &resource).await? else { return Ok(Vec::new()) };
     if ec2::is_state(key.key_state(), &["PendingReplicaDeletion"]) {
         let replicas = key.multi_region_configuration().into_iter().flat_map(|it| it.replica_keys());
-        let regions: Vec<&str> = replicas.filter_map(|replica| replica.region()).collect();
-        resource.managed_by =
-            Some(Manager { name: format!("its replicas in {}", regions.join(", ")), may_leave: false });
+        resource.hindrance = Some(Hindrance::Replicated(replicas.filter_map(|it| it.region.clone()).collect()));
     }
     if ec2::is_state(key.key_state(), &["PendingDeletion"]) {
         return Ok(vec![resource]);
@@ -95,7 +100,7 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
         next_marker
     )?;
     let mut holders = Vec::new();
-    for grant in grants.iter().filter(|grant| !is_seen_elsewhere(grant)) {
+    for grant in grants.iter().filter(|grant| !is_seen_elsewhere(aws, grant)) {
         let (id, grantee) = (format!("grant/{}", text(grant.grant_id())), text(grant.grantee_principal()));
         let holder = Resource { name: Some(grantee.clone()), ..Resource::new(&GRANT, &id) };
         // A role of the account stands for its grant, and holds the key only if it is a stranger's.
@@ -125,7 +130,7 @@ async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     let request = aws.kms().schedule_key_deletion().key_id(owned.api_name()).pending_window_in_days(WAITING_DAYS);
     let reply = aws.change(&DELETE, || request.clone().send()).await?;
     // Read afresh, since an alias can be moved to another key.
-    if !owned.facts.handles.is_empty() {
+    if has_aliases(owned) {
         for alias in
             kms_alias::all(aws).await?.iter().filter(|alias| alias.links.iter().any(|link| owned.goes_by(&link.other)))
         {

@@ -1,18 +1,20 @@
-//! Accounts have thousands, so they are found by EKS's name for them and through the tag search.
+//! All are listed, since the tag search does not show a new one yet.
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind {
-    narrows_by_mark: true,
-    ..Kind::new("log-group", "logs", Role::Other, Found::OneByOne).known_as("logs:log-group", "Logs::LogGroup")
-}
-.linking_to(&kms::ENCRYPTED);
+pub static KIND: Kind = Kind::new("log-group", "logs", Role::Other, Found::OneByOne)
+    .known_as("logs:log-group", "Logs::LogGroup")
+    .linking_to(&kms::ENCRYPTED);
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
 const LIST: Op = Op::new("logs", "DescribeLogGroups");
 const READ_TAGS: Op = Op::new("logs", "ListTagsForResource").gone(GONE);
 const UNPROTECT: Op = Op::new("logs", "PutLogGroupDeletionProtection").gone(GONE);
-const DELETE: Op = Op::new("logs", "DeleteLogGroup").gone(GONE).blocked(&["OperationAbortedException"]);
+const DELETE: Op = Op::new("logs", "DeleteLogGroup").gone(GONE).blocked(&["OperationAbortedException"]).protected(&[
+    "ValidationException: protection",
+    "InvalidParameterException: protection",
+    "InvalidOperationException: protection",
+]);
 
 fn name_in(id: &str) -> &str {
     id.split_once(":log-group:").map_or(id, |(_, name)| name).trim_end_matches(":*")
@@ -30,82 +32,32 @@ fn insights_of(name: &str) -> Option<&str> {
     ["application", "dataplane", "host", "performance", "prometheus"].contains(&part).then_some(cluster)
 }
 
-/// Those with one of these words in their name, or as a tag's value.
-pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
-    let by_name = gather(clusters, async |name: &String| {
-        pages!(aws, LIST, aws.logs().describe_log_groups().log_group_name_pattern(name), log_groups)
-    });
-    let (by_name, by_tag) = tokio::try_join!(by_name, other::tags_of_kind(aws, &KIND))?;
-    let names = by_name.into_iter().filter_map(|group| group.log_group_name);
-    let named = names.map(|name| Tagged {
-        id: aws.arn("logs", &format!("log-group:{name}")),
-        key: "Name".to_owned(),
-        value: name,
-    });
-    let tagged = by_tag
-        .into_iter()
-        .flat_map(|(id, tags)| tags.into_iter().map(move |(key, value)| Tagged { id: id.clone(), key, value }));
-    Ok(named.chain(tagged).collect())
-}
-
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_TAGS, other::SEARCH];
+    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_TAGS];
     Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).unprotecting(unprotect)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-    let mut prefixes = BTreeSet::new();
-    match query {
-        Query::Ids(ids) => prefixes.extend(ids.iter().map(|id| name_in(id).to_owned())),
-        Query::Marked(search) => {
-            prefixes.extend(
-                search
-                    .clusters
-                    .iter()
-                    .flat_map(|cluster| {
-                        [format!("/aws/eks/{cluster}/cluster"), format!("/aws/containerinsights/{cluster}/")]
-                    })
-                    .filter(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-#".contains(&byte))),
-            );
-            prefixes.extend(
-                ["/aws/eks/", "/aws/containerinsights/"]
-                    .map(str::to_owned)
-                    .into_iter()
-                    .filter(|_| search.clusters.is_empty()),
-            );
-            let tagged = other::marked(aws, search).await?;
-            prefixes.extend(
-                tagged.iter().filter(|(arn, _)| arn.contains(":log-group:")).map(|(arn, _)| name_in(arn).to_owned()),
-            );
-        }
-        _ => drop(prefixes.insert(String::new())),
-    }
-    let groups = gather(prefixes, async |prefix: String| {
-        pages!(
-            aws,
-            LIST,
-            aws.logs()
-                .describe_log_groups()
-                .set_log_group_name_prefix(Some(prefix).filter(|prefix| !prefix.is_empty())),
-            log_groups
-        )
-    })
-    .await?;
-    // All are asked for only to find the users of a key.
-    Ok(groups
+    let prefixes: Vec<Option<String>> = match query {
+        Query::Ids(ids) => ids.iter().map(|id| Some(name_in(id).to_owned())).collect(),
+        _ => vec![None],
+    };
+    let with_prefix = async |prefix| {
+        pages!(aws, LIST, aws.logs().describe_log_groups().set_log_group_name_prefix(prefix), log_groups)
+    };
+    Ok(gather(prefixes, with_prefix)
+        .await?
         .iter()
-        .filter(|group| !matches!(query, Query::All) || group.kms_key_id().is_some())
         .map(|group| {
             let name = text(group.log_group_name());
             let mut resource = Resource {
-                answers_to: insights_of(&name).map(str::to_owned).into_iter().collect(),
+                weak_owner_names: insights_of(&name).map(str::to_owned).into_iter().collect(),
                 named_for: cluster_in(&name).map(str::to_owned),
                 created: group.creation_time().and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok()),
                 protection: protected_if(group.deletion_protection_enabled() == Some(true)),
                 ..Resource::named(&KIND, aws.arn("logs", &format!("log-group:{name}")), &name)
             };
-            resource.facts.may_return = resource.named_for.is_some();
-            kms::link_key(&mut resource, group.kms_key_id());
+            kms::link_key(&mut resource, Relation::Needs, group.kms_key_id());
             resource
         })
         .collect())

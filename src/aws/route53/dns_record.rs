@@ -35,7 +35,7 @@ const MOST_CHARACTERS: usize = 32_000;
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, zones::LIST, zones::READ_ZONE, hosted_zone::LIST];
-    Deleter { lists_likely: true, ..Deleter::new(&KIND, OPS, list, delete).batching(10_000, delete_many) }
+    Deleter::new(&KIND, OPS, list, delete).batching(10_000, delete_many)
 }
 
 fn is_named_for(zone: &HostedZone, search: &Search) -> bool {
@@ -48,16 +48,16 @@ fn is_likely(zone: &HostedZone, search: &Search) -> bool {
     zones::is_private(zone) || is_named_for(zone, search)
 }
 
-async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
     let mut listed = hosted_zone::all(aws).await?;
     let are_many = listed.iter().map(zones::calls_to_read).sum::<usize>() > zones::FEW_CALLS;
-    let (mut read, mut stubs, count) = (Vec::new(), Vec::new(), listed.len());
+    let (mut read, mut reads, count) = (Vec::new(), Vec::new(), listed.len());
     if let (Query::Likely(search), true) = (query, are_many) {
         listed.retain(|zone| is_likely(zone, search) || zones::unchanged(aws, zone).is_some());
     }
     // One record may have replaced another, which leaves the count as it was.
     let may_be_known =
-        |zone: &HostedZone| are_many && !matches!(query, Query::Marked(search) if is_named_for(zone, search));
+        |zone: &HostedZone| are_many && !matches!(query, Query::All(search) if is_named_for(zone, search));
     let fresh_or_known = async |zone: &HostedZone| match zones::unchanged(aws, zone).filter(|_| may_be_known(zone)) {
         Some(known) => Ok(known),
         None => zones::read(aws, zone).await,
@@ -65,34 +65,24 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     for (zone, result) in listed.iter().zip(futures::future::join_all(listed.iter().map(fresh_or_known)).await) {
         match result {
             Ok(zone) => read.push(zone),
-            // Rights are often given zone by zone. One record stands for all that cannot be read.
+            // Rights are often given zone by zone.
             Err(failure) if failure.class == Class::Denied => {
-                let id = last_part(zone.id());
-                let mut all = Resource {
-                    name: Some(dns::host(zone.name())),
-                    unread: Some(failure),
-                    ..Resource::new(&KIND, format!("{id}/*"))
-                };
-                all.link(Relation::ChildOf, &hosted_zone::KIND, [id]);
-                stubs.push(all);
+                reads.push((Read::Children(&KIND, hosted_zone::arn(aws, zone)), Known::Failed(failure)));
             }
             Err(failure) => return Err(failure),
         }
     }
-    if listed.len() < count {
-        stubs.push(Resource { facts: Facts { is_the_rest: true, ..Facts::default() }, ..Resource::new(&KIND, "*") });
-    } else if let Some(failure) =
-        stubs.first().and_then(|first| first.unread.clone()).filter(|_| !zones::has_read_any(aws))
-    {
-        return Err(failure);
+    if listed.len() == count {
+        if let Some((_, Known::Failed(failure))) = reads.first().filter(|_| !zones::has_read_any(aws)) {
+            return Err(failure.clone());
+        }
+        reads.push((Read::All(&KIND), Known::Yes(())));
     }
-    let mut all = crate::rules::dns::resources(&KINDS, &read, &aws.region);
-    all.extend(stubs);
-    Ok(all)
+    Ok(Listing { resources: crate::rules::dns::resources(&KINDS, &read, &aws.region), reads })
 }
 
 fn held(owned: &Owned) -> Result<&dns::ZoneRecord> {
-    owned.facts.record.as_deref().ok_or_else(|| unsupported(&KIND, "delete"))
+    owned.record().ok_or_else(|| unsupported(&KIND, "delete"))
 }
 
 /// The executor scans again, and the record is judged anew.

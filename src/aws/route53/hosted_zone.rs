@@ -12,7 +12,7 @@ pub const GONE: &[&str] = &["NoSuchHostedZone"];
 pub const LIST: Op = Op::new("route53", "ListHostedZones");
 const READ_TAGS: Op = Op::new("route53", "ListTagsForResource").gone(GONE);
 const READ_MANY_TAGS: Op = Op::new("route53", "ListTagsForResources");
-const READ_DNSSEC: Op = Op::new("route53", "GetDNSSEC");
+const READ_DNSSEC: Op = Op::new("route53", "GetDNSSEC").gone(GONE);
 const DELETE: Op = Op::new("route53", "DeleteHostedZone").gone(GONE).blocked(&["HostedZoneNotEmpty"]);
 
 /// Without those that another service, such as Cloud Map, keeps for itself.
@@ -25,39 +25,41 @@ pub async fn all(aws: &Aws) -> Result<Vec<HostedZone>> {
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_MANY_TAGS, READ_DNSSEC, zones::READ_ZONE];
     // It is probed only while it has records, and is then refused as not empty.
-    Deleter::new(&KIND, OPS, list, delete).probing(probe).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete).probing_by_delete(probe).inspecting(inspect)
+}
+
+pub fn arn(aws: &Aws, zone: &HostedZone) -> String {
+    format!("arn:{}:route53:::hostedzone/{}", aws.account.partition, last_part(zone.id()))
 }
 
 fn record(aws: &Aws, zone: &HostedZone) -> Resource {
-    let id = last_part(zone.id());
-    let mut resource = Resource {
+    Resource {
         name: Some(dns::host(zone.name())),
-        aliases: vec![id.to_owned()],
-        ..Resource::new(&KIND, format!("arn:{}:route53:::hostedzone/{id}", aws.account.partition))
-    };
-    resource.facts.handles.extend((!zones::is_private(zone)).then(|| id.to_owned()));
-    resource
+        aliases: vec![last_part(zone.id()).to_owned()],
+        detail: Detail::Zone { is_private: zones::is_private(zone) },
+        ..Resource::new(&KIND, arn(aws, zone))
+    }
 }
 
-async fn with_tags(aws: &Aws, resource: Resource) -> Result<Option<Resource>> {
+async fn with_tags(aws: &Aws, resource: Resource) -> Result<Option<WithTags>> {
     let request = aws
         .route53()
         .list_tags_for_resource()
         .resource_type(TagResourceType::Hostedzone)
         .resource_id(last_part(&resource.id));
     match aws.call(&READ_TAGS, || request.clone().send()).await {
-        Ok(reply) => Ok(reply.map(|reply| Resource {
-            tags: reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default(),
-            ..resource
+        Ok(reply) => Ok(reply.map(|reply| {
+            let tags = reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default();
+            (Resource { tags, ..resource }, Ok(()))
         })),
-        Err(failure) => unread(resource, failure).map(Some),
+        Err(failure) => Ok(Some((resource, Err(failure)))),
     }
 }
 
 /// Ten at a time. One that is gone or closed fails its call, and then each is asked for alone.
-async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
     let listed: Vec<Resource> = all(aws).await?.iter().map(|zone| record(aws, zone)).collect();
-    gather(listed.chunks(10), async |ten: &[Resource]| {
+    let found = gather(listed.chunks(10), async |ten: &[Resource]| {
         let ids = ten.iter().map(|zone| last_part(&zone.id).to_owned()).collect();
         let request = aws
             .route53()
@@ -72,29 +74,29 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         let sets = reply.as_ref().map_or(&[][..], |reply| reply.resource_tag_sets());
         gather(ten, async |zone: &Resource| {
             match sets.iter().find(|set| set.resource_id().is_some_and(|id| zone.goes_by(id))) {
-                Some(set) => Ok(Some(Resource { tags: tags!(set.tags()), ..zone.clone() })),
+                Some(set) => Ok(Some((Resource { tags: tags!(set.tags()), ..zone.clone() }, Ok(())))),
                 None => with_tags(aws, zone.clone()).await,
             }
         })
         .await
-    })
-    .await
+    });
+    listing(found.await?)
 }
 
 /// AWS refuses for good to delete a zone that is signed, or has accelerated recovery. Only its owner should undo those.
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
-    if let Some(public) = resource.facts.handles.first() {
-        let (keys, details) = tokio::join!(
-            aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(public).send()),
-            aws.call(&zones::READ_ZONE, || aws.route53().get_hosted_zone().id(public).send()),
-        );
-        let recovery = details.ok().flatten().and_then(|it| it.hosted_zone?.features?.accelerated_recovery_status);
-        let holder = if keys.ok().flatten().is_some_and(|it| !it.key_signing_keys().is_empty()) {
-            Some("its DNSSEC key-signing keys")
+    if matches!(resource.detail, Detail::Zone { is_private: false }) {
+        let id = last_part(&resource.id);
+        let (keys, details) = tokio::try_join!(
+            aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(id).send()),
+            aws.call(&zones::READ_ZONE, || aws.route53().get_hosted_zone().id(id).send()),
+        )?;
+        let recovery = details.and_then(|it| it.hosted_zone?.features?.accelerated_recovery_status);
+        resource.hindrance = if keys.is_some_and(|it| !it.key_signing_keys().is_empty()) {
+            Some(Hindrance::Dnssec)
         } else {
-            ec2::is_state(recovery, &["ENABLED", "ENABLING"]).then_some("its accelerated recovery")
+            ec2::is_state(recovery, &["ENABLED", "ENABLING"]).then_some(Hindrance::AcceleratedRecovery)
         };
-        resource.managed_by = holder.map(|name| Manager { name: name.to_owned(), may_leave: false });
     }
     Ok(vec![resource])
 }

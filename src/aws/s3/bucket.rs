@@ -126,7 +126,7 @@ async fn read_links(aws: &Aws, bucket: &Resource) -> Result<Vec<Link>> {
     let reply = aws.call(&READ_KEY, || aws.s3().get_bucket_encryption().bucket(bucket.api_name()).send()).await?;
     let rules = reply.iter().filter_map(|reply| reply.server_side_encryption_configuration()).flat_map(|it| it.rules());
     let keys = rules.map(|rule| rule.apply_server_side_encryption_by_default()?.kms_master_key_id());
-    Ok(links_of(bucket, |resource| keys.for_each(|key| kms::link_key(resource, key))))
+    Ok(links_of(bucket, |resource| keys.for_each(|key| kms::link_key(resource, Relation::Needs, key))))
 }
 
 async fn empty(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -28,18 +28,24 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
                 data: Some(Data::Live),
                 ..Resource::named(&KIND, text(secret.arn()), &text(secret.name()))
             };
-            resource.facts.reserves_name = true;
-            kms::link_key(&mut resource, secret.kms_key_id());
+            let owner = secret.owning_service().filter(|service| !service.is_empty());
+            resource.managed_by = owner.map(|name| Manager { name: format!("the service {name}"), may_leave: false });
+            kms::link_key(&mut resource, Relation::Needs, secret.kms_key_id());
             resource
         })
         .collect())
 }
 
-/// The list may show a deleted secret for five minutes. Without this read, that only costs time.
-async fn inspect(aws: &Aws, resource: Resource) -> Result<Vec<Resource>> {
-    let reply = aws.call(&DESCRIBE, || aws.secrets().describe_secret().secret_id(&resource.id).send()).await;
-    let is_gone = reply.is_ok_and(|found| found.is_none_or(|it| it.deleted_date().is_some()));
-    Ok(if is_gone { Vec::new() } else { vec![resource] })
+/// AWS deletes neither a replica nor a secret that has one. The list may also show a deleted secret for five minutes.
+async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    let reply = aws.call(&DESCRIBE, || aws.secrets().describe_secret().secret_id(&resource.id).send()).await?;
+    let Some(secret) = reply.filter(|it| it.deleted_date().is_none()) else { return Ok(Vec::new()) };
+    let replicas: Vec<String> = secret.replication_status().iter().filter_map(|it| it.region.clone()).collect();
+    resource.hindrance = match secret.primary_region.filter(|primary| *primary != aws.region) {
+        Some(primary) => Some(Hindrance::ReplicaOf(primary)),
+        None => (!replicas.is_empty()).then_some(Hindrance::Replicated(replicas)),
+    };
+    Ok(vec![resource])
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

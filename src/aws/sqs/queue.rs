@@ -1,19 +1,26 @@
 use aws_sdk_sqs::types::QueueAttributeName::KmsMasterKeyId;
 
+use crate::aws::events::event_rule;
 use crate::aws::prelude::*;
 
-pub static KIND: Kind =
-    Kind::new("queue", "sqs", Role::Other, Found::OneByOne).known_as("sqs:", "SQS::Queue").linking_to(&kms::ENCRYPTED);
+pub static KIND: Kind = Kind::new("queue", "sqs", Role::Other, Found::OneByOne)
+    .known_as("sqs:", "SQS::Queue")
+    .linking_to(&kms::ENCRYPTED)
+    .linked_from(&[&event_rule::KIND]);
 
-const GONE: &[&str] = &["AWS.SimpleQueueService.NonExistentQueue", "QueueDoesNotExist"];
+pub const GONE: &[&str] = &["AWS.SimpleQueueService.NonExistentQueue", "QueueDoesNotExist"];
 const LIST: Op = Op::new("sqs", "ListQueues");
 const READ_TAGS: Op = Op::new("sqs", "ListQueueTags").gone(GONE);
 const READ_KEY: Op = Op::new("sqs", "GetQueueAttributes").gone(GONE);
 const DELETE: Op = Op::new("sqs", "DeleteQueue").gone(GONE);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_KEY];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).reading_links(read_links)
+    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_KEY, event_rule::LIST_BUSES, event_rule::LIST_BY_TARGET];
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Search)
+        .reading_links(read_links)
+        .inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -22,29 +29,37 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     Ok(urls
         .into_iter()
         .map(|url| {
-            let mut resource = Resource::named(&KIND, aws.arn("sqs", last_part(&url)), last_part(&url));
-
-            resource.facts.handles.push(url);
-            resource
+            let resource = Resource::named(&KIND, aws.arn("sqs", last_part(&url)), last_part(&url));
+            Resource { detail: Detail::Queue { url }, ..resource }
         })
         .collect())
 }
 
+pub fn url_of(queue: &Resource) -> &str {
+    if let Detail::Queue { url } = &queue.detail { url } else { queue.api_name() }
+}
+
+async fn inspect(aws: &Aws, mut queue: Resource) -> Result<Vec<Resource>> {
+    let rules = event_rule::sending_to(aws, &queue.id).await?;
+    queue.link_from(Relation::Uses, &event_rule::KIND, rules);
+    Ok(vec![queue])
+}
+
 async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
-    let reply = aws.call(&READ_TAGS, || aws.sqs().list_queue_tags().queue_url(resource.handle()).send()).await?;
+    let reply = aws.call(&READ_TAGS, || aws.sqs().list_queue_tags().queue_url(url_of(resource)).send()).await?;
     Ok(reply.map(|reply| tag_map(reply.tags())))
 }
 
 async fn read_links(aws: &Aws, queue: &Resource) -> Result<Vec<Link>> {
     let reply = aws
         .call(&READ_KEY, || {
-            aws.sqs().get_queue_attributes().queue_url(queue.handle()).attribute_names(KmsMasterKeyId).send()
+            aws.sqs().get_queue_attributes().queue_url(url_of(queue)).attribute_names(KmsMasterKeyId).send()
         })
         .await?;
     let key = reply.and_then(|reply| reply.attributes?.remove(&KmsMasterKeyId));
-    Ok(links_of(queue, |resource| kms::link_key(resource, key.as_deref())))
+    Ok(links_of(queue, |resource| kms::link_key(resource, Relation::Needs, key.as_deref())))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DELETE, || aws.sqs().delete_queue().queue_url(owned.handle()).send()).await
+    aws.change(&DELETE, || aws.sqs().delete_queue().queue_url(url_of(owned)).send()).await
 }

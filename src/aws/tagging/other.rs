@@ -1,6 +1,7 @@
 //! Whatever bears our marks and is of no kind that teardown knows. It is reported, never deleted.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use aws_sdk_resourcegroupstagging::operation::get_resources::builders::GetResourcesFluentBuilder;
 use aws_sdk_resourcegroupstagging::types::TagFilter;
@@ -46,19 +47,25 @@ pub async fn tags_of_kind(aws: &Aws, kind: &Kind) -> Result<BTreeMap<String, Tag
         .collect())
 }
 
-/// When a search ended, what it was for, and what it found.
-pub type Searched = (Instant, Search, Result<Vec<(String, Tags)>>);
+/// A search of the whole region that took many calls: when it ended, and the rows with ownership tags.
+pub type BigSearch = (Instant, Vec<(String, Tags)>);
 
-/// All that may bear these marks. The kinds that ask at the same time share one search.
-pub async fn marked(aws: &Aws, wanted: &Search) -> Result<Vec<(String, Tags)>> {
-    let asked = Instant::now();
-    let mut latest = aws.latest_search.lock().await;
-    if let Some((.., found)) = latest.as_ref().filter(|(ended, search, _)| *ended >= asked && search == wanted) {
-        return found.clone();
+/// All that may bear these ownership tags.
+async fn marked(aws: &Aws, wanted: &Search) -> Result<Vec<(String, Tags)>> {
+    // Pods and fleets can swamp a search without a filter, and a sweep scans many times.
+    const BIG: usize = 1000;
+    const FRESH_FOR: Duration = Duration::from_secs(3600);
+    let is_whole = wanted.clusters.is_empty();
+    if let Some((_, rows)) = aws.big_search.borrow().as_ref().filter(|(at, _)| is_whole && at.elapsed() < FRESH_FOR) {
+        return Ok(rows.clone());
     }
-    let found = gather(requests_for(aws, wanted), async |request| search(aws, request).await).await;
-    let found = found.map(|found| found.into_iter().filter(|(_, tags)| wanted.may_match(tags)).collect());
-    latest.insert((Instant::now(), wanted.clone(), found)).2.clone()
+    let mut rows = gather(requests_for(aws, wanted), async |request| search(aws, request).await).await?;
+    let is_big = is_whole && rows.len() > BIG;
+    rows.retain(|(_, tags)| wanted.may_match(tags));
+    if is_big {
+        aws.big_search.replace(Some((Instant::now(), rows.clone())));
+    }
+    Ok(rows)
 }
 
 /// Filters in one call must all match, so each mark takes a call.
@@ -85,7 +92,7 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-    let Query::Marked(wanted) = query else { return Ok(Vec::new()) };
+    let Query::All(wanted) = query else { return Ok(Vec::new()) };
     Ok(marked(aws, wanted)
         .await?
         .into_iter()

@@ -20,7 +20,7 @@ use crate::model::error::{Error, Exit};
 use crate::model::failure::Failure;
 use crate::model::node::Node;
 use crate::model::outcome::{Outcome, Place, Summary};
-use crate::model::target::Reach;
+use crate::model::target::{Reach, Scope};
 use crate::report::errors::ErrorEntry;
 use crate::report::kubernetes::{self, Finding};
 use crate::report::progress::Display;
@@ -80,7 +80,7 @@ impl Terminator for Context {
         let context = Self::new(options, self.limits.interrupt.clone());
         let mut place = Place { region: in_zone.or(self.options.regions.first().cloned()), ..Place::default() };
         let terminating = async {
-            let target = context.target(Reach::resources(vec![(&instance::KIND, id.to_owned())]));
+            let target = context.target(Reach::given(Scope::Resources, vec![(&instance::KIND, id.to_owned())]));
             let run = Region::open(&context, &mut place).await?.plan(&context, target, None, Depth::Full).await?;
             Ok::<_, Summary>(
                 run.execute(&context.limits, &Display::start(false, true, "terminating an instance")).await,

@@ -11,9 +11,12 @@ use crate::commands::parse;
 use crate::external::files;
 use crate::model::error::Error;
 use crate::model::target::DataPolicy;
+use crate::report::words;
 
 const VERSION: i64 = 1;
 const LIMIT_MB: u64 = 1;
+/// Each pattern takes about 15 kB once it is compiled.
+const LONGEST_LIST: usize = 2000;
 const KEYS: [&str; 21] = [
     "only-account",
     "exclude-account",
@@ -61,7 +64,9 @@ type Fault = (String, String);
 
 /// Gives each setting that no flag has given its value from the file.
 pub fn fill_in(path: &Path, settings: &mut Settings, options: &mut Options) -> Result<(), Error> {
-    let error = |(cause, hint): Fault| Error::refused("BadConfig", format!("{}: {cause}", path.display()), hint);
+    let error = |(cause, hint): Fault| {
+        Error::refused("BadConfig", format!("{}: {}", path.display(), words::shortened(&cause)), hint)
+    };
     let stored = read(&files::read_text(path, LIMIT_MB)?).map_err(error)?;
     // `--region` and `--role-arn` answer the same questions as two of the settings do.
     let overruled =
@@ -86,7 +91,7 @@ impl Setting {
             "exclude-tag" => self.list(&mut settings.excluded_tags, true, |text| Ok(parse::excluded_tags(text)?.0)),
             "all-regions" => self.switch(&mut extent.all_regions),
             "exclude-region" => {
-                self.list(&mut extent.excluded_regions, true, |text| text.split(',').map(parse::region).collect())
+                self.list(&mut options.excluded_regions, true, |text| text.split(',').map(parse::region).collect())
             }
             "role-arn" => self.list(&mut options.role_arns, false, |text| Ok(vec![parse::role_arn(text)?])),
             "external-id" => self.one(&mut options.external_id, |text| Ok(text.to_owned())),
@@ -155,6 +160,13 @@ impl Setting {
 
     fn list<T>(&self, given: &mut Vec<T>, may_be_empty: bool, parse: Parser<Vec<T>>) -> Result<(), Fault> {
         let texts = words(&self.value).ok_or_else(|| self.wrong("a list of strings"))?;
+        // An exclusion may stand for each of its parts.
+        if texts.iter().map(|text| text.split([',', ' ']).count()).sum::<usize>() > LONGEST_LIST {
+            return Err((
+                format!("`{}` has more than {LONGEST_LIST} values", self.written),
+                "use a wildcard or a tag in their place".to_owned(),
+            ));
+        }
         if !given.is_empty() {
             return Ok(());
         }
@@ -227,7 +239,7 @@ mod tests {
         assert!(policy.excluded[0].is_match("ci-golden"));
         assert!(policy.matching.len() == 1 && policy.matching[0].is_match("pr-1"));
         assert_eq!(options.regions, ["eu-west-1"]);
-        assert_eq!(settings.extent.excluded_regions, ["us-east-1"]);
+        assert_eq!(options.excluded_regions, ["us-east-1"]);
         assert_eq!(options.data, Some(DataPolicy::Delete));
         assert!(options.disable_protection && options.skipped().contains("dns-record"));
     }

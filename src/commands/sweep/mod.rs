@@ -14,7 +14,7 @@ use super::survey::{Extent, Survey};
 use crate::engine::sweep::{Sweeper, Swept};
 use crate::external::github::GitHub;
 use crate::model::error::{Error, Exit};
-use crate::model::target::{Reach, Target};
+use crate::model::target::Reach;
 use crate::report::sweep::Entry;
 use crate::report::{self, Report, words};
 use crate::rules::expiry::{Policy, Ruling};
@@ -54,14 +54,6 @@ impl Settings {
         Ok(self.policy_at(older_than))
     }
 
-    /// Its options are given to each cluster's run.
-    pub(super) fn template(&self, context: &Context) -> Target {
-        Target {
-            excluded_regions: self.extent.excluded_regions.iter().cloned().collect(),
-            ..context.target(Reach::resources(Vec::new()))
-        }
-    }
-
     pub(super) fn policy_at(&self, older_than: Duration) -> Policy {
         Policy {
             older_than,
@@ -80,7 +72,7 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
     }
     let policy = settings.policy()?;
     let mut survey = settings.extent.survey(context).await;
-    let (github, template) = (GitHub::from_environment(), settings.template(context));
+    let (github, template) = (GitHub::from_environment(), context.target(Reach::cluster(Vec::new())));
     let (settle, creation_lag) = context.options.lags();
     let sweeper = Sweeper { policy: &policy, ci: &github, template: &template, settle, creation_lag };
 

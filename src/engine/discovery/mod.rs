@@ -1,63 +1,78 @@
-//! Fills an inventory through server-side filters: the marks first, then whatever they lead to.
+//! Fills an inventory: first by the target's ownership tags, then by whatever those lead to.
 //!
-//! A failed or denied list is recorded as a gap, never as an empty list.
+//! A scan goes in rounds. `wanted` says, from what has been found so far, which reads are needed, and `reading` makes
+//! those that are new. The scan ends when a round wants nothing new. Every read's result is recorded, so a failed
+//! list is never taken for an empty one.
 
-mod leads;
-mod related;
-mod scanning;
+mod reading;
 mod shared;
 mod tags;
-mod users;
+mod wanted;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use futures::future::join;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use jiff::Timestamp;
 use tokio::time::Instant;
 
-use crate::engine::cloud::{Cloud, Query, Search};
-use crate::model::inventory::{Findings, Gap, Inventory};
-use crate::model::kind::Kind;
+use crate::engine::cloud::Cloud;
+use crate::model::inventory::{Findings, Inventory};
+use crate::model::kind::{Found, Kind};
 use crate::model::memory::Memory;
+use crate::model::reads::{Known, Purpose, Read};
 use crate::model::target::Target;
 
-use scanning::{Question, Scanning};
 pub use shared::SharedScanner;
 pub use tags::TagCache;
+pub use wanted::{Subject, wanted};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How much a scan reads. What it leaves out, it records as postponed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Leaves the slow lists pending, so that the regional deletes can start.
+    /// Enough for the slow regional deletes to start.
     Quick,
+    /// Also every DNS record, which load balancers and public addresses wait for.
+    Records,
+    /// Also what can take minutes in a big account, such as IAM and the other regions.
     Full,
+}
+
+impl Depth {
+    /// The least depth at which a scan makes this read.
+    fn of(read: &Read, purpose: Purpose) -> Self {
+        match read {
+            Read::Lookalikes | Read::Namesakes(_) | Read::UsersElsewhere => Self::Full,
+            _ if read.kind().is_some_and(Kind::is_slow_to_find) => Self::Full,
+            Read::Links(..) if purpose == Purpose::Guard => Self::Records,
+            Read::All(kind) | Read::Children(kind, _) if kind.is_record() => Self::Records,
+            _ => Self::Quick,
+        }
+    }
 }
 
 #[derive(Clone)]
 pub struct Scan {
     /// Nothing in it is older than this.
     pub started: Instant,
+    /// The same moment by the calendar, for comparing with AWS's creation times.
+    pub date: Timestamp,
     pub inventory: Rc<Inventory>,
-    asked: Asked,
 }
 
 /// What the engine gets its scans from.
 #[async_trait(?Send)]
 pub trait Scanner {
     async fn scan(&self, memory: Memory, depth: Depth) -> Scan;
-    /// Adds the next of the lists that a quick scan left pending: the rest of the records, then the slow kinds.
+    /// Takes a quick scan to the next depth at which it has postponed a read.
     async fn deepen(&self, scan: Scan, memory: Memory) -> Scan;
 }
 
-/// The questions already put, as (kind, sort of question, subject).
-type Asked = HashSet<(&'static str, &'static str, String)>;
-
 pub struct Discovery {
     pub cloud: Rc<dyn Cloud>,
-    pub targets: Vec<Target>,
-    pub skipped: BTreeSet<&'static str>,
-    /// Lists everything, for a sweep.
-    pub whole_region: bool,
+    pub subject: Subject,
     pub cache: Rc<TagCache>,
     /// When its scan counts as begun, if several regions' scans are to share their global lists.
     pub not_before: Option<Instant>,
@@ -66,88 +81,100 @@ pub struct Discovery {
 #[async_trait(?Send)]
 impl Scanner for Discovery {
     async fn scan(&self, memory: Memory, depth: Depth) -> Scan {
-        // With nothing to leave pending, a quick scan would only miss the slow kinds that use what it finds.
-        let has_slow_lists = self.cloud.kinds().into_iter().any(|kind| kind.is_slow_to_find() && self.wants(kind));
-        let depth = if has_slow_lists { depth } else { Depth::Full };
-        let started = self.not_before.unwrap_or_else(Instant::now);
-        let mut scanning = self.scanning(&memory, started, depth, Findings::default(), Asked::new());
-        for kind in self.cloud.kinds() {
-            if self.skipped.contains(kind.name) && !kind.is_guard() {
-                scanning.findings.gaps.insert(kind.name, (kind, Gap::Skipped));
-            } else if depth == Depth::Quick && kind.is_slow_to_find() && self.wants(kind) {
-                scanning.findings.gaps.insert(kind.name, (kind, Gap::Pending));
-            }
-        }
-        // EC2's chain of calls and the other services' lists run side by side.
-        let mut others = self.scanning(&memory, started, depth, scanning.findings.clone(), Asked::new());
-        let unfiltered = others.unfiltered_lists();
-        join(scanning.follow_ec2(), others.ask(unfiltered)).await;
-        scanning.absorb(others);
-        scanning.finish().await
+        self.scan_with(&vec![Rc::new(memory); self.subject.targets.len()], depth).await
     }
 
     async fn deepen(&self, scan: Scan, memory: Memory) -> Scan {
-        let pending = scan.inventory.findings.gaps.values().filter(|(_, gap)| matches!(gap, Gap::Pending));
-        let half_listed: Vec<&Kind> = pending.map(|(kind, _)| *kind).filter(|kind| !kind.is_slow_to_find()).collect();
-        let depth = if half_listed.is_empty() { Depth::Full } else { Depth::Quick };
-        let mut scanning = self.scanning(&memory, scan.started, depth, scan.inventory.findings.clone(), scan.asked);
-        scanning
-            .findings
-            .gaps
-            .retain(|_, (kind, gap)| !matches!(gap, Gap::Pending) || (depth == Depth::Quick && kind.is_slow_to_find()));
-        scanning.findings.resources.retain(|_, resource| !half_listed.contains(&resource.kind));
-        let mut questions = scanning.unfiltered_lists();
-        questions.extend(half_listed.into_iter().map(|kind| Question::List(kind, Query::Marked(self.search()))));
-        scanning.ask(questions).await;
-        scanning.finish().await
+        let mut findings = scan.inventory.findings.clone();
+        let depth = findings.reads.postponed().map(|read| Depth::of(read, Purpose::Guard)).min().unwrap_or(Depth::Full);
+        findings.reads.forget_postponed();
+        let memories = vec![Rc::new(memory); self.subject.targets.len()];
+        Scan { inventory: self.complete(findings, &memories, depth, scan.started).await, ..scan }
     }
 }
 
 impl Discovery {
     pub fn of(cloud: Rc<dyn Cloud>, target: &Target, cache: Rc<TagCache>) -> Self {
-        Self {
-            cloud,
-            targets: vec![target.clone()],
-            skipped: target.skipped.clone(),
-            whole_region: false,
-            cache,
-            not_before: None,
-        }
+        let subject = Subject { targets: vec![target.clone()], skipped: target.skipped.clone(), whole_region: false };
+        Self { cloud, subject, cache, not_before: None }
     }
 
-    fn scanning<'s>(
-        &'s self,
-        memory: &'s Memory,
-        started: Instant,
+    async fn scan_with(&self, memories: &[Rc<Memory>], depth: Depth) -> Scan {
+        let kinds = self.cloud.kinds().into_iter().map(|kind| (kind, self.cloud.abilities(kind))).collect();
+        let findings = Findings { kinds: Rc::new(kinds), ..Findings::default() };
+        let (started, date) = (self.not_before.unwrap_or_else(Instant::now), self.cloud.now());
+        Scan { started, date, inventory: self.complete(findings, memories, depth, started).await }
+    }
+
+    /// Reads until nothing that was found leads to anything more.
+    async fn complete(
+        &self,
+        mut findings: Findings,
+        memories: &[Rc<Memory>],
         depth: Depth,
-        findings: Findings,
-        asked: Asked,
-    ) -> Scanning<'s> {
-        Scanning {
-            discovery: self,
-            kinds: self.cloud.kinds(),
-            memory,
-            started,
-            depth,
-            findings,
-            asked,
-            wanted: BTreeMap::new(),
-            kept: Vec::new(),
+        started: Instant,
+    ) -> Rc<Inventory> {
+        // Whole lists take several calls in a row, so the rounds of EC2's quick reads go on beside them.
+        let (mut lists, mut under_way) = (FuturesUnordered::new(), BTreeSet::new());
+        loop {
+            let inventory = Inventory::new(findings.clone());
+            let mut due = BTreeMap::new();
+            for (read, purpose) in wanted(&self.subject, &inventory, memories, depth) {
+                findings.reads.raise(&read, purpose);
+                if findings.reads.get(&read) == Known::NotAsked {
+                    due.insert(read, purpose);
+                }
+            }
+            let (now, later): (BTreeMap<_, _>, BTreeMap<_, _>) =
+                due.into_iter().partition(|(read, purpose)| Depth::of(read, *purpose) <= depth);
+            if now.is_empty() && lists.is_empty() {
+                later.into_iter().for_each(|(read, purpose)| findings.reads.record(read, Known::NotAsked, purpose));
+                return Rc::new(logged(Inventory::new(findings), depth, started));
+            }
+            let mut round = Vec::new();
+            for batch in reading::batches(now, &under_way) {
+                if batch.reads.keys().any(is_whole_list) {
+                    under_way.extend(batch.reads.keys().cloned());
+                    lists.push(self.read(batch, None, started).boxed_local());
+                } else {
+                    let resource = batch.resource(&inventory);
+                    round.push(self.read(batch, resource, started));
+                }
+            }
+            let mut answers = Vec::new();
+            if round.is_empty() {
+                answers = lists.by_ref().collect().await;
+            }
+            let mut round = std::pin::pin!(futures::future::join_all(round));
+            loop {
+                tokio::select! {
+                    biased;
+                    Some(answer) = lists.next() => answers.push(answer),
+                    more = &mut round => break answers.extend(more),
+                }
+            }
+            for (batch, _) in &answers {
+                under_way.retain(|read| !batch.reads.contains_key(read));
+            }
+            reading::absorb(&self.subject, &mut findings, answers);
         }
     }
+}
 
-    fn search(&self) -> Search {
-        let mut search = Search::default();
-        for target in self.targets.iter().filter(|_| !self.whole_region) {
-            search.clusters.extend(target.names().iter().cloned());
-            search.tags.extend(target.reach.also_tagged.clone());
-        }
-        search
+fn is_whole_list(read: &Read) -> bool {
+    match read {
+        Read::All(kind) | Read::Likely(kind) => !matches!(kind.found, Found::InVpc | Found::ByTag),
+        Read::Lookalikes | Read::Namesakes(_) | Read::UsersElsewhere => true,
+        _ => false,
     }
+}
 
-    /// Whether a kind outside EC2 is listed without anything having led to it.
-    fn wants(&self, kind: &Kind) -> bool {
-        !self.skipped.contains(kind.name)
-            && (self.whole_region || self.targets.iter().any(|target| target.reach.lists(kind)))
+fn logged(inventory: Inventory, depth: Depth, started: Instant) -> Inventory {
+    let reads = &inventory.findings.reads;
+    for (read, failure, purpose) in reads.failures() {
+        tracing::debug!(?read, ?purpose, code = ?failure.code, "the scan failed to read");
     }
+    let (found, postponed) = (inventory.all().len(), reads.postponed().count());
+    tracing::debug!(?depth, found, reads = reads.len(), postponed, took = ?started.elapsed(), "a scan has ended");
+    inventory
 }

@@ -11,9 +11,9 @@ use tokio::time::sleep;
 
 use crate::engine::cloud::{Cloud, Reply};
 use crate::model::failure::Result;
-use crate::rules::plan::Action;
+use crate::rules::plan::{Action, StepKey};
 
-pub type Batch = Vec<(String, Action)>;
+pub type Batch = Vec<(StepKey, Action)>;
 
 pub struct Answer {
     pub steps: Batch,
@@ -21,20 +21,20 @@ pub struct Answer {
 }
 
 struct Call {
-    keys: Vec<String>,
+    keys: Vec<StepKey>,
     handle: AbortHandle,
 }
 
 #[derive(Default)]
 pub struct InFlight {
     calls: FuturesUnordered<LocalBoxFuture<'static, Option<Answer>>>,
-    by_key: HashMap<String, Rc<Call>>,
+    by_key: HashMap<StepKey, Rc<Call>>,
 }
 
 impl InFlight {
     /// Several steps at once are the deletes of one batch.
     pub fn send(&mut self, cloud: Rc<dyn Cloud>, steps: Batch, delay: Duration) {
-        let keys: Vec<String> = steps.iter().map(|(key, _)| key.clone()).collect();
+        let keys: Vec<StepKey> = steps.iter().map(|(key, _)| key.clone()).collect();
         let (call, handle) = abortable(async move {
             if !delay.is_zero() {
                 sleep(delay).await;
@@ -54,7 +54,7 @@ impl InFlight {
         self.calls.push(call.map(std::result::Result::ok).boxed_local());
     }
 
-    pub fn has(&self, key: &str) -> bool {
+    pub fn has(&self, key: &StepKey) -> bool {
         self.by_key.contains_key(key)
     }
 
@@ -62,7 +62,7 @@ impl InFlight {
         self.by_key.is_empty()
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+    pub fn retain(&mut self, keep: impl Fn(&StepKey) -> bool) {
         let dropped: Vec<Rc<Call>> =
             self.by_key.iter().filter(|(key, _)| !keep(key)).map(|(_, sent)| sent.clone()).collect();
         for sent in dropped {

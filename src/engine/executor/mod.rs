@@ -3,6 +3,7 @@
 //! A delete is only ever repeated after a refusal or a fresh scan, so it never acts on an old verdict
 //! for long.
 
+pub mod clock;
 mod in_flight;
 mod replies;
 mod scans;
@@ -15,23 +16,22 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until};
 
-use super::run::Run;
-use crate::engine::cloud::Query;
+use super::ledger::Delete;
+use super::run::{Run, Setup};
+use crate::engine::cloud::{Listing, Query};
 use crate::engine::discovery::Scan;
 use crate::model::error::{Error, Exit};
 use crate::model::failure::{Class, Failure, Result};
-use crate::model::kind::Found;
+use crate::model::kind::{Found, Kind};
 use crate::model::resource::Resource;
-use crate::rules::plan::{Action, Until, Work};
+use crate::rules::plan::{Action, StepKey, Until, Work};
 use crate::runtime::retry::Delays;
+use clock::{STALL, ScanClock};
 use in_flight::{Batch, InFlight};
 use watch::{Poll, Waiting, Watch};
 
-/// With no news for this long, scan again: a tenant may have left, or a controller made more.
-const STALL: Duration = Duration::from_secs(90);
 const STATUS_EVERY: Duration = Duration::from_millis(200);
 const FIRST_REFUSAL_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_REFUSAL_DELAY: Duration = Duration::from_secs(10);
@@ -80,7 +80,7 @@ impl Default for Tries {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Occasion {
     /// Nothing was under way when it began, so it may be the last.
     AtRest,
@@ -93,35 +93,25 @@ struct Executor<'r> {
     progress: &'r dyn Progress,
     in_flight: InFlight,
     watch: Watch,
-    polls: FuturesUnordered<LocalBoxFuture<'static, (Poll, Result<Vec<Resource>>)>>,
+    polls: FuturesUnordered<LocalBoxFuture<'static, (Poll, Result<Listing>)>>,
     scans: FuturesUnordered<LocalBoxFuture<'static, (Occasion, Scan)>>,
     scanning: bool,
     deepening: bool,
-    finished: HashMap<String, Instant>,
-    tries: HashMap<String, Tries>,
-    comebacks: HashMap<&'static str, u32>,
-    /// The last moment at which something of ours may have been creating resources.
-    last_maker: Instant,
-    last_change: Instant,
-    last_scan: Instant,
-    /// When something unforeseen calls for a scan.
-    scan_wanted: Option<Instant>,
-    /// Grows while scans bring no progress.
-    scan_gap: Delays,
-    /// The earliest moment for a scan at rest.
-    rest_until: Instant,
-    /// When whatever was made along with our newest resource can be expected in the lists.
-    listed_by: Instant,
+    finished: HashMap<StepKey, Instant>,
+    tries: HashMap<StepKey, Tries>,
+    comebacks: BTreeMap<&'static Kind, u32>,
+    clock: ScanClock,
     last_status: Option<Instant>,
 }
 
 pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
-    let started = run.view.scan.started;
-    let newest_age = run
-        .ledger
-        .newest()
-        .map(|newest| Duration::try_from(Timestamp::now().duration_since(newest)).unwrap_or_default());
-    let too_young_for = newest_age.map(|age| run.setup.creation_lag.saturating_sub(age)).filter(|left| !left.is_zero());
+    let (started, now, Setup { settle, creation_lag, .. }) = (run.view.scan.started, Instant::now(), &run.setup);
+    let age = |born| Duration::try_from(run.setup.cloud.now().duration_since(born)).unwrap_or_default();
+    let newest = run.ledger.newest().or(run.vitals.and_then(|vitals| vitals.born));
+    let lag = clock::lists_lag_for(*creation_lag, newest.map(age));
+    // A resource that was named by its id has no siblings that could still appear.
+    let may_grow = run.target().scope().follows_cluster() && run.view.verdicts.claims().ours().next().is_some();
+    let clock = ScanClock::new(started, now, *settle, if may_grow && !lag.is_zero() { now + lag } else { started });
     let mut executor = Executor {
         run,
         progress,
@@ -133,15 +123,9 @@ pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
         deepening: false,
         finished: HashMap::new(),
         tries: HashMap::new(),
-        comebacks: HashMap::new(),
-        last_maker: started,
-        last_change: started,
-        last_scan: Instant::now(),
-        scan_wanted: None,
-        scan_gap: Delays::new(Duration::from_millis(500), Duration::from_secs(30)),
-        rest_until: started,
+        comebacks: BTreeMap::new(),
+        clock,
         last_status: None,
-        listed_by: too_young_for.map_or(started, |left| Instant::now() + left),
     };
     executor.deepen();
     while executor.turn().await.is_continue() {}
@@ -191,7 +175,7 @@ impl Executor<'_> {
         }
         self.last_status = Some(Instant::now());
         let (verdicts, inventory) = (&self.run.view.verdicts, &self.run.view.scan.inventory);
-        let (gone, all) = self.run.ledger.progress(verdicts.going().map(|at| &*inventory[at]));
+        let (gone, all) = self.run.ledger.count(verdicts.going().map(|at| &*inventory[at]));
         self.progress.event(Event::Status {
             gone,
             all,
@@ -205,15 +189,16 @@ impl Executor<'_> {
         let mut batches: BTreeMap<(&str, usize), Batch> = BTreeMap::new();
         for (key, step) in self.run.schedule.take_ready() {
             match step.work {
-                Work::Await(_, Until::Listed) => {}
-                Work::Await(_, Until::MachinesGone) => self.finish(&key),
+                Work::Gate(_) => {}
                 Work::Await(resource, until) => {
                     let instant = resource.built_in
                         || (matches!(resource.kind.found, Found::Under(_)) && resource.kind.takes == 0);
                     if instant && until == Until::Gone {
                         self.wait_is_over(&key, &resource, until);
                     } else {
-                        let just_sent = until == Until::Detached || self.run.ledger.accepted.contains(&resource.id);
+                        let progress = self.run.ledger.get(&resource.id);
+                        let just_sent =
+                            until == Until::Detached || progress.is_some_and(|it| it.delete == Delete::Accepted);
                         self.watch.add(key, resource, until, just_sent);
                     }
                 }
@@ -222,7 +207,7 @@ impl Executor<'_> {
                     let tries = self.tries.entry(key.clone()).or_default();
                     let (kind, is_delete) = (action.subject().kind, matches!(action, Action::Delete(_)));
                     if is_delete {
-                        self.run.ledger.tried.insert(action.subject().id.clone());
+                        self.run.ledger.update(&action.subject().id, |it| it.delete = it.delete.max(Delete::Sent));
                     }
                     let size = cloud.abilities(kind).batch.unwrap_or(1).min(tries.largest_batch);
                     if is_delete && size > 1 {
@@ -240,9 +225,9 @@ impl Executor<'_> {
         }
     }
 
-    fn finish(&mut self, key: &str) {
-        self.last_change = Instant::now();
-        self.finished.insert(key.to_owned(), self.last_change);
+    fn finish(&mut self, key: &StepKey) {
+        self.clock.changed(Instant::now());
+        self.finished.insert(key.clone(), Instant::now());
         self.run.schedule.finish(key);
     }
 
@@ -251,9 +236,9 @@ impl Executor<'_> {
         Break(())
     }
 
-    fn polled(&mut self, poll: &Poll, found: Result<Vec<Resource>>) -> ControlFlow<()> {
+    fn polled(&mut self, poll: &Poll, found: Result<Listing>) -> ControlFlow<()> {
         let found = match found {
-            Ok(found) => Some(found),
+            Ok(found) => Some(found.resources),
             Err(failure) if failure.class == Class::Credentials => return self.stop_for(&failure),
             Err(_) => None,
         };
@@ -262,25 +247,25 @@ impl Executor<'_> {
             self.wait_is_over(key, resource, *until);
         }
         if sightings.doubt {
-            self.want_scan();
+            self.clock.want_soon();
         }
         self.report_status();
         Continue(())
     }
 
-    fn wait_is_over(&mut self, key: &str, resource: &Resource, until: Until) {
+    fn wait_is_over(&mut self, key: &StepKey, resource: &Resource, until: Until) {
         self.finish(key);
         if resource.kind.makes_things() {
-            self.last_maker = Instant::now();
+            self.clock.maker_ended(Instant::now());
         }
         match until {
             Until::Gone | Until::StackRemovesIt => {
-                self.run.ledger.gone.insert(resource.id.clone());
+                self.run.ledger.update(&resource.id, |progress| progress.is_seen_gone = true);
                 self.run.memory.sought.remove(&resource.id);
                 self.progress.event(Event::Gone(resource));
             }
-            Until::Left => self.scan_wanted = Some(Instant::now()),
-            Until::Detached | Until::Listed | Until::MachinesGone => {}
+            Until::Left => self.clock.want_now(Instant::now()),
+            Until::Detached => {}
         }
     }
 }

@@ -8,9 +8,9 @@ use tokio::time::Instant;
 
 use crate::model::inventory::Inventory;
 use crate::model::kind::{Kind, Role};
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
-use crate::rules::plan::Until;
+use crate::rules::plan::{StepKey, Until};
 
 const SHORTEST_POLL: Duration = Duration::from_secs(1);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
@@ -28,7 +28,7 @@ struct Wait {
 
 struct KindWatch {
     kind: &'static Kind,
-    waits: BTreeMap<String, Wait>,
+    waits: BTreeMap<StepKey, Wait>,
     due: Instant,
     polling: bool,
 }
@@ -45,7 +45,7 @@ pub struct Poll {
 
 #[derive(Default)]
 pub struct Sightings {
-    pub over: Vec<(String, Rc<Resource>, Until)>,
+    pub over: Vec<(StepKey, Rc<Resource>, Until)>,
     /// Something is not going as the plan supposes, and only a fresh scan can tell why.
     pub doubt: bool,
 }
@@ -57,7 +57,7 @@ pub struct Waiting {
 }
 
 impl Watch {
-    pub fn add(&mut self, key: String, resource: Rc<Resource>, until: Until, just_sent: bool) {
+    pub fn add(&mut self, key: StepKey, resource: Rc<Resource>, until: Until, just_sent: bool) {
         let now = Instant::now();
         let first_poll = if just_sent { now + SHORTEST_POLL } else { now };
         let kind = resource.kind;
@@ -73,7 +73,7 @@ impl Watch {
         }
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+    pub fn retain(&mut self, keep: impl Fn(&StepKey) -> bool) {
         self.kinds.values_mut().for_each(|watch| watch.waits.retain(|key, _| keep(key)));
     }
 
@@ -130,13 +130,17 @@ impl Watch {
     }
 
     /// What a service manages, has lost its control plane, and has been waited for this long without starting to go.
-    pub fn outstaying<'a>(&'a self, inventory: &'a Inventory, limit: Duration) -> impl Iterator<Item = String> + 'a {
+    pub fn overdue_managed_resources<'a>(
+        &'a self,
+        inventory: &'a Inventory,
+        limit: Duration,
+    ) -> impl Iterator<Item = String> + 'a {
         let waits = self
             .active()
             .flat_map(|watch| watch.waits.values())
             .filter(move |wait| wait.until == Until::Gone && wait.since.elapsed() >= limit);
         let is_orphan = |it: &&Rc<Resource>| {
-            let mut owners = it.links_out(Meaning::is_inseparable);
+            let mut owners = it.links_out(Relation::DiesWith);
             it.managed_by.is_some()
                 && it.state != State::Deleting
                 && owners.any(|link| link.kind.role == Role::ControlPlane && inventory.resolve(link).is_empty())

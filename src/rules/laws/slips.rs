@@ -1,7 +1,7 @@
 //! A slip never widens: a run deletes no more than its flags and its saved plan allow.
 
-use super::Law;
 use crate::model::inventory::Idx;
+use crate::model::relation::Relation;
 use crate::model::resource::{Data, Resource};
 use crate::model::target::{DataPolicy, Target};
 use crate::model::verdict::{BlockReason, KeepReason, Stay};
@@ -10,18 +10,20 @@ use crate::rules::Case;
 fn data_in(case: Case, at: Idx) -> Option<Data> {
     let Case { inventory, memory, .. } = case;
     let parent = memory.parents.get(&inventory[at].id);
-    let is_retained = inventory.targets(at, |meaning| meaning.makes_data).next().is_some()
+    let is_retained = inventory.targets(at, Relation::RetainedBy).next().is_some()
         || parent.is_some_and(|parent| parent.retains && inventory.find(&parent.id).is_none());
     inventory[at].data.or(is_retained.then_some(Data::Retained))
 }
 
 pub fn spared_data(case: Case, at: Idx) -> Option<Stay> {
     let target = case.target;
-    let is_kept = target.data == Some(DataPolicy::Keep) && Law::Slips.holds();
+    let is_kept = target.data == Some(DataPolicy::Keep);
     let data = data_in(case, at)?;
     let policy = if target.snapshots(&case.inventory[at]) && !is_kept {
         Some(DataPolicy::Delete)
-    } else if target.reach.takes_data && !is_kept && (data != Data::Retained || target.reach.gives(&case.inventory[at]))
+    } else if target.scope().is_exact()
+        && !is_kept
+        && (data != Data::Retained || target.reach.gives(&case.inventory[at]))
     {
         Some(DataPolicy::Purge)
     } else {
@@ -58,17 +60,17 @@ pub fn excluded_patterns(text: &str) -> Vec<&str> {
         depth = (depth + usize::from("{[".contains(letter))).saturating_sub(usize::from("}]".contains(letter)));
         depth == 0 && (letter == ',' || letter.is_whitespace())
     });
-    [text].into_iter().chain(parts.filter(|part| Law::Slips.holds() && !part.is_empty() && *part != text)).collect()
+    [text].into_iter().chain(parts.filter(|part| !part.is_empty() && *part != text)).collect()
 }
 
 /// The tags that one `--exclude-tag` may have meant. No value, or an empty one, stands for any.
 pub fn excluded_tags(text: &str) -> Vec<(String, Option<String>)> {
     let pair = |text: &str| {
         let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value.trim())));
-        (key.trim().to_owned(), value.filter(|value| !(Law::Slips.holds() && value.is_empty())).map(str::to_owned))
+        (key.trim().to_owned(), value.filter(|value| !value.is_empty()).map(str::to_owned))
     };
     let (mut all, mut latest_key) = (vec![pair(text)], None);
-    for part in text.split(',').filter(|_| Law::Slips.holds() && text.contains(',')) {
+    for part in text.split(',').filter(|_| text.contains(',')) {
         let (key, value) = pair(part);
         if part.contains('=') {
             latest_key = Some(key.clone());

@@ -1,13 +1,13 @@
-//! Whole or not at all: what stays, stays working, with what it needs and with whatever would take it along.
+//! Whole or not at all: what stays, stays working. So does all that it needs, and all whose delete would remove it.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::contrary::{self, Hold};
-use super::{Law, evidence};
+use super::evidence;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
-use crate::model::relation::Spares;
-use crate::model::target::Interfaces;
+use crate::model::relation::{Relation, Spares};
+use crate::model::target::Scope;
 use crate::model::verdict::{BlockReason, Bond, KeepReason, Stay};
 use crate::rules::Case;
 use crate::rules::ownership::{Claim, Claims};
@@ -25,11 +25,21 @@ impl From<Stay> for Staying {
     }
 }
 
+/// How a resource stays. What stays for its sake, stays in the same way.
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Kept,
+    Blocked,
+    /// Only until the reads that a quick scan has postponed are in.
+    Waiting,
+}
+
+#[derive(Clone, Copy)]
 struct Visit {
     at: Idx,
     /// The nearest resource on the way here that the report lists.
     cause: Idx,
-    kept: bool,
+    manner: Manner,
     /// It stays for its own sake, so its members and children stay too.
     whole: bool,
 }
@@ -40,6 +50,13 @@ pub struct Sparing<'a> {
     pub stays: BTreeMap<Idx, Staying>,
     visited: BTreeSet<(Idx, bool)>,
     causes: BTreeSet<(Idx, Idx)>,
+}
+
+/// These resources, with all that would stay for their sake if they had to stay.
+pub fn waiting_with(case: Case, claims: &Claims, roots: impl IntoIterator<Item = Idx>) -> BTreeSet<Idx> {
+    let mut sparing = Sparing::new(case, claims);
+    sparing.spread(roots.into_iter().map(|at| Visit { at, cause: at, manner: Manner::Waiting, whole: true }).collect());
+    sparing.visited.into_iter().map(|(at, _)| at).collect()
 }
 
 impl<'a> Sparing<'a> {
@@ -55,14 +72,13 @@ impl<'a> Sparing<'a> {
     pub fn spare(&mut self, roots: impl IntoIterator<Item = (Idx, Stay)>) {
         let mut queue = VecDeque::new();
         for (at, stay) in roots {
-            let resource = &self.case.inventory[at];
-
-            // A plan leaves out a stack that had to stay, and still names its members.
+            // A saved plan leaves out a stack that had to stay, and may still name its members.
             let whole = !matches!(stay, Stay::Block(BlockReason::OutsidePlan));
-            // What is borrowed blocks what it needs, as any foreign holder does.
+            let manner = if stay.is_kept() { Manner::Kept } else { Manner::Blocked };
+            // What is only borrowed blocks what it needs as any other holder does, which `hold` sees to.
             let is_borrowed = self.claims.claim(at) == Some(&Claim::Borrowed);
-            if !is_borrowed && (self.claims.is_ours(at) || !resource.kind.is_network()) {
-                queue.push_back(Visit { at, cause: at, kept: stay.is_kept(), whole });
+            if !is_borrowed && (self.claims.is_ours(at) || !self.case.inventory[at].kind.is_network()) {
+                queue.push_back(Visit { at, cause: at, manner, whole });
             }
             if !self.is_kept(at) || stay.is_kept() {
                 self.stays.insert(at, stay.into());
@@ -71,36 +87,38 @@ impl<'a> Sparing<'a> {
         self.spread(queue);
     }
 
-    /// Records what foreign holders block. Direct holds come first, so that chains read from their root.
+    /// Records what other people's resources block. Direct holds come first, so that chains read from their root.
     pub fn hold(&mut self, holds: &[Hold]) {
         let inventory = self.case.inventory;
         for (as_tenant, bond) in [(false, Bond::HeldBy), (true, Bond::SharesVpcWith)] {
             let mut queue = VecDeque::new();
             for hold in holds.iter().filter(|hold| hold.as_tenant == as_tenant) {
-                // CloudFormation guards a stack's members for whoever imports from it.
+                // A stack that imports from ours may use any of its members.
                 let whole =
                     !as_tenant && [hold.held, hold.holder].iter().all(|&at| inventory[at].kind.role == Role::Stack);
+                let visit = Visit { at: hold.held, cause: hold.held, manner: Manner::Blocked, whole };
                 if self.is_kept(hold.held) {
-                    queue.extend(whole.then_some(Visit { at: hold.held, cause: hold.held, kept: false, whole }));
+                    queue.extend(whole.then_some(visit));
                     continue;
                 }
                 let holder = || Stay::Keep(KeepReason::Holder(Box::new(contrary::describe(inventory, hold)))).into();
                 self.stays.entry(hold.holder).or_insert_with(holder);
-                self.record(hold.held, hold.holder, false, bond);
-                queue.push_back(Visit { at: hold.held, cause: hold.held, kept: false, whole });
+                self.record(hold.held, hold.holder, Manner::Blocked, bond);
+                queue.push_back(visit);
             }
             self.spread(queue);
         }
     }
 
-    fn record(&mut self, at: Idx, cause: Idx, kept: bool, bond: Bond) {
-        let other = || self.case.inventory[cause].clone();
-        let stay = || {
-            if kept { Stay::Keep(KeepReason::For(bond, other())) } else { Stay::Block(BlockReason::For(bond, other())) }
+    fn record(&mut self, at: Idx, cause: Idx, manner: Manner, bond: Bond) {
+        let other = self.case.inventory[cause].clone();
+        let stay = match manner {
+            Manner::Kept => Stay::Keep(KeepReason::For(bond, other)),
+            Manner::Blocked | Manner::Waiting => Stay::Block(BlockReason::For(bond, other)),
         };
-        let staying = self.stays.entry(at).or_insert_with(|| stay().into());
-        let adds_a_cause = !kept && !staying.stay.is_kept() && staying.stay.is_derived() && at != cause;
-        if adds_a_cause && !self.causes.contains(&(cause, at)) && self.causes.insert((at, cause)) {
+        let staying = self.stays.entry(at).or_insert_with(|| stay.into());
+        let adds_a_cause = manner != Manner::Kept && matches!(staying.stay, Stay::Block(BlockReason::For(..)));
+        if adds_a_cause && at != cause && !self.causes.contains(&(cause, at)) && self.causes.insert((at, cause)) {
             staying.by.push(cause);
         }
     }
@@ -110,42 +128,69 @@ impl<'a> Sparing<'a> {
             if !self.visited.insert((visit.at, visit.whole)) {
                 continue;
             }
-            for (next, whole, bond) in self.kept_with(&visit) {
-                let ours = self.claims.is_ours(next);
-                if ours {
-                    self.record(next, visit.cause, visit.kept, bond);
+            for (next, whole, bond) in self.needed_by(visit).into_iter().chain(self.parts_of(visit)) {
+                let is_ours = self.claims.is_ours(next);
+                if is_ours {
+                    self.record(next, visit.cause, visit.manner, bond);
                 }
-                // The way to a gateway of ours may lead through a foreign subnet and its route table.
-                let cause = if ours { next } else { visit.cause };
-                queue.push_back(Visit { at: next, cause, kept: visit.kept, whole });
+                // The way to a gateway of ours may lead through someone else's subnet and route table.
+                queue.push_back(Visit { at: next, cause: if is_ours { next } else { visit.cause }, whole, ..visit });
             }
         }
     }
 
-    /// What stays with it, whether that stays whole, and why.
-    fn kept_with(&self, visit: &Visit) -> Vec<(Idx, bool, Bond)> {
+    /// What the visited resource needs, whether that stays whole, and why it stays.
+    fn needed_by(&self, visit: Visit) -> Vec<(Idx, bool, Bond)> {
+        let (inventory, resource) = (self.case.inventory, &self.case.inventory[visit.at]);
+        let needed = if visit.manner == Manner::Kept { Bond::NeededBy } else { Bond::HeldBy };
+        let mut all = Vec::new();
+        for (relation, other) in inventory.relations(visit.at).filter(|(relation, _)| relation.meaning().keeps_b) {
+            // A gateway need not wait for a load balancer's DNS records. The machines' need of it is seen to below.
+            if relation == Relation::RoutesTo && visit.manner == Manner::Waiting {
+                continue;
+            }
+            let would_delete = relation.takes_along() && !resource.built_in;
+            // A stack that one of ours imports from keeps all its members. So does one that will soon go as a stack.
+            let whole = inventory[other].kind.role == Role::Stack
+                && (relation == Relation::Needs || visit.manner == Manner::Waiting);
+            all.push((other, whole, if would_delete { Bond::WouldDelete } else { needed }));
+        }
+        // No link shows which endpoints, gateways and peerings a machine's workloads use.
+        if resource.kind.is_machine() && self.claims.is_ours(visit.at) {
+            let vpc = inventory.vpc_around(visit.at).filter(|&vpc| !self.visited.contains(&(vpc, true)));
+            all.extend(vpc.map(|vpc| (vpc, true, needed)));
+        }
+        if visit.manner != Manner::Kept {
+            let evidence = evidence::left_standing(self.case, self.claims, visit.at);
+            all.extend(evidence.map(|other| (other, false, Bond::HeldBy)));
+        }
+        all
+    }
+
+    /// What is part of the visited resource, in the same form.
+    fn parts_of(&self, visit: Visit) -> Vec<(Idx, bool, Bond)> {
         let Case { inventory, target, .. } = self.case;
-        let resource = &inventory[visit.at];
-        let needed = if visit.kept { Bond::NeededBy } else { Bond::HeldBy };
-        let upward = inventory.relations(visit.at).filter(|(meaning, _)| meaning.keeps_b).map(|(meaning, other)| {
-            let would_delete = meaning.is_membership() || (meaning.is_inseparable() && !resource.built_in);
-            // So it does for an importer of ours that stays.
-            let whole = meaning.is_need() && inventory[other].kind.role == Role::Stack;
-            (other, whole, if would_delete { Bond::WouldDelete } else { needed })
-        });
-        let keeps_wearers = target.reach.interfaces == Interfaces::Detachable && resource.kind.role == Role::Group;
-        let has_parts_of_ours = self.claims.is_ours(visit.at) || resource.kind.role == Role::Vpc;
-        let downward = inventory.related_to(visit.at).filter(|_| has_parts_of_ours).filter_map(|(meaning, other)| {
-            let whole = match meaning.spares {
-                Spares::Always => Some(visit.whole),
-                Spares::IfWhole => visit.whole.then_some(true),
-                Spares::No => (keeps_wearers && meaning.is_need() && self.claims.is_ours(other)).then_some(false),
-            };
-            Some((other, whole?, Bond::StaysWith))
-        });
-        let standing = evidence::left_standing(self.case, self.claims, visit.at)
-            .filter(|_| !visit.kept)
-            .map(|other| (other, false, Bond::HeldBy));
-        upward.chain(downward).filter(|_| Law::Whole.holds()).chain(standing).collect()
+        let role = inventory[visit.at].kind.role;
+        if !self.claims.is_ours(visit.at) && role != Role::Vpc {
+            return Vec::new();
+        }
+        let mut parts = Vec::new();
+        if role == Role::Vpc && visit.whole {
+            let network = inventory.inside(visit.at).into_iter().filter(|&at| inventory[at].kind.is_network());
+            parts.extend(network.filter(|&at| self.claims.is_ours(at)).map(|at| (at, false)));
+        }
+        // `security-group` detaches interfaces only in order to delete their group.
+        let keeps_users = target.scope() == Scope::SecurityGroup && role == Role::Group;
+        for (relation, other) in inventory.related_to(visit.at) {
+            match relation.meaning().spares {
+                Spares::Always => parts.push((other, visit.whole)),
+                Spares::IfWhole if visit.whole => parts.push((other, true)),
+                _ if keeps_users && relation == Relation::Needs && self.claims.is_ours(other) => {
+                    parts.push((other, false));
+                }
+                _ => {}
+            }
+        }
+        parts.into_iter().map(|(part, whole)| (part, whole, Bond::StaysWith)).collect()
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Basis, Claim, Claimer};
 use crate::model::inventory::Idx;
-use crate::model::kind::{Kind, Role};
+use crate::model::kind::Role;
 use crate::model::marks;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::Resource;
+use crate::model::target::Scope;
 use crate::model::verdict::{Evidence, Refusal};
 
 impl Claimer<'_> {
@@ -53,13 +54,13 @@ impl Claimer<'_> {
             let is_proven = match self.claims.evidence(vpc) {
                 Some(Evidence::Related(..)) => false,
                 Some(Evidence::Mark(mark)) => !mark.has_key(marks::OWNER),
-                Some(Evidence::Given) => self.case.target.reach.takes_given_vpc,
+                Some(Evidence::Given) => self.case.target.scope() == Scope::Vpc,
                 _ => true,
             };
             let is_balancer = |it: &Resource| {
                 it.kind.role == Role::Balancing
-                    && it.links_out(Meaning::is_need).next().is_some()
-                    && it.links_out(Meaning::is_part).next().is_none()
+                    && it.links_out(Relation::Needs).next().is_some()
+                    && it.links_out(Relation::is_part).next().is_none()
             };
             let others = inventory.inside(vpc).into_iter().filter(|&at| !self.claims.is_ours(at));
             let (mut tenants, plumbing): (Vec<Idx>, Vec<Idx>) =
@@ -86,7 +87,7 @@ impl Claimer<'_> {
         let resource = &inventory[at];
         if self.claims.all.contains_key(&at)
             || self.rival(at).is_some()
-            || resource.unread.is_some()
+            || inventory.tags_failure(at).is_some()
             || resource.untouchable.is_some()
         {
             return true;
@@ -95,9 +96,8 @@ impl Claimer<'_> {
             return !resource.kind.is_plumbing();
         }
         // A balancer's interfaces outlive it, so an owner missing from a complete list is still plumbing.
-        let of_plumbing = |kind: &Kind| kind.is_plumbing() && inventory.gap(kind).is_none();
         let traced = inventory.owners(at).any(|owner| inventory[owner].kind.is_plumbing())
-            || resource.links_out(Meaning::is_inseparable).any(|link| of_plumbing(link.kind));
+            || resource.links_out(Relation::DiesWith).any(|link| link.kind.is_plumbing() && inventory.shows_gone(link));
         !(traced || self.is_free_interface(at))
     }
 }

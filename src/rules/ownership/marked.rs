@@ -6,7 +6,7 @@ use super::{Basis, Claim, Claimer, namesakes};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::target::Marks;
+use crate::model::target::Scope;
 use crate::model::verdict::Evidence;
 use crate::rules::Case;
 
@@ -24,7 +24,7 @@ impl Claimer<'_> {
         namesakes::fix_vpcs(self.case, marked.iter().map(|(at, _)| *at), &mut self.claims);
         for &(at, _) in &marked {
             let holodeck = marks::holodeck_name(&inventory[at]).is_some_and(|name| reach.is_named(name));
-            if holodeck && reach.whole && self.claims.vpcs.contains(&inventory[at].id) {
+            if holodeck && reach.scope.is_whole() && self.claims.vpcs.contains(&inventory[at].id) {
                 self.take_whole(at);
             }
         }
@@ -43,16 +43,18 @@ impl Claimer<'_> {
     pub(super) fn own_evidence(&self, at: Idx) -> Option<Evidence> {
         let (resource, reach) = (&self.case.inventory[at], &self.case.target.reach);
         let mut ours = self.our_marks(at).cloned();
-        let mark = match reach.marks {
-            Marks::All => ours.min_by_key(|mark| (!mark.beats_shared(), !mark.shared)),
-            Marks::OwnStamp => return ours.find(|mark| mark.has_key(marks::OWNER)).map(Evidence::Mark),
-            Marks::ControllerGroups => {
+        let mark = match reach.scope {
+            Scope::Cluster | Scope::ControllerLeftovers => ours.min_by_key(|mark| (!mark.beats_shared(), !mark.shared)),
+            Scope::Vpc | Scope::Resources | Scope::ResourcesWithPlumbing => {
+                return ours.find(|mark| mark.has_key(marks::OWNER)).map(Evidence::Mark);
+            }
+            Scope::SecurityGroup => {
                 let by_controller = ours.find(|mark| marks::BALANCER_CONTROLLER.iter().any(|key| mark.has_key(key)));
                 return by_controller.filter(|_| resource.kind.role == Role::Group).map(Evidence::Mark);
             }
         };
         let holodeck = || marks::holodeck_name(resource).filter(|name| reach.is_named(name));
-        let by_contents = || resource.answers_to.iter().find(|name| reach.is_named(name));
+        let by_contents = || resource.weak_owner_names.iter().find(|name| reach.is_named(name));
         mark.map(Evidence::Mark)
             .or_else(|| holodeck().map(|name| Evidence::Holodeck(name.to_owned())))
             .or_else(|| by_contents().cloned().map(Evidence::Contents))
@@ -67,7 +69,7 @@ impl Claimer<'_> {
         let is_a_ghost = inventory[at].kind.found == Found::Searched
             && parent.is_some_and(|stack| inventory.find(&stack.id).is_none() && !stack.retains);
         !is_a_ghost
-            && (!self.case.target.reach.controller_made_only
+            && (self.case.target.scope() != Scope::ControllerLeftovers
                 || (marks::is_controller_made(&inventory[at]) && !serves_a_lasting_node()))
     }
 
@@ -76,7 +78,7 @@ impl Claimer<'_> {
         for at in case.given() {
             self.claims.all.remove(&at);
             self.take(at, Basis::Given, Evidence::Given);
-            if case.target.reach.takes_given_vpc {
+            if case.target.scope() == Scope::Vpc {
                 self.take_whole(at);
             }
         }

@@ -11,9 +11,9 @@ use super::Case;
 use crate::model::inventory::Idx;
 use crate::model::marks::{self, Mark};
 use crate::model::related::Tie;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::Untouchable;
-use crate::model::target::Rivals;
+use crate::model::target::Scope;
 use crate::model::verdict::{Evidence, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum Basis {
     Marked,
     /// The user gave its id.
     Given,
-    Through(Meaning, Idx),
+    Through(Relation, Idx),
     /// Part of something that this run has removed.
     Remembered,
     /// An interface, by its groups.
@@ -42,27 +42,53 @@ pub enum Claim {
     Latecomer,
 }
 
-#[derive(Debug, Default)]
+/// Only this module can make or change one.
+#[derive(Debug)]
 pub struct Claims {
-    pub all: BTreeMap<Idx, (Claim, Evidence)>,
-    /// The VPCs of this run.
-    pub vpcs: BTreeSet<String>,
-    /// Other VPCs that the same marks lead into.
-    pub namesake_vpcs: BTreeSet<String>,
-    /// Our VPC -> who else lives there.
-    pub tenants: BTreeMap<Idx, Vec<Idx>>,
-    /// Unmarked plumbing that would be ours but for those tenants -> its VPC.
-    pub withheld: BTreeMap<Idx, Idx>,
-    pub refusal: Option<Refusal>,
+    all: BTreeMap<Idx, (Claim, Evidence)>,
+    vpcs: BTreeSet<String>,
+    namesake_vpcs: BTreeSet<String>,
+    tenants: BTreeMap<Idx, Vec<Idx>>,
+    withheld: BTreeMap<Idx, Idx>,
+    refusal: Option<Refusal>,
 }
 
 impl Claims {
+    /// Every resource that evidence leads to, whether it is ours, borrowed or contested.
+    pub fn all(&self) -> impl Iterator<Item = Idx> + '_ {
+        self.all.keys().copied()
+    }
+
+    /// The VPCs of this run.
+    pub fn vpcs(&self) -> &BTreeSet<String> {
+        &self.vpcs
+    }
+
+    /// Other VPCs that the same ownership tags lead into.
+    pub fn namesake_vpcs(&self) -> &BTreeSet<String> {
+        &self.namesake_vpcs
+    }
+
+    /// Who else lives in each VPC of ours.
+    pub fn tenants(&self) -> &BTreeMap<Idx, Vec<Idx>> {
+        &self.tenants
+    }
+
+    /// The untagged contents of a VPC that would be ours but for its tenants, each with that VPC.
+    pub fn withheld(&self) -> &BTreeMap<Idx, Idx> {
+        &self.withheld
+    }
+
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.as_ref()
+    }
+
     pub fn claim(&self, at: Idx) -> Option<&Claim> {
         self.all.get(&at).map(|(claim, _)| claim)
     }
 
-    pub fn evidence(&self, at: Idx) -> Option<Evidence> {
-        self.all.get(&at).map(|(_, evidence)| evidence.clone())
+    pub fn evidence(&self, at: Idx) -> Option<&Evidence> {
+        self.all.get(&at).map(|(_, evidence)| evidence)
     }
 
     pub fn basis(&self, at: Idx) -> Option<Basis> {
@@ -94,7 +120,9 @@ pub fn claim(case: Case) -> Claims {
 
 /// `related` are taken as if they were marked.
 pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
-    let mut claimer = Claimer { case, claims: Claims::default(), fresh: Vec::new(), taken_whole: BTreeSet::new() };
+    let (all, vpcs, namesake_vpcs, tenants, withheld) = Default::default();
+    let claims = Claims { all, vpcs, namesake_vpcs, tenants, withheld, refusal: None };
+    let mut claimer = Claimer { case, claims, fresh: Vec::new(), taken_whole: BTreeSet::new() };
     claimer.by_mark();
     claimer.by_id();
     claimer.by_memory();
@@ -104,7 +132,7 @@ pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
     }
     claimer.spread();
     claimer.interfaces_by_groups();
-    if case.target.reach.takes_plumbing {
+    if case.target.scope().takes_plumbing() {
         claimer.by_containment();
         claimer.interfaces_by_groups();
     }
@@ -129,11 +157,9 @@ impl Claimer<'_> {
     /// Another cluster that claims it.
     fn rival(&self, at: Idx) -> Option<&Mark> {
         let (inventory, reach) = (self.case.inventory, &self.case.target.reach);
-        let on_given = match reach.rivals {
-            Rivals::None => return None,
-            Rivals::OtherClusters => Vec::new(),
-            Rivals::OtherThanGiven => self.case.given().flat_map(|given| inventory.marks(given)).collect(),
-        };
+        // A group that the user named may have its cluster's tags, and so may the interfaces that use it.
+        let given = self.case.given().filter(|_| reach.scope == Scope::SecurityGroup);
+        let on_given: Vec<&Mark> = given.flat_map(|given| inventory.marks(given)).collect();
         if on_given.is_empty() && reach.names.is_empty() {
             return None;
         }
@@ -156,7 +182,7 @@ impl Claimer<'_> {
             caller.is_some_and(|(kind, name)| *kind == inventory[at].kind.name && name == inventory[at].api_name())
         };
         let in_untouchable = inventory.vpc_around(at).is_some_and(|vpc| inventory[vpc].untouchable.is_some());
-        if is_caller(at) || inventory.targets(at, Meaning::is_carrying).any(is_caller) {
+        if is_caller(at) || inventory.targets(at, Relation::Carries).any(is_caller) {
             Some(Untouchable::Caller)
         } else if in_untouchable && (resource.built_in || resource.kind.leaves_vpc_first) {
             Some(Untouchable::InUntouchableVpc)

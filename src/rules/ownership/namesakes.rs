@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::{Basis, Claims};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::marks;
-use crate::model::relation::Meaning;
+use crate::model::reads::Read;
+use crate::model::relation::Relation;
 use crate::model::verdict::{BlockReason, Refusal};
 use crate::rules::Case;
-use crate::rules::laws::unknown;
 
 /// The VPC that a resource lies in, or else those of whatever uses it or is part of it.
 pub fn homes(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
@@ -33,7 +33,8 @@ pub(super) fn fix_vpcs(case: Case, marked: impl Iterator<Item = Idx>, claims: &m
     } else {
         let given = case.given().filter_map(|at| inventory.vpc_of(at));
         let all: BTreeSet<String> = found.iter().cloned().chain(given.map(str::to_owned)).collect();
-        if all.len() > 1 && !found.is_empty() {
+        // Resources that the user gave by id are never ambiguous, whatever tags an earlier run has left on them.
+        if all.len() > 1 && !found.is_empty() && !target.scope().is_exact() {
             let (names, vpcs) = (target.names().to_vec(), all.iter().cloned().collect());
             claims.refusal = Some(Refusal::Ambiguous { names, vpcs });
         }
@@ -57,10 +58,10 @@ pub(super) fn is_outside(case: Case, claims: &Claims, at: Idx) -> bool {
 
 /// Whether nothing but a mark, which a namesake would bear too, ties it to the target.
 pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
-    let mut parents = inventory.targets(at, Meaning::is_part);
+    let mut parents = inventory.targets(at, Relation::is_part);
     // Nothing shows that a related stack serves this region's cluster alone.
     if inventory[at].kind.global
-        && matches!(claims.basis(at), Some(Basis::Through(meaning, stack)) if meaning.is_membership() && claims.basis(stack) == Some(Basis::Related))
+        && matches!(claims.basis(at), Some(Basis::Through(Relation::MemberOf, stack)) if claims.basis(stack) == Some(Basis::Related))
     {
         return true;
     }
@@ -77,15 +78,24 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
         return None;
     }
 
-    let region = target.names().iter().find_map(|name| inventory.findings.elsewhere.get(name));
-    if let Some(region) = region.filter(|_| inventory[at].kind.global) {
-        return Some(BlockReason::Namesake(region.clone()));
-    }
-    if let Some(reason) = unknown::unread_region(inventory).filter(|_| inventory[at].kind.global) {
-        return Some(reason);
+    let namesake = inventory.findings.namesakes.iter().find(|it| target.reach.is_named(&it.cluster));
+    if let Some(namesake) = namesake.filter(|_| may_serve_another_region(inventory, claims, at)) {
+        return Some(BlockReason::Namesake(namesake.region.clone()));
     }
     let vpc = claims.namesake_vpcs.first()?;
     let homes = homes(inventory, at);
     let surely_ours = !homes.is_empty() && homes.iter().all(|&home| claims.vpcs.contains(home));
     (!surely_ours).then(|| BlockReason::Namesake(vpc.clone()))
+}
+
+/// Whether a cluster of the same name in another region may be its owner.
+pub fn may_serve_another_region(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
+    inventory[at].kind.global && rests_on_mark_alone(inventory, claims, at)
+}
+
+/// Whether it is known not to belong to another cluster of the same name. Only then may its tags be changed.
+pub fn is_surely_ours(case: Case, claims: &Claims, at: Idx) -> bool {
+    let is_searched = |name: &String| case.inventory.findings.reads.has_value(&Read::Namesakes(name.clone()));
+    doubt(case, claims, at).is_none()
+        && (!may_serve_another_region(case.inventory, claims, at) || case.target.names().iter().all(is_searched))
 }

@@ -3,11 +3,10 @@
 use super::{Basis, Claimer, namesakes};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
-use crate::model::relation::{Meaning, Passes};
+use crate::model::relation::{Passes, Relation};
 use crate::model::resource::State;
-use crate::model::target::Interfaces;
+use crate::model::target::Scope;
 use crate::model::verdict::Evidence;
-use crate::rules::laws::contrary;
 use crate::rules::{Case, dns};
 
 impl Claimer<'_> {
@@ -20,18 +19,22 @@ impl Claimer<'_> {
                 continue;
             };
             let left_its_vpc = inventory[at].kind.leaves_vpc_first && inventory[at].vpc.is_none();
-            if left_its_vpc
-                || (inventory.find(&parent.id).is_none() && contrary::is_still_bound(&inventory[at], parent))
-            {
+            // A disk that has outlived its instance, and is not being deleted, was detached in order to rescue it.
+            let resource = &inventory[at];
+            let was_rescued = parent.was_attached
+                && resource.state != State::Deleting
+                && resource.managed_by.is_none()
+                && resource.links_out(Relation::DiesWith).next().is_none();
+            if left_its_vpc || (inventory.find(&parent.id).is_none() && !was_rescued) {
                 self.take(at, Basis::Remembered, Evidence::Remembered(parent.id.clone()));
             }
         }
         // A controller may write a record again for a balancer that this run has deleted.
-        for at in inventory.all().filter(|_| !memory.hosts.is_empty() && self.case.target.reach.takes_children) {
+        for at in inventory.all().filter(|_| !memory.hosts.is_empty() && self.case.target.scope().follows_cluster()) {
             let balancers: Option<Vec<&String>> =
-                inventory[at].links_out(Meaning::is_pointing).map(|link| memory.hosts.get(&link.other)).collect();
+                inventory[at].links_out(Relation::PointsAt).map(|link| memory.hosts.get(&link.other)).collect();
             if let Some(&balancer) = balancers.unwrap_or_default().first()
-                && inventory.targets(at, Meaning::is_pointing).next().is_none()
+                && inventory.targets(at, Relation::PointsAt).next().is_none()
             {
                 self.take(at, Basis::Remembered, Evidence::Remembered(balancer.clone()));
             }
@@ -41,37 +44,37 @@ impl Claimer<'_> {
     pub(super) fn spread(&mut self) {
         let inventory = self.case.inventory;
         while let Some(parent) = self.fresh.pop() {
-            for (meaning, part) in inventory.related_to(parent) {
-                if self.claims.all.contains_key(&part) || !self.passes(meaning, parent, part) {
+            for (relation, part) in inventory.related_to(parent) {
+                if self.claims.all.contains_key(&part) || !self.passes(relation, parent, part) {
                     continue;
                 }
                 // Where the marks lead into no VPC, as a lone file system's do, its parts cannot be in the wrong one.
                 let is_unplaced = inventory[part].vpc.is_none() || self.claims.vpcs.is_empty();
                 if is_unplaced || !namesakes::is_outside(self.case, &self.claims, part) {
-                    let evidence = Evidence::Through(meaning.passes, inventory[parent].clone());
-                    self.take(part, Basis::Through(meaning, parent), evidence);
+                    let evidence = Evidence::Through(relation.meaning().passes, inventory[parent].clone());
+                    self.take(part, Basis::Through(relation, parent), evidence);
                 }
             }
         }
     }
 
-    fn passes(&self, meaning: Meaning, parent: Idx, part: Idx) -> bool {
+    fn passes(&self, relation: Relation, parent: Idx, part: Idx) -> bool {
         let Case { inventory, target, .. } = self.case;
-        match meaning.passes {
+        match relation.meaning().passes {
             Passes::Never => false,
             // A delegation that outlived its zone would let anyone take the name.
             Passes::FromTargets if inventory[parent].kind.global => true,
-            _ if !target.reach.takes_children => meaning.takes_along(),
+            _ if !target.scope().follows_cluster() => relation.takes_along(),
             Passes::AsPart => true,
             Passes::FromMakers => {
                 inventory[part].kind.role != Role::Interface
-                    && inventory.targets(part, Meaning::is_making).all(|maker| self.claims.is_ours(maker))
+                    && inventory.targets(part, Relation::MadeBy).all(|maker| self.claims.is_ours(maker))
             }
             Passes::FromTargets => dns::points_only_at(self.case, part, |other| self.claims.is_ours(other)),
             Passes::FromVoucher => self.claims.basis(parent) == Some(Basis::Marked),
-            Passes::FromSubjects => inventory
-                .targets(part, |meaning| meaning.passes == Passes::FromSubjects)
-                .all(|subject| self.claims.is_ours(subject)),
+            Passes::FromSubjects => {
+                inventory.targets(part, Relation::SpeaksFor).all(|subject| self.claims.is_ours(subject))
+            }
         }
     }
 
@@ -80,7 +83,7 @@ impl Claimer<'_> {
         let inventory = self.case.inventory;
         let on_our_instance = || inventory.hosts(at).any(|host| self.claims.is_ours(host));
         inventory[at].kind.role == Role::Interface
-            && contrary::may_be_free(&inventory[at])
+            && inventory[at].managed_by.is_none()
             && (inventory[at].state != State::InUse || on_our_instance())
     }
 
@@ -89,11 +92,11 @@ impl Claimer<'_> {
         let is_group = |at: &Idx| inventory[*at].kind.role == Role::Group;
         let groups: Vec<Idx> = self.claims.ours().filter(is_group).filter(|&at| !inventory[at].built_in).collect();
         for group in groups {
-            for at in inventory.sources(group, Meaning::is_need) {
-                let wears = match target.reach.interfaces {
-                    Interfaces::None => false,
-                    Interfaces::Detachable => self.is_free_interface(at) || inventory[at].detachable,
-                    Interfaces::Free => self.is_free_interface(at) && self.wears_only_ours(at),
+            for at in inventory.sources(group, Relation::Needs) {
+                let wears = match target.scope() {
+                    Scope::Resources => false,
+                    Scope::SecurityGroup => self.is_free_interface(at) || inventory[at].detachable,
+                    _ => self.is_free_interface(at) && self.wears_only_ours(at),
                 };
                 if wears {
                     self.take(at, Basis::Wears, Evidence::Wears(inventory[group].clone()));
@@ -112,13 +115,13 @@ impl Claimer<'_> {
     /// Last, because this evidence dies with the instance, and then the interface must be marked first.
     pub(super) fn interfaces_by_maker(&mut self) {
         let Case { inventory, target, .. } = self.case;
-        if target.reach.interfaces == Interfaces::None {
+        if target.scope() == Scope::Resources {
             return;
         }
         for maker in self.claims.ours().collect::<Vec<_>>() {
-            for (meaning, at) in inventory.related_to(maker).filter(|(meaning, _)| meaning.is_making()) {
+            for at in inventory.sources(maker, Relation::MadeBy) {
                 if self.is_free_interface(at) {
-                    self.take(at, Basis::Through(meaning, maker), Evidence::MadeFor(inventory[maker].clone()));
+                    self.take(at, Basis::Through(Relation::MadeBy, maker), Evidence::MadeFor(inventory[maker].clone()));
                 }
             }
         }

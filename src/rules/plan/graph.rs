@@ -4,6 +4,7 @@ use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Step, Work};
+use crate::model::verdict::Refusal;
 
 /// How readily an edge gives way when it is part of a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +25,8 @@ pub struct Edge {
     pub firmness: Firmness,
 }
 
-pub fn connect(steps: &mut [Step], mut edges: Vec<Edge>) {
+/// Fails if the edges that cannot give way form a cycle, since none of its steps could ever start.
+pub fn connect(steps: &mut [Step], mut edges: Vec<Edge>) -> Result<(), Refusal> {
     for firmness in [Firmness::Careful, Firmness::Preferred, Firmness::Expected] {
         let mut component = vec![0; steps.len()];
         for (number, members) in kosaraju_scc(&graph(steps.len(), &edges)).into_iter().enumerate() {
@@ -37,7 +39,11 @@ pub fn connect(steps: &mut [Step], mut edges: Vec<Edge>) {
     for edge in &edges {
         steps[edge.then].after.push(edge.first);
     }
-    let order = toposort(&graph(steps.len(), &edges), None).unwrap_or_default();
+    let graph = graph(steps.len(), &edges);
+    let order = toposort(&graph, None).map_err(|cycle| {
+        let members = kosaraju_scc(&graph).into_iter().filter(|members| members.contains(&cycle.node_id()));
+        Refusal::Cycle(members.flatten().map(|at| steps[at.index()].subject().id.clone()).collect())
+    })?;
     for at in order.into_iter().rev().map(NodeIndex::index) {
         let step = &mut steps[at];
         step.after.sort_unstable();
@@ -45,12 +51,14 @@ pub fn connect(steps: &mut [Step], mut edges: Vec<Edge>) {
         step.chain += match &step.work {
             Work::Await(resource, _) => resource.kind.takes,
             Work::Act(_) => 1,
+            Work::Gate(_) => 0,
         };
         let chain = step.chain;
         for earlier in step.after.clone() {
             steps[earlier].chain = steps[earlier].chain.max(chain);
         }
     }
+    Ok(())
 }
 
 fn graph(size: usize, edges: &[Edge]) -> DiGraph<(), (), usize> {

@@ -30,6 +30,8 @@ pub enum Action {
     Revoke(Rc<Resource>, Vec<Owned>),
     /// Removes the table's routes to this doomed target.
     Unroute(Rc<Resource>, Owned),
+    /// Takes a doomed role or user out of someone else's instance profile or group.
+    Leave(Rc<Resource>, Owned),
     Untag(Borrowed),
 }
 
@@ -44,7 +46,7 @@ impl Action {
             | Self::Detach(owned)
             | Self::Empty(owned)
             | Self::Delete(owned) => owned,
-            Self::Revoke(holder, _) | Self::Unroute(holder, _) => holder,
+            Self::Revoke(holder, _) | Self::Unroute(holder, _) | Self::Leave(holder, _) => holder,
             Self::Untag(borrowed) => borrowed.resource(),
         }
     }
@@ -60,6 +62,7 @@ impl Action {
             Self::Delete(_) => "delete",
             Self::Revoke(..) => "revoke-rule",
             Self::Unroute(..) => "remove-route",
+            Self::Leave(..) => "remove-member",
             Self::Untag(_) | Self::Lift(..) => "untag",
         }
     }
@@ -72,6 +75,7 @@ impl Action {
             }
             Self::Tag(_, key, value) => Some(Deed::Tag { key: key.clone(), value: value.clone() }),
             Self::Unroute(_, target) => Some(Deed::RemoveRoutes { to: target.id.clone() }),
+            Self::Leave(_, member) => Some(Deed::RemoveMember { member: member.id.clone() }),
             Self::Snapshot(_) => Some(Deed::Snapshot),
             Self::Lift(_, key) => Some(Deed::Untag { keys: vec![(*key).to_owned()] }),
             Self::Untag(borrowed) => Some(Deed::Untag { keys: borrowed.keys().to_vec() }),
@@ -85,7 +89,7 @@ impl Action {
 }
 
 /// What a wait is for, and so what it means when the resource just sits there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Until {
     /// Its own delete, or its owner's, is through.
     Gone,
@@ -94,16 +98,15 @@ pub enum Until {
     Detached,
     /// A foreign holder leaves by itself.
     Left,
-    /// The records that may lead to it are listed. Only a new plan ends this wait.
-    Listed,
-    /// All the machines are gone. It stands between them and the data, and is over as soon as it begins.
-    MachinesGone,
 }
 
 #[derive(Clone, Debug)]
 pub enum Work {
     Act(Action),
     Await(Rc<Resource>, Until),
+    /// Does nothing, and is done as soon as the steps before it are. It lets many steps wait for many others without
+    /// an edge for each pair.
+    Gate(Rc<Resource>),
 }
 
 #[derive(Clone, Debug)]
@@ -121,17 +124,26 @@ impl Step {
     pub fn subject(&self) -> &Resource {
         match &self.work {
             Work::Act(action) => action.subject(),
-            Work::Await(resource, _) => resource,
+            Work::Await(resource, _) | Work::Gate(resource) => resource,
         }
     }
 
-    /// Names the same step in every plan of a run.
-    pub fn key(&self) -> String {
+    pub fn key(&self) -> StepKey {
+        let id = self.subject().id.clone();
         match &self.work {
-            Work::Act(action) => format!("{} {} {:?}", action.verb(), action.subject().id, action.deed()),
-            Work::Await(resource, until) => format!("await {} {until:?}", resource.id),
+            Work::Act(action) => StepKey::Act(id, action.verb(), action.deed()),
+            Work::Await(_, until) => StepKey::Await(id, *until),
+            Work::Gate(_) => StepKey::Gate,
         }
     }
+}
+
+/// Identifies the same step in every plan of a run. Each starts with the resource's id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum StepKey {
+    Act(String, &'static str, Option<Deed>),
+    Await(String, Until),
+    Gate,
 }
 
 #[derive(Debug, Default)]

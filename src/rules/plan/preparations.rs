@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::approval::Approval;
-
-use super::graph::{Edge, Firmness};
-use super::steps::{Builder, DEEPEST_NESTING};
+use super::graph::Firmness;
+use super::steps::Builder;
 use super::{Action, Until, Work};
+use crate::model::approval::Approval;
 use crate::model::inventory::Idx;
-use crate::model::kind::{Found, Role};
+use crate::model::kind::{Found, Probe, Role};
 use crate::model::marks;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
-use crate::model::target::Interfaces;
-use crate::rules::laws::{Law, evidence};
+use crate::model::target::Scope;
+use crate::rules::DEEPEST_NESTING;
+use crate::rules::laws::evidence;
 use crate::rules::verdicts::{self, Owned};
 
 impl Builder<'_> {
@@ -33,19 +33,17 @@ impl Builder<'_> {
 
     fn prepares_for(&mut self, step: usize, at: Idx, firmness: Firmness) {
         self.before_removal(step, at, firmness);
-        if let Some(delete) = self.delete_of(at) {
-            self.preparations.entry(delete).or_default().push(step);
-        }
+        self.preparations.entry(self.outermost(at)).or_default().insert(step);
     }
 
     /// Makes a step wait until AWS has shown that it would permit this resource's delete.
     fn after_probe_of(&mut self, at: Idx, step: usize) {
         let deleted_singly = self.ends.get(&at).map(|ends| &self.steps[ends.delete].work);
-        let Some(Work::Act(Action::Delete(owned))) = deleted_singly.filter(|_| Law::Whole.holds()).cloned() else {
+        let Some(Work::Act(Action::Delete(owned))) = deleted_singly.cloned() else {
             return;
         };
         if !self.probes.contains_key(&at) {
-            let is_harmless = (self.abilities)(owned.kind).probes;
+            let is_harmless = self.case.inventory.abilities(owned.kind).probe == Some(Probe::DryRun);
             let probe = self.add(Work::Act(Action::Probe(owned)));
             self.probes.insert(at, probe);
             // Without a dry run it is the delete itself, which AWS refuses for now.
@@ -64,13 +62,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_preparations(&mut self, at: Idx, owned: &Owned) {
-        let (inventory, abilities) = (self.case.inventory, (self.abilities)(owned.kind));
+        let (inventory, abilities) = (self.case.inventory, self.case.inventory.abilities(owned.kind));
         if owned.state == State::Deleting {
             return;
-        }
-        if evidence::awaits_records(self.case, at) {
-            let wait = self.add(Work::Await(inventory[at].clone(), Until::Listed));
-            self.before_removal(wait, at, Firmness::Fixed);
         }
         if self.case.target.snapshots(owned) {
             let snapshot = self.add(Work::Act(Action::Snapshot(owned.clone())));
@@ -82,7 +76,7 @@ impl Builder<'_> {
         if abilities.empties {
             self.strip(at, Action::Empty(owned.clone()));
         }
-        if owned.detachable && self.case.target.reach.interfaces == Interfaces::Detachable {
+        if owned.detachable && self.case.target.scope() == Scope::SecurityGroup {
             let (detach, detached) = (
                 self.strip(at, Action::Detach(owned.clone())),
                 self.add(Work::Await(inventory[at].clone(), Until::Detached)),
@@ -90,11 +84,10 @@ impl Builder<'_> {
             self.order(detach, detached, Firmness::Fixed);
             self.prepares_for(detached, at, Firmness::Fixed);
         }
-        if abilities.probes {
+        if abilities.probe.is_some() {
             // Its children go first, and its own delete may begin by detaching it.
-            let children: Vec<Idx> =
-                inventory.sources(at, |meaning| meaning.is_part() && !meaning.takes_along()).collect();
-            let delegations = inventory.sources(at, Meaning::is_pointing).filter(|_| !children.is_empty());
+            let children: Vec<Idx> = inventory.sources(at, |it: Relation| it.is_part() && !it.takes_along()).collect();
+            let delegations = inventory.sources(at, Relation::PointsAt).filter(|_| !children.is_empty());
             let itself = (owned.kind.leaves_vpc_first && owned.vpc.is_some()).then_some(at);
             let deletes: Vec<usize> =
                 children.iter().copied().chain(delegations).chain(itself).filter_map(|it| self.delete_of(it)).collect();
@@ -110,7 +103,6 @@ impl Builder<'_> {
     pub(super) fn accepted_before(&mut self, user: Idx, used: Idx) {
         if let (Some(first), Some(then)) = (self.delete_of(user), self.delete_of(used))
             && first != then
-            && Law::Whole.holds()
         {
             self.order(first, then, Firmness::Careful);
         }
@@ -120,10 +112,10 @@ impl Builder<'_> {
         let inventory = self.case.inventory;
         let mut among_doomed: BTreeMap<Idx, Vec<(Idx, Owned)>> = BTreeMap::new();
         for (named, owned) in doomed.iter().filter(|(_, owned)| !owned.built_in) {
-            for (meaning, group) in inventory.related_to(*named).filter(|(meaning, _)| meaning.is_rule()) {
-                let is_optional = !meaning.is_holding();
+            for (relation, group) in inventory.related_to(*named).filter(|(relation, _)| relation.is_rule()) {
+                let is_optional = relation == Relation::OpensTo;
                 let may_change = || {
-                    self.case.target.reach.revokes_rules
+                    !self.case.target.scope().is_exact()
                         && self.case.target.may_change(&inventory[group].id)
                         && inventory[group].untouchable.is_none()
                 };
@@ -148,13 +140,10 @@ impl Builder<'_> {
                 self.before_removal(step, at, Firmness::Expected);
                 // The rule serves whoever wears the named group, until their deletes are accepted.
                 let wearers: Vec<usize> = inventory
-                    .sources(at, Meaning::is_need)
+                    .sources(at, Relation::Needs)
                     .filter_map(|wearer| self.drained(wearer).or(self.delete_of(wearer)))
                     .collect();
-                wearers
-                    .into_iter()
-                    .filter(|_| Law::Whole.holds())
-                    .for_each(|delete| self.order(delete, step, Firmness::Careful));
+                wearers.into_iter().for_each(|delete| self.order(delete, step, Firmness::Careful));
             }
         }
     }
@@ -163,24 +152,24 @@ impl Builder<'_> {
     pub(super) fn add_route_removals(&mut self, doomed: &[(Idx, Owned)]) {
         let (inventory, target) = (self.case.inventory, self.case.target);
         for (at, owned) in doomed {
-            for table in inventory.sources(*at, Meaning::is_route) {
+            for table in inventory.sources(*at, Relation::RoutesTo) {
                 let routed = inventory
-                    .sources(table, Meaning::is_need)
-                    .flat_map(|subnet| inventory.sources(subnet, Meaning::is_need));
+                    .sources(table, Relation::Needs)
+                    .flat_map(|subnet| inventory.sources(subnet, Relation::Needs));
                 for user in routed.filter(|&user| inventory[user].kind.role == Role::Instance) {
                     self.accepted_before(user, *at);
                     if let (Some(drained), Some(delete)) = (self.drained(user), self.delete_of(*at)) {
                         self.order(drained, delete, Firmness::Careful);
                     }
                 }
-                let allowed = target.reach.whole
+                let allowed = target.scope().is_whole()
                     && target.may_change(&inventory[table].id)
                     && !self.case.memory.given_up.contains_key(&inventory[table].id);
-                let own_side = inventory.vpc_of(table).is_some_and(|vpc| self.verdicts.claims.vpcs.contains(vpc));
-                let has_route = inventory[table].links_out(Meaning::is_route).any(|link| link.other == owned.id);
+                let own_side = inventory.vpc_of(table).is_some_and(|vpc| self.verdicts.claims().vpcs().contains(vpc));
+                let has_route = inventory[table].links_out(Relation::RoutesTo).any(|link| link.other == owned.id);
                 if allowed && own_side && has_route && !self.verdicts.goes(table) {
                     let step = self.add_on_survivor(Action::Unroute(inventory[table].clone(), owned.clone()));
-                    if (self.abilities)(owned.kind).probes {
+                    if inventory.abilities(owned.kind).probe.is_some() {
                         self.after_probe_of(*at, step);
                     }
                     self.prepares_for(step, *at, Firmness::Expected);
@@ -189,18 +178,29 @@ impl Builder<'_> {
         }
     }
 
+    /// IAM deletes no role that is in an instance profile, and no user that is in a group.
+    pub(super) fn add_departures(&mut self, doomed: &[(Idx, Owned)]) {
+        let inventory = self.case.inventory;
+        for (at, owned) in doomed {
+            let carriers = inventory.sources(*at, Relation::Carries).filter(|&it| inventory[it].kind.global);
+            for carrier in carriers.filter(|&carrier| !self.verdicts.goes(carrier)) {
+                let step = self.add_on_survivor(Action::Leave(inventory[carrier].clone(), owned.clone()));
+                self.after_probe_of(*at, step);
+                self.prepares_for(step, *at, Firmness::Fixed);
+            }
+        }
+    }
+
     /// So that a run which is stopped early has lost nothing that cannot be rebuilt.
     pub(super) fn put_data_last(&mut self, doomed: &[(Idx, Owned)]) {
-        let machines: Vec<&(Idx, Owned)> =
-            doomed.iter().filter(|(_, it)| it.kind.makes_things() && it.kind.role != Role::Stack).collect();
+        let machines: Vec<&(Idx, Owned)> = doomed.iter().filter(|(_, it)| it.kind.is_machine()).collect();
         let with_machines: BTreeSet<Idx> = machines.iter().map(|(at, _)| self.outermost(*at)).collect();
         let data = doomed.iter().filter(|(_, it)| it.data.is_some()).map(|(at, _)| self.outermost(*at));
-        let data: BTreeSet<Idx> = data.filter(|at| !with_machines.contains(at)).collect();
-        let Some((first, _)) = machines.first().filter(|_| !data.is_empty()) else { return };
-        let all_gone = self.add(Work::Await(self.case.inventory[*first].clone(), Until::MachinesGone));
-        let ends: Vec<usize> = machines.iter().filter_map(|(at, _)| Some(self.ends.get(at)?.gone)).collect();
-        ends.into_iter().for_each(|gone| self.order(gone, all_gone, Firmness::Fixed));
-        data.into_iter().for_each(|at| self.before_removal(all_gone, at, Firmness::Careful));
+        let deletes = data.filter(|at| !with_machines.contains(at)).filter_map(|at| self.delete_of(at)).collect();
+        let ends = machines.iter().filter_map(|(at, _)| Some(self.ends.get(at)?.gone)).collect();
+        if let Some((first, _)) = machines.first() {
+            self.gate(*first, ends, deletes, [Firmness::Fixed, Firmness::Careful]);
+        }
     }
 
     /// Before any other change, since that may take along the tag or date that the target was approved by, or the
@@ -212,7 +212,7 @@ impl Builder<'_> {
         let on = |bearers: Vec<Idx>, key: &'static str, value: Option<String>| {
             bearers.into_iter().filter_map(move |at| {
                 Some(Action::Tag(
-                    verdicts::member(&verdicts.claims, case.inventory, at)?,
+                    verdicts::member(verdicts.claims(), case.inventory, at)?,
                     key.to_owned(),
                     value.clone()?,
                 ))
@@ -223,24 +223,22 @@ impl Builder<'_> {
             marks::APPROVED,
             case.target.approval.as_ref().map(Approval::stamp),
         );
-        let taken = on(evidence::taken_for_ties(case, verdicts), marks::OWNER, case.target.names().first().cloned());
+        let taken = on(evidence::taken_for_ties(verdicts), marks::OWNER, case.target.names().first().cloned());
         let stamps: Vec<usize> =
             approved.chain(taken).filter(|_| !changes.is_empty()).map(|stamp| self.add(Work::Act(stamp))).collect();
-        // All wait for the last, and it for the others, which keeps the number of edges linear.
-        let Some((&last, others)) = stamps.split_last() else { return };
-        others.iter().for_each(|&stamp| self.order(stamp, last, Firmness::Fixed));
-        changes.into_iter().for_each(|change| self.order(last, change, Firmness::Fixed));
+        if let Some(first) = verdicts.going().next() {
+            self.gate(first, stamps, changes, [Firmness::Fixed; 2]);
+        }
     }
 
     /// A preparation waits for all that its delete waits for.
     pub(super) fn hold_preparations_back(&mut self) {
-        let mut inherited = Vec::new();
-        for edge in self.edges.iter().filter(|_| Law::Whole.holds()) {
-            let Some(steps) = self.preparations.get(&edge.then).filter(|steps| !steps.contains(&edge.first)) else {
-                continue;
-            };
-            inherited.extend(steps.iter().map(|&then| Edge { first: edge.first, then, firmness: Firmness::Careful }));
+        let mut before: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        self.edges.iter().for_each(|edge| before.entry(edge.then).or_default().push(edge.first));
+        for (at, steps) in std::mem::take(&mut self.preparations) {
+            let mut earlier = self.delete_of(at).and_then(|delete| before.remove(&delete)).unwrap_or_default();
+            earlier.retain(|step| !steps.contains(step));
+            self.gate(at, earlier, steps.into_iter().collect(), [Firmness::Careful, Firmness::Fixed]);
         }
-        self.edges.extend(inherited);
     }
 }

@@ -1,20 +1,17 @@
 //! The steps that remove each doomed resource, and the edges between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::{self, Edge, Firmness};
 use super::{Action, Plan, Step, Until, Work};
 use crate::model::inventory::Idx;
-use crate::model::kind::{Abilities, Kind, Role};
-use crate::model::relation::{Meaning, Order};
+use crate::model::kind::Role;
+use crate::model::relation::{Order, Relation};
 use crate::model::resource::State;
-
-use crate::rules::Case;
+use crate::model::verdict::Refusal;
 use crate::rules::ownership::Basis;
 use crate::rules::verdicts::{Owned, Verdicts};
-
-/// Owners nest a few deep at most: volume, instance, scaling group, node group, stacks.
-pub(super) const DEEPEST_NESTING: usize = 16;
+use crate::rules::{Case, DEEPEST_NESTING};
 
 /// The steps of one resource that others hang on.
 #[derive(Clone, Copy)]
@@ -27,31 +24,26 @@ pub(super) struct Ends {
 pub(super) struct Builder<'a> {
     pub case: Case<'a>,
     pub verdicts: &'a Verdicts,
-    pub abilities: &'a dyn Fn(&Kind) -> Abilities,
     pub steps: Vec<Step>,
     pub edges: Vec<Edge>,
     pub ends: BTreeMap<Idx, Ends>,
-    /// A delete -> the steps that take something apart for it.
-    pub preparations: BTreeMap<usize, Vec<usize>>,
+    /// For each resource with a delete of its own, the steps that take something apart for that delete.
+    pub preparations: BTreeMap<Idx, BTreeSet<usize>>,
     pub probes: BTreeMap<Idx, usize>,
 }
 
-pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abilities) -> Plan {
+pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
     let mut builder = Builder {
         case,
         verdicts,
-        abilities,
         preparations: BTreeMap::new(),
         probes: BTreeMap::new(),
         steps: Vec::new(),
         edges: Vec::new(),
         ends: BTreeMap::new(),
     };
-    let doomed: Vec<(Idx, Owned)> = verdicts
-        .going()
-        .filter(|&at| !builder.is_deferred(at))
-        .filter_map(|at| Some((at, verdicts.owned(case.inventory, at)?)))
-        .collect();
+    let doomed: Vec<(Idx, Owned)> =
+        verdicts.going().filter_map(|at| Some((at, verdicts.owned(case.inventory, at)?))).collect();
     for (at, owned) in &doomed {
         builder.add_removal(*at, owned);
     }
@@ -61,6 +53,7 @@ pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abili
     }
     builder.add_revocations(&doomed);
     builder.add_route_removals(&doomed);
+    builder.add_departures(&doomed);
     builder.take_turns(&doomed);
     builder.put_data_last(&doomed);
     builder.add_first_stamps();
@@ -69,8 +62,8 @@ pub fn build(case: Case, verdicts: &Verdicts, abilities: &dyn Fn(&Kind) -> Abili
     for &holder in &verdicts.awaited {
         builder.add(Work::Await(case.inventory[holder].clone(), Until::Left));
     }
-    graph::connect(&mut builder.steps, builder.edges);
-    Plan { steps: builder.steps }
+    graph::connect(&mut builder.steps, builder.edges)?;
+    Ok(Plan { steps: builder.steps })
 }
 
 impl Builder<'_> {
@@ -85,25 +78,29 @@ impl Builder<'_> {
         step
     }
 
-    pub(super) fn order(&mut self, first: usize, then: usize, firmness: Firmness) {
-        self.edges.push(Edge { first, then, firmness });
+    /// Makes each of `then` wait for all of `first`.
+    pub(super) fn gate(&mut self, about: Idx, first: Vec<usize>, then: Vec<usize>, firmness: [Firmness; 2]) {
+        if first.is_empty() || then.is_empty() {
+            return;
+        }
+        let gate = self.add(Work::Gate(self.case.inventory[about].clone()));
+        first.into_iter().for_each(|step| self.order(step, gate, firmness[0]));
+        then.into_iter().for_each(|step| self.order(gate, step, firmness[1]));
     }
 
-    /// Until the slow lists are in, their users and namesakes are unknown.
-    fn is_deferred(&self, at: Idx) -> bool {
-        let inventory = self.case.inventory;
-        inventory.is_pending() && inventory[at].kind.is_slow_to_find() && self.carrier(at).is_none()
+    pub(super) fn order(&mut self, first: usize, then: usize, firmness: Firmness) {
+        self.edges.push(Edge { first, then, firmness });
     }
 
     /// The doomed resource whose delete removes this one.
     pub(super) fn carrier(&self, at: Idx) -> Option<(Order, Idx)> {
         let inventory = self.case.inventory;
-        let carriers = inventory.relations(at).filter(|&(meaning, other)| {
+        let carriers = inventory.relations(at).filter(|&(relation, other)| {
             // After a stack's failed delete, its members are cleared singly.
-            let has_failed = meaning.is_membership() && inventory[other].state == State::DeleteFailed;
-            meaning.takes_along() && self.verdicts.goes(other) && !has_failed
+            let has_failed = relation == Relation::MemberOf && inventory[other].state == State::DeleteFailed;
+            relation.takes_along() && self.verdicts.goes(other) && !has_failed
         });
-        carriers.map(|(meaning, other)| (meaning.order, other)).min_by_key(|&(order, _)| order)
+        carriers.map(|(relation, other)| (relation.meaning().order, other)).min_by_key(|&(order, _)| order)
     }
 
     /// The resource whose delete call sets off this one's removal.
@@ -140,17 +137,17 @@ impl Builder<'_> {
         let inventory = self.case.inventory;
         let carrier = self.carrier(at);
         // A member that goes singly is still guarded for whoever imports from its stack.
-        let stacks = inventory.targets(at, Meaning::is_membership).filter(|_| carrier.is_none());
-        for importer in stacks.flat_map(|stack| inventory.sources(stack, Meaning::is_need)) {
+        let stacks = inventory.targets(at, Relation::MemberOf).filter(|_| carrier.is_none());
+        for importer in stacks.flat_map(|stack| inventory.sources(stack, Relation::Needs)) {
             self.goes_before(importer, at);
         }
-        for (meaning, other) in inventory.relations(at) {
+        for (relation, other) in inventory.relations(at) {
             let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
             // Of two records that vouch for each other, the one that is the evidence goes last.
             let is_its_evidence =
-                matches!(self.verdicts.claims.basis(other), Some(Basis::Through(_, through)) if through == at);
-            match meaning.order {
-                _ if meaning.is_vouching() && is_its_evidence => {}
+                matches!(self.verdicts.claims().basis(other), Some(Basis::Through(_, through)) if through == at);
+            match relation.meaning().order {
+                _ if relation.is_vouching() && is_its_evidence => {}
                 Order::Together => self.order(theirs.gone, ours.delete, Firmness::Expected),
                 Order::ByStack if carrier == Some((Order::ByStack, other)) => {
                     // A member is watched from the start, since a stray may wait for it and hold up the stack.
@@ -160,7 +157,7 @@ impl Builder<'_> {
                 Order::ByStack if inventory[other].state != State::DeleteFailed => {}
                 Order::AFirst | Order::ByStack => self.goes_before(at, other),
                 Order::BFirst => self.goes_before(other, at),
-                Order::Any if meaning.uses => self.accepted_before(at, other),
+                Order::Any if relation.is_use() => self.accepted_before(at, other),
                 Order::Any => {}
             }
         }

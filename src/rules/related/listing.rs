@@ -7,13 +7,10 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::related::Related;
-use crate::model::relation::Meaning;
-use crate::rules::Case;
+use crate::model::relation::Relation;
 use crate::rules::laws::slips;
 use crate::rules::ownership::Claims;
-
-/// Alias, key, stack, outer stack: nothing nests much deeper.
-const DEEPEST_NESTING: usize = 8;
+use crate::rules::{Case, DEEPEST_NESTING};
 
 /// The dearest first.
 pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
@@ -40,7 +37,7 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
                 && signs.through_vpc.get(&inner) == Some(&at)
                 && inventory.vpc_of(inner).is_none()
         };
-        let has_namesake = case.target.names().iter().any(|name| inventory.findings.elsewhere.contains_key(name));
+        let has_namesake = inventory.findings.namesakes.iter().any(|it| case.target.reach.is_named(&it.cluster));
         let is_spared = |&inner: &Idx| {
             let it = &inventory[inner];
             claims.claim(inner).is_some()
@@ -60,8 +57,8 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
             keeps_data: all.iter().any(is_spared_data),
             must_stay: all.iter().any(is_spared)
                 || inventory[at].kind.found == Found::Searched
-                || inventory[at].facts.record.is_some()
-                || inventory.targets(at, Meaning::is_in_stack).next().is_some(),
+                || inventory[at].record().is_some()
+                || inventory.targets(at, Relation::is_in_stack).next().is_some(),
         }
     };
     let mut all: Vec<Related> = entries.into_iter().map(describe).collect();
@@ -88,19 +85,19 @@ fn container(inventory: &Inventory, signs: &Signs, at: Idx) -> Option<Idx> {
         .filter(|_| resource.kind.role != Role::Stack && (!is_named || resource.kind.found == Found::ByTag));
     let mut containers = inventory
         .owners(at)
-        .chain(inventory.targets(at, Meaning::is_in_stack))
+        .chain(inventory.targets(at, Relation::is_in_stack))
         .chain(around.or(served).filter(hides_nothing));
     containers.find(|&container| signs.has(container))
 }
 
 /// Its own stack, or that of what it is part of.
 fn stacks_around(inventory: &Inventory, at: Idx) -> impl Iterator<Item = Idx> + '_ {
-    inventory.owners(at).chain([at]).flat_map(|it| inventory.targets(it, Meaning::is_in_stack))
+    inventory.owners(at).chain([at]).flat_map(|it| inventory.targets(it, Relation::is_in_stack))
 }
 
 fn is_worth_a_line(inventory: &Inventory, signs: &Signs, at: Idx) -> bool {
     let kind = inventory[at].kind;
-    let is_part = inventory[at].built_in || inventory[at].links_out(Meaning::is_inseparable).next().is_some();
+    let is_part = inventory[at].built_in || inventory[at].links_out(Relation::DiesWith).next().is_some();
     // The plumbing of a VPC that is itself not related, such as the default one, or that is gone.
     let is_mere_plumbing =
         kind.role != Role::Vpc && kind.is_network() && (kind.role == Role::Subnet || !signs.named.contains_key(&at));
@@ -116,8 +113,7 @@ fn with_contents(
     let mut queue: Vec<Idx> = all.iter().copied().collect();
     while let Some(at) = queue.pop() {
         let inside = if inventory[at].kind.role == Role::Vpc { inventory.inside(at) } else { BTreeSet::new() };
-        let contents =
-            signs::members(inventory, at).chain(inventory.sources(at, Meaning::is_inseparable)).chain(inside);
+        let contents = signs::members(inventory, at).chain(inventory.sources(at, Relation::DiesWith)).chain(inside);
         queue.extend(contents.filter(|&inner| counts(inner) && all.insert(inner)));
     }
     all
@@ -130,11 +126,11 @@ fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, at: Idx, al
             && !signs.has(other)
             && !stacks_around(inventory, other).any(|stack| signs.named.contains_key(&stack))
     };
-    let is_member = |inner: Idx| inventory.targets(inner, Meaning::is_in_stack).any(|stack| all.contains(&stack));
+    let is_member = |inner: Idx| inventory.targets(inner, Relation::is_in_stack).any(|stack| all.contains(&stack));
     let mut tenants =
         all.iter().copied().filter(|&inner| inner != at && !is_member(inner) && is_at_work(inventory, inner));
     let uses =
-        |inner: Idx| inventory.sources(inner, Meaning::is_holding).chain(inventory.targets(inner, Meaning::is_trust));
+        |inner: Idx| inventory.sources(inner, Relation::is_holding).chain(inventory.targets(inner, Relation::Trusts));
     let users = all.iter().flat_map(|&inner| uses(inner)).filter(|user| !all.contains(user));
     // Any team's balancer may have a tag such as `env=prod`.
     let is_untied_balancer = |other: Idx| {
@@ -151,13 +147,13 @@ fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, at: Idx, al
 pub(super) fn is_at_work(inventory: &Inventory, at: Idx) -> bool {
     let resource = &inventory[at];
     let is_whole = inventory.vpc_of(at).is_some()
-        && resource.links_out(Meaning::is_inseparable).next().is_none()
+        && resource.links_out(Relation::DiesWith).next().is_none()
         && inventory.owners(at).next().is_none();
     is_whole
         && match resource.kind.role {
             Role::Instance | Role::ControlPlane | Role::Launcher | Role::Uplink => true,
             Role::Interface => resource.managed_by.is_some(),
-            Role::Balancing => resource.links_out(Meaning::is_need).next().is_some(),
+            Role::Balancing => resource.links_out(Relation::Needs).next().is_some(),
             _ => !inventory.marks(at).is_empty(),
         }
 }

@@ -7,24 +7,25 @@ mod taking;
 
 pub use listing::list;
 pub use obstacles::obstacles;
-pub use taking::{hopeful_claims, settled_claims};
+pub use taking::{claims_after_usage_check, claims_before_usage_check};
 
 use super::Case;
 use super::ownership::{self, Claims};
 use crate::model::memory::Memory;
-use crate::model::target::{Relatives, Target};
+use crate::model::reads::Read;
+use crate::model::target::Target;
 use signs::Signs;
 
 /// Calls `with` on the claims of the whole cluster, however little of it the run may take.
 pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, &Claims, Signs) -> T) -> Option<T> {
     let reach = &case.target.reach;
-    if reach.related == Relatives::Ignored {
+    if !reach.scope.is_by_name() {
         return None;
     }
-    if reach.whole {
+    if reach.scope.is_whole() {
         return Some(with(case, claims, signs::find(case, claims)));
     }
-    let target = Target { reach: reach.clone().widened(), ..case.target.clone() };
+    let target = Target { reach: reach.widened(), ..case.target.clone() };
     let case = Case { target: &target, ..case };
     let claims = ownership::claim(case);
     Some(with(case, &claims, signs::find(case, &claims)))
@@ -33,13 +34,13 @@ pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, 
 /// Notes what is related now, for the scans that can no longer show why.
 pub fn remember(case: Case, claims: &Claims, memory: &mut Memory) {
     let (inventory, findings) = (case.inventory, &case.inventory.findings);
-    if findings.longer_names.is_some() {
-        memory.longer_names.clone_from(&findings.longer_names);
+    if findings.reads.has_value(&Read::Lookalikes) {
+        memory.longer_names = Some(findings.longer_names.clone());
     }
-    let may_be_hidden = inventory.is_pending() || !findings.unseen_related.is_empty();
+    let incomplete = inventory.incomplete_kinds();
     memory
         .related
-        .retain(|id, (kind, _)| may_be_hidden || inventory.gap(kind).is_some() || inventory.find(id).is_some());
+        .retain(|id, (kind, _)| inventory.is_pending() || incomplete.contains(kind) || inventory.find(id).is_some());
     of_whole_cluster(case, claims, |_, _, signs| {
         for at in signs.all() {
             memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, signs.tied.get(&at).cloned()));

@@ -6,7 +6,7 @@ use super::signs::Signs;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::related::Obstacle;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claim, Claims};
 
@@ -15,10 +15,10 @@ pub fn obstacles(case: Case, whole: &Claims, signs: &Signs, goes: impl Fn(Idx) -
     let inventory = case.inventory;
     let named_vpcs = signs.named.keys().filter(|&&at| inventory[at].kind.role == Role::Vpc);
     let in_named_vpcs = named_vpcs.flat_map(|&vpc| inventory.inside(vpc));
-    let all = whole.all.keys().chain(whole.withheld.keys()).copied().chain(signs.all()).chain(in_named_vpcs);
+    let all = whole.all().chain(whole.withheld().keys().copied()).chain(signs.all()).chain(in_named_vpcs);
     let mut holders: BTreeMap<Idx, Idx> = BTreeMap::new();
     for held in all.filter(|&at| matches!(inventory[at].kind.role, Role::Subnet | Role::Group) && !goes(at)) {
-        for holder in inventory.sources(held, Meaning::is_holding) {
+        for holder in inventory.sources(held, Relation::is_holding) {
             // An interface is named by what it belongs to.
             let holder = inventory
                 .owners(holder)

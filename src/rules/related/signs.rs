@@ -6,7 +6,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::related::{Naming, Tie, has_whole_words};
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::rules::Case;
 use crate::rules::ownership::{Claim, Claims};
@@ -30,8 +30,8 @@ impl Signs {
 }
 
 /// Whether A's cluster depends on B.
-pub fn is_tying(meaning: Meaning) -> bool {
-    meaning.uses || meaning.is_route() || meaning.is_in_stack()
+pub fn is_tying(relation: Relation) -> bool {
+    relation.is_use() || relation == Relation::RoutesTo || relation.is_in_stack()
 }
 
 pub fn naming(resource: &Resource, cluster: &str) -> Option<Naming> {
@@ -39,7 +39,7 @@ pub fn naming(resource: &Resource, cluster: &str) -> Option<Naming> {
         resource.names().find(|name| has_whole_words(name, cluster)).map(|name| Naming::Name(name.to_owned()));
     let key_in = |pairs: &BTreeMap<String, String>| Some(pairs.iter().find(|(_, value)| *value == cluster)?.0.clone());
     let by_parameter =
-        || Some(Naming::Parameter { key: key_in(&resource.facts.parameters)?, value: cluster.to_owned() });
+        || Some(Naming::Parameter { key: key_in(&resource.stack()?.parameters)?, value: cluster.to_owned() });
     by_name
         .or_else(by_parameter)
         .or_else(|| Some(Naming::Tag { key: key_in(&resource.tags)?, value: cluster.to_owned() }))
@@ -53,7 +53,7 @@ pub fn longer_names<'a>(ours: &[String], clusters: impl IntoIterator<Item = &'a 
 
 pub fn find(case: Case, claims: &Claims) -> Signs {
     let Case { inventory, target, memory } = case;
-    let searched = memory.longer_names.iter().chain(&inventory.findings.longer_names).flatten();
+    let searched = memory.longer_names.iter().flatten().chain(&inventory.findings.longer_names);
     let longer = longer_names(target.names(), inventory.cluster_names().chain(searched));
     let mut finder = Finder { case, claims, longer, signs: Signs::default(), queue: VecDeque::new() };
     finder.by_name();
@@ -65,7 +65,7 @@ pub fn find(case: Case, claims: &Claims) -> Signs {
 
 /// What a stack holds, by its own list or by its members' tags.
 pub fn members(inventory: &Inventory, stack: Idx) -> impl Iterator<Item = Idx> + '_ {
-    inventory.sources(stack, Meaning::is_in_stack)
+    inventory.sources(stack, Relation::is_in_stack)
 }
 
 struct Finder<'a> {
@@ -87,7 +87,7 @@ impl Finder<'_> {
             None => inventory.marks(at).is_empty(),
             Some(claim) => *claim == Claim::Borrowed,
         };
-        let is_in_a_namesakes_vpc = inventory.vpc_of(at).is_some_and(|vpc| self.claims.namesake_vpcs.contains(vpc));
+        let is_in_a_namesakes_vpc = inventory.vpc_of(at).is_some_and(|vpc| self.claims.namesake_vpcs().contains(vpc));
         let is_ours_to_keep = resource.tag(marks::SNAPSHOT_OF).is_some();
         is_unclaimed
             && !is_anothers
@@ -138,10 +138,10 @@ impl Finder<'_> {
             if let Some(vpc) = inventory.vpc_around(at) {
                 self.tie(vpc, || Tie::Holds(it()));
             }
-            for (meaning, other) in inventory.relations(at).filter(|&(meaning, _)| is_tying(meaning)) {
-                self.tie(other, || if meaning.is_in_stack() { Tie::Holds(it()) } else { Tie::UsedBy(it()) });
+            for (relation, other) in inventory.relations(at).filter(|&(relation, _)| is_tying(relation)) {
+                self.tie(other, || if relation.is_in_stack() { Tie::Holds(it()) } else { Tie::UsedBy(it()) });
             }
-            for role in inventory.sources(at, Meaning::is_trust).filter(|_| is_ours) {
+            for role in inventory.sources(at, Relation::Trusts).filter(|_| is_ours) {
                 self.tie(role, || Tie::Trusts(it()));
             }
             self.tie_records(at);
@@ -150,7 +150,7 @@ impl Finder<'_> {
 
     fn tie_records(&mut self, at: Idx) {
         let inventory = self.case.inventory;
-        for record in inventory.sources(at, Meaning::is_pointing) {
+        for record in inventory.sources(at, Relation::PointsAt) {
             self.tie(record, || Tie::LeadsTo(inventory[at].to_string()));
         }
     }

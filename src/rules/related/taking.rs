@@ -7,9 +7,8 @@ use super::signs::{self, Signs};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::relation::Meaning;
+use crate::model::relation::Relation;
 use crate::model::resource::Link;
-use crate::model::target::Relatives;
 use crate::model::verdict::Evidence;
 use crate::rules::Case;
 use crate::rules::laws::contrary;
@@ -19,8 +18,9 @@ fn candidates(case: Case, claims: &Claims, signs: &Signs) -> BTreeMap<Idx, Evide
     let inventory = case.inventory;
     let goes_by_itself = |at: Idx| {
         let (resource, kind) = (&inventory[at], inventory[at].kind);
-        let is_part = |meaning: Meaning| meaning.is_in_stack() || meaning.is_inseparable();
+        let is_part = |relation: Relation| relation.is_in_stack() || relation == Relation::DiesWith;
         let is_whole = !resource.built_in
+            && resource.tag(marks::STACK).is_none()
             && resource.links_out(is_part).next().is_none()
             && inventory.targets(at, is_part).next().is_none();
         is_whole
@@ -34,17 +34,17 @@ fn candidates(case: Case, claims: &Claims, signs: &Signs) -> BTreeMap<Idx, Evide
 }
 
 /// The claims as if nothing else used what is related. A scan goes by these, to find out whether anything does.
-pub fn hopeful_claims(case: Case) -> Claims {
+pub fn claims_before_usage_check(case: Case) -> Claims {
     let claims = ownership::claim(case);
-    if case.target.reach.related != Relatives::Taken {
+    if !case.target.reach.with_related {
         return claims;
     }
     ownership::claim_with(case, &candidates(case, &claims, &signs::find(case, &claims)))
 }
 
-pub fn settled_claims(case: Case) -> Claims {
+pub fn claims_after_usage_check(case: Case) -> Claims {
     let own = ownership::claim(case);
-    if case.target.reach.related != Relatives::Taken || own.refusal.is_some() {
+    if !case.target.reach.with_related || own.refusal().is_some() {
         return own;
     }
     let signs = signs::find(case, &own);
@@ -67,7 +67,7 @@ fn root_of(claims: &Claims, at: Idx) -> Idx {
         Basis::Through(_, parent) | Basis::Inside(parent) => Some(parent),
         _ => None,
     };
-    std::iter::successors(Some(at), parent).take(claims.all.len() + 1).last().unwrap_or(at)
+    std::iter::successors(Some(at), parent).take(claims.all().count() + 1).last().unwrap_or(at)
 }
 
 /// `own` are the claims without anything related.
@@ -83,15 +83,15 @@ fn used_by_others(case: Case, own: &Claims, claims: &Claims, signs: &Signs) -> V
             || marks::is_kept(resource)
             || case.memory.lent.contains(&resource.id)
             || contrary::against(case, claims, at).is_some()
-            || inventory.sources(at, |meaning| meaning.is_rule() || meaning.is_route()).any(is_foreign)
-            || resource.links_out(Meaning::is_trust).any(is_trusted_elsewhere)
+            || inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).any(is_foreign)
+            || resource.links_out(Relation::Trusts).any(is_trusted_elsewhere)
     };
     let holds = contrary::holds(case, claims).into_iter().filter(|hold| !contrary::may_leave(inventory, hold.holder));
     let mut used: Vec<Idx> = holds.map(|hold| hold.held).filter(|&at| !own.is_ours(at)).collect();
     used.extend(claims.ours().filter(|&at| !own.is_ours(at)).filter(is_used));
     used.extend(
         claims
-            .tenants
+            .tenants()
             .iter()
             .filter(|(_, tenants)| tenants.iter().any(|&it| !contrary::may_leave(inventory, it)))
             .map(|(&vpc, _)| vpc),

@@ -78,5 +78,6 @@ fn the_placeholder_of_kops_counts_only_under_its_own_names() {
     let zone = Zone { records: ["api.internal", "www"].map(record).into(), ..Zone::default() };
     let resources = dns::resources(&DNS, &[zone], "here");
     let ids = [&resources[0].id, &resources[1].id];
-    assert_eq!(fates_in(&resources.iter().cloned().collect(), &target, ids), ["goes", "foreign"]);
+    let things = resources.iter().map(|record| (record.id.clone(), (record.clone(), Fate::Stays))).collect();
+    assert_eq!(fates_in(&Builder { things, ..Builder::default() }.inventory(), &target, ids), ["goes", "foreign"]);
 }

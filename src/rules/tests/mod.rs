@@ -24,8 +24,8 @@ fn cluster() -> Target {
 /// "goes", "kept", "blocked" or "foreign" for each id.
 fn fates_in<const N: usize>(inventory: &Inventory, target: &Target, ids: [&String; N]) -> [&'static str; N] {
     let verdicts = judge(Case { inventory, target, memory: &Memory::default() }).unwrap();
-    ids.map(|id| inventory.find(id).unwrap()).map(|at| match verdicts.stays.get(&at) {
-        _ if !verdicts.claims.all.contains_key(&at) => "foreign",
+    ids.map(|id| inventory.find(id).unwrap()).map(|at| match verdicts.stays().get(&at) {
+        _ if verdicts.claims().claim(at).is_none() => "foreign",
         None => "goes",
         Some(stay) if stay.stay.is_kept() => "kept",
         Some(_) => "blocked",

@@ -2,16 +2,16 @@ use super::*;
 use crate::model::marks;
 
 use crate::model::failure::Failure;
-use crate::model::inventory::Gap;
 use crate::model::kind::Kind;
+use crate::model::reads::{Known, Purpose, Read};
 use crate::model::relation::Relation;
-use crate::model::target::Reach;
+use crate::model::target::{Reach, Scope};
 use crate::simulation::kinds::*;
 
 fn without_list_of(b: &Builder, kind: &'static Kind) -> Inventory {
     let mut findings = b.inventory().findings;
     findings.resources.retain(|_, resource| resource.kind != kind);
-    findings.gaps.insert(kind.name, (kind, Gap::Failed(Failure::fatal("list", "Broken", ""))));
+    findings.reads.record(Read::All(kind), Known::Failed(Failure::fatal("list", "Broken", "")), Purpose::Search);
     Inventory::new(findings)
 }
 
@@ -160,7 +160,7 @@ fn a_failed_list_stops_only_what_depends_on_it() {
     let (subnet, vpc) = network(&mut b, OWNED);
     let (node, stray) = (b.instance(&subnet, &[], OWNED), b.group(&vpc, &[]));
     let ids = [&node, &stray, &subnet, &vpc];
-    assert_eq!(fates_in(&without_list_of(&b, &ACL), &cluster(), ids), ["goes", "goes", "blocked", "blocked"]);
+    assert_eq!(fates_in(&without_list_of(&b, &ACL), &cluster(), ids), ["goes", "blocked", "blocked", "blocked"]);
     assert_eq!(fates_in(&without_list_of(&b, &PEERING), &cluster(), ids), ["goes", "blocked", "blocked", "blocked"]);
     assert_eq!(fates_in(&without_list_of(&b, &QUEUE), &cluster(), ids), ["goes"; 4]);
 }
@@ -171,7 +171,7 @@ fn a_named_group_with_a_holder_that_cannot_go_is_left_whole() {
     let (subnet, vpc) = network(&mut b, &[]);
     let id = b.group(&vpc, &[]);
     let free = b.interface(&subnet, &[&id], &[]);
-    let target = Target::new(Reach::group(&GROUP, id.clone(), None));
+    let target = Target::new(Reach::given(Scope::SecurityGroup, vec![(&GROUP, id.clone())]));
     assert_eq!(fates_in(&b.inventory(), &target, [&id, &free]), ["goes", "goes"]);
     b.instance(&subnet, &[&id], &[]);
     assert_eq!(fates_in(&b.inventory(), &target, [&id, &free]), ["blocked", "blocked"]);
@@ -186,5 +186,5 @@ fn a_tenant_that_may_leave_is_awaited_even_if_only_unmarked_plumbing_touches_wha
     let inventory = b.inventory();
     let verdicts = judge(Case { inventory: &inventory, target: &cluster(), memory: &Memory::default() }).unwrap();
     assert_eq!(verdicts.awaited, [inventory.find(&lambda).unwrap()].into());
-    assert_eq!(verdicts.stays[&inventory.find(&vpc).unwrap()].by, [inventory.find(&lambda).unwrap()]);
+    assert_eq!(verdicts.stays()[&inventory.find(&vpc).unwrap()].by, [inventory.find(&lambda).unwrap()]);
 }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
-use crate::rules::plan::{self, Plan};
+use crate::rules::plan::{self, Plan, StepKey};
 use crate::simulation::kinds::*;
 
 fn plan_of(b: &Builder) -> Plan {
@@ -10,11 +10,15 @@ fn plan_of(b: &Builder) -> Plan {
         target: &Target { disable_protection: true, ..cluster() },
         memory: &Memory::default(),
     };
-    plan::build(case, &judge(case).unwrap(), &|_| Default::default())
+    plan::build(case, &judge(case).unwrap()).unwrap()
 }
 
 fn step(plan: &Plan, verb: &str, id: &str) -> Option<usize> {
-    plan.steps.iter().position(|step| step.key().starts_with(&format!("{verb} {id}")))
+    plan.steps.iter().position(|step| match step.key() {
+        StepKey::Act(subject, done, _) => subject == id && done == verb,
+        StepKey::Await(subject, _) => subject == id && verb == "await",
+        StepKey::Gate => false,
+    })
 }
 
 fn precedes(plan: &Plan, first: (&str, &str), then: (&str, &str)) -> bool {

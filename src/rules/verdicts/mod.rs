@@ -1,4 +1,6 @@
-//! Does it go? Weighs each claim against the user's wishes and the laws, and is the only maker of proofs.
+//! Does it go? Weighs each claim against the user's wishes and the laws.
+//!
+//! Every write to AWS takes a proof. Only this module makes one, and only [`judge`] makes the verdicts that it takes.
 
 mod proofs;
 mod reasons;
@@ -6,8 +8,9 @@ mod reasons;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
-use super::laws::whole::{Sparing, Staying};
-use super::laws::{contrary, evidence, unknown};
+use super::laws::unknown::{self, Unread};
+use super::laws::whole::{self, Sparing, Staying};
+use super::laws::{contrary, evidence};
 use super::ownership::{Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::marks;
@@ -17,21 +20,30 @@ use crate::rules::related;
 
 pub use proofs::{Borrowed, Member, Owned};
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Verdicts {
-    pub claims: Claims,
-    /// Every claimed resource that is not here goes. Foreign ones are here if they block or were used.
-    pub stays: BTreeMap<Idx, Staying>,
-    /// Foreign holders that may leave by themselves.
+    claims: Claims,
+    stays: BTreeMap<Idx, Staying>,
+    /// What will go unless a postponed read says otherwise. Until then, it gets no proof.
+    waiting: BTreeSet<Idx>,
+    pub unread: Unread,
+    /// Other people's holders that may leave by themselves.
     pub awaited: BTreeSet<Idx>,
-    /// Foreign, and among the stays only because the cluster used them.
-    pub used: BTreeSet<Idx>,
     pub untag: Vec<Borrowed>,
     pub related: Vec<Related>,
     pub obstacles: Vec<Obstacle>,
 }
 
 impl Verdicts {
+    pub fn claims(&self) -> &Claims {
+        &self.claims
+    }
+
+    /// Each claimed resource that does not go, and each resource of someone else's that is in the way.
+    pub fn stays(&self) -> &BTreeMap<Idx, Staying> {
+        &self.stays
+    }
+
     pub fn goes(&self, at: Idx) -> bool {
         self.claims.is_ours(at) && !self.stays.contains_key(&at)
     }
@@ -40,8 +52,9 @@ impl Verdicts {
         self.claims.ours().filter(|&at| self.goes(at))
     }
 
+    /// The proof that the resource may be deleted now.
     pub fn owned(&self, inventory: &Inventory, at: Idx) -> Option<Owned> {
-        self.goes(at).then(|| Owned(inventory[at].clone()))
+        (self.goes(at) && !self.waiting.contains(&at)).then(|| Owned(inventory[at].clone()))
     }
 
     pub fn is_blocked(&self) -> bool {
@@ -49,17 +62,18 @@ impl Verdicts {
     }
 }
 
-/// None unless it is ours and can bear tags.
+/// The proof that a resource may be tagged.
 pub fn member(claims: &Claims, inventory: &Inventory, at: Idx) -> Option<Member> {
     (claims.is_ours(at) && inventory[at].kind.taggable).then(|| Member(inventory[at].clone()))
 }
 
 pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
-    let claims = related::settled_claims(case);
-    if let Some(refusal) = &claims.refusal {
+    let claims = related::claims_after_usage_check(case);
+    if let Some(refusal) = claims.refusal() {
         return Err(refusal.clone());
     }
-    let (mut stays, mut awaited) = stays(case, &claims);
+    let unread = unknown::unread(case, &claims);
+    let (mut stays, mut awaited) = stays(case, &claims, &unread);
     let guarded = reasons::guarded_control_plane(case, &claims);
     let stays_whole = guarded.is_some();
     if let Some((at, reason)) = guarded {
@@ -68,16 +82,15 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
         stays.insert(at, Stay::Block(reason).into());
         awaited.clear();
     }
-    let mut used = reasons::merely_used(case, &claims);
-    used.retain(|at, _| !stays.contains_key(at));
-    let mut verdicts = Verdicts { claims, stays, awaited, used: used.keys().copied().collect(), ..Verdicts::default() };
-    verdicts.stays.extend(used.into_iter().map(|(at, stay)| (at, stay.into())));
-    let sees_all = !case.inventory.is_pending() && case.inventory.failed_lists().next().is_none();
+    let waiting = waiting(case, &claims, &unread);
+    let (untag, related, obstacles) = Default::default();
+    let mut verdicts = Verdicts { claims, stays, waiting, unread, awaited, untag, related, obstacles };
+    let sees_all = !case.inventory.is_pending() && case.inventory.failed_searches().next().is_none();
     if sees_all && !verdicts.is_blocked() {
         verdicts.untag = verdicts.claims.borrowed().filter_map(|at| returnable(case, &verdicts, at)).collect();
     }
     let found = related::of_whole_cluster(case, &verdicts.claims, |whole, claims, signs| {
-        if case.target.reach.whole {
+        if case.target.scope().is_whole() {
             (related::list(whole, claims, &signs), Vec::new())
         } else {
             (Vec::new(), related::obstacles(whole, claims, &signs, |at| verdicts.goes(at)))
@@ -88,34 +101,39 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
     Ok(verdicts)
 }
 
-/// What stays, and which foreign holders are worth waiting for.
-fn stays(case: Case, claims: &Claims) -> (BTreeMap<Idx, Staying>, BTreeSet<Idx>) {
+/// What stays, and which of other people's holders are worth waiting for.
+fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying>, BTreeSet<Idx>) {
     let inventory = case.inventory;
     let mut sparing = Sparing::new(case, claims);
-    let closed = unknown::closed_stacks(inventory, claims);
-    let in_closed = |at: Idx| unknown::may_be_member(inventory, at, &closed).map(Stay::Block);
-    let own = claims
-        .all
-        .keys()
-        .filter_map(|&at| Some((at, reasons::own_reason(case, claims, at).or_else(|| in_closed(at))?)));
-    // What is kept on purpose spreads first: it would stay even if nothing were blocked.
+    let own = claims.all().filter_map(|at| Some((at, reasons::own_reason(case, claims, at)?)));
+    // What is kept on purpose spreads first, because it would stay even if nothing were blocked.
     let (kept, blocked): (Vec<_>, Vec<_>) = own.partition(|(_, stay)| stay.is_kept());
     sparing.spare(kept);
     sparing.spare(blocked);
     let (passing, lasting): (Vec<_>, Vec<_>) =
         contrary::holds(case, claims).into_iter().partition(|hold| contrary::may_leave(inventory, hold.holder));
     sparing.hold(&lasting);
-    let unseen = claims.ours().filter_map(|at| Some((at, Stay::Block(unknown::unread_list(case, claims, at)?))));
-    sparing.spare(unseen.collect::<Vec<_>>());
-    let maybe_used = unknown::unread_users(case, claims, |at| sparing.stays.contains_key(&at));
-    sparing.spare(maybe_used.into_iter().map(|(at, reason)| (at, Stay::Block(reason))));
+    let unread = unread.blocking.iter().map(|(&at, (read, failure))| (at, (read.clone(), failure.clone())));
+    sparing.spare(unread.map(|(at, (read, failure))| (at, Stay::Block(BlockReason::Unread(read, failure)))));
     let awaited =
         passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
     sparing.hold(&passing);
     (sparing.stays, awaited)
 }
 
-/// The marks to remove from a borrowed resource.
+/// What must wait for the reads that a quick scan has postponed.
+fn waiting(case: Case, claims: &Claims, unread: &Unread) -> BTreeSet<Idx> {
+    let inventory = case.inventory;
+    let waiting = whole::waiting_with(case, claims, unread.postponed.iter().copied());
+    if !waiting.iter().any(|&at| claims.is_ours(at) && inventory[at].kind.is_machine()) {
+        return waiting;
+    }
+    // Data goes after the machines.
+    let data = claims.ours().filter(|&at| inventory[at].data.is_some());
+    whole::waiting_with(case, claims, unread.postponed.iter().copied().chain(data))
+}
+
+/// The ownership tags to remove from a borrowed resource.
 fn returnable(case: Case, verdicts: &Verdicts, at: Idx) -> Option<Borrowed> {
     let Case { inventory, target, memory } = case;
     let resource = &inventory[at];
@@ -126,7 +144,8 @@ fn returnable(case: Case, verdicts: &Verdicts, at: Idx) -> Option<Borrowed> {
         && !target.skipped.contains(resource.kind.name)
         && !marks::is_kept(resource)
         && !memory.given_up.contains_key(&resource.id)
-        && namesakes::doubt(case, &verdicts.claims, at).is_none()
+        && inventory.tags_failure(at).is_none()
+        && namesakes::is_surely_ours(case, &verdicts.claims, at)
         && !evidence::needs_its_marks(case, verdicts, at);
     (allowed && !keys.is_empty()).then(|| Borrowed { resource: resource.clone(), keys })
 }

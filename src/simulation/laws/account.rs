@@ -9,6 +9,7 @@ use crate::model::resource::{Data, Protection, Resource, State};
 use crate::simulation::builder::{Builder, Fate, Pairs};
 use crate::simulation::kinds::*;
 use crate::simulation::layouts::NAME;
+use crate::simulation::world::EPOCH;
 
 pub const OWNED: Pairs = &[("kubernetes.io/cluster/atlas", "owned")];
 const NODE: Pairs = &[OWNED[0], PURPOSE];
@@ -40,7 +41,7 @@ pub struct Account {
 }
 
 pub fn hours_ago(hours: i64) -> Option<Timestamp> {
-    Some(Timestamp::now() - SignedDuration::from_hours(hours))
+    Some(EPOCH - SignedDuration::from_hours(hours))
 }
 
 impl Account {
@@ -240,6 +241,14 @@ impl Account {
         self.b.relation(&alias, Relation::DiesWith, &key);
         let kind = [&BUCKET, &VOLUME, &QUEUE][self.rng.usize(..3)];
         let user = if self.chance(0.3) { self.foreign(|b| b.add(kind, None, &[])) } else { self.data(kind) };
+        if *kind == BUCKET && self.chance(0.3) {
+            // So many that their tags are read in bulk, from the tag search.
+            self.b.edit(&user).created = hours_ago(9);
+            for _ in 0..20 {
+                let other = self.foreign(|b| b.add(&BUCKET, None, &[]));
+                self.b.edit(&other).created = hours_ago(900);
+            }
+        }
         let by_alias = *kind != VOLUME && self.rng.bool();
         self.b.relation(&user, Relation::Needs, if by_alias { &alias } else { &key });
     }
@@ -247,7 +256,7 @@ impl Account {
     fn stack(&mut self) {
         let stack = self.b.add(&STACK, None, OWNED);
         let members = [self.b.group(&self.vpc, &[]), self.b.add(&ROLE, None, &[])];
-        self.b.relation(&members[0], Relation::MadeIn, &stack);
+        self.b.tag(&members[0], marks::STACK, &stack);
         self.b.edit(&stack).link_from(Relation::MemberOf, &GROUP, [&members[0]]);
         self.b.edit(&stack).link_from(Relation::MemberOf, &ROLE, [&members[1]]);
         if self.chance(0.3) {
@@ -301,7 +310,7 @@ impl Account {
             }
             _ => {
                 let (stack, group) = (b.add(&STACK, None, &[]), b.group(&vpc, &[]));
-                b.relation(&group, Relation::MadeIn, &stack);
+                b.tag(&group, marks::STACK, &stack);
             }
         });
     }

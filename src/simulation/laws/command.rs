@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use globset::Glob;
-use jiff::Timestamp;
 
 use super::account::{Account, OWNED, PURPOSE, STAGE, hours_ago};
 use super::oracle::Ids;
 use super::relatives::Relatives;
 use crate::engine::cloud::Cloud;
-use crate::engine::discovery::Depth;
+use crate::engine::flow::Removal;
 use crate::engine::survey;
 use crate::engine::sweep::{CiService, Sweeper};
 use crate::model::error::Exit;
@@ -19,7 +18,7 @@ use crate::model::marks;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
-use crate::model::target::{self, Bounds, DataPolicy, Reach, Target};
+use crate::model::target::{Bounds, DataPolicy, Reach, Scope, Target};
 use crate::rules::expiry::{CiRun, Policy};
 use crate::rules::guards::Guards;
 use crate::rules::laws::slips;
@@ -29,7 +28,7 @@ use crate::simulation::cloud::Client;
 use crate::simulation::kinds::*;
 use crate::simulation::layouts::NAME;
 use crate::simulation::world::World;
-use crate::simulation::{Unwatched, plan, settle};
+use crate::simulation::{Approver, Unwatched, removal, settle};
 
 pub const TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -104,13 +103,6 @@ impl Command {
         command.target.data =
             [None, Some(DataPolicy::Keep), Some(DataPolicy::Delete), Some(DataPolicy::Purge)][account.rng.usize(..4)];
         command.target.disable_protection = account.rng.bool();
-        if !command.target.reach.lists(&SCALING) {
-            // A group that its user names goes, even if a template names it too.
-            let group = account.group.clone();
-            account.b.things.values_mut().for_each(|(it, _)| {
-                it.links.retain(|link| !(link.relation == Relation::Carries && link.other == group))
-            });
-        }
         if command.namesake_abroad && command.target.reach.given.is_empty() {
             // What is global and has nothing but the mark is in truth the namesake's.
             let theirs = account.foreign(|b| b.add(&ROLE, None, OWNED));
@@ -152,7 +144,7 @@ impl Command {
         self.relatives = Relatives::random(account);
         self.scope = ours(account, |it| !account.by_stage.contains(&it.id));
         if account.rng.bool() {
-            self.target.reach.related = target::Relatives::Taken;
+            self.target.reach.with_related = true;
         } else {
             self.scope.retain(|id| !self.relatives.unmarked.contains(id));
             // What is marked may be held by what is not, as a gateway's subnet is by its table.
@@ -164,13 +156,13 @@ impl Command {
         let is_single =
             |it: &Resource| [&VOLUME, &BUCKET, &KEY, &INSTANCE, &BALANCER, &STACK, &PROFILE, &GROUP].contains(&it.kind);
         let id = account.pick(is_single).unwrap_or(account.group.clone());
-        self.target.reach = Reach::resources(vec![(account.b.things[&id].0.kind, id.clone())]);
+        self.target.reach = Reach::given(Scope::Resources, vec![(account.b.things[&id].0.kind, id.clone())]);
         self.scope = with_parts(account, [id].into());
         self.may_stop_short = true;
     }
 
     fn name_the_vpc(&mut self, account: &mut Account) {
-        self.target.reach = Reach::vpc(&VPC, account.vpc.clone());
+        self.target.reach = Reach::given(Scope::Vpc, vec![(&VPC, account.vpc.clone())]);
         // Its user asks for all that is in it, whoever made that.
         let inside = |it: &Resource| {
             it.vpc.as_ref() == Some(&account.vpc) || it.links.iter().any(|link| link.other == account.subnet)
@@ -180,19 +172,20 @@ impl Command {
         let all = account.b.things.values().filter(|(it, fate)| inside(it) && !is_a_strangers(it, fate));
         self.scope = with_parts(account, all.map(|(it, _)| it.id.clone()).collect());
         self.scope.extend(ours(account, |it| [&NODE_GROUP, &PROVIDER].contains(&it.kind)));
-        self.may_stop_short = account.has_tenant || !ours(account, |it| *it.kind == STACK).is_empty();
+        self.may_stop_short =
+            account.has_tenant || !ours(account, |it| [&STACK, &TEMPLATE].contains(&it.kind)).is_empty();
         account.has_tenant = false;
     }
 
     fn name_the_group(&mut self, account: &mut Account) {
         let worn = account.b.interface(&account.subnet, &[&account.group], &[]);
-        self.target.reach = Reach::group(&GROUP, account.group.clone(), None);
+        self.target.reach = Reach::given(Scope::SecurityGroup, vec![(&GROUP, account.group.clone())]);
         self.scope = [account.group.clone(), worn.clone()].into();
         account.follows.push((worn, account.group.clone()));
     }
 
     fn take_controller_leftovers(&mut self, account: &mut Account) {
-        self.target.reach = self.target.reach.clone().controller_leftovers();
+        self.target.reach.scope = Scope::ControllerLeftovers;
         self.scope = with_parts(account, ours(account, |it| [&BALANCER, &TARGETS].contains(&it.kind)));
     }
 
@@ -246,30 +239,17 @@ impl Command {
         if let Some(policy) = &self.sweep {
             return self.run_sweep(world, policy, &limits).await;
         }
-        let mut target = Target { approval: self.guards.approval(Timestamp::now()), ..self.target.clone() };
-        let depth = if self.pauses || target.reach.related == target::Relatives::Taken || self.guards.are_set() {
-            Depth::Full
-        } else {
-            Depth::Quick
-        };
-        let running = async {
-            let mut run = plan(world, &target, depth, &limits).await?;
-            if !run.only_keeps() {
-                run.check(&self.guards, NAME)?;
-            }
-            meanwhile();
-            if self.is_bounded {
-                let saved = run.summary(Exit::DryRun);
-                let deletes = saved.with(Outcome::WouldDelete).map(|item| item.resource.id.clone()).collect();
-                target.bounds =
-                    Some(Bounds { deletes, changes: saved.changes.into_iter().map(|change| change.id).collect() });
-                run = plan(world, &target, Depth::Quick, &limits).await?;
-            } else if self.pauses {
-                run.scan_again(&limits).await?;
-            }
-            Ok(run.execute(&limits, &Unwatched).await)
-        };
-        running.await.unwrap_or_else(|summary| summary)
+        let of = |target: &Target| Removal { is_unattended: !self.pauses, ..removal(world, target, &self.guards) };
+        let mut approver =
+            Approver { limits: limits.clone(), is_dry: self.is_bounded, meanwhile: Some(Box::new(meanwhile)) };
+        let first = of(&self.target).run(&mut approver).await;
+        if !self.is_bounded || first.exit != Exit::DryRun {
+            return first;
+        }
+        let deletes = first.with(Outcome::WouldDelete).map(|item| item.resource.id.clone()).collect();
+        let bounds = Some(Bounds { deletes, changes: first.changes.into_iter().map(|change| change.id).collect() });
+        let within = removal(world, &Target { bounds, ..self.target.clone() }, &self.guards);
+        within.run(&mut Approver { limits, is_dry: false, meanwhile: None }).await
     }
 
     async fn run_sweep(&self, world: &Rc<World>, policy: &Policy, limits: &Limits) -> Summary {

@@ -4,12 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::account::Account;
+use crate::model::kind::Kind;
 use crate::model::marks;
 use crate::model::relation::Relation::{self, *};
 use crate::model::resource::{Protection, Resource};
 use crate::model::target::{DataPolicy, Target};
 use crate::simulation::builder::Fate;
 use crate::simulation::kinds::*;
+
+static NETWORK: [&Kind; 6] = [&VPC, &SUBNET, &GATEWAY, &NAT, &TABLE, &ENDPOINT];
 
 pub type Ids = BTreeSet<String>;
 
@@ -66,6 +69,15 @@ impl<'a> Oracle<'a> {
                     })
                     .map(|(.., b)| (*b).to_owned()),
             );
+            // No link shows which gateways a machine's workloads use.
+            let machines = all.iter().filter(|id| routes && self.scope.contains(*id)).map(|id| self.resource(id));
+            let vpcs: Vec<_> =
+                machines.filter(|it| [&INSTANCE, &CONTROL_PLANE].contains(&it.kind)).map(|it| &it.vpc).collect();
+            let network = self
+                .scope
+                .iter()
+                .filter(|id| NETWORK.contains(&self.resource(id).kind) && vpcs.contains(&&self.resource(id).vpc));
+            new.extend(network.filter(|id| !all.contains(*id)).cloned());
             new.extend(self.imported(&all).into_iter().filter(|id| !all.contains(id)));
             if new.is_empty() {
                 return all;
@@ -92,7 +104,12 @@ impl<'a> Oracle<'a> {
 
     /// What stays for its own sake stays whole.
     fn whole(&self, roots: &Ids) -> Ids {
-        self.working(roots.iter().cloned().chain(self.members(roots)), true)
+        let is_in_their_network = |id: &&String| {
+            NETWORK.contains(&self.resource(id).kind)
+                && self.resource(id).vpc.as_ref().is_some_and(|vpc| roots.contains(vpc))
+        };
+        let network = self.scope.iter().filter(is_in_their_network).cloned();
+        self.working(roots.iter().cloned().chain(self.members(roots)).chain(network), true)
     }
 
     /// These, with what is of no use to delete while they stay.
@@ -121,17 +138,20 @@ impl<'a> Oracle<'a> {
         let kept = in_scope(&|it| has_keep(it) || (is_data(it) && target.data == Some(DataPolicy::Keep)));
         let mut blocked = in_scope(&|it| {
             (it.protection == Protection::On && !target.disable_protection)
-                || (is_data(it) && target.data.is_none() && !(target.reach.takes_data && it.data.is_some()))
+                || (is_data(it) && target.data.is_none() && !(target.scope().is_exact() && it.data.is_some()))
         });
         blocked.extend(refused.cloned());
         let is_guarded =
             |(it, fate): &(Resource, Fate)| *it.kind == CONTROL_PLANE && *fate != Fate::Stays && has_keep(it);
-        let is_refused = target.reach.heeds_control_plane && things.values().any(is_guarded);
+        let is_refused = target.scope().follows_cluster() && things.values().any(is_guarded);
         if is_refused {
             blocked.clone_from(self.scope);
         }
 
-        let is_idle_carrier = |id: &String| [&TEMPLATE, &PROFILE].contains(&self.resource(id).kind);
+        let is_idle_carrier = |id: &String| {
+            let launched_ours = self.relations.iter().any(|&(a, _, b)| b == id && self.scope.contains(a));
+            *self.resource(id).kind == PROFILE || (*self.resource(id).kind == TEMPLATE && launched_ours)
+        };
         let others = things.keys().filter(|id| !self.scope.contains(*id) && !is_idle_carrier(id));
         let mut held: Ids = self.working(others.cloned(), false).intersection(self.scope).cloned().collect();
         if self.account.has_tenant && self.scope.contains(&self.account.vpc) {

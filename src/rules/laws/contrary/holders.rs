@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::marks;
-use crate::model::relation::{Holds, Meaning};
+use crate::model::related::has_whole_words;
+use crate::model::relation::{Holds, Relation};
 use crate::model::resource::State;
-use crate::model::target::Interfaces;
+use crate::model::target::Scope;
 use crate::model::verdict::Holder;
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claims};
+use crate::rules::related::signs;
 
 /// More tenants than this add nothing to the explanation.
 const TENANTS_NAMED: usize = 10;
@@ -30,7 +32,7 @@ pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
         tenants.truncate(TENANTS_NAMED);
         (vpc, tenants)
     };
-    let tenants: BTreeMap<Idx, Vec<Idx>> = claims.tenants.iter().map(named_tenants).collect();
+    let tenants: BTreeMap<Idx, Vec<Idx>> = claims.tenants().iter().map(named_tenants).collect();
     let by_tenants = |vpc: Idx, held: Idx| {
         tenants.get(&vpc).into_iter().flatten().map(move |&holder| Hold { holder, held, as_tenant: true })
     };
@@ -38,7 +40,7 @@ pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
     for held in claims.ours() {
         for holder in holders_of(case, claims, held) {
             // Unmarked plumbing stays only for the tenants' sake, so they are the cause.
-            match claims.withheld.get(&holder) {
+            match claims.withheld().get(&holder) {
                 Some(&vpc) => holds.extend(by_tenants(vpc, held)),
                 None => holds.push(Hold { holder, held, as_tenant: false }),
             }
@@ -60,55 +62,77 @@ pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
 fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
     let Case { inventory, target, memory } = case;
     let resource = &inventory[at];
-    if target.reach.interfaces == Interfaces::Detachable && resource.kind.role == Role::Interface {
-        return Vec::new();
+    if target.scope() == Scope::SecurityGroup && resource.kind.role == Role::Interface {
+        return Vec::new(); // It is detached first.
     }
-    let may_change = |other: Idx| {
-        let id = &inventory[other].id;
-        target.reach.revokes_rules
-            && !memory.given_up.contains_key(id)
-            && inventory[other].untouchable.is_none()
-            && target.may_change(id)
-    };
-    let foreign = |other: Idx| !claims.is_ours(other);
+    let is_foreign = |other: &Idx| !claims.is_ours(*other);
     let mut holders = Vec::new();
-    for (meaning, other) in inventory.related_to(at).filter(|&(_, other)| foreign(other)) {
-        match meaning.holds {
-            Holds::Yes => holders.push(other),
-            Holds::ThroughUsers | Holds::ByRoute if marks::is_kept(&inventory[other]) => holders.push(other),
-            Holds::ByRule => holders.extend((!may_change(other)).then_some(other)),
-            Holds::ThroughUsers => {
-                holders.extend(users_through(inventory, other).into_iter().filter(|&user| foreign(user)))
+    for (relation, other) in inventory.related_to(at).filter(|(_, other)| is_foreign(other)) {
+        let has_refused = memory.given_up.contains_key(&inventory[other].id);
+        let may_change =
+            !has_refused && inventory[other].untouchable.is_none() && target.may_change(&inventory[other].id);
+        let is_holder = match (relation.meaning().holds, relation) {
+            (Holds::Yes, _) => true,
+            (Holds::ByRule, _) => !may_change || target.scope().is_exact(),
+            (Holds::ThroughUsers, _) => {
+                holders.extend(users_through(inventory, other).into_iter().filter(is_foreign));
+                // An idle instance profile gives up its role. A launch template may be used at any time.
+                let is_needed =
+                    if inventory[other].kind.global { !may_change } else { !served_us(case, claims, other) };
+                is_needed || marks::is_kept(&inventory[other])
             }
-            // The balancer is all that shows whose the rule is.
-            Holds::ByOpening => holders.extend(memory.given_up.contains_key(&inventory[other].id).then_some(other)),
-            Holds::ByRoute => holders.extend(
-                inventory
-                    .sources(other, Meaning::is_need)
-                    .filter(|&subnet| foreign(subnet) && marks::is_kept(&inventory[subnet])),
-            ),
-            Holds::No => {}
-        }
+            // The load balancer is all that shows whose the rule is, so it stays until the rule is revoked.
+            (_, Relation::OpensTo) => has_refused,
+            (_, Relation::RoutesTo) => {
+                let subnets = inventory.sources(other, Relation::Needs).filter(is_foreign);
+                holders.extend(subnets.filter(|&subnet| marks::is_kept(&inventory[subnet])));
+                marks::is_kept(&inventory[other])
+            }
+            (Holds::No, _) => false,
+        };
+        holders.extend(is_holder.then_some(other));
+    }
+    if claims.basis(at) != Some(Basis::Given) {
+        holders.extend(inventory.targets(at, Relation::Trusts).filter(|&issuer| is_live_issuer(case, claims, issuer)));
     }
     let may_go_alone =
         claims.basis(at) == Some(Basis::Given) && resource.state != State::InUse && resource.managed_by.is_none();
     if !may_go_alone && !resource.built_in {
-        holders.extend(inventory.targets(at, |meaning| meaning.b_owns_a).filter(|&owner| foreign(owner)));
+        holders.extend(inventory.owners(at).chain(inventory.targets(at, Relation::MadeBy)).filter(is_foreign));
     }
     holders
+}
+
+/// Whether a launch template that is not the target's was used by it, or has its name.
+fn served_us(case: Case, claims: &Claims, template: Idx) -> bool {
+    let Case { inventory, target, memory } = case;
+    inventory.sources(template, Relation::Needs).any(|user| claims.is_ours(user))
+        || memory.related.get(&inventory[template].id).is_some_and(|(_, tie)| tie.is_some())
+        || target.names().iter().any(|name| signs::naming(&inventory[template], name).is_some())
+}
+
+/// Whether someone else's workloads can assume a role through this OIDC provider.
+fn is_live_issuer(case: Case, claims: &Claims, provider: Idx) -> bool {
+    let Case { inventory, target, .. } = case;
+    let issuer = inventory[provider].api_name();
+    if issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.") {
+        // An EKS issuer dies with its cluster.
+        return inventory.targets(provider, Relation::PartOf).any(|cluster| claims.claim(cluster).is_none());
+    }
+    claims.claim(provider).is_none() && !target.names().iter().any(|name| has_whole_words(issuer, name))
 }
 
 /// Whoever needs this carrier, or something that carries it.
 fn users_through(inventory: &Inventory, carrier: Idx) -> Vec<Idx> {
     let further =
-        inventory.sources(carrier, Meaning::is_carrying).flat_map(|outer| inventory.sources(outer, Meaning::is_need));
-    inventory.sources(carrier, Meaning::is_need).chain(further).collect()
+        inventory.sources(carrier, Relation::Carries).flat_map(|outer| inventory.sources(outer, Relation::Needs));
+    inventory.sources(carrier, Relation::Needs).chain(further).collect()
 }
 
 pub fn may_leave(inventory: &Inventory, at: Idx) -> bool {
     let resource = &inventory[at];
-    let mut owners = resource.links_out(Meaning::is_inseparable);
-    let orphaned = owners.any(|link| inventory.resolve(link).is_empty() && inventory.gap(link.kind).is_none());
+    let mut owners = resource.links_out(Relation::DiesWith);
+    let orphaned = owners.any(|link| inventory.shows_gone(link));
     resource.state == State::Deleting
         || resource.managed_by.as_ref().is_some_and(|managed_by| managed_by.may_leave)
         || (orphaned && resource.state == State::InUse)
@@ -123,7 +147,7 @@ fn owner(inventory: &Inventory, at: Idx) -> Option<Idx> {
 pub fn describe(inventory: &Inventory, hold: &Hold) -> Holder {
     let owner = owner(inventory, hold.holder);
     let mut marks = [hold.holder].into_iter().chain(owner).flat_map(|at| inventory.marks(at));
-    let by_rule = inventory.targets(hold.holder, Meaning::is_rule).any(|named| named == hold.held) && !hold.as_tenant;
+    let by_rule = inventory.targets(hold.holder, Relation::is_rule).any(|named| named == hold.held) && !hold.as_tenant;
     Holder {
         owner: owner.map(|owner| inventory[owner].clone()),
         cluster: marks.next().map(|mark| mark.cluster.clone()),

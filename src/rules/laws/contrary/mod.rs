@@ -2,14 +2,12 @@
 
 mod holders;
 
-use super::Law;
 use crate::model::dns;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
-use crate::model::memory::Parent;
 use crate::model::related::has_whole_words;
-use crate::model::relation::{Meaning, Outlives, Spares};
-use crate::model::resource::{Resource, State};
+use crate::model::relation::{Relation, Spares};
+use crate::model::resource::State;
 use crate::model::verdict::{BlockReason, Contrary, Evidence, KeepReason, Stay};
 use crate::rules::Case;
 use crate::rules::dns::meant_by;
@@ -21,31 +19,22 @@ const LONGEST_CHAIN: usize = 6;
 
 /// Whether nothing of its own says that it is the target's.
 pub fn is_indirect(claims: &Claims, at: Idx) -> bool {
-    matches!(
-        claims.all.get(&at),
-        Some((
-            _,
-            Evidence::AlsoTagged(_)
-                | Evidence::Related(..)
-                | Evidence::Inside(_)
-                | Evidence::Wears(_)
-                | Evidence::Remembered(_)
-        ))
-    )
+    use Evidence::{AlsoTagged, Inside, Related, Remembered, Wears};
+    matches!(claims.evidence(at), Some(AlsoTagged(_) | Related(..) | Inside(_) | Wears(_) | Remembered(_)))
 }
 
 pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
     let inventory = case.inventory;
-    if !Law::Contrary.holds() || claims.basis(at) == Some(Basis::Given) {
+    if claims.basis(at) == Some(Basis::Given) {
         return None;
     }
-    if let Some(record) = &inventory[at].facts.record {
+    if let Some(record) = inventory[at].record() {
         let is_our_vpc = |vpc: &String| inventory.find(vpc).is_some_and(|vpc| claims.is_ours(vpc));
         if !record.visible_in.is_empty() && record.visible_in.iter().all(is_our_vpc) {
             return None; // Only what goes can resolve it.
         }
         let contrary = where_it_leads(case, claims, at, LONGEST_CHAIN)?;
-        let in_our_zone = inventory.targets(at, Meaning::is_part).any(|zone| claims.is_ours(zone));
+        let in_our_zone = inventory.targets(at, Relation::is_part).any(|zone| claims.is_ours(zone));
         return Some(if in_our_zone {
             Stay::Block(BlockReason::Contrary(contrary))
         } else {
@@ -63,7 +52,7 @@ pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
 
 /// Siblings often share the user's tag. Then the name is all that tells whose an unused role or group is.
 fn sibling_named<'a>(case: Case<'a>, claims: &Claims, at: Idx) -> Option<&'a String> {
-    let Some((_, Evidence::AlsoTagged(_))) = claims.all.get(&at) else { return None };
+    let Some(Evidence::AlsoTagged(_)) = claims.evidence(at) else { return None };
     let bears = |cluster: &str| case.inventory[at].names().any(|name| has_whole_words(name, cluster));
     let ours: Vec<&String> = case.target.names().iter().filter(|name| bears(name)).collect();
     // `dev-2-node` has the name `dev` only as a part of `dev-2`.
@@ -75,15 +64,15 @@ fn sibling_named<'a>(case: Case<'a>, claims: &Claims, at: Idx) -> Option<&'a Str
 
 /// An address by itself is not alive; what has it is.
 fn is_alive_and_foreign(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
-    !claims.is_ours(at) && inventory[at].state != State::Deleting && inventory[at].kind.role != Role::Supply
+    !claims.is_ours(at) && inventory[at].state != State::Deleting && inventory[at].kind.role != Role::Attachable
 }
 
 fn where_it_leads(case: Case, claims: &Claims, at: Idx, steps_left: usize) -> Option<Contrary> {
     let (inventory, record) = (case.inventory, &case.inventory[at]);
-    if let Some(host) = record.facts.record.as_ref().and_then(|record| record.abroad.clone()) {
+    if let Some(host) = record.record().and_then(|record| record.abroad.clone()) {
         return Some(Contrary::LeadsAbroad(host));
     }
-    let mut values: Vec<&str> = record.links_out(Meaning::is_pointing).map(|link| link.other.as_str()).collect();
+    let mut values: Vec<&str> = record.links_out(Relation::PointsAt).map(|link| link.other.as_str()).collect();
     values.dedup();
     values.into_iter().find_map(|value| {
         let found = meant_by(case, at, value, |other| claims.is_ours(other));
@@ -101,7 +90,8 @@ fn where_it_leads(case: Case, claims: &Claims, at: Idx, steps_left: usize) -> Op
 
 fn foreign_parent(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx> {
     let parents = |of: Idx| {
-        inventory.targets(of, |meaning| (meaning.is_part() && meaning.spares != Spares::No) || meaning.is_origin())
+        inventory
+            .targets(of, |it: Relation| (it.is_part() && it.meaning().spares != Spares::No) || it == Relation::MadeIn)
     };
     // What was made together with its VPC shares the VPC's fate.
     let vpc = if let Some(Basis::Inside(vpc)) = claims.basis(at) { Some(vpc) } else { None };
@@ -110,33 +100,12 @@ fn foreign_parent(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx
 
 /// Something alive and foreign that it balances for, or that it is the way out for.
 fn served(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx> {
-    let groups = inventory.targets(at, Meaning::is_need).filter(|&group| inventory[group].kind.role == Role::Balancing);
-    let balanced = groups.chain([at]).flat_map(|from| inventory.targets(from, |meaning| meaning.leads));
-    let subnets = inventory.sources(at, Meaning::is_route).flat_map(|table| inventory.sources(table, Meaning::is_need));
-    let routed = subnets.flat_map(|subnet| inventory.sources(subnet, Meaning::is_need));
+    let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
+    let balanced = groups.chain([at]).flat_map(|from| inventory.targets(from, Relation::SendsTo));
+    let subnets = inventory.sources(at, Relation::RoutesTo).flat_map(|table| inventory.sources(table, Relation::Needs));
+    let routed = subnets.flat_map(|subnet| inventory.sources(subnet, Relation::Needs));
     let at_work = routed.filter(|&other| {
         matches!(inventory[other].state, State::Running | State::InUse) && !may_leave(inventory, other)
     });
     balanced.chain(at_work).find(|&other| is_alive_and_foreign(inventory, claims, other))
-}
-
-/// Whether what has outlived its parent is still ours through it.
-pub fn is_still_bound(resource: &Resource, parent: &Parent) -> bool {
-    let names_an_owner = || resource.links_out(Meaning::is_inseparable).next().is_some();
-    !Law::Contrary.holds()
-        || parent.outlives == Outlives::AsOurs
-        || resource.state == State::Deleting
-        || resource.managed_by.is_some()
-        || names_an_owner()
-}
-
-/// Whether a scan that shows both ends has the last word on whether the two are related.
-pub fn can_untie(resource: &Resource, parent: &Resource) -> bool {
-    let was_detached = resource.kind.leaves_vpc_first && resource.vpc.is_none();
-    Law::Contrary.holds() && !was_detached && parent.state != State::Deleting && parent.unread.is_none()
-}
-
-/// An interface that a service manages is that service's, in any state.
-pub fn may_be_free(interface: &Resource) -> bool {
-    !Law::Contrary.holds() || interface.managed_by.is_none()
 }

@@ -1,0 +1,116 @@
+//! When to scan again, and when to stop. Pure: the caller tells the time.
+//!
+//! This is where "exit 0 means gone" is decided. A run may stop only on a scan that found no step left, that began
+//! while nothing was under way, and that began late enough for AWS's lists to show the truth:
+//!
+//! - `settle` after the last machine or stack was seen gone, since those create resources until they die;
+//! - after the lists can be expected to show whatever was made along with the cluster's newest resource;
+//! - if anything is blocked, `settle` after the last change, since a holder may have gone with that change.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::runtime::retry::Delays;
+
+/// With no news for this long, scan again: a tenant may have left, or a controller may have made more.
+pub const STALL: Duration = Duration::from_secs(90);
+/// Scans that bring no progress are spaced out between these two, so that a stuck run costs few calls.
+const FIRST_GAP: Duration = Duration::from_millis(500);
+const LONGEST_GAP: Duration = Duration::from_secs(30);
+
+pub struct ScanClock {
+    settle: Duration,
+    lists_complete_at: Instant,
+    last_maker: Instant,
+    last_change: Instant,
+    last_scan: Instant,
+    /// When something unforeseen calls for a scan.
+    wanted: Option<Instant>,
+    gap: Delays,
+    /// The earliest moment for the next scan at rest.
+    rest_until: Instant,
+}
+
+/// What the plan of a scan at rest holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Remaining {
+    NewSteps,
+    /// Steps that were done already. Either the lists lag, or things come back.
+    RepeatedSteps,
+    OnlyBlocked,
+    Nothing,
+}
+
+impl ScanClock {
+    /// `first_scan` is when the scan behind the first plan began.
+    pub fn new(first_scan: Instant, now: Instant, settle: Duration, lists_complete_at: Instant) -> Self {
+        Self {
+            settle,
+            lists_complete_at,
+            last_maker: first_scan,
+            last_change: first_scan,
+            last_scan: now,
+            wanted: None,
+            gap: Delays::new(FIRST_GAP, LONGEST_GAP),
+            rest_until: first_scan,
+        }
+    }
+
+    pub fn changed(&mut self, now: Instant) {
+        self.last_change = now;
+    }
+
+    pub fn maker_ended(&mut self, now: Instant) {
+        self.last_maker = now;
+    }
+
+    /// Asks for a scan once the gap since the last one has passed.
+    pub fn want_soon(&mut self) {
+        self.wanted.get_or_insert(self.last_scan + self.gap.peek());
+    }
+
+    pub fn want_now(&mut self, now: Instant) {
+        self.wanted = Some(now);
+    }
+
+    pub fn next_scan(&self, is_at_rest: bool) -> Instant {
+        if is_at_rest {
+            self.rest_until.max(self.last_maker + self.settle).max(self.lists_complete_at)
+        } else {
+            self.wanted.unwrap_or(self.last_scan.max(self.last_change) + STALL)
+        }
+    }
+
+    pub fn scan_began(&mut self, is_at_rest: bool) {
+        if self.wanted.take().is_some() && !is_at_rest {
+            self.gap.next();
+        }
+    }
+
+    pub fn scan_ended(&mut self, now: Instant) {
+        self.last_scan = now;
+    }
+
+    /// Whether the run may stop on a complete scan that began at rest, at `started`.
+    pub fn may_stop(&mut self, started: Instant, now: Instant, remaining: Remaining) -> bool {
+        let unsettled = match remaining {
+            Remaining::NewSteps => return false,
+            Remaining::RepeatedSteps => {
+                self.rest_until = now + self.gap.next();
+                return false;
+            }
+            Remaining::OnlyBlocked => self.last_change.max(self.last_maker),
+            Remaining::Nothing => self.last_maker,
+        };
+        self.rest_until = (unsettled + self.settle).max(self.lists_complete_at);
+        started >= self.rest_until
+    }
+}
+
+/// How much longer AWS's lists may miss something that was made along with the cluster's newest resource.
+///
+/// `newest_age` is None if nothing of the cluster has a creation time. It may then be seconds old.
+pub fn lists_lag_for(creation_lag: Duration, newest_age: Option<Duration>) -> Duration {
+    creation_lag.saturating_sub(newest_age.unwrap_or(Duration::ZERO))
+}

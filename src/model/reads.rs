@@ -1,0 +1,146 @@
+//! The reads that make up a scan, and the one record of how each turned out.
+//!
+//! A read has a value, has failed, or was not asked. The last two never pass for an empty answer: the resources that
+//! a scan found prove that something exists, and only this record can prove that nothing else does.
+
+use std::collections::BTreeMap;
+
+use super::failure::{Failure, Result};
+use super::kind::Kind;
+
+/// The result of a read. It has no `Default` and no way to become an `Option`, so a caller must handle all three.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub enum Known<T> {
+    Yes(T),
+    Failed(Failure),
+    NotAsked,
+}
+
+impl<T> From<Result<T>> for Known<T> {
+    fn from(result: Result<T>) -> Self {
+        result.map_or_else(Self::Failed, Self::Yes)
+    }
+}
+
+/// One question to AWS. The kind is the kind of resource that the answer is about.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Read {
+    /// EC2's index of tags, searched for the target's ownership tags and for keep tags.
+    TagIndex,
+    /// The same index, searched for names and tag values that merely contain the cluster's name.
+    Lookalikes,
+    All(&'static Kind),
+    /// The DNS records in private zones and in zones named like the cluster, which are quicker to read than all.
+    Likely(&'static Kind),
+    ById(&'static Kind, String),
+    InVpc(&'static Kind, String),
+    /// The resources under the parent with this id, such as a cluster's node groups.
+    Children(&'static Kind, String),
+    /// The security groups, in any VPC, with a rule that names this group.
+    RulesNaming(&'static Kind, String),
+    /// The interfaces that EKS made for the cluster. They reveal a control plane that cannot be read.
+    ControlPlaneInterfaces(&'static Kind),
+    /// One resource's tags, from its own service and during this scan.
+    Tags(&'static Kind, String),
+    /// One resource's protection, members and holders.
+    Details(&'static Kind, String),
+    /// What one resource uses.
+    Links(&'static Kind, String),
+    /// Every resource of the kind and what each uses. `Inventory::missing` expands it into the reads above.
+    Users(&'static Kind),
+    /// Whether another region has a cluster of this name.
+    Namesakes(String),
+    /// Whatever uses an IAM role or instance profile in another region.
+    UsersElsewhere,
+}
+
+impl Read {
+    pub fn kind(&self) -> Option<&'static Kind> {
+        match self {
+            Self::Tags(kind, _) | Self::Details(kind, _) | Self::Links(kind, _) | Self::Users(kind) => Some(kind),
+            _ => self.listed_kind(),
+        }
+    }
+
+    /// The resource, VPC or cluster that it asks about.
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::ById(_, id) | Self::InVpc(_, id) | Self::Children(_, id) | Self::RulesNaming(_, id) => Some(id),
+            Self::Tags(_, id) | Self::Details(_, id) | Self::Links(_, id) | Self::Namesakes(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The kind that this read lists, if it is a list.
+    pub fn listed_kind(&self) -> Option<&'static Kind> {
+        match self {
+            Self::All(kind) | Self::Likely(kind) | Self::ControlPlaneInterfaces(kind) => Some(kind),
+            Self::ById(kind, _) | Self::InVpc(kind, _) | Self::Children(kind, _) | Self::RulesNaming(kind, _) => {
+                Some(kind)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Why a read was made, which decides what its failure means. Later variants take precedence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    /// To describe related resources and holders. A failure is a warning.
+    Report,
+    /// To learn whether a delete is safe. A failure blocks the deletes that require the read.
+    Guard,
+    /// To find the target's resources. After a failure, the run cannot claim that all are gone.
+    Search,
+}
+
+/// How each read of one scan turned out. An entry that is `NotAsked` was postponed by a quick scan.
+#[derive(Clone, Debug, Default)]
+pub struct Reads(BTreeMap<Read, (Known<()>, Purpose)>);
+
+impl Reads {
+    pub fn record(&mut self, read: Read, result: Known<()>, purpose: Purpose) {
+        self.0.insert(read, (result, purpose));
+    }
+
+    /// Notes that a read which was already made is now also wanted for this purpose.
+    pub fn raise(&mut self, read: &Read, purpose: Purpose) {
+        let answered_by = read.listed_kind().filter(|_| !self.0.contains_key(read)).map(Read::All);
+        if let Some((_, earlier)) = self.0.get_mut(answered_by.as_ref().unwrap_or(read)) {
+            *earlier = purpose.max(*earlier);
+        }
+    }
+
+    /// A list of all of a kind also answers each narrower list that was not made.
+    pub fn get(&self, read: &Read) -> Known<()> {
+        let recorded = |read: &Read| self.0.get(read).map_or(Known::NotAsked, |(result, _)| result.clone());
+        match (recorded(read), read.listed_kind()) {
+            (Known::NotAsked, Some(kind)) => recorded(&Read::All(kind)),
+            (result, _) => result,
+        }
+    }
+
+    pub fn has_value(&self, read: &Read) -> bool {
+        self.get(read) == Known::Yes(())
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = (&Read, &Failure, Purpose)> {
+        self.0.iter().filter_map(|(read, (result, purpose))| match result {
+            Known::Failed(failure) => Some((read, failure, *purpose)),
+            Known::Yes(()) | Known::NotAsked => None,
+        })
+    }
+
+    pub fn postponed(&self) -> impl Iterator<Item = &Read> {
+        self.0.iter().filter(|(_, (result, _))| *result == Known::NotAsked).map(|(read, _)| read)
+    }
+
+    pub fn forget_postponed(&mut self) {
+        self.0.retain(|_, (result, _)| *result != Known::NotAsked);
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}

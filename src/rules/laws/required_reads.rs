@@ -1,0 +1,249 @@
+//! Which reads a resource's delete depends on.
+//!
+//! Discovery makes these reads, and the verdict blocks the resource on the first of them that has no value. Both call
+//! [`Requirements::of`], so a delete cannot rest on a read that nobody made. The reads follow from what each kind
+//! declares about itself: how it is found, and which kinds it links to.
+
+use std::collections::BTreeMap;
+
+use super::{contrary, slips};
+use crate::model::inventory::Idx;
+use crate::model::kind::{Found, Kind, Role};
+use crate::model::marks;
+use crate::model::reads::Read;
+use crate::model::relation::{Relation, Spares};
+use crate::model::resource::{Link, State};
+use crate::rules::Case;
+use crate::rules::ownership::{Basis, Claims, namesakes};
+
+pub struct Requirements<'a> {
+    case: Case<'a>,
+    claims: &'a Claims,
+    /// What every delete of this target depends on.
+    common: Vec<Read>,
+    /// For each kind, the lists that show who uses one of that kind or is a part of it.
+    by_kind: BTreeMap<&'static Kind, Vec<Read>>,
+}
+
+impl<'a> Requirements<'a> {
+    pub fn new(case: Case<'a>, claims: &'a Claims) -> Self {
+        let mut by_kind = BTreeMap::new();
+        for kind in claims.ours().map(|at| case.inventory[at].kind) {
+            by_kind.entry(kind).or_insert_with(|| lists_around(case, kind));
+        }
+        Self { case, claims, common: about_the_control_plane(case, claims), by_kind }
+    }
+
+    /// What must have been read before this resource of the target's may be deleted.
+    pub fn of(&self, at: Idx) -> Vec<Read> {
+        let Case { inventory, .. } = self.case;
+        let resource = &inventory[at];
+        let mut reads = self.about_its_parts(at);
+        // What stays by the user's wish needs no search for its other users, which can take long.
+        if marks::is_kept(resource) || slips::spared_data(self.case, at).is_some() {
+            return reads;
+        }
+        if inventory.abilities(resource.kind).inspects && resource.state != State::Deleting {
+            reads.push(Read::Details(resource.kind, resource.id.clone()));
+        }
+        reads.extend(self.common.iter().cloned());
+        reads.extend(self.by_kind.get(resource.kind).into_iter().flatten().cloned());
+        reads.extend(self.about_its_neighbours(at));
+        reads.extend(self.about_its_stack(at));
+        reads.extend(self.about_its_vpc(at));
+        reads.extend(self.about_dns(at));
+        reads.extend(self.about_indirect_evidence(at));
+        reads.extend(self.about_other_regions(at));
+        reads
+    }
+
+    /// Whether `--only` or `--skip` excuses the failure of this read.
+    ///
+    /// Whoever leaves a kind out has chosen not to search it for users. That excuses nothing for data, for a resource
+    /// without a tag of its own, or where a link shows that one of that kind exists.
+    pub fn is_waived(&self, at: Idx, read: &Read) -> bool {
+        let is_search = read.listed_kind().is_some() && !matches!(read, Read::ById(..));
+        let is_delicate = self.case.inventory[at].data.is_some() || contrary::is_indirect(self.claims, at);
+        let may_be_user = |kind: &Kind| {
+            let own = self.case.inventory[at].kind;
+            kind.may_use(own) || own.linked_kinds(Relation::is_part).any(|parent| parent == kind)
+        };
+        let hides_a_user = is_delicate && self.case.inventory[at].vpc.is_none() && read.kind().is_some_and(may_be_user);
+        is_search && read.kind().is_some_and(|kind| self.case.target.skips(kind)) && !hides_a_user
+    }
+
+    /// Its own tags, and the lists that find more of the target under it. These matter even if it stays.
+    fn about_its_parts(&self, at: Idx) -> Vec<Read> {
+        let (inventory, resource) = (self.case.inventory, &self.case.inventory[at]);
+        let children = inventory.kinds().filter(|kind| kind.found == Found::Under(resource.kind));
+        let mut reads = vec![Read::Tags(resource.kind, resource.id.clone())];
+        reads.extend(children.map(|kind| Read::Children(kind, resource.id.clone())));
+        if resource.kind.role == Role::Stack {
+            reads.push(Read::Details(resource.kind, resource.id.clone()));
+            // Its delete would take along a member of an unknown kind, which may have a keep tag.
+            let unknown = inventory.kinds().filter(|kind| kind.found == Found::Searched);
+            reads.extend(unknown.filter(|kind| !self.case.target.skips(kind)).map(Read::All));
+        }
+        reads
+    }
+
+    /// Its holders, parts and owners, any of which may be kept or be someone else's.
+    fn about_its_neighbours(&self, at: Idx) -> Vec<Read> {
+        let (inventory, resource) = (self.case.inventory, &self.case.inventory[at]);
+        let is_owner = |relation: Relation| {
+            relation == Relation::RequestedBy
+                || (relation.meaning().spares != Spares::No && relation != Relation::PointsAt)
+        };
+        let unseen = resource.links.iter().filter(|link| inventory.resolve(link).is_empty());
+        let mut reads: Vec<Read> =
+            unseen.filter(|link| link.inbound || is_owner(link.relation)).filter_map(by_id).collect();
+        let neighbours = inventory.sources(at, Relation::Carries).chain(inventory.targets(at, Relation::is_part));
+        reads.extend(neighbours.map(|other| Read::Tags(inventory[other].kind, inventory[other].id.clone())));
+        if resource.kind.role == Role::Group {
+            reads.push(Read::RulesNaming(resource.kind, resource.id.clone()));
+        }
+        reads
+    }
+
+    /// The stack that it is or may be a member of, which may be kept, protected or imported from.
+    fn about_its_stack(&self, at: Idx) -> Vec<Read> {
+        let (inventory, resource) = (self.case.inventory, &self.case.inventory[at]);
+        let mut reads = Vec::new();
+        for kind in inventory.kinds_playing(Role::Stack) {
+            if let Some(stack) = resource.tag(marks::STACK) {
+                let read = if inventory.find(stack).is_some() { Read::Details } else { Read::ById };
+                reads.push(read(kind, stack.to_owned()));
+            } else if resource.kind.global && resource.kind.taggable {
+                // CloudFormation does not tag IAM resources or zones with their stack.
+                let ours = inventory.of_kind(kind).iter().filter(|&&stack| self.claims.is_ours(stack));
+                reads.extend(ours.map(|&stack| Read::Details(kind, inventory[stack].id.clone())));
+                reads.push(Read::All(kind));
+            }
+        }
+        reads
+    }
+
+    /// Whoever lives in its VPC. A tenant keeps the whole network, and a user keeps what it uses.
+    fn about_its_vpc(&self, at: Idx) -> Vec<Read> {
+        let (inventory, resource) = (self.case.inventory, &self.case.inventory[at]);
+        let Some(vpc) = inventory.vpc_of(at) else { return Vec::new() };
+        let serves_all = resource.kind.is_network() || matches!(self.claims.basis(at), Some(Basis::Inside(_)));
+        let mut reads = Vec::new();
+        for kind in inventory.kinds() {
+            match kind.found {
+                Found::InVpc if serves_all || kind.is_guard() || kind.may_use(resource.kind) => {
+                    reads.push(Read::InVpc(kind, vpc.to_owned()));
+                }
+                Found::Listed if serves_all && (kind.is_machine() || kind.role == Role::Balancing) => {
+                    reads.push(Read::All(kind));
+                }
+                _ => {}
+            }
+        }
+        reads
+    }
+
+    /// A load balancer or address is all that shows a record to be ours, so the records must be known before it goes.
+    /// A record in turn may lead to something alive that is someone else's.
+    fn about_dns(&self, at: Idx) -> Vec<Read> {
+        let Case { inventory, target, .. } = self.case;
+        let (resource, mut reads) = (&inventory[at], Vec::new());
+        let records = inventory.kinds().filter(|kind| target.scope().lists(kind) && !target.skips(kind));
+        for kind in records.filter(|kind| kind.linked_kinds(Relation::PointsAt).any(|to| to == resource.kind)) {
+            // A private address only counts in a private zone, or in one that is named like the cluster.
+            reads.push(if resource.is_public() { Read::All(kind) } else { Read::Likely(kind) });
+        }
+        // The list of all records passes over a zone that is closed to us, and records that zone's failure.
+        let is_its_zone = |kind: &&Kind| kind.linked_kinds(Relation::ChildOf).any(|zone| zone == resource.kind);
+        let records = inventory.kinds().filter(|kind| kind.is_record()).filter(is_its_zone);
+        reads.extend(records.map(|kind| Read::Children(kind, resource.id.clone())));
+        let values = || resource.links_out(Relation::PointsAt);
+        for link in values() {
+            // An elastic IP is no answer, since it matters who has it.
+            let is_found = |same: &Link| same.kind.found != Found::ByTag && !inventory.resolve(same).is_empty();
+            if link.kind.found != Found::ByTag && !values().any(|same| same.other == link.other && is_found(same)) {
+                reads.push(Read::All(link.kind));
+            }
+        }
+        reads
+    }
+
+    /// What has no ownership tag of its own stays if it serves someone else, or is named after another cluster.
+    fn about_indirect_evidence(&self, at: Idx) -> Vec<Read> {
+        let inventory = self.case.inventory;
+        if !contrary::is_indirect(self.claims, at) {
+            return Vec::new();
+        }
+        let balancing = inventory.targets(at, Relation::Needs).chain([at]).map(|other| &inventory[other]);
+        let senders = balancing.filter(|it| it.kind.linked_kinds(Relation::SendsTo).next().is_some());
+        let mut reads: Vec<Read> = senders.map(|it| Read::Links(it.kind, it.id.clone())).collect();
+        if inventory[at].kind.role == Role::Balancing {
+            let listed = inventory.kinds_playing(Role::Balancing).filter(|kind| kind.found == Found::Listed);
+            reads.extend(listed.map(Read::All));
+        }
+        reads
+    }
+
+    /// IAM and DNS belong to the whole account, so a cluster in any region may own or use them.
+    fn about_other_regions(&self, at: Idx) -> Vec<Read> {
+        let Case { inventory, target, .. } = self.case;
+        let (resource, mut reads) = (&inventory[at], Vec::new());
+        if namesakes::may_serve_another_region(inventory, self.claims, at) {
+            reads.extend(target.names().iter().cloned().map(Read::Namesakes));
+        }
+        if resource.kind.global && resource.kind.role == Role::Attachable {
+            reads.push(Read::UsersElsewhere);
+        }
+        reads.extend(resource.links_out(Relation::Trusts).map(|link| Read::All(link.kind)));
+        reads
+    }
+}
+
+/// The read that finds the other end of a link. None if AWS cannot be asked for it by that word.
+pub fn by_id(link: &Link) -> Option<Read> {
+    match link.kind.found {
+        Found::Searched => None,
+        Found::InVpc if !link.kind.has_id(&link.other) => None,
+        _ => Some(Read::ById(link.kind, link.other.clone())),
+    }
+}
+
+/// A keep tag or protection on the control plane stops the whole run.
+fn about_the_control_plane(case: Case, claims: &Claims) -> Vec<Read> {
+    let Case { inventory, target, .. } = case;
+    let mut reads = Vec::new();
+    for kind in inventory.kinds_playing(Role::ControlPlane).filter(|_| target.scope().follows_cluster()) {
+        reads.push(Read::All(kind));
+        let ours = inventory.of_kind(kind).iter().filter(|&&at| claims.claim(at).is_some());
+        reads.extend(ours.map(|&at| Read::Tags(kind, inventory[at].id.clone())));
+        if !target.skips(kind) {
+            continue;
+        }
+        // The list may fail and be excused. A control plane then still shows in its interfaces.
+        let owners = claims.all().flat_map(|at| inventory[at].links_out(Relation::DiesWith));
+        reads.extend(owners.filter(|link| link.kind == kind).filter_map(by_id));
+    }
+    reads
+}
+
+/// The lists that show the users, parts and owners of any resource of this kind.
+fn lists_around(case: Case, used: &'static Kind) -> Vec<Read> {
+    let inventory = case.inventory;
+    let mut reads = Vec::new();
+    for kind in inventory.kinds() {
+        let is_part_of = |part: &Kind, whole: &Kind| part.linked_kinds(Relation::is_part).any(|it| it == whole);
+        if is_part_of(kind, used) || is_part_of(used, kind) {
+            reads.push(Read::All(kind));
+        }
+        if !kind.may_use(used) || used.linked_from.contains(&kind) {
+            continue;
+        }
+        match kind.found {
+            // Its users of these kinds lie in the same VPC, or have their interfaces there.
+            Found::InVpc | Found::Under(_) if used.found == Found::InVpc => {}
+            _ if used.found == Found::InVpc && !inventory.abilities(kind).reads_links => reads.push(Read::All(kind)),
+            _ => reads.push(Read::Users(kind)),
+        }
+    }
+    reads
+}
