@@ -30,8 +30,10 @@ static USER: Kind = Kind::new("in-another-region", "", Role::Other, Found::Liste
 #[derive(Default)]
 pub struct Cache {
     enabled: OnceCell<Result<Vec<String>>>,
-    regions: RefCell<HashMap<String, (Instant, Rc<Mutex<Answers>>)>>,
+    regions: RefCell<HashMap<String, (Instant, SharedAnswers)>>,
 }
+
+type SharedAnswers = Rc<Mutex<Answers>>;
 
 #[derive(Default)]
 struct Answers {
@@ -41,7 +43,7 @@ struct Answers {
 }
 
 impl Cache {
-    fn answers(&self, region: &str) -> Rc<Mutex<Answers>> {
+    fn answers(&self, region: &str) -> SharedAnswers {
         let mut regions = self.regions.borrow_mut();
         regions.retain(|_, (since, _)| since.elapsed() < FRESH_FOR);
         regions.entry(region.to_owned()).or_insert_with(|| (Instant::now(), Rc::default())).1.clone()

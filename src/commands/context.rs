@@ -16,7 +16,6 @@ use crate::model::outcome::Place;
 use crate::model::target::{Reach, Target};
 use crate::report::page::Layout;
 use crate::report::progress::Display;
-use crate::rules::laws::slips;
 use crate::runtime::limits::{Interrupt, Limits};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -131,11 +130,11 @@ impl Context {
     /// A mistyped exclusion would leave in the region that was meant.
     pub async fn check_regions(&self, session: &Session) -> Result<(), Error> {
         let excluded = &self.options.excluded_regions;
-        if slips::unknown_region(excluded, &self.options.regions).is_none() {
+        if excluded.iter().all(|region| self.options.regions.contains(region)) {
             return Ok(());
         }
         let known = session.all_regions().await?;
-        let Some(region) = slips::unknown_region(excluded, &known) else { return Ok(()) };
+        let Some(region) = excluded.iter().find(|region| !known.contains(region)) else { return Ok(()) };
         let nearest =
             known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, region)).cloned().unwrap_or_default();
         Err(Error::usage(

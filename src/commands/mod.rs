@@ -4,6 +4,7 @@ pub mod cluster;
 mod confirm;
 pub mod context;
 pub mod deliver;
+mod exclusions;
 pub mod explain;
 pub mod gardener;
 pub mod inside;

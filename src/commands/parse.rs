@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::exclusions;
 use crate::aws::arn::Arn;
 use crate::aws::catalog;
 use crate::aws::ec2::{security_group, vpc};
@@ -11,7 +12,6 @@ use crate::aws::eks::eks_cluster;
 use crate::aws::iam::iam_role;
 use crate::external::ssh::Jump;
 use crate::model::kind::Kind;
-use crate::rules::laws::slips;
 
 pub const LONGEST_DURATION: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 /// The longest tag value that AWS allows.
@@ -152,11 +152,11 @@ pub fn all_meanings<T>(exclusions: Vec<Meanings<T>>) -> Vec<T> {
 
 pub fn excluded_globs(text: &str) -> Result<Meanings<GlobMatcher>, String> {
     // The wrong case would leave in the cluster that was meant.
-    slips::excluded_patterns(text).into_iter().map(|part| glob_in(part, true)).collect::<Result<_, _>>().map(Meanings)
+    exclusions::patterns(text).into_iter().map(|part| glob_in(part, true)).collect::<Result<_, _>>().map(Meanings)
 }
 
 pub fn excluded_tags(text: &str) -> Result<Meanings<(String, Option<String>)>, String> {
-    key_or_pair(text).map(|_| Meanings(slips::excluded_tags(text)))
+    key_or_pair(text).map(|_| Meanings(exclusions::tags(text)))
 }
 
 fn key_or_pair(text: &str) -> Result<(String, Option<String>), String> {

@@ -26,21 +26,6 @@ pub struct Search {
 }
 
 impl Search {
-    /// Each key that a mark may have, with at most this many of its values. No values: any.
-    pub fn filters(&self, most_values: usize) -> Vec<(String, Vec<String>)> {
-        const LONGEST_KEY: usize = 128;
-        let names: Vec<String> = self.clusters.iter().cloned().collect();
-        let keys = names
-            .iter()
-            .flat_map(|name| marks::keys_for(name))
-            .filter(|key| key.len() <= LONGEST_KEY)
-            .chain([marks::LATTICE.to_owned()]);
-        let by_value =
-            names.chunks(most_values).flat_map(|names| marks::NAME_KEYS.map(|key| (key.to_owned(), names.to_vec())));
-        let also = self.tags.first_key_value().map(|(key, value)| (key.clone(), vec![value.clone()]));
-        keys.map(|key| (key, Vec::new())).chain(by_value).chain(also).collect()
-    }
-
     pub fn may_match(&self, tags: &Tags) -> bool {
         tags.iter().any(|(key, value)| {
             let is_wanted = |mark: Mark| self.clusters.is_empty() || self.clusters.contains(&mark.cluster);

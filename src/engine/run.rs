@@ -123,7 +123,7 @@ impl Run {
 
     /// The target as the latest scan shows it.
     pub fn cluster(&self) -> Cluster {
-        Cluster::of(&self.view.scan.inventory, self.target.clone(), &self.view.verdicts.claims())
+        Cluster::of(&self.view.scan.inventory, self.target.clone(), self.view.verdicts.claims())
     }
 
     /// Neither a guard nor a reviewer can vouch for what could not be listed.

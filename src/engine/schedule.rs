@@ -21,7 +21,7 @@ impl Schedule {
     pub fn new(plan: Plan, is_done: impl Fn(&StepKey) -> bool) -> Self {
         let steps = plan.steps;
         let keys: Vec<StepKey> = steps.iter().map(Step::key).collect();
-        let done: Vec<bool> = keys.iter().map(|key| is_done(key)).collect();
+        let done: Vec<bool> = keys.iter().map(is_done).collect();
         let mut dependents = vec![Vec::new(); steps.len()];
         let mut unmet = vec![0; steps.len()];
         for (at, step) in steps.iter().enumerate() {

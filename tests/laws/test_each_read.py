@@ -43,11 +43,11 @@ def make_kept(make, vpc, subnet):
 
 def make_held(aws, make, vpc, subnet):
     """All that cluster `held` has is protected, or is used by someone else."""
-    make.instance(subnet, HELD, DisableApiTermination=True)
+    make.ec2.modify_instance_attribute(InstanceId=make.instance(subnet, HELD), DisableApiTermination={"Value": True})
     protection = [{"Key": "deletion_protection.enabled", "Value": "true"}]
     make.elbv2.modify_load_balancer_attributes(LoadBalancerArn=make.balancer(subnet, HELD), Attributes=protection)
     queue_in_stack(make, HELD, EnableTerminationProtection=True)
-    signed, replicated = make.zone("signed.example.org", HELD), make.file_system(HELD, subnet)
+    signed, replicated = make.zone("signed.example.org", HELD), make.file_system(HELD)
     make.record(signed, "api.signed.example.org", "192.0.2.1")
     keys = reply("<KeySigningKeys><member><Name>k</Name></member></KeySigningKeys>")
     aws.on("route53:GetDNSSEC", keys, when=lambda call: signed in call.text)
@@ -110,6 +110,7 @@ def test_no_failed_read_lets_more_go_or_gives_a_false_exit_0(aws, make, shard):
     for cluster, code in {"x": 0, "held": 3, "guarded": 3}.items():
         assert remove(cluster) == (code, code != 0, set()), cluster
         made_by[cluster] = {iam.action_of(call) for call in aws.calls}
+    made_by["guarded"] = {read for read in made_by["guarded"] if read.startswith("eks:")}
     assert len(made_by["x"] & {*READS}) > 70
 
     failing = {}

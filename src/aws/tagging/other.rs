@@ -73,12 +73,15 @@ fn requests_for(aws: &Aws, wanted: &Search) -> Vec<GetResourcesFluentBuilder> {
     if wanted.clusters.is_empty() {
         return vec![aws.tagging().get_resources()];
     }
-    let by = |(key, values): (String, Vec<String>)| {
-        aws.tagging()
-            .get_resources()
-            .tag_filters(TagFilter::builder().key(key).set_values((!values.is_empty()).then_some(values)).build())
-    };
-    wanted.filters(MOST_VALUES).into_iter().map(by).collect()
+    const LONGEST_KEY: usize = 128;
+    let names: Vec<String> = wanted.clusters.iter().cloned().collect();
+    let keys = names.iter().flat_map(|name| marks::keys_for(name)).filter(|key| key.len() <= LONGEST_KEY);
+    let by_key = keys.chain([marks::LATTICE.to_owned()]).map(|key| (key, None));
+    let by_value =
+        names.chunks(MOST_VALUES).flat_map(|names| marks::NAME_KEYS.map(|key| (key.to_owned(), Some(names.to_vec()))));
+    let also = wanted.tags.first_key_value().map(|(key, value)| (key.clone(), Some(vec![value.clone()])));
+    let filter = |(key, values): (String, _)| TagFilter::builder().key(key).set_values(values).build();
+    by_key.chain(by_value).chain(also).map(|pair| aws.tagging().get_resources().tag_filters(filter(pair))).collect()
 }
 
 /// The search lists deleted things for a while, so a known kind's own list is trusted over it.

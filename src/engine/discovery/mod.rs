@@ -81,14 +81,14 @@ pub struct Discovery {
 #[async_trait(?Send)]
 impl Scanner for Discovery {
     async fn scan(&self, memory: Memory, depth: Depth) -> Scan {
-        self.scan_with(&vec![Rc::new(memory); self.subject.targets.len()], depth).await
+        self.scan_with(&self.for_each_target(memory), depth).await
     }
 
     async fn deepen(&self, scan: Scan, memory: Memory) -> Scan {
         let mut findings = scan.inventory.findings.clone();
         let depth = findings.reads.postponed().map(|read| Depth::of(read, Purpose::Guard)).min().unwrap_or(Depth::Full);
         findings.reads.forget_postponed();
-        let memories = vec![Rc::new(memory); self.subject.targets.len()];
+        let memories = self.for_each_target(memory);
         Scan { inventory: self.complete(findings, &memories, depth, scan.started).await, ..scan }
     }
 }
@@ -97,6 +97,10 @@ impl Discovery {
     pub fn of(cloud: Rc<dyn Cloud>, target: &Target, cache: Rc<TagCache>) -> Self {
         let subject = Subject { targets: vec![target.clone()], skipped: target.skipped.clone(), whole_region: false };
         Self { cloud, subject, cache, not_before: None }
+    }
+
+    fn for_each_target(&self, memory: Memory) -> Vec<Rc<Memory>> {
+        std::iter::repeat_n(Rc::new(memory), self.subject.targets.len()).collect()
     }
 
     async fn scan_with(&self, memories: &[Rc<Memory>], depth: Depth) -> Scan {

@@ -52,38 +52,3 @@ pub fn out_of_bounds(target: &Target, resource: &Resource, comes_along: bool) ->
     }
     (target.skipped.contains(resource.kind.name) && !comes_along).then_some(BlockReason::Skipped)
 }
-
-/// The patterns that one `--exclude` may have meant: itself, and each part between commas or spaces.
-pub fn excluded_patterns(text: &str) -> Vec<&str> {
-    let mut depth = 0usize;
-    let parts = text.split(|letter: char| {
-        depth = (depth + usize::from("{[".contains(letter))).saturating_sub(usize::from("}]".contains(letter)));
-        depth == 0 && (letter == ',' || letter.is_whitespace())
-    });
-    [text].into_iter().chain(parts.filter(|part| !part.is_empty() && *part != text)).collect()
-}
-
-/// The tags that one `--exclude-tag` may have meant. No value, or an empty one, stands for any.
-pub fn excluded_tags(text: &str) -> Vec<(String, Option<String>)> {
-    let pair = |text: &str| {
-        let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value.trim())));
-        (key.trim().to_owned(), value.filter(|value| !value.is_empty()).map(str::to_owned))
-    };
-    let (mut all, mut latest_key) = (vec![pair(text)], None);
-    for part in text.split(',').filter(|_| text.contains(',')) {
-        let (key, value) = pair(part);
-        if part.contains('=') {
-            latest_key = Some(key.clone());
-        } else {
-            // As in `env=prod,staging`.
-            all.extend(latest_key.clone().map(|latest| (latest, Some(key.clone()))));
-        }
-        all.push((key, value));
-    }
-    all
-}
-
-/// A mistyped exclusion would leave the region that was meant in the sweep.
-pub fn unknown_region<'a>(excluded: &'a [String], known: &[String]) -> Option<&'a String> {
-    excluded.iter().find(|region| !known.contains(region))
-}

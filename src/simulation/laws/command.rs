@@ -21,7 +21,6 @@ use crate::model::resource::{Resource, State};
 use crate::model::target::{Bounds, DataPolicy, Reach, Scope, Target};
 use crate::rules::expiry::{CiRun, Policy};
 use crate::rules::guards::Guards;
-use crate::rules::laws::slips;
 use crate::runtime::limits::{Interrupt, Limits};
 use crate::simulation::builder::Fate;
 use crate::simulation::cloud::Client;
@@ -210,10 +209,10 @@ impl Command {
         }
         let mut spares_all = self.namesake_abroad && !is_live;
         match account.rng.usize(..12) {
-            0 => policy.excluded = slips::excluded_patterns(&format!("prod,{NAME}")).into_iter().map(glob).collect(),
+            0 => policy.excluded = vec![glob("prod"), glob(NAME)],
             1 => {
                 account.b.tag(&account.group, "hold", "yes");
-                policy.excluded_tags = slips::excluded_tags("hold=");
+                policy.excluded_tags = vec![("hold".to_owned(), None)];
             }
             // The cluster is new, and one node is left from an earlier one of its name.
             2 if is_live && ours(account, |it| *it.kind == CONTROL_PLANE).is_empty() => {
