@@ -16,6 +16,7 @@ pub struct Account {
     pub(super) limiter: Limiter,
     pub(super) zones: super::route53::zones::Known,
     pub(super) retried_zones: super::route53::zones::Retried,
+    pub(super) zone_vpcs: super::route53::zones::Vpcs,
     pub(super) elsewhere: super::elsewhere::Cache,
 }
 
@@ -35,6 +36,7 @@ impl Account {
             limiter: Limiter::default(),
             zones: Default::default(),
             retried_zones: Default::default(),
+            zone_vpcs: Default::default(),
             elsewhere: Default::default(),
         }
     }

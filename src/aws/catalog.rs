@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::arn::Arn;
 use super::deleter::{Deleter, unsupported};
-use super::efs::{access_point, file_system};
+use super::efs::access_point;
 use super::elb::{classic_load_balancer, load_balancer};
 use crate::model::failure::Result;
 use crate::model::kind::Kind;
@@ -20,6 +20,7 @@ static DELETERS: LazyLock<Vec<Deleter>> = LazyLock::new(|| {
         iam::DELETERS,
         s3::DELETERS,
         efs::DELETERS,
+        fsx::DELETERS,
         route53::DELETERS,
         logs::DELETERS,
         sqs::DELETERS,
@@ -57,15 +58,14 @@ pub fn of_arn(text: &str) -> Option<&'static Kind> {
     Some(if *kind == load_balancer::KIND && !arn.split().1.contains('/') { &classic_load_balancer::KIND } else { kind })
 }
 
-/// The kind of an id or ARN that a user gave, and the id by which teardown knows it.
+/// The kind of an id or ARN that a user gave, and the id by which teardown knows it. None for a name, and for an `fs-`
+/// id, which EFS and FSx both use.
 pub fn identify(text: &str) -> Option<(&'static Kind, String)> {
     let Some(arn) = Arn::parse(text) else {
-        let efs = [("fs-", &file_system::KIND), ("fsap-", &access_point::KIND)];
-        let kind = of_id(text)
-            .or_else(|| efs.into_iter().find(|(prefix, _)| text.starts_with(prefix)).map(|(_, kind)| kind))?;
+        let kind = of_id(text).or(text.starts_with("fsap-").then_some(&access_point::KIND))?;
         return Some((kind, text.to_owned()));
     };
-    let kind = of_arn(text)?;
+    let kind = of_arn(text).unwrap_or(&super::tagging::other::KIND);
     Some((kind, if kind.service == "ec2" { arn.split().1 } else { text.trim_end_matches(":*") }.to_owned()))
 }
 

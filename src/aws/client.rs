@@ -14,12 +14,13 @@ use futures::{FutureExt, TryFutureExt};
 use tokio::sync::Semaphore;
 
 use super::account::Account;
+use super::rehearsal::DryRun;
 use super::whole_reply::WholeReply;
 use super::{rates, settings};
 use crate::engine::cloud::Reply;
 use crate::model::failure::Result;
 use crate::runtime::limiter::Limiter;
-use crate::runtime::retry::{Attempt, Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
+use crate::runtime::retry::{Attempt, DRY_RUN_PASSED, Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
 
 /// Keeps a whole sweep under the usual limit of 256 open files on macOS.
 static CONNECTIONS: Semaphore = Semaphore::const_new(96);
@@ -37,13 +38,15 @@ macro_rules! clients {
         impl Aws {
             $(pub(super) fn $name(&self) -> &$sdk::Client {
                 let config = || $sdk::config::Builder::from(&self.config_for(stringify!($name))).interceptor(WholeReply);
-                self.clients.$name.get_or_init(|| $sdk::Client::from_conf(config().build()))
+                self.clients.$name.get_or_init(|| $sdk::Client::from_conf(config().interceptor(DryRun { is_on: self.is_rehearsal }).build()))
             })*
         }
     };
 }
 
 clients! {
+    amp: aws_sdk_amp,
+    apigateway: aws_sdk_apigateway,
     autoscaling: aws_sdk_autoscaling,
     cloudformation: aws_sdk_cloudformation,
     ec2: aws_sdk_ec2,
@@ -52,8 +55,10 @@ clients! {
     elb: aws_sdk_elasticloadbalancing,
     elbv2: aws_sdk_elasticloadbalancingv2,
     events: aws_sdk_eventbridge,
+    fsx: aws_sdk_fsx,
     iam: aws_sdk_iam,
     kms: aws_sdk_kms,
+    lambda: aws_sdk_lambda,
     logs: aws_sdk_cloudwatchlogs,
     organizations: aws_sdk_organizations,
     route53: aws_sdk_route53,
@@ -72,6 +77,9 @@ pub struct Aws {
     s3: OnceCell<aws_sdk_s3::Client>,
     limiter: Limiter,
     limit: RetryLimit,
+    /// Every change that it sends is a dry run.
+    is_rehearsal: bool,
+    rehearsal: OnceCell<Box<Aws>>,
     pub(super) big_search: RefCell<Option<super::tagging::other::BigSearch>>,
     /// By volume.
     pub(super) snapshots: RefCell<HashMap<String, super::ec2::volume_snapshot::Attempt>>,
@@ -89,6 +97,8 @@ impl Aws {
             s3: OnceCell::new(),
             limiter: Limiter::default(),
             limit: settings::within_max_attempts(RetryLimit::NORMAL),
+            is_rehearsal: false,
+            rehearsal: OnceCell::new(),
             big_search: RefCell::default(),
             snapshots: RefCell::default(),
             knows_managed_resources: Cell::new(true),
@@ -114,11 +124,23 @@ impl Aws {
             aws_sdk_s3::config::Builder::from(&self.config_for("s3"))
                 .force_path_style(self.config.endpoint_url().is_some())
         };
-        self.s3.get_or_init(|| aws_sdk_s3::Client::from_conf(config().interceptor(WholeReply).build()))
+        self.s3.get_or_init(|| {
+            aws_sdk_s3::Client::from_conf(
+                config().interceptor(WholeReply).interceptor(DryRun { is_on: self.is_rehearsal }).build(),
+            )
+        })
     }
 
     pub(super) fn with_retry_limit(self, limit: RetryLimit) -> Self {
         Self { limit: settings::within_max_attempts(limit), ..self }
+    }
+
+    pub(super) fn rehearsal(&self) -> &Self {
+        let twin = || {
+            Self { is_rehearsal: true, ..Self::new(self.account.clone(), &self.region) }
+                .with_retry_limit(RetryLimit::SHORT)
+        };
+        self.rehearsal.get_or_init(|| Box::new(twin()))
     }
 
     pub(super) fn arn(&self, service: &str, resource: &str) -> String {
@@ -149,7 +171,11 @@ impl Aws {
             renew: &|| self.account.credentials.renew(),
             jitter: &fastrand::f64,
         };
-        retry.call(op, attempt).await
+        match retry.call(op, attempt).await {
+            // An action of several calls goes on to rehearse the next.
+            Err(failure) if self.is_rehearsal && failure.code == DRY_RUN_PASSED => Ok(None),
+            result => result,
+        }
     }
 
     /// Under a limit of its own, since a credential helper may wait for a person.

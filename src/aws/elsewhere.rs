@@ -105,10 +105,11 @@ pub async fn namesakes(aws: &Aws, clusters: &[String], others: &OtherRegions) ->
 }
 
 fn namesake(name: &str, region: &str, found: &[Resource]) -> Option<Namesake> {
-    let mut its = found.iter().filter(|it| marks::read(it).iter().any(|mark| mark.cluster == name)).peekable();
-    its.peek()?;
-    let is_alive = its.any(|it| it.kind.is_machine() || marks::is_kept(it));
-    Some(Namesake { cluster: name.to_owned(), region: region.to_owned(), is_alive })
+    let its: Vec<&Resource> =
+        found.iter().filter(|it| marks::read(it).iter().any(|mark| mark.cluster == name)).collect();
+    let (is_alive, is_kept) =
+        (its.iter().any(|it| it.kind.is_machine()), its.iter().any(|it| marks::keeps_its_cluster(it)));
+    (!its.is_empty()).then(|| Namesake { cluster: name.to_owned(), region: region.to_owned(), is_alive, is_kept })
 }
 
 async fn marked_in(aws: &Aws, answers: &mut Answers, search: &Search, others: &OtherRegions) -> Result<Vec<Resource>> {
@@ -189,7 +190,10 @@ async fn scaling_groups(aws: &Aws, is_read: &impl Fn(&Kind) -> bool) -> Result<V
 
 /// The resource without its tags and regional links, so that no rule takes it for one of this region.
 fn holder(aws: &Aws, user: &Resource) -> Option<Resource> {
+    let clusters: Vec<String> = marks::read(user).into_iter().map(|mark| mark.cluster).collect();
+    let is_in_a_cluster = !clusters.is_empty();
     let mut holder = Resource {
+        detail: Detail::Elsewhere { clusters },
         name: Some(format!("{user} in {}", aws.region)),
         state: State::Running,
         ..Resource::new(&USER, &user.id)
@@ -198,5 +202,5 @@ fn holder(aws: &Aws, user: &Resource) -> Option<Resource> {
         let relation = if link.inbound { link.relation } else { Relation::Needs };
         holder.links.push(Link { relation, ..link.clone() });
     }
-    (!holder.links.is_empty()).then_some(holder)
+    (is_in_a_cluster || !holder.links.is_empty()).then_some(holder)
 }

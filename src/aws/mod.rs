@@ -7,6 +7,7 @@ mod account;
 pub mod arn;
 pub mod catalog;
 mod client;
+pub mod clock;
 mod credentials;
 mod deleter;
 mod elsewhere;
@@ -14,6 +15,8 @@ pub mod policy;
 mod prelude;
 pub mod prices;
 mod rates;
+mod rehearsal;
+pub mod removal;
 mod retag;
 mod session;
 mod settings;
@@ -26,6 +29,7 @@ mod efs;
 pub mod eks;
 mod elb;
 mod events;
+mod fsx;
 pub mod iam;
 mod kms;
 mod logs;
@@ -44,9 +48,10 @@ use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query, Reply, Search, T
 use crate::model::failure::Result;
 use crate::model::inventory::Namesake;
 use crate::model::kind::{Abilities, Found, Kind};
+use crate::model::reads::Known;
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
-use crate::rules::verdicts::Owned;
+use crate::rules::verdicts::{Member, Owned};
 use crate::runtime::limiter::Rate;
 use catalog::deleter_of;
 use client::Aws;
@@ -78,7 +83,7 @@ where
 #[async_trait(?Send)]
 impl Cloud for Aws {
     fn now(&self) -> jiff::Timestamp {
-        jiff::Timestamp::now()
+        clock::now()
     }
 
     fn kinds(&self) -> Vec<&'static Kind> {
@@ -96,6 +101,10 @@ impl Cloud for Aws {
 
     async fn tagged(&self, search: &Search) -> Result<Vec<Tagged>> {
         ec2::tagged(self, search).await
+    }
+
+    async fn kept(&self) -> Result<Vec<Tagged>> {
+        ec2::kept(self).await
     }
 
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing> {
@@ -176,6 +185,17 @@ impl Cloud for Aws {
             Action::Lift(member, key) => retag::remove(self, member, &[(*key).to_owned()]).await,
             Action::Untag(borrowed) => retag::remove(self, borrowed.resource(), borrowed.keys()).await,
         }
+    }
+
+    async fn rehearse(&self, action: &Action) -> Known<()> {
+        if action.subject().kind.service != "ec2" {
+            return Known::NotAsked;
+        }
+        self.rehearsal().perform(action).await.map(drop).into()
+    }
+
+    async fn tag_many(&self, batch: &[Member], key: &str, value: &str) -> Result<()> {
+        retag::set_many(self, batch.iter().map(|member| member.id.clone()).collect(), key, value).await
     }
 
     async fn delete_many(&self, batch: &[Owned]) -> Result<()> {

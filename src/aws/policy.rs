@@ -29,7 +29,8 @@ const UNPROTECTING: [&str; 6] = [
     "elasticloadbalancing:ModifyLoadBalancerAttributes",
     "logs:PutLogGroupDeletionProtection",
 ];
-const ALWAYS_DATA: [&str; 5] = ["bucket", "file-system", "kms-key", "kms-alias", "secret"];
+const ALWAYS_DATA: [&str; 7] =
+    ["bucket", "file-system", "fsx-file-system", "log-group", "kms-key", "kms-alias", "secret"];
 const ALWAYS_BACKUPS: [&str; 2] = ["image", "snapshot"];
 /// Their services give a delete no `aws:ResourceTag` to test. Buckets have it only where their owner has turned it on.
 const UNCONDITIONAL: [&str; 2] = ["route53", "tag"];
@@ -116,9 +117,17 @@ impl<'a> Use<'a> {
         ops.iter().map(Op::iam_action).chain(further.map(|&action| action.to_owned())).collect()
     }
 
-    /// One statement that allows it all, anywhere.
+    /// API Gateway has one action for all its reads, API keys included, so this one is held to the list of VPC links.
+    fn vpc_links(&self) -> Option<Statement> {
+        let read = Statement::allowing("VpcLinks", [load_balancer::LIST_VPC_LINKS.iam_action()].into(), None);
+        let deletes_balancers = !self.read_only && !self.skipped.contains(load_balancer::KIND.name);
+        deletes_balancers.then_some(Statement { resource: "arn:*:apigateway:*::/vpclinks", ..read })
+    }
+
+    /// One document that allows it all, anywhere.
     pub fn document(&self) -> Policy {
-        Policy::of(vec![Statement::allowing("Teardown", self.actions(), None)]).folded()
+        let all = Statement::allowing("Teardown", self.actions(), None);
+        Policy::of([all].into_iter().chain(self.vpc_links()).collect()).folded()
     }
 
     /// Several documents if one would be too long.
@@ -162,6 +171,7 @@ impl<'a> Use<'a> {
             statements[1].action.retain(|action| !lists.contains(action));
             statements[2].action.extend(lists);
         }
+        statements.extend(self.vpc_links());
         statements.rotate_left(1);
         statements.retain(|statement| !statement.action.is_empty());
         Policy::of(statements).split()

@@ -6,9 +6,9 @@ use std::collections::HashMap;
 pub(super) use super::arn::{Arn, last_part, path_part};
 pub(super) use super::catalog::{all, of_arn, of_id};
 pub(super) use super::deleter::{Deleter, unsupported};
-pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, prices, text, time};
+pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, prices, removal, text, time};
 pub(super) use super::{
-    autoscaling::*, ec2::*, efs::*, eks::*, elb::*, iam::*, kms::*, logs::*, route53::*, sqs::*, tagging::*,
+    autoscaling::*, ec2::*, efs::*, eks::*, elb::*, fsx::*, iam::*, kms::*, logs::*, route53::*, sqs::*, tagging::*,
 };
 pub use crate::engine::cloud::{Listing, Query, Reply, Search, Tagged};
 pub use crate::model::detail::{Detail, Hindrance};

@@ -14,6 +14,8 @@ pub const ENDPOINT_IN_A_SUBNET: f64 = 0.01 * HOURS;
 pub const TRANSIT_ATTACHMENT: f64 = 0.05 * HOURS;
 pub const CONTROL_PLANE: f64 = 0.10 * HOURS;
 pub const SNAPSHOT_GB: f64 = 0.05;
+/// Lustre's scratch storage, which the CSI driver makes by default.
+pub const FSX_GB: f64 = 0.14;
 
 pub fn volume_gb(volume_type: &str) -> f64 {
     match volume_type {

@@ -44,6 +44,7 @@ pub fn ops(kind: &Kind) -> [Op; 2] {
         ("autoscaling", _) => ("autoscaling", ["CreateOrUpdateTags", "DeleteTags"], &["ValidationError: not found"]),
         ("eks" | "kms", _) => (kind.service, USUAL, &["NotFoundException"]),
         ("events" | "logs" | "secretsmanager", _) => (kind.service, USUAL, NOT_FOUND),
+        ("fsx", _) => ("fsx", USUAL, &["ResourceNotFound"]),
         ("efs", _) => ("elasticfilesystem", USUAL, &["FileSystemNotFound", "AccessPointNotFound"]),
         ("iam", "iam-role") => iam(["TagRole", "UntagRole"]),
         ("iam", "iam-user") => iam(["TagUser", "UntagUser"]),
@@ -95,6 +96,7 @@ pub async fn set(aws: &Aws, resource: &Resource, key: &str, value: &str) -> Resu
             op,
             aws.events().tag_resource().resource_arn(id).tags(tag!(aws_sdk_eventbridge).map_err(unbuilt)?)
         ),
+        ("fsx", _) => send!(aws, op, aws.fsx().tag_resource().resource_arn(id).tags(tag!(aws_sdk_fsx))),
         ("logs", _) => send!(aws, op, aws.logs().tag_resource().resource_arn(id).tags(key, value)),
         ("secretsmanager", _) => {
             send!(aws, op, aws.secrets().tag_resource().secret_id(id).tags(tag!(aws_sdk_secretsmanager)))
@@ -129,6 +131,12 @@ pub async fn set(aws: &Aws, resource: &Resource, key: &str, value: &str) -> Resu
     }
 }
 
+/// In a batch, one unknown id means that none was tagged.
+pub async fn set_many(aws: &Aws, ec2_ids: Vec<String>, key: &str, value: &str) -> Result<()> {
+    let tag = aws_sdk_ec2::types::Tag::builder().key(key).value(value).build();
+    send!(aws, Op::new("ec2", "CreateTags"), aws.ec2().create_tags().set_resources(Some(ec2_ids)).tags(tag)).map(drop)
+}
+
 /// `keys` must not be empty, which EC2 reads as "every tag".
 pub async fn remove(aws: &Aws, resource: &Resource, keys: &[String]) -> Result<Reply> {
     let ([_, op], id, name, listed) = (ops(resource.kind), &resource.id, resource.api_name(), Some(keys.to_vec()));
@@ -150,6 +158,7 @@ pub async fn remove(aws: &Aws, resource: &Resource, keys: &[String]) -> Result<R
         ("eks", _) => send!(aws, op, aws.eks().untag_resource().resource_arn(id).set_tag_keys(listed)),
         ("kms", _) => send!(aws, op, aws.kms().untag_resource().key_id(id).set_tag_keys(listed)),
         ("events", _) => send!(aws, op, aws.events().untag_resource().resource_arn(id).set_tag_keys(listed)),
+        ("fsx", _) => send!(aws, op, aws.fsx().untag_resource().resource_arn(id).set_tag_keys(listed)),
         ("logs", _) => send!(aws, op, aws.logs().untag_resource().resource_arn(id).set_tag_keys(listed)),
         ("secretsmanager", _) => send!(aws, op, aws.secrets().untag_resource().secret_id(id).set_tag_keys(listed)),
         ("elasticfilesystem", _) => {

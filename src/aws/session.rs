@@ -10,6 +10,7 @@ use aws_config::{BehaviorVersion, Region};
 use super::account::Account;
 use super::arn::{Arn, last_part, path_part};
 use super::client::{Aws, IDENTIFY};
+use super::clock::SetClock;
 use super::credentials::Source;
 use super::iam::{iam_role, iam_user};
 use super::settings::{self, Profiles};
@@ -77,7 +78,8 @@ impl Session {
     /// The first contact. It needs no permission, so it fails only for want of credentials or an endpoint.
     pub async fn identify(self) -> Result<Self> {
         let aws = self.region(self.home_region()).with_retry_limit(RetryLimit::SHORT);
-        let identity = aws.call(&IDENTIFY, || aws.sts().get_caller_identity().send()).await?;
+        let identity =
+            aws.call(&IDENTIFY, || aws.sts().get_caller_identity().customize().interceptor(SetClock).send()).await?;
         let (account, arn) = identity.and_then(|identity| identity.account.zip(identity.arn)).unwrap_or_default();
         let Some(parsed) = Arn::parse(&arn) else {
             return Err(Failure::fatal(&IDENTIFY.iam_action(), "BadReply", "the endpoint did not answer as AWS does"));
@@ -91,6 +93,7 @@ impl Session {
             limiter: Default::default(),
             zones: Default::default(),
             retried_zones: Default::default(),
+            zone_vpcs: Default::default(),
             elsewhere: Default::default(),
         };
         Ok(Self { account: Rc::new(account) })

@@ -16,8 +16,8 @@ fn flags_of(path: &str) -> &'static [&'static [&'static str]] {
     match path {
         "cluster" | "vpc" | "resource" | "sweep" => &[WHERE, KINDS, ASKS, DELETES, REPORTS],
         "security-group" => &[WHERE, KINDS, ASKS, &["data", "settle"], REPORTS],
-        "verify" | "explain" => &[WHERE, KINDS, JUDGES, REPORTS],
-        "list" => &[WHERE, KINDS, REPORTS],
+        "verify" | "explain" | "list" => &[WHERE, KINDS, JUDGES, REPORTS],
+        "orphans" => &[WHERE, KINDS, REPORTS],
         "expire" | "keep" => &[WHERE, KINDS, ASKS, REPORTS],
         "gardener delete" => &[WHERE, KINDS, ASKS, JUDGES, REPORTS],
         "nodes reap" => &[WHERE, &["dry_run", "disable_protection"], REPORTS],

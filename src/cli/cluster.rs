@@ -4,9 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::inside;
-use crate::commands::cluster;
-use crate::commands::parse::{self, Named};
-use crate::model::kind::Kind;
+use crate::commands::by_tag::Selector;
+use crate::commands::context::Context;
+use crate::commands::parse::{self, Given, Named};
+use crate::commands::{cluster, tagging};
+use crate::model::error::Error;
+use crate::report::Report;
 use crate::rules::guards;
 
 /// The flags that say which cluster is meant.
@@ -39,20 +42,51 @@ impl From<Which> for cluster::Which {
 
 #[derive(clap::Args)]
 pub struct Guards {
-    /// Refuse a target that lacks this tag; repeatable
-    #[arg(long, value_name = "K=V", env = "TEARDOWN_REQUIRE_TAG", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]
+    /// Refuse a target that lacks this tag; repeatable, and added to TEARDOWN_REQUIRE_TAG
+    #[arg(long, value_name = "K=V", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]
     require_tag: Vec<(String, String)>,
-    /// Refuse a target that is older than this
-    #[arg(long, value_name = "DURATION", env = "TEARDOWN_MAX_AGE", value_parser = parse::duration, help_heading = "Guards")]
+    /// Refuse a target that is older than this, or than TEARDOWN_MAX_AGE
+    #[arg(long, value_name = "DURATION", value_parser = parse::duration, help_heading = "Guards")]
     max_age: Option<Duration>,
     /// Exit 2 if nothing is found
     #[arg(long, help_heading = "Guards")]
     must_exist: bool,
 }
 
-impl From<Guards> for guards::Guards {
-    fn from(given: Guards) -> Self {
-        Self { required_tags: given.require_tag, max_age: given.max_age, must_exist: given.must_exist }
+/// A flag adds to the guards in the environment, and never replaces them.
+impl TryFrom<Guards> for guards::Guards {
+    type Error = Error;
+
+    fn try_from(given: Guards) -> Result<Self, Error> {
+        fn variable<T>(name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, Error> {
+            let invalid =
+                |cause| Error::usage(format!("invalid value in {name}: {cause}"), "correct that variable, or unset it");
+            std::env::var_os(name).map(|text| parse(&text.to_string_lossy()).map_err(invalid)).transpose()
+        }
+        let tags: Option<Vec<_>> = variable("TEARDOWN_REQUIRE_TAG", |text| text.split(',').map(parse::pair).collect())?;
+        Ok(Self {
+            required_tags: tags.into_iter().flatten().chain(given.require_tag).collect(),
+            max_age: variable("TEARDOWN_MAX_AGE", parse::duration)?.into_iter().chain(given.max_age).min(),
+            must_exist: given.must_exist,
+        })
+    }
+}
+
+/// Selects clusters by tag, in place of a name.
+#[derive(Clone, clap::Args)]
+#[command(about = None, long_about = None, mut_arg("name", |name| name.required_unless_present("tag")))]
+pub struct ByTag {
+    /// Take the cluster that has this tag, in place of a name; repeat to require more
+    #[arg(long, value_name = "K=V", value_parser = parse::pair, conflicts_with_all = ["name", "id", "vpc", "also_tagged"])]
+    tag: Vec<(String, String)>,
+    /// Go ahead even if several clusters have the --tag
+    #[arg(long, requires = "tag", conflicts_with_all = ["name", "id"])]
+    all: bool,
+}
+
+impl ByTag {
+    fn selector(&self) -> Option<Selector> {
+        (!self.tag.is_empty()).then(|| Selector { tags: self.tag.clone(), all: self.all })
     }
 }
 
@@ -67,6 +101,8 @@ impl From<Guards> for guards::Guards {
 pub struct Cluster {
     #[command(flatten)]
     which: Which,
+    #[command(flatten)]
+    by_tag: ByTag,
     /// Only what controllers inside the cluster made: balancers, their groups, CNI interfaces, Karpenter's nodes
     #[arg(long)]
     controller_leftovers: bool,
@@ -77,10 +113,10 @@ pub struct Cluster {
     #[arg(long)]
     strict: bool,
     /// Write the plan to this file; without --yes, as a dry run
-    #[arg(long, value_name = "FILE", conflicts_with = "plan")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["plan", "all"])]
     save_plan: Option<PathBuf>,
     /// Delete nothing outside this saved plan
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "all")]
     plan: Option<PathBuf>,
     #[command(flatten)]
     guards: Guards,
@@ -88,17 +124,24 @@ pub struct Cluster {
     inside: inside::Args,
 }
 
-impl From<Cluster> for cluster::Request {
-    fn from(args: Cluster) -> Self {
-        Self {
-            which: args.which.into(),
-            controller_leftovers: args.controller_leftovers,
-            with_related: args.with_related,
-            strict: args.strict,
-            save_plan: args.save_plan,
-            plan: args.plan,
-            guards: args.guards.into(),
-            inside: args.inside.into(),
+impl Cluster {
+    pub async fn dispatch(self, context: &mut Context) -> Result<Report, Error> {
+        let remove = async |context: &mut Context, which, guards| {
+            let request = cluster::Request {
+                which,
+                controller_leftovers: self.controller_leftovers,
+                with_related: self.with_related,
+                strict: self.strict,
+                save_plan: self.save_plan.clone(),
+                plan: self.plan.clone(),
+                guards,
+                inside: self.inside.clone().into(),
+            };
+            cluster::cluster(context, request).await
+        };
+        match self.by_tag.selector() {
+            Some(selector) => selector.run(context, "cluster", self.guards.try_into()?, remove).await,
+            None => remove(context, self.which.into(), self.guards.try_into()?).await,
         }
     }
 }
@@ -122,9 +165,9 @@ pub struct Verify {
     after_help = "Examples:\n  teardown explain sg-0123456789abcdef0\n  teardown explain vol-0123456789abcdef0 --cluster ci-42 --data delete"
 )]
 pub struct Explain {
-    /// An EC2 id or an ARN
-    #[arg(value_name = "ID|ARN", value_parser = parse::resource)]
-    pub resource: (&'static Kind, Named),
+    /// An id, an ARN, or a name that a report printed
+    #[arg(value_name = "ID|ARN|NAME", value_parser = parse::resource)]
+    pub resource: Given,
     /// Judge it for this cluster, and not for the one that it seems to belong to; repeat it for a cluster with two names
     #[arg(long, value_name = "NAME|ARN", value_parser = parse::cluster)]
     pub cluster: Vec<Named>,
@@ -142,11 +185,24 @@ pub struct Explain {
 pub struct Expire {
     #[command(flatten)]
     pub which: Which,
+    #[command(flatten)]
+    by_tag: ByTag,
     /// How long from now
     #[arg(long = "in", value_name = "DURATION", default_value = "0s", value_parser = parse::duration)]
     pub delay: Duration,
     #[command(flatten)]
     pub guards: Guards,
+}
+
+impl Expire {
+    pub async fn dispatch(self, context: &mut Context) -> Result<Report, Error> {
+        let expire =
+            async |context: &mut Context, which, guards| tagging::expire(context, which, self.delay, guards).await;
+        match self.by_tag.selector() {
+            Some(selector) => selector.run(context, "expire", self.guards.try_into()?, expire).await,
+            None => expire(context, self.which.into(), self.guards.try_into()?).await,
+        }
+    }
 }
 
 /// Set a cluster's teardown:keep tag, so that neither a sweep nor `cluster` removes it

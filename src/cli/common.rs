@@ -114,6 +114,7 @@ impl From<Common> for Options {
             github_actions: common.github_actions,
             verbose: common.verbose > 0,
             quiet: common.quiet,
+            is_one_of_several: false,
         }
     }
 }

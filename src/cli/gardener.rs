@@ -189,7 +189,7 @@ impl Args {
                 (name, Request::Wait(Goal { kubernetes_version, image, expect_no_update }))
             }
             Command::Delete(Delete { name, technical_id, guards }) => {
-                (name, Request::Delete { technical_id, guards: guards.into() })
+                (name, Request::Delete { technical_id, guards: guards.try_into()? })
             }
         };
         gardener::run(context, &self.server.into(), self.namespace, name, request).await

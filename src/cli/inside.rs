@@ -7,12 +7,12 @@ use crate::commands::{inside, parse};
 use crate::external::ssh::{Hook, Jump};
 use crate::kube::Access;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Inside the cluster first", about = None, long_about = None)]
 pub struct Args {
     /// Have the cluster's own controllers release what they made. KUBECONFIG is never read
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "all")]
     kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context
     #[arg(long, value_name = "NAME", requires = "kubeconfig")]

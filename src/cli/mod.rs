@@ -53,6 +53,7 @@ enum Command {
     Verify(cluster::Verify),
     Explain(cluster::Explain),
     List(Box<sweep::List>),
+    Orphans(sweep::Orphans),
     Sweep(Box<sweep::Sweep>),
     Expire(cluster::Expire),
     Keep(cluster::Keep),
@@ -132,23 +133,23 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
     let draws =
         matches!(cli.command, Command::Cluster(_) | Command::Vpc(_) | Command::SecurityGroup(_) | Command::Resource(_));
     let options = Options::from(cli.common);
-    options.check(draws)?;
+    options.check(draws, matches!(cli.command, Command::List(_) | Command::Orphans(_)))?;
     let context = &mut Context::new(options, Interrupt::on_signals());
     let report = match cli.command {
-        Command::Cluster(args) => commands::cluster::cluster(context, (*args).into()).await?,
-        Command::Vpc(args) => commands::named::vpc(context, one(args.name, args.id)?, args.guards.into()).await?,
+        Command::Cluster(args) => args.dispatch(context).await?,
+        Command::Vpc(args) => commands::named::vpc(context, one(args.name, args.id)?, args.guards.try_into()?).await?,
         Command::SecurityGroup(args) => {
             commands::named::security_group(
                 context,
                 one(args.name, args.id)?,
                 args.cluster,
                 args.vpc,
-                args.guards.into(),
+                args.guards.try_into()?,
             )
             .await?
         }
         Command::Resource(args) => {
-            commands::named::resources(context, args.resources, args.with_plumbing, args.guards.into()).await?
+            commands::named::resources(context, args.resources, args.with_plumbing, args.guards.try_into()?).await?
         }
         Command::Verify(args) => commands::cluster::verify(context, args.which.into(), args.strict).await?,
         Command::Explain(args) => {
@@ -162,11 +163,10 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Keep(args) => commands::tagging::keep(context, args.which.into(), args.remove).await?,
         Command::Sweep(mut args) => {
             let config = args.policy.config.take();
-            commands::sweep::sweep(context, args.policy.into(), config.as_deref()).await?
+            commands::sweep::sweep(context, (*args).into(), config.as_deref()).await?
         }
-        Command::Expire(args) => {
-            commands::tagging::expire(context, args.which.into(), args.delay, args.guards.into()).await?
-        }
+        Command::Orphans(args) => commands::orphans::orphans(context, args.extent.into()).await,
+        Command::Expire(args) => args.dispatch(context).await?,
         Command::Nodes(args) => args.dispatch(context).await?,
         Command::Gardener(args) => args.dispatch(context).await?,
         Command::IamPolicy(args) => {

@@ -1,8 +1,7 @@
 //! The arguments of the commands that are given ids.
 
 use super::cluster::Guards;
-use crate::commands::parse::{self, Named};
-use crate::model::kind::Kind;
+use crate::commands::parse::{self, Given, Named};
 
 /// Remove a VPC and all that is in it, unmarked instances too
 #[derive(clap::Args)]
@@ -48,9 +47,9 @@ pub struct SecurityGroup {
     after_help = "Examples:\n  teardown resource vol-0123456789abcdef0 eipalloc-0123456789abcdef0\n  teardown resource arn:aws:iam::123456789012:role/ci-42-node --yes"
 )]
 pub struct Resources {
-    /// EC2 ids or ARNs
-    #[arg(required = true, value_name = "ID|ARN", value_parser = parse::resource)]
-    pub resources: Vec<(&'static Kind, Named)>,
+    /// Ids, ARNs, or names that a report printed
+    #[arg(required = true, value_name = "ID|ARN|NAME", value_parser = parse::resource)]
+    pub resources: Vec<Given>,
     /// With a VPC, also remove its subnets, gateways, tables and groups, if nobody else lives there
     #[arg(long)]
     pub with_plumbing: bool,

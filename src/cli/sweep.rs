@@ -43,7 +43,7 @@ impl From<Extent> for survey::Extent {
     }
 }
 
-/// List every cluster that a mark reveals, with its age, size and estimated cost
+/// List every cluster, with its owner, age, size and estimated cost
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teardown list\n  teardown list --all-regions --sort cost\n  teardown list --match 'ci-*' --older-than 6h\n\nWith --older-than or --config, it also shows what that sweep would do."
@@ -82,6 +82,26 @@ impl From<Sort> for Order {
 pub struct Sweep {
     #[command(flatten)]
     pub policy: Policy,
+    /// Post each notice to this Slack-style webhook; with --grace [env: TEARDOWN_NOTIFY_URL]
+    #[arg(long, value_name = "URL", help_heading = "Warnings")]
+    notify_url: Option<String>,
+    /// Run this shell command for each notice, with its JSON on stdin; with --grace
+    #[arg(long, value_name = "COMMAND", value_parser = parse::word, help_heading = "Warnings")]
+    notify_command: Option<String>,
+}
+
+impl From<Sweep> for Settings {
+    fn from(args: Sweep) -> Self {
+        Self { notify_url: args.notify_url, notify_command: args.notify_command, ..args.policy.into() }
+    }
+}
+
+/// List what Kubernetes made and no cluster claims, and change nothing
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  teardown orphans\n  teardown orphans --all-regions --output csv")]
+pub struct Orphans {
+    #[command(flatten)]
+    pub extent: Extent,
 }
 
 #[derive(clap::Args)]
@@ -108,7 +128,16 @@ pub struct Policy {
     /// If more live clusters than this have expired in an account, remove none of them [default: 25]
     #[arg(long, value_name = "N")]
     max_live: Option<usize>,
-    /// Read the policy from this file; flags win
+    /// Also delete what only that cluster used and is named for it
+    #[arg(long)]
+    with_related: bool,
+    /// Warn an expired cluster's owner, and delete it only this long afterwards
+    #[arg(long, value_name = "DURATION", value_parser = parse::positive_duration, help_heading = "Warnings")]
+    grace: Option<Duration>,
+    /// The tag that names a cluster's owner; repeatable [default: Owner, CreatedBy]
+    #[arg(long, value_name = "KEY", value_delimiter = ',', value_parser = parse::word, help_heading = "Warnings")]
+    owner_tag: Vec<String>,
+    /// Read these options from a file. A flag replaces the file's value, but exclusions add up
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     #[command(flatten)]
@@ -125,7 +154,11 @@ impl From<Policy> for Settings {
             excluded_tags: parse::all_meanings(args.exclude_tag),
             all: args.all,
             max_live: args.max_live,
+            with_related: args.with_related,
+            grace: args.grace,
+            owner_keys: args.owner_tag,
             extent: args.extent.into(),
+            ..Self::default()
         }
     }
 }

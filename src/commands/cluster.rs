@@ -17,6 +17,7 @@ use crate::report::{self, Report};
 use crate::rules::guards::Guards;
 
 /// Which cluster is meant.
+#[derive(Default)]
 pub struct Which {
     pub names: Vec<Named>,
     pub vpcs: Vec<Named>,

@@ -20,6 +20,7 @@ use crate::runtime::limits::{Interrupt, Limits};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
+#[derive(Clone)]
 pub struct Context {
     pub options: Options,
     pub limits: Limits,
@@ -67,7 +68,7 @@ impl Context {
     }
 
     pub fn display(&self, shared: bool, doing: &str) -> Display {
-        Display::start(!self.options.quiet && !self.options.verbose, shared, doing)
+        Display::start(!self.options.quiet && !self.options.verbose && !self.options.is_one_of_several, shared, doing)
     }
 
     pub fn target(&self, reach: Reach) -> Target {
@@ -108,6 +109,7 @@ impl Context {
             command,
             subject,
             cluster: None,
+            access: self.options.access(self.options.role_arns.first()),
             region: one(regions, "region")?,
             account: one(accounts, "account")?,
         })

@@ -2,7 +2,8 @@
 
 use super::cluster::Which;
 use super::context::Context;
-use super::parse::Named;
+use super::lookup;
+use super::parse::{Given, Named};
 use super::region::Region;
 use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
@@ -13,11 +14,12 @@ use crate::model::target::{Reach, Scope, Target};
 use crate::report::{Report, explain};
 use crate::rules::clusters;
 
-pub async fn explain(
-    context: &Context,
-    mut which: Which,
-    (kind, named): (&'static Kind, Named),
-) -> Result<Report, Error> {
+pub async fn explain(context: &Context, mut which: Which, given: Given) -> Result<Report, Error> {
+    let mut place = context.place("explain", given.named.id.clone(), which.names.iter().chain([&given.named]))?;
+    let (kind, named) = match lookup::resolve(context, &mut place, vec![given]).await {
+        Ok(mut found) => found.remove(0),
+        Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
+    };
     if which.names.is_empty() {
         let mut place = context.place("explain", format!("{} {}", kind.name, named.id), [&named])?;
         let run = match alone(context, &mut place, kind, &named.id).await {
@@ -31,10 +33,9 @@ pub async fn explain(
         let Some(owner) = clusters::likely_owner(inventory, at) else {
             return Ok(explain::unowned(&place, summary, inventory[at].clone(), context.layout()));
         };
-        let named = |id: &String| Named { id: id.clone(), region: None, account: None };
-        which.names = owner.names().iter().map(named).collect();
+        which.names = owner.names().iter().map(Named::plain).collect();
         if which.vpcs.is_empty() {
-            which.vpcs = inventory.vpc_of(at).map(|vpc| named(&vpc.to_owned())).into_iter().collect();
+            which.vpcs = inventory.vpc_of(at).map(Named::plain).into_iter().collect();
         }
     }
     let (place, target) = which.resolve(context, "explain")?;

@@ -167,7 +167,7 @@ impl Inside {
     async fn run_hook(&self, hook: &Hook, instance: &Resource, logins: &Semaphore) -> (Change, Option<String>) {
         let address = match instance.detail {
             Detail::Instance { private_address, .. } if self.request.private_addresses => private_address,
-            Detail::Instance { public_address, private_address } => public_address.or(private_address),
+            Detail::Instance { public_address, private_address, .. } => public_address.or(private_address),
             _ => None,
         };
         let running = async { hook.run(&instance.id, address.ok_or("it has no address")?, logins).await };

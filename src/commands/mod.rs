@@ -1,5 +1,6 @@
 //! What each command does, from plain arguments to a report. An `Err` is wrong usage.
 
+pub mod by_tag;
 pub mod cluster;
 mod confirm;
 pub mod context;
@@ -9,10 +10,12 @@ pub mod explain;
 pub mod gardener;
 pub mod inside;
 pub mod list;
+mod lookup;
 pub mod named;
 pub mod nodes;
 pub mod offline;
 pub mod options;
+pub mod orphans;
 pub mod parse;
 mod region;
 mod remove;

@@ -1,11 +1,11 @@
 //! The commands that are given ids: `vpc`, `security-group` and `resource`.
 
 use super::context::Context;
-use super::parse::Named;
+use super::lookup;
+use super::parse::{Given, Named};
 use super::remove::{Extras, remove};
 use crate::aws::ec2::{security_group, vpc};
 use crate::model::error::Error;
-use crate::model::kind::Kind;
 use crate::model::outcome::Place;
 use crate::model::target::{Reach, Scope, Target};
 use crate::report::Report;
@@ -35,15 +35,19 @@ pub async fn security_group(
 
 pub async fn resources(
     context: &mut Context,
-    given: Vec<(&'static Kind, Named)>,
+    given: Vec<Given>,
     with_plumbing: bool,
     guards: Guards,
 ) -> Result<Report, Error> {
-    let subject = match given.as_slice() {
+    let mut place = context.place("resource", String::new(), given.iter().map(|given| &given.named))?;
+    let given = match lookup::resolve(context, &mut place, given).await {
+        Ok(given) => given,
+        Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
+    };
+    place.subject = match given.as_slice() {
         [(kind, named)] => format!("{} {}", kind.name, named.id),
         several => format!("the set of {} resources", several.len()),
     };
-    let place = context.place("resource", subject, given.iter().map(|(_, named)| named))?;
     let scope = if with_plumbing { Scope::ResourcesWithPlumbing } else { Scope::Resources };
     let target = context.target(Reach::given(scope, given.into_iter().map(|(kind, named)| (kind, named.id)).collect()));
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)

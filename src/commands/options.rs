@@ -15,6 +15,8 @@ pub enum Output {
     #[default]
     Text,
     Json,
+    /// One row for each cluster or orphan; for `list` and `orphans`
+    Csv,
     /// The dependency graph for Graphviz; with --dry-run
     Dot,
     /// The dependency graph for Mermaid; with --dry-run
@@ -45,6 +47,8 @@ pub struct Options {
     pub github_actions: bool,
     pub verbose: bool,
     pub quiet: bool,
+    /// Several runs share the terminal, so none draws a live display.
+    pub is_one_of_several: bool,
 }
 
 const SETTLE: Duration = Duration::from_secs(1);
@@ -61,21 +65,42 @@ impl Options {
         self.session_name.as_deref().unwrap_or("teardown")
     }
 
-    /// `draws`: the command has a graph to draw.
-    pub fn check(&self, draws: bool) -> Result<(), Error> {
+    /// The flags that a printed command repeats, besides `--region`. The external id is left out, as a secret.
+    pub fn access(&self, role: Option<&String>) -> Vec<String> {
+        let list = |words: &[String]| (!words.is_empty()).then(|| words.join(","));
+        let flags = [
+            ("--profile", self.profile.clone()),
+            ("--role-arn", role.cloned()),
+            ("--only", list(&self.only)),
+            ("--skip", list(&self.skip)),
+            ("--exclude-region", list(&self.excluded_regions)),
+        ];
+        flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+
+    /// `draws`: the command has a graph to draw. `lists`: it has rows for a CSV.
+    pub fn check(&self, draws: bool, lists: bool) -> Result<(), Error> {
+        if self.output == Output::Csv && !lists {
+            return Err(Error::usage("only `list` and `orphans` print CSV", "use --output json"));
+        }
         if matches!(self.output, Output::Dot | Output::Mermaid) && !(draws && self.dry_run) {
             return Err(Error::usage(
                 "only a plan can be drawn",
                 "use --dry-run with cluster, vpc, security-group or resource",
             ));
         }
+        self.check_data()?;
+        self.report.iter().chain(&self.metrics_file).try_for_each(|path| files::check_writable(path))
+    }
+
+    pub fn check_data(&self) -> Result<(), Error> {
         if self.snapshot_volumes && self.data == Some(DataPolicy::Keep) {
             return Err(Error::usage(
                 "--snapshot-volumes deletes the volumes that it saves, and --data keep forbids that",
                 "leave one of the two out",
             ));
         }
-        self.report.iter().chain(&self.metrics_file).try_for_each(|path| files::check_writable(path))
+        Ok(())
     }
 
     pub fn skipped(&self) -> BTreeSet<&'static str> {

@@ -26,6 +26,12 @@ pub struct Named {
     pub account: Option<String>,
 }
 
+impl Named {
+    pub fn plain(id: impl Into<String>) -> Self {
+        Self { id: id.into(), region: None, account: None }
+    }
+}
+
 fn named(text: &str, id: String) -> Result<Named, String> {
     let arn = Arn::parse(text);
     let part = |read: for<'a> fn(&Arn<'a>) -> &'a str| arn.as_ref().map(read).filter(|part| !part.is_empty());
@@ -60,17 +66,28 @@ pub fn cluster(text: &str) -> Result<Named, String> {
     }
 }
 
-pub fn resource(text: &str) -> Result<(&'static Kind, Named), String> {
+/// A resource that the user named. Without a kind, `lookup` has to find it.
+#[derive(Clone)]
+pub struct Given {
+    pub kind: Option<&'static Kind>,
+    pub named: Named,
+}
+
+pub fn resource(text: &str) -> Result<Given, String> {
     let text = text.trim();
-    let (kind, id) =
-        catalog::identify(text).ok_or("give the id or ARN of a resource of a kind that `teardown kinds` lists")?;
-    Ok((kind, named(text, id)?))
+    match catalog::identify(text) {
+        Some((kind, id)) => Ok(Given { kind: Some(kind), named: named(text, id)? }),
+        None if text.is_empty() || text.starts_with("arn:") || text.len() > LONGEST_PATTERN => {
+            Err("give the id, ARN or name of a resource of a kind that `teardown kinds` lists".to_owned())
+        }
+        None => Ok(Given { kind: None, named: Named::plain(text) }),
+    }
 }
 
 fn of_kind(text: &str, wanted: &Kind) -> Result<Named, String> {
-    let found = resource(text).ok().filter(|(kind, named)| *kind == wanted && kind.has_id(&named.id));
+    let found = resource(text).ok().filter(|given| given.kind == Some(wanted) && wanted.has_id(&given.named.id));
     found
-        .map(|(_, named)| named)
+        .map(|given| given.named)
         .ok_or_else(|| format!("give an id such as {}0123456789abcdef0", wanted.prefix.unwrap_or_default()))
 }
 

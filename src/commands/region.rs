@@ -7,9 +7,11 @@ use crate::aws::Session;
 use crate::engine::cloud::Cloud;
 use crate::engine::discovery::{Depth, Discovery, TagCache};
 use crate::engine::run::{Run, Setup};
+use crate::engine::survey::Account;
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Place, Summary};
 use crate::model::target::Target;
+use crate::rules::clusters::Cluster;
 
 pub struct Region {
     session: Session,
@@ -32,6 +34,26 @@ impl Region {
         discovery.subject.targets.extend(beside);
         let (settle, creation_lag) = context.options.lags();
         (Setup { cloud: self.cloud.clone(), scanner: Rc::new(discovery), settle, creation_lag }, target)
+    }
+
+    /// Every cluster of the region.
+    pub async fn clusters(&self, context: &Context) -> Result<Vec<Cluster>, Error> {
+        let region = self.session.home_region().to_owned();
+        let account = Account {
+            id: self.session.account.id.clone(),
+            caller: self.session.caller(),
+            clouds: vec![(region.clone(), self.cloud.clone())],
+            home: region,
+            excluded_regions: context.options.excluded_regions.iter().cloned().collect(),
+            cache: self.cache.clone(),
+            access: Vec::new(),
+        };
+        let surveyed = context.limits.bound(account.survey(&context.options.skipped(), &[])).await;
+        let surveyed = surveyed.map_err(|cut| cut.error(Exit::Failed))?;
+        match surveyed.iter().flat_map(|region| region.errors(&account.id)).next() {
+            Some(error) => Err(error),
+            None => Ok(surveyed.into_iter().flat_map(|region| region.clusters).collect()),
+        }
     }
 
     pub async fn plan(

@@ -12,20 +12,21 @@ use super::options::Output;
 use super::region::Region;
 use super::saved_plan::SavedPlan;
 use crate::engine::Progress;
-use crate::engine::cloud::{Cloud, Search};
+use crate::engine::cloud::{Cloud, OtherRegions, Search, Tagged};
 use crate::engine::flow::{Operator, Removal};
+use crate::engine::permissions::Trials;
 use crate::engine::run::Run;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::target::Target;
 use crate::report::progress::Display;
-use crate::report::{self, Report, graph, text, words};
+use crate::report::{self, Report, graph, stakes, text, words};
 use crate::rules::guards::Guards;
 use crate::runtime::limits::Limits;
 
 const PLAN_READ_WITHIN: Duration = Duration::from_secs(2);
-const SUGGESTIONS_WITHIN: Duration = Duration::from_secs(5);
+const SUGGESTIONS_WITHIN: Duration = Duration::from_secs(10);
 
 /// What a command adds to the flow.
 #[derive(Default)]
@@ -64,7 +65,7 @@ pub async fn remove(context: &mut Context, mut place: Place, mut target: Target,
     let Terminal { context, mut text, planned, .. } = terminal;
     if let Some(planned) = planned {
         if summary.items.is_empty() && summary.exit == Exit::Clean {
-            summary.similar_names = similar_names(context, &*region.cloud, &target).await;
+            suggest(context, &*region.cloud, &target, &mut summary).await;
         }
         let shown = (!context.options.yes || !context.options.quiet).then_some(&planned);
         text = text::result(&place, &summary, shown, context.started.elapsed(), context.layout());
@@ -97,9 +98,21 @@ impl Operator for Terminal<'_> {
         let (options, verifies) = (self.context.options.clone(), self.extras.verifies);
         let only_shows = options.dry_run || verifies;
         let is_unattended = options.yes && !only_shows;
+        if !is_unattended {
+            let limits = self.limits();
+            if !verifies {
+                let _ = limits.bound(Trials::default().check(run)).await;
+            }
+            run.look_ahead(&limits).await;
+        }
+        if self.planned.is_some() {
+            report::print_warning(
+                "the cluster came to life or gained data while the question waited, so here is the new plan",
+            );
+        }
         let mut planned = run.summary(if only_shows && !verifies { Exit::DryRun } else { Exit::Clean });
         if !is_unattended && planned.items.is_empty() {
-            planned.similar_names = similar_names(self.context, run.cloud(), run.target()).await;
+            suggest(self.context, run.cloud(), run.target(), &mut planned).await;
         }
         let plan = text::plan(self.place, &planned, verifies, self.context.layout());
         let nothing_to_confirm = run.steps().is_empty() && !planned.has_leftovers();
@@ -108,7 +121,7 @@ impl Operator for Terminal<'_> {
                 Output::Dot => graph::dot(run.steps()),
                 Output::Mermaid => graph::mermaid(run.steps()),
                 _ if planned.items.is_empty() && planned.exit == Exit::Failed => String::new(),
-                Output::Text | Output::Json => plan,
+                Output::Text | Output::Json | Output::Csv => plan,
             };
             return Err(planned);
         }
@@ -167,20 +180,36 @@ async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary,
         (Some(_), None) => " of a live VPC",
         (None, _) => "",
     };
-    // A long plan has pushed its heading off the screen.
     let question = format!("Delete {doomed}{live} from {}?", text::whereabouts(place));
-    let plan = format!("{plan}\n{}\n", text::stakes(planned).join("\n"));
+    // A long plan has pushed its first lines off the screen.
+    let is_long = plan.lines().count() > console::Term::stderr().size().0.saturating_sub(3).into();
+    let stakes =
+        if is_long { format!("\n{}\n", words::inert(&stakes::of_plan(planned).join(" "))) } else { String::new() };
+    let mut page = report::aside_page();
+    stakes.lines().for_each(|line| page.line(0, line));
+    let plan = format!("{plan}{}", page.text);
     confirm::ask(context, &plan, &question, password.map(String::as_str)).await
 }
 
-/// Names in the region that the given one may have meant. OpenShift's id is the name and a suffix.
-pub(super) async fn similar_names(context: &Context, cloud: &dyn Cloud, target: &Target) -> Vec<String> {
-    let names = target.names();
-    if names.is_empty() || !target.scope().is_by_name() {
-        return Vec::new();
+/// Says where else to look, if nothing of the cluster was found here.
+pub(super) async fn suggest(context: &Context, cloud: &dyn Cloud, target: &Target, summary: &mut Summary) {
+    if target.names().is_empty() || !target.scope().is_by_name() {
+        return;
     }
     let limits = context.limits.until(tokio::time::Instant::now() + SUGGESTIONS_WITHIN);
-    let Ok(Ok(index)) = limits.bound(cloud.tagged(&Search::default())).await else { return Vec::new() };
+    let (everything, regions) = (Search::default(), OtherRegions::of(target));
+    let (index, elsewhere) =
+        tokio::join!(limits.bound(cloud.tagged(&everything)), limits.bound(cloud.namesakes(target.names(), &regions)));
+    if let Ok(Ok(index)) = index {
+        summary.similar_names = similar_names(target.names(), &index);
+    }
+    if let Ok(Ok(namesakes)) = elsewhere {
+        summary.found_elsewhere = Vec::from_iter(namesakes.into_iter().map(|it| it.region).collect::<BTreeSet<_>>());
+    }
+}
+
+/// The names in the region that the given ones may have meant. OpenShift's id is the name and a suffix.
+fn similar_names(names: &[String], index: &[Tagged]) -> Vec<String> {
     let known: BTreeSet<String> =
         index.iter().filter_map(|tag| marks::from_tag(&tag.key, &tag.value)).map(|mark| mark.cluster).collect();
     let is_near = |known: &str, given: &str| {

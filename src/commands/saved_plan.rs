@@ -6,10 +6,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::external::files;
+use crate::model::consent::{Bounds, Roster};
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::resource::Tags;
-use crate::model::target::{Bounds, DataPolicy, Scope, Target};
+use crate::model::target::{DataPolicy, Scope, Target};
 use crate::report::{json, reasons, words};
 
 const VERSION: u64 = 1;
@@ -28,6 +29,9 @@ struct Entry {
     /// For the reviewer.
     #[serde(default)]
     what: String,
+    /// It tells the resource from a later one of the same name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    created: Option<jiff::Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +51,8 @@ pub struct SavedPlan {
     snapshot_volumes: bool,
     delete: Vec<Entry>,
     change: Vec<Entry>,
+    #[serde(skip)]
+    written: Option<jiff::Timestamp>,
 }
 
 impl SavedPlan {
@@ -54,10 +60,11 @@ impl SavedPlan {
         let delete = summary.with(Outcome::WouldDelete).map(|item| Entry {
             id: item.resource.id.clone(),
             what: format!("{}: {}", item.resource.kind.name, reasons::evidence(item)),
+            created: item.resource.created,
         });
         let change = summary.changes.iter().map(|change| {
             let (action, detail) = reasons::deed(&change.deed);
-            Entry { id: change.id.clone(), what: format!("{action}: {detail}") }
+            Entry { id: change.id.clone(), what: format!("{action}: {detail}"), created: None }
         });
         let plan = Self {
             version: VERSION,
@@ -73,6 +80,7 @@ impl SavedPlan {
             snapshot_volumes: target.snapshots_volumes,
             delete: delete.collect(),
             change: change.collect(),
+            written: None,
         };
         files::write_atomically(path, &json::pretty(&plan)).map_err(|error| error.exiting(Exit::Failed))
     }
@@ -92,7 +100,11 @@ impl SavedPlan {
                 format!("has plan version {version}, and this teardown reads {VERSION}"),
                 "upgrade teardown",
             )),
-            _ => serde_json::from_str(&text).map_err(malformed),
+            _ => {
+                let written =
+                    std::fs::metadata(path).and_then(|it| it.modified()).ok().and_then(|time| time.try_into().ok());
+                Ok(Self { written, ..serde_json::from_str(&text).map_err(malformed)? })
+            }
         }
     }
 
@@ -127,8 +139,15 @@ impl SavedPlan {
         target.snapshots_volumes |= self.snapshot_volumes;
         target.data = target.data.or(self.data);
         target.disable_protection |= self.disable_protection;
-        let ids = |entries: &[Entry]| entries.iter().map(|entry| entry.id.clone()).collect();
-        target.bounds = Some(Bounds { deletes: ids(&self.delete), changes: ids(&self.change) });
+        if target.snapshots_volumes && target.data == Some(DataPolicy::Keep) {
+            return Err(Error::usage(
+                "--snapshot-volumes deletes the volumes that it saves, and --data keep forbids that",
+                "make a new plan with one of the two",
+            ));
+        }
+        // A plan without creation times is as old as its file.
+        let deletes = Roster(self.delete.iter().map(|it| (it.id.clone(), it.created.or(self.written))).collect());
+        target.bounds = Some(Bounds { deletes, changes: self.change.iter().map(|entry| entry.id.clone()).collect() });
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! The accounts and regions that `list` and `sweep` cover.
+//! The accounts and regions that `list`, `orphans` and `sweep` cover.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -12,6 +12,7 @@ use crate::aws::arn::Arn;
 use crate::engine::cloud::Cloud;
 use crate::engine::survey::{Account, Surveyed};
 use crate::model::error::{Error, Exit};
+use crate::model::kind::Kind;
 use crate::model::outcome::{Place, Summary, Warning};
 
 use crate::report::clusters;
@@ -49,13 +50,13 @@ impl Survey {
 
 impl Extent {
     /// An account or region that cannot be reached is an error in the report, and the rest go on.
-    pub(super) async fn survey(&self, context: &Context) -> Survey {
+    pub(super) async fn survey(&self, context: &Context, also_lists: &[&'static Kind]) -> Survey {
         let _display = context.display(true, "scanning");
         let mut survey = Survey::default();
         survey.summary.not_checked.extend(context.options.skipped());
         if let Err(error) = context
             .limits
-            .bound(self.fill(context, &mut survey))
+            .bound(self.fill(context, also_lists, &mut survey))
             .await
             .unwrap_or_else(|cut| Err(cut.error(Exit::Failed)))
         {
@@ -64,7 +65,7 @@ impl Extent {
         survey
     }
 
-    async fn fill(&self, context: &Context, survey: &mut Survey) -> Result<(), Error> {
+    async fn fill(&self, context: &Context, also_lists: &[&'static Kind], survey: &mut Survey) -> Result<(), Error> {
         let mut regions = context.options.regions.iter().filter(|it| !context.options.excluded_regions.contains(it));
         let mut place = Place { region: regions.next().cloned(), ..Place::default() };
         let mut connected = context.connect_as(&mut place, None).await;
@@ -78,9 +79,9 @@ impl Extent {
         let roles = self.roles(&context.options, &base, &mut survey.summary).await;
         let mut surveys = stream::iter(self.narrow(roles, &mut survey.summary)?)
             .map(async |(id, role)| {
-                let entered = self.enter(context, &base, role.as_deref()).await;
+                let entered = self.enter(context, &base, role.as_ref()).await;
                 let (account, closed) = entered.map_err(|error| error.at(&id, None))?;
-                let regions = account.survey(&skipped).await;
+                let regions = account.survey(&skipped, also_lists).await;
                 Ok((account, regions, closed))
             })
             .buffered(ACCOUNTS_AT_ONCE);
@@ -157,7 +158,7 @@ impl Extent {
         &self,
         context: &Context,
         base: &Session,
-        role: Option<&str>,
+        role: Option<&String>,
     ) -> Result<(Account, Vec<String>), Error> {
         let session = match role {
             Some(role) => context.assume(base, role).await?,
@@ -187,6 +188,7 @@ impl Extent {
             home,
             excluded_regions: context.options.excluded_regions.iter().cloned().collect(),
             cache: Rc::default(),
+            access: context.options.access(role),
         };
         Ok((account, closed))
     }

@@ -25,27 +25,33 @@ type Outcome = Result<(Summary, Option<String>), Summary>;
 /// Hands a cluster to the next sweep.
 pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards: Guards) -> Result<Report, Error> {
     let (mut place, target) = which.resolve(context, "expire")?;
-    let when = Timestamp::now().checked_add(delay).unwrap_or(Timestamp::MAX);
     let outcome = async {
         let region = Region::open(context, &mut place).await?;
+        let when = region.cloud.now().checked_add(delay).unwrap_or(Timestamp::MAX);
         let mut run = region.plan(context, target.clone(), None, Depth::Quick).await?;
         // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
-        if run.view().verdicts.claims().ours().next().is_none() || (guards.are_set() && !run.cluster().is_live()) {
+        if !run.cluster().is_live() {
             run = region.plan(context, target, None, Depth::Full).await?;
         }
         run.check(&guards, &place.subject)?;
-        let cluster = run.cluster();
+        let cluster = run.cluster().or_related(&run.view().scan.inventory);
         let actions = expiry::expiring(&cluster, when);
         let unless = cluster
             .kept_by()
             .next()
             .map(|kept| format!(", but no sweep takes it while {kept} is tagged {}", marks::KEEP));
-        let effect = format!("expires at {}{}", marks::time(when), unless.unwrap_or_default());
+        let replaced = expiry::expires(&cluster).map(|date| format!(", instead of {}", marks::time(date)));
+        let effect =
+            format!("expires at {}{}{}", marks::time(when), replaced.unwrap_or_default(), unless.unwrap_or_default());
         let question = format!("Let the live {} expire at {}?", place.subject, marks::time(when));
         let question = (cluster.is_live() && confirm::can_ask()).then_some(question);
         let mut summary = apply(context, &place, &run, &actions, question).await;
         if cluster.members.is_empty() {
-            summary.similar_names = super::remove::similar_names(context, run.cloud(), run.target()).await;
+            super::remove::suggest(context, run.cloud(), run.target(), &mut summary).await;
+        }
+        if actions.is_empty() && !cluster.members.is_empty() {
+            let message = format!("nothing of {} can be tagged, so no sweep would see its expiry date", place.subject);
+            summary.add(Error::own(Exit::Incomplete, "Untaggable", message, "remove it now with `teardown cluster`"));
         }
         Ok((summary, (!actions.is_empty()).then_some(effect)))
     };
@@ -57,25 +63,19 @@ pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Re
     let (mut place, target) = which.resolve(context, "keep")?;
     let outcome = async {
         let run = Region::open(context, &mut place).await?.plan(context, target, None, Depth::Full).await?;
-        let cluster = run.cluster();
+        let cluster = run.cluster().or_related(&run.view().scan.inventory);
         if !lifts {
+            run.require_every_list()?;
+        }
+        if !lifts && cluster.members.is_empty() {
             // Whoever mistypes the name must not believe that a cluster is safe.
-            run.check(&Guards { must_exist: true, ..Guards::default() }, &place.subject).map_err(|error| {
-                if cluster.members.is_empty() && error.exit == Exit::Refused {
-                    Error::refused(
-                        "NotFound",
-                        format!("nothing of {} was found", place.subject),
-                        "check the name and region with `teardown list`",
-                    )
-                } else {
-                    error
-                }
-            })?;
+            let message = format!("nothing of {} was found", place.subject);
+            return Err(Error::refused("NotFound", message, "check the name and region with `teardown list`").into());
         }
         let actions = if lifts { keeping::lift(&cluster) } else { keeping::keep(&cluster) };
         let still = cluster.kept_by().find(|kept| actions.iter().all(|action| action.subject().id != kept.id));
         let effect = match (lifts, still) {
-            (false, _) => "is kept: no sweep removes it".to_owned(),
+            (false, _) => "is kept: no command removes it until `teardown keep --remove` lifts that".to_owned(),
             (true, None) => "is no longer kept".to_owned(),
             (true, Some(kept)) => {
                 format!("is still spared by sweeps, since {kept} has a {} tag of its own", marks::KEEP)
@@ -112,7 +112,8 @@ async fn apply(
         };
     }
     let scanned = run.summary(Exit::DryRun);
-    Summary { not_checked: scanned.not_checked, warnings: scanned.warnings, ..summary }.and(scanned.errors)
+    Summary { not_checked: scanned.not_checked, warnings: scanned.warnings, target: scanned.target, ..summary }
+        .and(scanned.errors)
 }
 
 fn report(context: &Context, place: &Place, outcome: Outcome) -> Report {

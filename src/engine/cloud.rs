@@ -14,7 +14,7 @@ use crate::model::reads::{Known, Read};
 use crate::model::resource::{Link, Resource, Tags};
 use crate::model::target::Target;
 use crate::rules::plan::Action;
-use crate::rules::verdicts::Owned;
+use crate::rules::verdicts::{Member, Owned};
 use crate::runtime::limiter::Rate;
 
 /// The marks that a search is for. A server may answer more; ownership checks each tag again.
@@ -30,7 +30,8 @@ impl Search {
         tags.iter().any(|(key, value)| {
             let is_wanted = |mark: Mark| self.clusters.is_empty() || self.clusters.contains(&mark.cluster);
             marks::from_tag(key, value).is_some_and(is_wanted) || self.tags.get(key) == Some(value)
-        })
+        }) || marks::capability_cluster(tags)
+            .is_some_and(|name| self.clusters.is_empty() || self.clusters.contains(name))
     }
 }
 
@@ -78,6 +79,8 @@ impl Listing {
 pub enum Reply {
     Accepted,
     AlreadyGone,
+    /// Nothing was sent, because the data that it would destroy has just been given a keep tag.
+    Kept,
     /// The snapshot that this run has started, then any that earlier runs took of the same volume.
     Saving(Vec<Snapshot>),
 }
@@ -117,6 +120,8 @@ pub trait Cloud {
     /// The rate at which a kind's delete may be called.
     fn delete_rate(&self, kind: &Kind) -> Rate;
     async fn tagged(&self, search: &Search) -> Result<Vec<Tagged>>;
+    /// Every `teardown:keep` tag in EC2's index.
+    async fn kept(&self) -> Result<Vec<Tagged>>;
     /// Terminated instances and other tombstones are left out.
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing>;
     /// What may have one of these names as a tag's value or in its own name, and the marks that hold them.
@@ -141,6 +146,10 @@ pub trait Cloud {
     /// The clusters and machines of the other regions, with only their links to IAM resources. Fails likewise.
     async fn users_elsewhere(&self, regions: &OtherRegions) -> Result<Vec<Resource>>;
     async fn perform(&self, action: &Action) -> Result<Reply>;
+    /// Asks whether the action would be permitted, and changes nothing. `NotAsked` if its service has no dry run.
+    async fn rehearse(&self, action: &Action) -> Known<()>;
+    /// Sets one tag on several EC2 resources in one call. If that fails, the engine sends them singly.
+    async fn tag_many(&self, batch: &[Member], key: &str, value: &str) -> Result<()>;
     /// Deletes several of one kind in one call. If that fails, the engine sends them singly.
     async fn delete_many(&self, batch: &[Owned]) -> Result<()>;
 }

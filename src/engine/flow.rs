@@ -5,6 +5,7 @@ use async_trait::async_trait;
 use super::Progress;
 use super::discovery::Depth;
 use super::run::{Run, Setup};
+use crate::model::approval;
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::Summary;
 use crate::model::target::Target;
@@ -37,39 +38,59 @@ pub trait Operator {
 
 impl Removal<'_> {
     pub async fn run(self, operator: &mut dyn Operator) -> Summary {
-        let approval = self.guards.approval(self.setup.cloud.now());
-        let target = Target { approval, ..self.target.clone() };
-        let is_quick =
-            self.is_unattended && !self.needs_whole_plan && !self.guards.are_set() && !target.reach.with_related;
-        let depth = if is_quick { Depth::Quick } else { Depth::Full };
-        let approved = async {
-            let mut run = Run::plan(self.setup.clone(), target, depth, &operator.limits()).await?;
-            if !run.only_keeps() {
-                run.check(self.guards, self.subject)?;
-            }
-            operator.approve(&mut run).await.map(|()| run)
-        };
-        let mut run = match approved.await {
+        let mut run = match self.agree(operator).await {
             Ok(run) => run,
             Err(summary) => return summary,
         };
-        match self.prepare(&mut run, operator).await {
+        let prepared = match operator.prepare(&mut run).await {
+            Ok(true) => run.scan_again(&operator.limits()).await,
+            unchanged => unchanged.map(drop),
+        };
+        match prepared {
             Ok(()) => run.execute(&operator.limits(), &*operator.progress()).await,
             Err(error) => run.summary(Exit::Clean).and([error]),
         }
     }
 
-    async fn prepare(&self, run: &mut Run, operator: &mut dyn Operator) -> Result<(), Error> {
-        // A person may have taken long to answer, so what is deleted rests on a scan made after that.
-        if !self.is_unattended {
-            run.scan_again(&operator.limits()).await?;
-            if !run.steps().is_empty() {
-                run.check(self.guards, self.subject)?;
+    /// Returns a run whose plan has passed the guards and has been agreed to.
+    async fn agree(&self, operator: &mut dyn Operator) -> Result<Run, Summary> {
+        let mut run = self.plan(&operator.limits()).await?;
+        loop {
+            operator.approve(&mut run).await?;
+            if self.is_unattended {
+                return Ok(run);
+            }
+            // A person may have taken long to answer, so what is deleted rests on a scan made after that.
+            let agreed = run.summary(Exit::DryRun);
+            let mut checked = run.scan_again(&operator.limits()).await;
+            if checked.is_ok() && !run.steps().is_empty() {
+                checked = run.check(self.guards, self.subject);
+            }
+            checked.map_err(|error| run.summary(Exit::Clean).and([error]))?;
+            if !run.summary(Exit::DryRun).has_grown_since(&agreed) {
+                return Ok(run);
             }
         }
-        if operator.prepare(run).await? {
-            run.scan_again(&operator.limits()).await?;
+    }
+
+    async fn plan(&self, limits: &Limits) -> Result<Run, Summary> {
+        let target = Target { approval: self.guards.approval(self.setup.cloud.now()), ..self.target.clone() };
+        let is_quick =
+            self.is_unattended && !self.needs_whole_plan && !self.guards.are_set() && !target.reach.with_related;
+        let depth = if is_quick { Depth::Quick } else { Depth::Full };
+        let run = Run::plan(self.setup.clone(), target.clone(), depth, limits).await?;
+        if run.only_keeps() || !self.guards.are_set() {
+            return Ok(run);
         }
-        Ok(())
+        run.check(self.guards, self.subject)?;
+        // An earlier run's record of approval covers only what existed then.
+        match run.whole().approved_in_place_of(&self.guards.required_tags) {
+            Some(at) => run.retarget(Target {
+                approval: self.guards.approval(at),
+                covers_until: Some(approval::covers_until(at)),
+                ..target
+            }),
+            None => Ok(run),
+        }
     }
 }

@@ -30,6 +30,8 @@ pub struct Progress {
     pub is_seen_gone: bool,
     /// AWS's latest refusal of its delete.
     pub refusal: Option<Failure>,
+    /// Why it stays, if only its stack's list of members shows it. It still exists when that stack has gone.
+    retained: Option<Stay>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +50,12 @@ pub struct Ledger {
     pub snapshots: BTreeMap<String, Snapshot>,
 }
 
+fn is_unlisted_and_retained(inventory: &Inventory, at: Idx) -> bool {
+    inventory[at].kind.found == Found::Searched
+        && inventory.targets(at, Relation::RetainedBy).next().is_some()
+        && inventory.targets(at, Relation::MemberOf).next().is_none()
+}
+
 impl Ledger {
     /// A new id or a new date shows that something is new. A list that lags shows neither.
     pub fn knows(&self, resource: &Resource) -> bool {
@@ -63,6 +71,14 @@ impl Ledger {
         if let Some(progress) = self.resources.get_mut(id) {
             change(progress);
         }
+    }
+
+    pub fn ids(&self) -> BTreeSet<String> {
+        self.resources.keys().cloned().collect()
+    }
+
+    pub fn refusals(&self) -> impl Iterator<Item = (&Resource, &Failure)> {
+        self.resources.values().filter_map(|progress| Some((&*progress.resource, progress.refusal.as_ref()?)))
     }
 
     pub fn forget_polls(&mut self) {
@@ -91,6 +107,12 @@ impl Ledger {
                 deleted_synchronously: false,
                 is_seen_gone: false,
                 refusal: None,
+                retained: view
+                    .verdicts
+                    .stays()
+                    .get(&at)
+                    .filter(|_| is_unlisted_and_retained(inventory, at))
+                    .map(|it| it.stay.clone()),
             };
             self.resources.insert(inventory[at].id.clone(), progress);
         }
@@ -146,7 +168,10 @@ impl Ledger {
             self.resources.iter().filter(|(id, _)| inventory.find(id).is_none_or(|at| !listed.contains(&at)));
         for (id, progress) in unlisted {
             let mut item = Item::new(progress.resource.clone(), progress.evidence.clone(), self.gone_outcome(id));
-            if self.is_still_there(inventory, progress) {
+            if let Some(stay) = &progress.retained {
+                (item.outcome, item.stay) =
+                    (if stay.is_kept() { Outcome::Kept } else { Outcome::Blocked }, Some(stay.clone()));
+            } else if self.is_still_there(inventory, progress) {
                 (item.outcome, item.stay) = (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs)));
             } else if !progress.is_seen_gone && inventory.may_hide(&progress.resource) {
                 (item.outcome, item.stay) = (Outcome::Unconfirmed, Some(Stay::Block(BlockReason::ListFailed)));

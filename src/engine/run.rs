@@ -8,12 +8,13 @@ use super::cloud::Cloud;
 use super::discovery::{Depth, Scan, Scanner};
 use super::executor::{self, Progress};
 use super::ledger::Ledger;
+use super::next;
 use super::schedule::Schedule;
 use crate::model::error::{Cut, Error, Exit};
 use crate::model::failure::Failure;
 use crate::model::kind::Kind;
 use crate::model::memory::Memory;
-use crate::model::outcome::{Change, Summary, Vitals, Warning};
+use crate::model::outcome::{Change, Next, Permissions, Summary, Vitals, Warning};
 use crate::model::relation::Relation;
 use crate::model::target::Target;
 use crate::model::verdict::Refusal;
@@ -62,6 +63,8 @@ pub struct Run {
     pub preparations: Vec<Change>,
     /// As the first scan showed them.
     pub(super) vitals: Option<Vitals>,
+    pub(super) next: Vec<Next>,
+    pub(super) permissions: Option<Permissions>,
 }
 
 impl Run {
@@ -95,13 +98,25 @@ impl Run {
             warnings: Vec::new(),
             preparations: Vec::new(),
             vitals: None,
+            next: Vec::new(),
+            permissions: None,
         };
         run.schedule_view(|_| false).map_err(refused)?;
         run.memory.vpcs = Some(run.view.verdicts.claims().vpcs().clone());
-        let whole = run.whole();
-        run.vitals = (whole.target.scope().is_whole() && !whole.members.is_empty())
-            .then(|| Vitals { is_live: whole.is_live(), born: whole.born() });
+        run.vitals = run.vitals_now();
         Ok(run)
+    }
+
+    fn vitals_now(&self) -> Option<Vitals> {
+        let whole = self.whole();
+        (whole.target.scope().is_whole() && !whole.members.is_empty())
+            .then(|| Vitals { is_live: whole.is_live(), born: whole.born() })
+    }
+
+    /// The same run, planned anew on the same scan with another target.
+    #[expect(clippy::result_large_err, reason = "once a run, and the summary is the report")]
+    pub fn retarget(self, target: Target) -> Result<Self, Summary> {
+        Self::from_scan(self.setup, target, self.view.scan)
     }
 
     /// Plans anew before anything has been sent.
@@ -112,13 +127,21 @@ impl Run {
         let scan = self.scan(limits).await.map_err(|cut| cut.error(Exit::Failed))?;
         match unknown::search_errors(&scan.inventory).into_iter().next() {
             Some(error) if unknown::is_unusable(&scan.inventory) => Err(error),
-            _ => Ok(self.replan(scan, |_| false)?),
+            _ => {
+                self.replan(scan, |_| false)?;
+                self.vitals = self.vitals_now().or(self.vitals);
+                Ok(())
+            }
         }
     }
 
     async fn scan(&self, limits: &Limits) -> Result<Scan, Cut> {
         let depth = if self.view.scan.inventory.is_pending() { Depth::Quick } else { Depth::Full };
         limits.bound(self.setup.scanner.scan(self.memory.clone(), depth)).await
+    }
+
+    pub(super) fn case(&self) -> Case<'_> {
+        Case { inventory: &self.view.scan.inventory, target: &self.target, memory: &self.memory }
     }
 
     /// The target as the latest scan shows it.
@@ -133,7 +156,12 @@ impl Run {
 
     /// The target with all that belongs to it, however little of that is to go.
     pub fn whole(&self) -> Cluster {
-        Cluster::find(&self.view.scan.inventory, Target { reach: self.target.reach.widened(), ..self.target.clone() })
+        let inventory = &self.view.scan.inventory;
+        let whole = Cluster::find(
+            inventory,
+            Target { reach: self.target.reach.widened(), covers_until: None, ..self.target.clone() },
+        );
+        if self.target.reach.with_related { whole.or_related(inventory) } else { whole }
     }
 
     pub fn check(&self, guards: &Guards, subject: &str) -> Result<(), Error> {
@@ -180,6 +208,11 @@ impl Run {
     }
 
     pub(super) fn replan(&mut self, scan: Scan, is_done: impl Fn(&StepKey) -> bool) -> Result<(), Refusal> {
+        if let Some(consent) = &mut self.memory.consent
+            && !scan.inventory.incomplete_kinds().iter().any(|kind| kind.is_machine())
+        {
+            consent.end_machines(self.setup.cloud.now(), |id| scan.inventory.find(id).is_none());
+        }
         let case = Case { inventory: &scan.inventory, target: &self.target, memory: &self.memory };
         self.view = View { verdicts: verdicts::judge(case)?, scan };
         self.schedule_view(is_done)
@@ -189,17 +222,24 @@ impl Run {
         let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
         let case = Case { inventory, target: &self.target, memory: &self.memory };
         let plan = plan::build(case, verdicts)?;
-        self.memory = evidence::remember(case, verdicts);
+        self.memory = evidence::remember(case, verdicts, self.view.scan.date);
         self.ledger.note(&self.view, &plan.steps);
         self.schedule = Schedule::new(plan, is_done);
+        if let Some(consent) = &mut self.memory.consent {
+            let lists_complete_at = self.ledger.newest().unwrap_or(consent.at).checked_add(self.setup.creation_lag);
+            consent.knows_all |=
+                inventory.incomplete_kinds().is_empty() && lists_complete_at.is_ok_and(|at| at <= self.view.scan.date);
+        }
         let (going, staying) = (verdicts.going().count(), verdicts.stays().len());
         tracing::debug!(going, staying, steps_left = self.schedule.left(), "made a new plan");
         let mut warnings = Vec::new();
         for resource in verdicts.claims().ours().map(|at| &inventory[at]) {
             warnings
                 .extend(resource.links_out(Relation::ReadsFrom).map(|link| Warning::StateStore(link.other.clone())));
-            let retained = resource.stack().map(|stack| stack.retains_unknown.clone()).filter(|all| !all.is_empty());
-            warnings.extend(retained.map(|members| Warning::Retained { stack: resource.to_string(), members }));
+        }
+        for stack in verdicts.going().map(|at| &inventory[at]) {
+            let abandoned = stack.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());
+            warnings.extend(abandoned.map(|members| Warning::Abandoned { stack: stack.to_string(), members }));
         }
         warnings.into_iter().for_each(|warning| self.warn(warning));
         Ok(())
@@ -220,6 +260,11 @@ impl Run {
         deletes.into_values().map(time).max().unwrap_or_default()
     }
 
+    /// Plans the further runs that the report will suggest.
+    pub async fn look_ahead(&mut self, limits: &Limits) {
+        self.next = next::planned(self, limits).await;
+    }
+
     /// Where things stand, with `exit` unless an error calls for a graver one.
     pub fn summary(&self, exit: Exit) -> Summary {
         self.summarise(exit, false)
@@ -227,7 +272,7 @@ impl Run {
 
     fn summarise(&self, exit: Exit, out_of_time: bool) -> Summary {
         let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
-        let case = Case { inventory, target: &self.target, memory: &self.memory };
+        let case = self.case();
         let unlisted = inventory.failed_searches().filter_map(|(read, _)| Some(read.kind()?.name));
         let (mut unread, unread_strangers) = unknown::unread_tags(case, verdicts.claims(), self.view.scan.date);
         unread.extend(unknown::guard_errors(case, &verdicts.unread));
@@ -248,7 +293,10 @@ impl Run {
             obstacles: verdicts.obstacles.clone(),
             snapshots: self.ledger.snapshots.values().cloned().collect(),
             vitals: self.vitals,
-            takes_snapshots: self.target.snapshots_volumes,
+            target: Some(self.target.clone()),
+            next: self.next.clone(),
+            permissions: self.permissions.clone(),
+            uses_unread: related::uses_unread(case, verdicts.claims()),
             is_pending: inventory.is_pending(),
             ..Summary::default()
         };
@@ -269,9 +317,11 @@ impl Run {
     }
 
     pub async fn execute(mut self, limits: &Limits, progress: &dyn Progress) -> Summary {
+        (self.next, self.permissions) = (Vec::new(), None);
         let reserve = time_for_last_scan(limits.remaining(), self.view.scan.started.elapsed());
         let working = limits.until(limits.deadline - reserve);
         let Err(mut cut) = working.bound(executor::execute(&mut self, progress)).await else {
+            self.look_ahead(limits).await;
             return self.summary(Exit::Clean);
         };
         if cut == Cut::Deadline {
@@ -284,6 +334,7 @@ impl Run {
             }
         }
         self.errors.push(cut.into());
+        self.next = next::unfinished(&self).into_iter().collect();
         self.summarise(Exit::Clean, cut == Cut::Deadline)
     }
 }

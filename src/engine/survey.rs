@@ -9,7 +9,9 @@ use tokio::time::Instant;
 use super::cloud::{Cloud, OtherRegions};
 use super::discovery::{Depth, Discovery, Scan, Scanner, Subject, TagCache};
 use crate::model::error::{Error, Exit};
+use crate::model::kind::Kind;
 use crate::model::memory::Memory;
+use crate::model::outcome::Place;
 use crate::rules::clusters::{self, Cluster};
 use crate::rules::laws::unknown;
 
@@ -22,6 +24,8 @@ pub struct Account {
     pub home: String,
     pub excluded_regions: BTreeSet<String>,
     pub cache: Rc<TagCache>,
+    /// The flags that lead a printed command to this account.
+    pub access: Vec<String>,
 }
 
 /// One region, after the one scan that serves all its clusters.
@@ -33,29 +37,45 @@ pub struct Surveyed {
 }
 
 impl Account {
-    pub async fn survey(&self, skipped: &BTreeSet<&'static str>) -> Vec<Surveyed> {
+    pub async fn survey(&self, skipped: &BTreeSet<&'static str>, also_lists: &[&'static Kind]) -> Vec<Surveyed> {
         let began = Instant::now();
         join_all(self.clouds.iter().map(async |(region, cloud)| {
             let discovery = Discovery {
                 cloud: cloud.clone(),
-                subject: Subject { targets: Vec::new(), skipped: skipped.clone(), whole_region: true },
+                subject: Subject {
+                    targets: Vec::new(),
+                    skipped: skipped.clone(),
+                    whole_region: true,
+                    also_lists: also_lists.to_vec(),
+                },
                 cache: self.cache.clone(),
                 not_before: Some(began),
             };
             let scan = discovery.scan(Memory::default(), Depth::Full).await;
             let mut clusters = if scan.inventory.is_blind() { Vec::new() } else { clusters::all(&scan.inventory) };
-            clusters.retain(|cluster| *region == self.home || !cluster.is_only_global());
-            let homeless = clusters.iter().filter(|cluster| cluster.is_only_global());
+            let is_only_global = |cluster: &Cluster| cluster.is_only_global(&scan.inventory);
+            clusters.retain(|cluster| *region == self.home || !is_only_global(cluster));
+            let homeless = clusters.iter().filter(|cluster| is_only_global(cluster));
             let names: Vec<String> = homeless.map(|cluster| cluster.name().to_owned()).collect();
             let regions = OtherRegions { excluded: self.excluded_regions.clone(), skipped_kinds: skipped.clone() };
             // Such a cluster is shown in its own region. If that cannot be told it is shown here, and a sweep spares it.
             if let Ok(namesakes) = cloud.namesakes(&names, &regions).await {
-                clusters
-                    .retain(|it| !(it.is_only_global() && namesakes.iter().any(|other| other.cluster == it.name())));
+                clusters.retain(|it| !(is_only_global(it) && namesakes.iter().any(|other| other.cluster == it.name())));
             }
             Surveyed { region: region.clone(), cloud: cloud.clone(), scan, clusters }
         }))
         .await
+    }
+
+    pub fn place(&self, command: &'static str, region: &str, cluster: Option<&Cluster>) -> Place {
+        Place {
+            command,
+            subject: cluster.map(|it| format!("cluster {}", it.target.names().join(" + "))).unwrap_or_default(),
+            cluster: cluster.map(|it| it.name().to_owned()),
+            account: Some(self.id.clone()),
+            region: Some(region.to_owned()),
+            access: self.access.clone(),
+        }
     }
 }
 

@@ -8,20 +8,22 @@ use futures::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
 use super::cloud::OtherRegions;
-use super::discovery::{Depth, Discovery, SharedScanner, Subject};
+use super::discovery::{Depth, Discovery, Scan, SharedScanner, Subject};
+use super::permissions::Trials;
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
 use super::{Progress, stamps};
-use crate::model::approval::Approval;
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
-use crate::model::outcome::Summary;
+use crate::model::outcome::{Outcome, Summary};
 use crate::model::relation::Relation;
-use crate::model::target::{Bounds, Target};
-use crate::model::verdict::Refusal;
+use crate::model::resource::Resource;
+use crate::model::target::{Reach, Target};
+use crate::model::verdict::{BlockReason, Refusal, Stay};
 use crate::rules::clusters::Cluster;
-use crate::rules::expiry::{self, CiRun, Doubt, Policy, Reprieve, Ruling};
+use crate::rules::expiry::{self, CiRun, Doubt, Expiry, Policy, Reprieve, Ruling};
+use crate::rules::notices;
 use crate::rules::plan::Action;
 use crate::runtime::limits::Limits;
 
@@ -36,6 +38,21 @@ pub struct Swept {
     pub ruling: Ruling,
     /// Only for a cluster that has expired.
     pub summary: Option<Summary>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    Plan,
+    /// Also try the plan's EC2 actions with `DryRun`.
+    PlanAndTry,
+    Remove(&'a dyn Progress),
+}
+
+enum Planned {
+    Spared,
+    /// It has expired, and none of it may go.
+    InUse(Summary),
+    Ready(Box<Run>),
 }
 
 pub struct Sweeper<'a> {
@@ -65,6 +82,12 @@ impl Sweeper<'_> {
         )
     }
 
+    /// An expired cluster must also have outlived its CI run, and its grace period.
+    async fn confirm(&self, cluster: &Cluster, ruling: Ruling, now: Timestamp) -> Ruling {
+        let by_ci = if let Ruling::Expired(_) = ruling { self.by_ci(cluster, now).await } else { None };
+        by_ci.unwrap_or_else(|| notices::apply_grace(self.policy, cluster, ruling, now))
+    }
+
     /// Spares a cluster whose CI run is not known to have finished.
     async fn by_ci(&self, cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
         for run in expiry::ci_runs(cluster) {
@@ -80,10 +103,11 @@ impl Sweeper<'_> {
     }
 
     async fn select_in(&self, region: &Surveyed) -> Vec<Swept> {
-        let rule = |cluster: &Cluster| Swept {
-            cluster: cluster.clone(),
-            ruling: self.policy.rule(&region.scan.inventory, cluster, region.scan.date),
-            summary: None,
+        let Scan { inventory, date, .. } = &region.scan;
+        let rule = |cluster: &Cluster| {
+            let cluster =
+                if self.template.reach.with_related { cluster.clone().or_related(inventory) } else { cluster.clone() };
+            Swept { ruling: self.policy.rule(inventory, &cluster, *date), cluster, summary: None }
         };
         let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();
         // A stamp would start to age what is another region's.
@@ -98,41 +122,29 @@ impl Sweeper<'_> {
         let elsewhere = region.cloud.namesakes(&names, &OtherRegions::of(self.template)).await;
         join_all(all.iter_mut().map(async |swept| {
             let abroad = is_leftover(swept).then(|| expiry::by_other_regions(&swept.cluster, &elsewhere)).flatten();
-            let spared = match (abroad, &swept.ruling) {
-                (None, Ruling::Expired(_)) => self.by_ci(&swept.cluster, region.scan.date).await,
-                (abroad, _) => abroad,
-            };
-            if let Some(ruling) = spared {
-                swept.ruling = ruling;
-            }
+            let ruling = abroad.unwrap_or(std::mem::replace(&mut swept.ruling, Ruling::NotSelected));
+            swept.ruling = self.confirm(&swept.cluster, ruling, *date).await;
         }))
         .await;
         all
     }
 
-    /// Plans each expired cluster on a fresh scan and, unless `hold` says how to end instead, removes it.
+    /// Plans each expired cluster on a fresh scan, and removes it if `mode` says so.
     pub async fn remove(
         &self,
         account: &Account,
         region: &Surveyed,
         selected: &mut [Swept],
-        hold: Option<Exit>,
+        mode: Mode<'_>,
         limits: &Limits,
-        progress: &dyn Progress,
     ) -> Vec<Error> {
-        let errors = if hold.is_none() { stamp(region, selected, limits).await } else { Vec::new() };
+        let errors = if let Mode::Remove(_) = mode { stamp(region, selected, limits).await } else { Vec::new() };
         let mut expired: Vec<&mut Swept> =
             selected.iter_mut().filter(|swept| matches!(swept.ruling, Ruling::Expired(_))).collect();
         let target_of = |cluster: &Cluster| Target {
-            reach: cluster.target.reach.clone(),
+            reach: Reach { with_related: self.template.reach.with_related, ..cluster.target.reach.clone() },
             vpcs: cluster.target.vpcs.clone(),
             caller: account.caller.clone(),
-            approval: Some(Approval {
-                at: region.cloud.now(),
-                tags: self.policy.tags.clone(),
-                older_than: Some(self.policy.older_than),
-                max_age: None,
-            }),
             ..self.template.clone()
         };
         let scanner = Rc::new(SharedScanner::new(Discovery {
@@ -141,22 +153,32 @@ impl Sweeper<'_> {
                 targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
                 skipped: self.template.skipped.clone(),
                 whole_region: true,
+                also_lists: Vec::new(),
             },
             cache: account.cache.clone(),
             not_before: None,
         }));
+        let trials = Trials::default();
         join_all(expired.iter_mut().enumerate().map(async |(place, swept)| {
             let (cloud, settle, creation_lag) = (region.cloud.clone(), self.settle, self.creation_lag);
             let setup = Setup { cloud, scanner: scanner.for_run(place), settle, creation_lag };
             let target = target_of(&swept.cluster);
-            swept.summary = match limits.bound(self.check_again(&setup, target, swept)).await {
-                Ok(Ok(Some(run))) => Some(match hold {
-                    Some(exit) => run.summary(exit),
-                    None => run.execute(limits, progress).await,
-                }),
-                Ok(Ok(None)) => None,
-                Ok(Err(summary)) => Some(summary),
-                Err(cut) => Some(cut.error(Exit::Failed).into()),
+            let planned = limits.bound(self.plan(&setup, target, swept)).await;
+            swept.summary = match (planned.unwrap_or_else(|cut| Err(cut.error(Exit::Failed).into())), mode) {
+                (Ok(Planned::Spared), _) => None,
+                (Err(summary), _) => Some(summary),
+                (Ok(Planned::InUse(summary)), Mode::Remove(_)) => {
+                    Some(Summary { exit: summary.exit.max(Exit::Incomplete), ..summary })
+                }
+                (Ok(Planned::InUse(summary)), _) => Some(summary),
+                (Ok(Planned::Ready(run)), Mode::Remove(progress)) => Some(run.execute(limits, progress).await),
+                (Ok(Planned::Ready(mut run)), Mode::Plan | Mode::PlanAndTry) => {
+                    if let Mode::PlanAndTry = mode {
+                        let _ = limits.bound(trials.check(&mut run)).await;
+                    }
+                    run.look_ahead(limits).await;
+                    Some(run.summary(Exit::DryRun))
+                }
             };
             scanner.run_has_ended();
         }))
@@ -164,46 +186,56 @@ impl Sweeper<'_> {
         errors.into_iter().map(|error| error.at(&account.id, Some(&region.region))).collect()
     }
 
-    /// Rules again on a scan taken just before deleting. None: it is spared after all.
-    async fn check_again(&self, setup: &Setup, mut target: Target, swept: &mut Swept) -> Result<Option<Run>, Summary> {
+    /// Rules again on a scan taken just before deleting, and plans on that scan.
+    async fn plan(&self, setup: &Setup, target: Target, swept: &mut Swept) -> Result<Planned, Summary> {
         let scan = setup.scanner.scan(Memory::default(), Depth::Full).await;
         let run = Run::from_scan(setup.clone(), target.clone(), scan.clone())?;
-        let verdicts = &run.view().verdicts;
-        let cluster = run.cluster();
-        let ruling = match self.policy.rule(&scan.inventory, &cluster, scan.date) {
-            _ if cluster.members.is_empty() => return Err(run.summary(Exit::Clean)),
-            Ruling::Expired(_) if cluster.is_live() && !swept.cluster.is_live() => Ruling::Spared(Reprieve::CameToLife),
-            expired @ Ruling::Expired(_) => self.by_ci(&cluster, scan.date).await.unwrap_or(expired),
-            ruling => ruling,
+        let cluster = run.whole();
+        if cluster.members.is_empty() {
+            return Err(run.summary(Exit::Clean));
+        }
+        swept.ruling = match self.policy.rule(&scan.inventory, &cluster, scan.date) {
+            Ruling::Expired(_) if cluster.is_live() && !swept.cluster.is_live() => Ruling::Spared(Reprieve::HasGrown),
+            ruling => self.confirm(&cluster, ruling, scan.date).await,
         };
-        swept.ruling = ruling;
-        if !matches!(swept.ruling, Ruling::Expired(_)) {
-            return if scan.inventory.failed_searches().next().is_some() {
-                Err(run.summary(Exit::Failed))
-            } else {
-                Ok(None)
-            };
+        let Ruling::Expired(expiry) = swept.ruling else {
+            let has_failed = scan.inventory.failed_searches().next().is_some();
+            return if has_failed { Err(run.summary(Exit::Failed)) } else { Ok(Planned::Spared) };
+        };
+        let (approval, covered) = self.policy.consent(&cluster, expiry, scan.date);
+        let run = run.retarget(Target { approval: Some(approval), covers_until: Some(covered), ..target })?;
+        if swept.summary.as_ref().is_some_and(|agreed| run.summary(Exit::DryRun).has_grown_since(agreed)) {
+            swept.ruling = Ruling::Spared(Reprieve::HasGrown);
+            return Ok(Planned::Spared);
         }
-        if cluster.is_live() {
-            return Ok(Some(run));
+        // Leftovers that no sweep has touched may have been put to a new use since their cluster went.
+        if !cluster.is_live()
+            && !matches!(expiry, Expiry::Begun(_))
+            && let Some(user) = live_user(&run, &cluster).await?
+        {
+            return Ok(Planned::InUse(held_back(run.summary(Exit::DryRun), &user)));
         }
-        let balancing = || cluster.members.iter().filter(|member| member.kind.role == Role::Balancing);
-        let unlisted = balancing().filter(|member| setup.cloud.abilities(member.kind).reads_links);
-        let read = try_join_all(unlisted.map(|member| setup.cloud.read_links(member))).await.map_err(Error::from)?;
-        let links = read.iter().flatten().chain(balancing().flat_map(|member| &member.links));
-        let targets = links.filter(|link| link.relation == Relation::SendsTo).map(|link| link.other.clone()).collect();
-        if let Some(at) = expiry::live_dependent(&scan.inventory, verdicts, &targets) {
-            swept.ruling = Ruling::Spared(Reprieve::Serves(scan.inventory[at].clone()));
-            return Ok(None);
-        }
-        // Leftovers make nothing, so whatever appears under their name from now on is a new cluster's.
-        let deletes = verdicts.claims().ours().map(|at| scan.inventory[at].id.clone()).collect();
-        target.bounds = Some(Bounds {
-            deletes,
-            changes: run.summary(Exit::DryRun).changes.into_iter().map(|change| change.id).collect(),
-        });
-        Run::from_scan(setup.clone(), target, scan).map(Some)
+        Ok(Planned::Ready(Box::new(run)))
     }
+}
+
+/// Something live and not the cluster's own that uses its leftovers.
+async fn live_user(run: &Run, cluster: &Cluster) -> Result<Option<Rc<Resource>>, Error> {
+    let (cloud, inventory) = (run.cloud(), &run.view().scan.inventory);
+    let balancing = || cluster.members.iter().filter(|member| member.kind.role == Role::Balancing);
+    let unlisted = balancing().filter(|member| cloud.abilities(member.kind).reads_links);
+    let read = try_join_all(unlisted.map(|member| cloud.read_links(member))).await?;
+    let links = read.iter().flatten().chain(balancing().flat_map(|member| &member.links));
+    let targets = links.filter(|link| link.relation == Relation::SendsTo).map(|link| link.other.clone()).collect();
+    Ok(expiry::live_dependent(inventory, &run.view().verdicts, &targets).map(|at| inventory[at].clone()))
+}
+
+/// The plan, with nothing deleted or changed.
+fn held_back(mut summary: Summary, user: &Rc<Resource>) -> Summary {
+    for item in summary.items.iter_mut().filter(|item| item.outcome == Outcome::WouldDelete) {
+        (item.outcome, item.stay) = (Outcome::Blocked, Some(Stay::Block(BlockReason::LeftoversInUse(user.clone()))));
+    }
+    Summary { changes: Vec::new(), ..summary }
 }
 
 async fn stamp(region: &Surveyed, selected: &[Swept], limits: &Limits) -> Vec<Error> {

@@ -12,6 +12,7 @@ fn schedule(steps: &[(&str, &[usize], u32)], done: &str) -> Schedule {
         after: after.to_vec(),
         chain,
         on_survivor: false,
+        destroys: Vec::new(),
     };
     Schedule::new(Plan { steps: steps.iter().map(step).collect() }, |found| *found == key(done))
 }

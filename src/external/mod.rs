@@ -2,4 +2,5 @@
 
 pub mod files;
 pub mod github;
+pub mod notify;
 pub mod ssh;

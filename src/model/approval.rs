@@ -4,23 +4,28 @@
 use std::hash::Hasher;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::marks;
 use super::resource::Resource;
 
-pub const EXPIRED: &str = "expired";
-pub const YOUNG: &str = "young";
 /// The longest tag value that AWS allows.
 const LONGEST_VALUE: usize = 256;
+
+/// A cluster's controllers go on creating resources until the run ends its machines, which takes less than this.
+const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(1);
+
+/// A record of approval that was written at this time covers what was created until the time returned.
+pub fn covers_until(at: Timestamp) -> Timestamp {
+    at.saturating_add(LONGEST_RUN).unwrap_or(at)
+}
 
 #[derive(Clone, Debug)]
 pub struct Approval {
     pub at: Timestamp,
     pub tags: Vec<(String, String)>,
-    /// A sweep's age limit.
-    pub older_than: Option<Duration>,
-    pub max_age: Option<Duration>,
+    /// A sweep's age limit, and its grace period.
+    pub sweep: Option<(Duration, Duration)>,
 }
 
 /// Stands for a tag, whose own text might not fit into another tag's value. It must not change between releases.
@@ -28,6 +33,11 @@ pub fn word_for(key: &str, value: &str) -> String {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(format!("{key}={value}").as_bytes());
     format!("{:016x}", hasher.finish())
+}
+
+/// Stands for having expired under a sweep with this age limit and grace period. No other sweep accepts it.
+pub fn word_for_sweep((older_than, grace): (Duration, Duration)) -> String {
+    word_for("teardown:sweep", &format!("{} {}", older_than.as_secs(), grace.as_secs()))
 }
 
 /// When this resource was stamped with the word, if it was.
@@ -38,8 +48,11 @@ pub fn stamped(resource: &Resource, word: &str) -> Option<Timestamp> {
 
 impl Approval {
     fn words(&self) -> Vec<String> {
-        let by_age = [self.older_than.map(|_| EXPIRED), self.max_age.map(|_| YOUNG)].into_iter().flatten();
-        by_age.map(str::to_owned).chain(self.tags.iter().map(|(key, value)| word_for(key, value))).collect()
+        self.sweep
+            .map(word_for_sweep)
+            .into_iter()
+            .chain(self.tags.iter().map(|(key, value)| word_for(key, value)))
+            .collect()
     }
 
     pub fn stamp(&self) -> String {
@@ -51,8 +64,7 @@ impl Approval {
         let born = resource.created.or_else(|| resource.tag(marks::FIRST_SEEN)?.parse().ok());
         let age = |born: Timestamp| Duration::try_from(self.at.duration_since(born)).unwrap_or_default();
         let by_itself = self.tags.iter().all(|(key, value)| resource.tag(key) == Some(value))
-            && self.older_than.is_none_or(|limit| born.is_some_and(|born| age(born) >= limit))
-            && self.max_age.is_none_or(|limit| resource.created.is_none_or(|born| age(born) <= limit));
+            && self.sweep.is_none_or(|(limit, grace)| grace.is_zero() && born.is_some_and(|born| age(born) >= limit));
         by_itself || resource.tag(marks::APPROVED) == Some(&self.stamp())
     }
 }

@@ -11,6 +11,7 @@ pub enum Detail {
     #[default]
     None,
     Instance {
+        instance_type: String,
         public_address: Option<IpAddr>,
         private_address: Option<IpAddr>,
     },
@@ -20,8 +21,27 @@ pub enum Detail {
         authority: String,
     },
     Volume(Disk),
+    Snapshot {
+        size_gib: i32,
+    },
     Stack(Rc<Stack>),
     Record(Rc<ZoneRecord>),
+    /// The first two parts of its objects' keys, such as `node/dev-2-worker`.
+    Bucket {
+        folders: Vec<String>,
+    },
+    /// Who may assume a role, besides OIDC providers and the services that run a cluster.
+    Role {
+        other_principals: Vec<String>,
+    },
+    /// A managed Prometheus scraper, with the cluster that it scrapes.
+    Scraper {
+        cluster: String,
+    },
+    /// A machine in another region, with the clusters that it is part of.
+    Elsewhere {
+        clusters: Vec<String>,
+    },
     Zone {
         is_private: bool,
     },
@@ -50,6 +70,7 @@ pub enum Detail {
 pub struct Disk {
     pub zone: String,
     pub volume_type: String,
+    pub size_gib: i32,
     pub iops: Option<i32>,
     pub throughput: Option<i32>,
 }
@@ -58,10 +79,12 @@ pub struct Disk {
 pub struct Stack {
     pub parameters: Tags,
     pub exports: Vec<String>,
-    /// The type and id of each retained member whose kind teardown does not know.
-    pub retains_unknown: Vec<String>,
-    /// The same for the members that the stack's delete removes.
+    /// The type and id of each member that the stack's delete removes, and whose kind teardown does not know.
     pub deletes_unknown: Vec<String>,
+    /// It has custom resources or nested stacks, whose deletes may need the stack's cluster.
+    pub has_custom_resources: bool,
+    /// The logical ids of the custom resources whose delete has failed. The next delete leaves them out.
+    pub abandons: Vec<String>,
 }
 
 /// Why a resource cannot or must not be deleted until a person has changed something about it.

@@ -46,6 +46,15 @@ pub enum Cause {
     Role(String, Failure),
     Cut(Cut),
     Refusal(Refusal),
+    NoticeUndelivered {
+        owner: Option<String>,
+        cause: String,
+    },
+    /// Without a failure, the cluster has nothing that can be tagged.
+    NoticeUnrecorded {
+        cluster: String,
+        failure: Option<Failure>,
+    },
     /// Bad input and the like, which only the place that found it can describe.
     Own {
         code: &'static str,

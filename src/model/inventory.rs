@@ -20,8 +20,9 @@ pub type Idx = usize;
 pub struct Namesake {
     pub cluster: String,
     pub region: String,
-    /// It has a control plane, a machine or a keep tag there.
+    /// It has a control plane or a machine there.
     pub is_alive: bool,
+    pub is_kept: bool,
 }
 
 /// The raw results of a scan. What is absent from them is absent from AWS only if `reads` says so.
@@ -34,6 +35,8 @@ pub struct Findings {
     pub namesakes: Vec<Namesake>,
     /// The ids that EC2's index shows with the target's ownership tags.
     pub indexed: BTreeMap<String, &'static Kind>,
+    /// The ids that it shows with a keep tag for a whole cluster.
+    pub kept: BTreeMap<String, &'static Kind>,
     /// The ids that it shows with the cluster's name in a name or a tag's value.
     pub lookalikes: BTreeMap<String, &'static Kind>,
     /// The other clusters whose names contain the target's, as `dev-2` contains `dev`.
@@ -86,7 +89,9 @@ impl Inventory {
             }
             let marked = self.marks[at].iter().map(|mark| mark.cluster.as_str());
             let answering = resource.weak_owner_names.iter().map(String::as_str);
-            for cluster in marked.chain(answering).chain(marks::holodeck_name(resource)) {
+            for cluster in
+                marked.chain(answering).chain(marks::holodeck_name(resource)).chain(resource.tag(marks::RELATED))
+            {
                 let members = self.by_cluster.entry(cluster.to_owned()).or_default();
                 if members.last() != Some(&at) {
                     members.push(at);
@@ -178,7 +183,7 @@ impl Inventory {
         &self.marks[at]
     }
 
-    /// Whatever bears this cluster's name in a mark of any sort.
+    /// Whatever has this cluster's name in an ownership tag of any sort, or in `teardown:related`.
     pub fn mentioning(&self, cluster: &str) -> &[Idx] {
         self.by_cluster.get(cluster).map_or(&[], Vec::as_slice)
     }
@@ -282,6 +287,12 @@ impl Inventory {
             Some(at) => std::slice::from_ref(at),
             None => self.by_alias.get(&(kind.name, word.to_owned())).map_or(&[], Vec::as_slice),
         }
+    }
+
+    /// The stack that lists this resource, then the stack that that one is nested in, and so on.
+    pub fn stacks_above(&self, at: Idx) -> impl Iterator<Item = Idx> + '_ {
+        let above = |&inner: &Idx| self.targets(inner, Relation::is_member).next();
+        std::iter::successors(above(&at), above).take(self.resources.len())
     }
 
     /// The reads that are part of this one and have no value, each with its failure or as not asked.

@@ -8,6 +8,16 @@ pub const KEEP: &str = "teardown:keep";
 pub const WHOLE_CLUSTER: &str = "whole-cluster";
 /// Put on a resource just before its other evidence is destroyed, so that a rerun finds it.
 pub const OWNER: &str = "teardown:owner";
+/// On what its stack retains, so that a later run finds it and knows it for data. Its value is the cluster, or empty.
+pub const RETAINED: &str = "teardown:retained";
+/// On what the cluster used, so that `--with-related` still works after the cluster has gone. It proves no ownership.
+pub const RELATED: &str = "teardown:related";
+/// See `rules::notices`.
+pub const NOTIFIED: &str = "teardown:notified";
+/// Velero puts it on its snapshots and on the volumes that it restores, along with the original's ownership tags.
+pub const VELERO: &str = "velero.io/backup";
+/// The EKS capability for ACK puts its own ARN on what it creates or adopts.
+pub const CAPABILITY: &str = "eks:eks-capability-arn";
 /// Records the VPC that a resource outside any VPC served, where a namesake could otherwise claim it.
 pub const HOME: &str = "teardown:vpc";
 /// See [`super::approval`].
@@ -26,9 +36,10 @@ pub const CLUSTER_API_PREFIX: &str = "sigs.k8s.io/cluster-api-provider-aws/clust
 pub const BALANCER_CONTROLLER: [&str; 2] = ["elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster"];
 pub const CNI: &str = "cluster.k8s.amazonaws.com/name";
 pub const OPENSHIFT_UUID: &str = "openshiftClusterID";
+pub const ROSA_ID: &str = "rosa_cluster_id";
 
 /// Tags whose value is the cluster's name.
-pub const NAME_KEYS: [&str; 14] = [
+pub const NAME_KEYS: [&str; 18] = [
     "KubernetesCluster",
     "alpha.eksctl.io/cluster-name",
     "eksctl.cluster.k8s.io/v1alpha1/cluster-name",
@@ -42,7 +53,11 @@ pub const NAME_KEYS: [&str; 14] = [
     BALANCER_CONTROLLER[1],
     CNI,
     OPENSHIFT_UUID,
+    "hypershift.openshift.io/infra-id",
+    ROSA_ID,
+    "system/cluster",
     OWNER,
+    RETAINED,
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +73,16 @@ impl Mark {
         self.key.as_deref() == Some(key)
     }
 
+    /// Whether teardown itself wrote it.
+    pub fn is_our_stamp(&self) -> bool {
+        self.has_key(OWNER) || self.has_key(RETAINED)
+    }
+
+    /// OpenShift's and ROSA's ids are a second name for whichever cluster a resource's other tags name.
+    pub fn is_second_name(&self) -> bool {
+        self.has_key(OPENSHIFT_UUID) || self.has_key(ROSA_ID)
+    }
+
     /// Cluster API's own `owned` is the one mark that beats `shared`.
     pub fn beats_shared(&self) -> bool {
         !self.shared && self.key.as_deref().is_some_and(|key| key.starts_with(CLUSTER_API_PREFIX))
@@ -66,14 +91,17 @@ impl Mark {
 
 pub fn read(resource: &Resource) -> Vec<Mark> {
     let by_name = resource.named_for.iter().map(|name| Mark { cluster: name.clone(), shared: false, key: None });
-    let by_tag = resource.tags.iter().filter_map(|(key, value)| from_tag(key, value));
+    // A gateway is stamped in case a run is killed after detaching it. While it is attached, its VPC says whose it is.
+    let is_attached = resource.kind.leaves_vpc_first && resource.vpc.is_some();
+    let tags = resource.tags.iter().filter(|(key, _)| !(is_attached && *key == OWNER));
+    let by_tag = tags.filter_map(|(key, value)| from_tag(key, value));
     by_name.chain(by_tag).collect()
 }
 
 pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
     let (cluster, shared) = if let Some(cluster) = key.strip_prefix(KUBERNETES_PREFIX) {
-        // Gardener writes `1`. Any other value, the empty one above all, selects and does not own.
-        matches!(value, "owned" | "1" | "shared").then_some((cluster, value == "shared"))?
+        // Gardener writes `1`, and Kubespray `member`. Any other value, the empty one above all, selects and does not own.
+        matches!(value, "owned" | "1" | "member" | "shared").then_some((cluster, value == "shared"))?
     } else if let Some(cluster) = key.strip_prefix(CLUSTER_API_PREFIX) {
         matches!(value, "owned" | "shared").then_some((cluster, value == "shared"))?
     } else if key == LATTICE {
@@ -87,7 +115,10 @@ pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
 
 /// Whether this one tag may show a cluster's ownership. holodeck's and Cilium's need a look at the whole resource.
 pub fn may_be_ownership(kind: &Kind, key: &str, value: &str) -> bool {
-    from_tag(key, value).is_some() || matches!((kind.role, key), (Role::Vpc, "Name") | (Role::Interface, CILIUM))
+    from_tag(key, value).is_some()
+        || key == RELATED
+        || (kind.role == Role::Instance && key.starts_with(KUBERNETES_PREFIX))
+        || matches!((kind.role, key), (Role::Vpc, "Name") | (Role::Interface, CILIUM))
 }
 
 /// The tag keys that hold a cluster's name in the key itself.
@@ -110,6 +141,16 @@ pub fn is_kept(resource: &Resource) -> bool {
     resource.tag(KEEP).is_some_and(|value| value != "false")
 }
 
+/// Whether its keep tag speaks for its whole cluster, as that of `teardown keep` and any on a control plane do.
+pub fn keeps_its_cluster(resource: &Resource) -> bool {
+    resource.tag(KEEP) == Some(WHOLE_CLUSTER) || (resource.kind.role == Role::ControlPlane && is_kept(resource))
+}
+
+/// The cluster whose ACK capability has tagged a resource. The tag's value holds `capability/CLUSTER/`.
+pub fn capability_cluster(tags: &super::resource::Tags) -> Option<&str> {
+    tags.get(CAPABILITY)?.split_once(":capability/")?.1.split('/').next()
+}
+
 /// Whether a controller inside the cluster made it, and not the tool that made the cluster.
 pub fn is_controller_made(resource: &Resource) -> bool {
     let has = |key: &str| resource.tags.contains_key(key);
@@ -129,4 +170,22 @@ pub fn claim_of(volume: &Resource) -> Option<String> {
     let name = volume.tag("kubernetes.io/created-for/pvc/name")?;
     let namespace = volume.tag("kubernetes.io/created-for/pvc/namespace");
     Some(namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}")))
+}
+
+/// The tags that say whose a resource is, unless `--owner-tag` names others.
+pub const OWNER_KEYS: [&str; 2] = ["Owner", "CreatedBy"];
+
+/// The value of the first of these keys that the resource has, in any letter case.
+pub fn owner_of<'a>(resource: &'a Resource, keys: &[impl AsRef<str>]) -> Option<&'a str> {
+    let tags = || resource.tags.iter().filter(|(_, value)| !value.trim().is_empty());
+    let found =
+        keys.iter().find_map(|wanted| tags().find(|(key, _)| key.to_lowercase() == wanted.as_ref().to_lowercase()));
+    found.map(|(_, value)| value.trim())
+}
+
+/// The Service or Ingress that a load balancer's resource was made for, as `NAMESPACE/NAME`.
+pub fn service_of(resource: &Resource) -> Option<&str> {
+    ["kubernetes.io/service-name", "service.k8s.aws/stack", "ingress.k8s.aws/stack"]
+        .iter()
+        .find_map(|key| resource.tag(key))
 }

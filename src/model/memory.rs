@@ -2,12 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::consent::Consent;
 use super::kind::Kind;
 use super::related::Tie;
 use super::verdict::GivenUp;
 
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
+    /// None until the first scan has been judged.
+    pub consent: Option<Consent>,
+    /// The volumes that Velero restored and that were attached to the cluster's own nodes.
+    pub restored_here: BTreeSet<String>,
+    /// What an earlier scan found to be within the saved plan, through a machine that may be gone by now.
+    pub within_plan: BTreeSet<String>,
+    /// The related resources on which `teardown:related` could not be written.
+    pub untaggable: BTreeSet<String>,
     /// The VPCs that the first scan found.
     pub vpcs: Option<BTreeSet<String>>,
     /// For each resource that was ours through another, that other one, which may be gone by now.

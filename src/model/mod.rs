@@ -1,6 +1,7 @@
 //! Plain data: what a resource is, what a run was asked, and how it came out.
 
 pub mod approval;
+pub mod consent;
 pub mod detail;
 pub mod dns;
 pub mod error;
@@ -10,6 +11,7 @@ pub mod kind;
 pub mod marks;
 pub mod memory;
 pub mod node;
+pub mod notice;
 pub mod outcome;
 pub mod pod;
 pub mod reads;

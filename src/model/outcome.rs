@@ -1,5 +1,6 @@
 //! How a run came out, as plain data for every report to draw on.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -7,8 +8,9 @@ use serde::Serialize;
 use super::detail::Disk;
 use super::error::{Error, Exit};
 use super::failure::Failure;
-use super::related::{Obstacle, Related};
+use super::related::{self, Obstacle, Related};
 use super::resource::Resource;
+use super::target::Target;
 use super::verdict::{Evidence, Stay};
 
 /// What a run was about, and where.
@@ -20,6 +22,8 @@ pub struct Place {
     pub cluster: Option<String>,
     pub account: Option<String>,
     pub region: Option<String>,
+    /// The flags that every printed command repeats besides `--region`, such as `--profile ops` and `--skip iam`.
+    pub access: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
@@ -88,19 +92,13 @@ pub struct Change {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
     /// Its tags could not be read, and nothing else shows it to be ours.
-    Unread {
-        resource: String,
-        failure: Failure,
-    },
+    Unread { resource: String, failure: Failure },
     /// Records in this zone may point at what goes.
-    UnreadZone {
-        zone: String,
-        failure: Failure,
-    },
-    Retained {
-        stack: String,
-        members: Vec<String>,
-    },
+    UnreadZone { zone: String, failure: Failure },
+    /// The stack's delete leaves out these custom resources, whose own delete has failed.
+    Abandoned { stack: String, members: Vec<String> },
+    /// `teardown:related` could not be written on the resource with this id.
+    Untagged(String, Failure),
     /// From a command, about its own work.
     Own(String),
     /// What is related may be missing from the report.
@@ -120,6 +118,38 @@ pub struct Snapshot {
     pub is_complete: bool,
 }
 
+/// A further run that would remove more of the target.
+#[derive(Clone, Debug)]
+pub struct Next {
+    pub target: Target,
+    pub why: Why,
+    /// How many more resources it would delete.
+    pub removes: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Why {
+    /// This run was stopped, or ran out of time.
+    Unfinished,
+    Related,
+    /// Cluster API gives the cluster a second name.
+    SecondName,
+    /// A VPC that was named by itself still has its subnets and gateways.
+    VpcContents,
+}
+
+/// What a trial of the plan's EC2 actions has shown.
+#[derive(Clone, Debug, Default)]
+pub struct Permissions {
+    /// How many different actions were tried.
+    pub tried: usize,
+    pub denied: Vec<Failure>,
+    /// The ids of the resources that those denials would leave.
+    pub would_stay: Vec<String>,
+    /// The plan's other services, which have no dry run.
+    pub unchecked: Vec<&'static str>,
+}
+
 /// What a person wants to know of a target before agreeing to its removal.
 #[derive(Clone, Copy, Debug)]
 pub struct Vitals {
@@ -135,7 +165,8 @@ pub struct Summary {
     pub related: Vec<Related>,
     pub obstacles: Vec<Obstacle>,
     pub snapshots: Vec<Snapshot>,
-    pub takes_snapshots: bool,
+    /// None if no scan succeeded.
+    pub target: Option<Target>,
     /// The slow lists have not arrived yet, so the run may find more.
     pub is_pending: bool,
     /// None unless the target is a whole cluster or VPC, or part of one.
@@ -147,6 +178,14 @@ pub struct Summary {
     pub warnings: Vec<Warning>,
     /// What a name that matched nothing may have meant.
     pub similar_names: Vec<String>,
+    /// The other regions that have a cluster of a name that matched nothing here.
+    pub found_elsewhere: Vec<String>,
+    /// What the cluster uses, of the kinds that a quick scan has not read yet.
+    pub uses_unread: Vec<String>,
+    /// The runs that would take more. Each has been planned.
+    pub next: Vec<Next>,
+    /// None unless the plan's actions were tried with EC2's `DryRun`.
+    pub permissions: Option<Permissions>,
 }
 
 impl Summary {
@@ -160,6 +199,20 @@ impl Summary {
 
     pub fn monthly_usd(&self, outcome: Outcome) -> f64 {
         self.with(outcome).fold(0.0, |sum, item| sum + item.resource.monthly_usd)
+    }
+
+    /// The cost of what is left unintentionally, and of what `--with-related` would take.
+    pub fn monthly_usd_left(&self) -> f64 {
+        let left = self.items.iter().filter(|item| item.outcome.is_left()).map(|item| item.resource.monthly_usd);
+        left.fold(related::monthly_usd(&self.related), |sum, cost| sum + cost)
+    }
+
+    /// Whether this plan has come to life, or deletes more data, since the earlier one was agreed to.
+    pub fn has_grown_since(&self, agreed: &Self) -> bool {
+        let is_live = |summary: &Self| summary.vitals.is_some_and(|vitals| vitals.is_live);
+        let agreed_ids: BTreeSet<&String> = agreed.with(Outcome::WouldDelete).map(|item| &item.resource.id).collect();
+        let mut data = self.with(Outcome::WouldDelete).filter(|item| item.resource.is_data());
+        (is_live(self) && !is_live(agreed)) || data.any(|item| !agreed_ids.contains(&item.resource.id))
     }
 
     /// Records an error, and lets its exit count if that is the graver one.

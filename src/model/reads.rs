@@ -26,8 +26,10 @@ impl<T> From<Result<T>> for Known<T> {
 /// One question to AWS. The kind is the kind of resource that the answer is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Read {
-    /// EC2's index of tags, searched for the target's ownership tags and for keep tags.
+    /// EC2's index of tags, searched for the target's ownership tags.
     TagIndex,
+    /// The same index, searched for the tags of `teardown keep`.
+    KeepIndex,
     /// The same index, searched for names and tag values that merely contain the cluster's name.
     Lookalikes,
     All(&'static Kind),

@@ -14,15 +14,54 @@ pub enum Tie {
     /// A VPC or stack, by something in it.
     Holds(String),
     Trusts(String),
+    /// An earlier run saw that the cluster used it, and tagged it `teardown:related`.
+    Tagged,
     LeadsTo(String),
+    /// An access entry lets it in.
+    Admitted,
+    /// It names the cluster, as a Prometheus scraper does, or was tagged by the cluster's ACK capability.
+    RefersToCluster,
+}
+
+impl Tie {
+    /// Whether the cluster ran in it, on it or as it.
+    pub fn is_dependence(&self) -> bool {
+        matches!(self, Self::UsedBy(_) | Self::Holds(_) | Self::Trusts(_) | Self::Tagged)
+    }
 }
 
 /// Where it has the cluster's name.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Naming {
     Name(String),
-    Parameter { key: String, value: String },
-    Tag { key: String, value: String },
+    Parameter {
+        key: String,
+        value: String,
+    },
+    Tag {
+        key: String,
+        value: String,
+    },
+    /// It is a stack that made the control plane.
+    MadeCluster,
+}
+
+impl Naming {
+    /// Whether it is named for the cluster. A tag such as `Environment=dev` only happens to hold the name.
+    pub fn is_deliberate(&self) -> bool {
+        match self {
+            Self::Name(_) | Self::MadeCluster => true,
+            Self::Parameter { key, .. } | Self::Tag { key, .. } => key.to_lowercase().contains("cluster"),
+        }
+    }
+}
+
+/// Why `--with-related` leaves a resource that the cluster used and that is named for it.
+#[derive(Clone, Debug)]
+pub enum OtherUser {
+    Resource(Rc<Resource>),
+    /// An account, person or service that a role trusts.
+    Principal(String),
 }
 
 #[derive(Clone, Debug)]
@@ -32,27 +71,16 @@ pub struct Related {
     pub naming: Option<Naming>,
     /// What it stands for.
     pub contents: Vec<Rc<Resource>>,
-    /// Those of the contents that bear the name, and that its delete would leave behind.
-    pub companions: Vec<String>,
-    pub other_user: Option<Rc<Resource>>,
-    /// It or its contents are lent, kept or perhaps a namesake's, or are of no kind that can be deleted.
+    pub other_user: Option<OtherUser>,
+    /// A run with `--with-related` would delete it.
+    pub goes_with_flag: bool,
+    /// It or its contents are shared or kept, so no report suggests deleting it.
     pub must_stay: bool,
-    /// It holds data that the run's flags do not let go.
-    pub keeps_data: bool,
 }
 
 impl Related {
     pub fn monthly_usd(&self) -> f64 {
         self.contents.iter().fold(self.resource.monthly_usd, |sum, it| sum + it.monthly_usd)
-    }
-
-    pub fn has_both_signs(&self) -> bool {
-        self.tie.is_some() && self.naming.is_some()
-    }
-
-    /// Whether a hint may name it in a command that deletes.
-    pub fn may_be_suggested(&self) -> bool {
-        !self.must_stay && self.other_user.is_none() && self.has_both_signs()
     }
 }
 
@@ -78,4 +106,14 @@ pub fn has_whole_words(name: &str, part: &str) -> bool {
     starts.any(|at| {
         !name[..at].ends_with(char::is_alphanumeric) && !name[at + part.len()..].starts_with(char::is_alphanumeric)
     })
+}
+
+pub fn stem_of(cluster: &str) -> &str {
+    let parts = cluster.rsplit_once("-eksCluster-");
+    parts.filter(|(_, hex)| hex.bytes().all(|byte| byte.is_ascii_hexdigit())).map_or(cluster, |(stem, _)| stem)
+}
+
+/// The cost of what `--with-related` would take. The rest is, or may be, someone else's to pay for.
+pub fn monthly_usd(all: &[Related]) -> f64 {
+    all.iter().filter(|it| it.goes_with_flag).fold(0.0, |sum, it| sum + it.monthly_usd())
 }

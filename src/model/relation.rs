@@ -25,7 +25,7 @@ pub enum Relation {
     ChildOf,
     /// As `ChildOf`, but B does not work without A: an OIDC provider and its cluster.
     PartOf,
-    /// A member, and the stack whose template retains it.
+    /// A member, and the stack whose template retains it. One that is only perhaps retained is `MemberOf` too.
     RetainedBy,
     /// A mount target and its file system.
     Exposes,
@@ -41,6 +41,10 @@ pub enum Relation {
     SpeaksFor,
     /// A target group and its target.
     SendsTo,
+    /// An access entry, and the role that it lets into the cluster. The cluster does not depend on that role.
+    Admits,
+    /// A private zone, and a VPC that it is associated with.
+    ResolvesIn,
     /// A role and an OIDC provider that may assume it.
     Trusts,
     /// A security group, and the load balancer that the cloud controller wrote one of its rules for.
@@ -68,6 +72,8 @@ pub enum Passes {
     AsPart,
     /// Only if all that made A is the target's.
     FromMakers,
+    /// Only if each VPC of the zone A is the target's.
+    FromVpcs,
     /// Only if all that the record A points at is the target's.
     FromTargets,
     /// Only if the TXT record B names the target as the owner.
@@ -115,7 +121,7 @@ impl Relation {
         let record = Meaning { order: Order::AFirst, spares: Spares::Always, ..none };
         match self {
             Self::Needs => needs,
-            Self::Uses => Meaning { order: Order::Any, ..needs },
+            Self::Uses | Self::Admits => Meaning { order: Order::Any, ..needs },
             Self::RoutesTo => Meaning { keeps_b: true, ..none },
             Self::Names => Meaning { holds: Holds::ByRule, ..none },
             Self::Carries => Meaning { holds: Holds::ThroughUsers, ..needs },
@@ -130,14 +136,16 @@ impl Relation {
             Self::PointsAt => Meaning { passes: Passes::FromTargets, ..record },
             Self::Follows => Meaning { passes: Passes::FromVoucher, ..record },
             Self::SpeaksFor => Meaning { passes: Passes::FromSubjects, ..record },
-            Self::MadeIn | Self::RetainedBy | Self::RequestedBy | Self::SendsTo => none,
+            Self::RetainedBy => Meaning { passes: Passes::AsPart, spares: Spares::IfWhole, ..none },
+            Self::ResolvesIn => Meaning { passes: Passes::FromVpcs, ..record },
+            Self::MadeIn | Self::RequestedBy | Self::SendsTo => none,
             Self::Trusts | Self::OpensTo | Self::ReadsFrom => none,
         }
     }
 
     /// A uses B. That is no sign of ownership.
     pub fn is_use(self) -> bool {
-        matches!(self, Self::Needs | Self::Uses | Self::Carries)
+        matches!(self, Self::Needs | Self::Uses | Self::Carries | Self::Admits)
     }
 
     pub fn is_part(self) -> bool {
@@ -159,8 +167,13 @@ impl Relation {
         matches!(self, Self::Names | Self::OpensTo)
     }
 
+    /// The stack B lists A, whether or not its delete removes A.
+    pub fn is_member(self) -> bool {
+        matches!(self, Self::MemberOf | Self::RetainedBy)
+    }
+
     pub fn is_in_stack(self) -> bool {
-        matches!(self, Self::MemberOf | Self::MadeIn)
+        self.is_member() || self == Self::MadeIn
     }
 
     /// One DNS record is the evidence for the other.

@@ -47,6 +47,8 @@ pub enum Data {
     Backup,
     /// By its stack's template.
     Retained,
+    /// An etcd volume. It goes with its cluster, except under `--data keep`.
+    ClusterState,
 }
 
 /// The service that alone can remove a resource.
@@ -56,6 +58,14 @@ pub struct Manager {
     pub name: String,
     /// It removes the resource by itself, some time after its own part is deleted.
     pub may_leave: bool,
+    /// The words after `aws` in the command that removes it, without the region.
+    pub removal: Option<Vec<String>>,
+}
+
+impl Manager {
+    pub fn called(name: impl Into<String>) -> Self {
+        Self { name: name.into(), may_leave: false, removal: None }
+    }
 }
 
 /// Why no run may delete a resource.
@@ -94,6 +104,8 @@ pub struct Resource {
     pub named_for: Option<String>,
     /// Cluster names that count as ownership if the user named that cluster. They are never used to discover clusters.
     pub weak_owner_names: Vec<String>,
+    /// What shows that a controller in some cluster made it, such as a CSI driver's tag. It names no cluster.
+    pub kubernetes_sign: Option<&'static str>,
     pub monthly_usd: f64,
     pub hindrance: Option<Hindrance>,
     /// AWS's own words about a failed delete.
@@ -121,6 +133,7 @@ impl Resource {
             detachable: false,
             named_for: None,
             weak_owner_names: Vec::new(),
+            kubernetes_sign: None,
             monthly_usd: 0.0,
             hindrance: None,
             delete_error: None,
@@ -198,6 +211,11 @@ impl Resource {
     /// Whether the internet can reach it by an address or host name of its own.
     pub fn is_public(&self) -> bool {
         self.kind.role != Role::Instance || matches!(self.detail, Detail::Instance { public_address: Some(_), .. })
+    }
+
+    /// Whether it stays unless `--data` lets it go.
+    pub fn is_data(&self) -> bool {
+        self.data.is_some_and(|data| data != Data::ClusterState)
     }
 
     pub fn is_volume(&self) -> bool {

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::approval::Approval;
+use super::consent::Bounds;
 use super::kind::{Kind, Role};
+use super::related::stem_of;
 use super::resource::{Resource, Tags};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum DataPolicy {
@@ -102,6 +107,11 @@ impl Reach {
         self.names.iter().any(|name| name == cluster)
     }
 
+    /// The names after which its tool names other resources. Pulumi calls a cluster `STEM-eksCluster-HEX`.
+    pub fn name_stems(&self) -> Vec<String> {
+        self.names.iter().map(|name| stem_of(name).to_owned()).collect()
+    }
+
     /// Whether these tags hold every pair of `--also-tagged`, if that was given.
     pub fn has_all_tags(&self, tags: &Tags) -> bool {
         !self.also_tagged.is_empty() && self.also_tagged.iter().all(|(key, value)| tags.get(key) == Some(value))
@@ -110,14 +120,6 @@ impl Reach {
     pub fn gives(&self, resource: &Resource) -> bool {
         self.given.iter().any(|(kind, id)| *kind == resource.kind && resource.goes_by(id))
     }
-}
-
-/// The most that a run may touch, when that was settled beforehand.
-#[derive(Clone, Debug, Default)]
-pub struct Bounds {
-    pub deletes: BTreeSet<String>,
-    /// The resources that stay, and may be changed.
-    pub changes: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -135,6 +137,8 @@ pub struct Target {
     pub caller: Option<(&'static str, String)>,
     pub bounds: Option<Bounds>,
     pub approval: Option<Approval>,
+    /// What was made after this time is not covered, as for a sweep's age limit. None: the time of the first scan.
+    pub covers_until: Option<Timestamp>,
     /// Where no namesake is searched for.
     pub excluded_regions: BTreeSet<String>,
 }
@@ -152,6 +156,7 @@ impl Target {
             caller: None,
             bounds: None,
             approval: None,
+            covers_until: None,
             excluded_regions: BTreeSet::new(),
         }
     }
@@ -175,7 +180,7 @@ impl Target {
 
     /// Whether its data is saved before it goes.
     pub fn snapshots(&self, resource: &Resource) -> bool {
-        self.snapshots_volumes && resource.is_volume() && resource.data.is_some()
+        self.snapshots_volumes && resource.is_volume() && (resource.is_data() || self.reach.gives(resource))
     }
 
     pub fn may_change(&self, id: &str) -> bool {

@@ -72,21 +72,26 @@ pub enum BlockReason {
     Contrary(Contrary),
     /// A read that its delete requires has no value. Without a failure, the read was never made.
     Unread(Read, Option<Failure>),
+    /// It was made too late to be covered by what was agreed to, or lies in a VPC that the first scan did not find.
     Latecomer,
-    /// An instance that is marked `shared`.
+    /// A running instance that is tagged as shared with the cluster, or is named as one of its nodes.
     StillRuns,
     /// A cluster of the same name is in this region or VPC.
     Namesake(String),
+    /// `teardown keep` has kept its cluster in this other region.
+    KeptIn(String),
     OutsidePlan,
     Skipped,
     NoDeleter,
     Hindered(Hindrance),
-    /// It is a member of this stack, which is someone else's and is protected or still in working order.
+    /// It is a member of this stack, which stays, and which is protected or would be broken by the delete.
     InStack(Rc<Resource>),
     Managed(Manager),
     GivenUp(GivenUp),
-    /// AWS refuses, and no scan shows why.
+    /// AWS refuses its delete, and no scan shows why.
     Refused(Failure),
+    /// A sweep leaves all of an expired cluster's leftovers, because this live resource of someone else's uses one.
+    LeftoversInUse(Rc<Resource>),
     /// Time ran out while it waited for this.
     Waited(String),
     Deleting,
@@ -103,6 +108,10 @@ pub enum Contrary {
     PartOf(Rc<Resource>),
     /// Another cluster.
     NamedAfter(String),
+    /// A bucket's keys name this other cluster, which is alive.
+    HoldsObjectsOf(String),
+    /// Velero made it, and copied the original's ownership tags.
+    VeleroCopy,
 }
 
 /// How one resource's staying makes another stay.
@@ -134,10 +143,14 @@ pub enum GivenUp {
     /// With AWS's own words.
     KeepsFailing(String),
     Remade,
+    /// AWS has refused its delete for too long, and no scan shows why.
+    StillRefused(Failure),
     /// Its delete was accepted long ago, and lists still show it.
     Lingers,
     /// Its service has not removed it, long after its cluster went.
     Orphaned,
+    /// A keep tag was set since the latest scan.
+    KeptMeanwhile,
     /// The tag that a rerun would need could not be written on the resource with this id.
     Untagged(String, Failure),
 }

@@ -1,24 +1,25 @@
 //! What is left, each chain from its root cause, with the next step under it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use console::style;
-
+use super::advice::{self, Advice};
+use super::command::Commands;
 use super::page::Page;
 use super::reasons;
-use super::words::inert;
+use crate::model::marks;
 use crate::model::outcome::{Item, Outcome, Summary};
+use crate::model::resource::Data;
 use crate::model::verdict::{BlockReason, KeepReason, Stay};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 enum Heading {
-    #[strum(to_string = "Data, waiting for your decision")]
+    #[strum(to_string = "Data that stays until you decide")]
     Undecided,
-    #[strum(to_string = "Cannot go")]
+    #[strum(to_string = "Cannot be deleted")]
     Stuck,
-    #[strum(to_string = "Waiting for AWS to let go")]
+    #[strum(to_string = "Waiting for AWS to release")]
     Passing,
-    #[strum(to_string = "Still going when the run ended")]
+    #[strum(to_string = "Still being deleted when the run ended")]
     Going,
 }
 
@@ -31,44 +32,56 @@ fn heading(root: &Item) -> Heading {
     }
 }
 
+const DEEPEST_INDENT: usize = 6;
+
 type Held<'a> = HashMap<&'a str, Vec<&'a Item>>;
 
-pub fn section(page: &mut Page, summary: &Summary) {
-    let stuck = |item: &&Item| matches!(item.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed);
+pub fn section(page: &mut Page, summary: &Summary, commands: Commands) {
     let mut held = Held::new();
-    for item in summary.items.iter().filter(stuck) {
+    for item in summary.items.iter().filter(|item| is_stuck(item)) {
         if let Some(holder) = item.blocked_by.first() {
             held.entry(holder).or_default().push(item);
         }
     }
-    let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
-    let mut sections: BTreeMap<Heading, BTreeMap<Option<String>, Vec<&Item>>> = BTreeMap::new();
-    for root in summary
-        .items
-        .iter()
-        .filter(|item| item.blocked_by.is_empty() && (stuck(item) || holders.contains(&item.resource.id)))
-    {
-        sections.entry(heading(root)).or_default().entry(reasons::hint(root)).or_default().push(root);
+    let mut sections: BTreeMap<Heading, BTreeMap<Advice, Vec<&Item>>> = BTreeMap::new();
+    for root in roots(summary) {
+        // One question about all the data is easier to answer than one for each kind.
+        let is_data = matches!(root.stay, Some(Stay::Block(BlockReason::Undecided(Data::Live | Data::Retained))));
+        let advice = if is_data { Advice::default() } else { advice::of(root, commands, &[]) };
+        sections.entry(heading(root)).or_default().entry(advice).or_default().push(root);
     }
     let mut shown = HashSet::new();
-    for (heading, by_hint) in sections {
+    for (heading, by_advice) in sections {
         page.heading(&heading.to_string());
-        for (hint, roots) in by_hint {
+        for roots in by_advice.into_values() {
             branches(page, &roots, 0, &held, &mut shown);
-            hint.iter().for_each(|hint| page.advice("next:", hint));
+            let ids = Vec::from_iter(roots.iter().map(|root| advice::id_to_remove(root)).collect::<BTreeSet<_>>());
+            let speaker = roots.iter().max_by_key(|root| root.resource.is_volume());
+            speaker.iter().for_each(|root| page.advice(&advice::of(root, commands, &ids)));
         }
     }
 }
 
+fn is_stuck(item: &Item) -> bool {
+    matches!(item.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed)
+}
+
+/// The resources that stay for reasons of their own, or hold others.
+pub fn roots(summary: &Summary) -> Vec<&Item> {
+    let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
+    let is_root = |item: &&Item| item.blocked_by.is_empty() && (is_stuck(item) || holders.contains(&item.resource.id));
+    summary.items.iter().filter(is_root).collect()
+}
+
 fn branches<'a>(page: &mut Page, items: &[&'a Item], depth: usize, held: &Held<'a>, shown: &mut HashSet<&'a str>) {
-    let indent = 2 + 2 * depth;
-    page.some(items, indent, |page, &item| {
+    for item in items {
         if shown.insert(&item.resource.id) {
-            let subject = format!("{} {}", item.resource.kind.name, page.title(&item.resource));
-            let subject = if depth == 0 { style(subject).yellow().to_string() } else { subject };
-            let reason = inert(reasons::reason(item).as_deref().unwrap_or("not tried yet"));
-            page.hanging(indent, indent + 4, &format!("{subject}: {reason}"));
+            let mut reason = reasons::reason(item).unwrap_or_else(|| "was not tried yet".to_owned());
+            if let Some(owner) = marks::owner_of(&item.resource, &marks::OWNER_KEYS).filter(|_| depth == 0) {
+                reason += &format!(" (owner {owner})");
+            }
+            page.entry(2 + 2 * depth.min(DEEPEST_INDENT), &item.resource, &reason);
             branches(page, held.get(item.resource.id.as_str()).map_or(&[], Vec::as_slice), depth + 1, held, shown);
         }
-    });
+    }
 }

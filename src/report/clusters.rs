@@ -11,24 +11,39 @@ use super::json::{SCHEMA, cents};
 use super::page::{Layout, Page};
 use super::related::{self, RelatedEntry};
 use super::sweep;
-use super::{Report, digest};
-use crate::aws::prices;
+use super::{Report, digest, reasons};
+use crate::aws::{clock, prices};
+use crate::engine::sweep::Swept;
 use crate::model::marks;
 use crate::model::outcome::Summary;
-use crate::model::related::Related;
+use crate::model::related::{Related, monthly_usd as related_cost};
 use crate::report::words::{self, inert};
 use crate::rules::clusters::Cluster;
-use crate::rules::expiry::{self, Ruling};
+use crate::rules::expiry;
 
 const RELATED_NAMED: usize = 3;
+const CSV_COLUMNS: [&str; 13] = [
+    "account",
+    "region",
+    "cluster",
+    "creator",
+    "owner",
+    "live",
+    "created",
+    "expires",
+    "due",
+    "keep",
+    "resource_count",
+    "estimated_monthly_usd",
+    "total_monthly_usd",
+];
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub account: &'a str,
     pub region: &'a str,
     pub cluster: &'a Cluster,
-    /// How many resources its own run found.
-    pub found: Option<usize>,
+    pub owner: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -39,6 +54,7 @@ pub struct ClusterEntry {
     names: Vec<String>,
     vpcs: Vec<String>,
     creator: &'static str,
+    owner: Option<String>,
     live: bool,
     created: Option<Timestamp>,
     age_seconds: Option<u64>,
@@ -50,7 +66,7 @@ pub struct ClusterEntry {
 
 impl Row<'_> {
     fn age(&self) -> Option<Duration> {
-        self.cluster.born().map(|born| Duration::try_from(Timestamp::now().duration_since(born)).unwrap_or_default())
+        self.cluster.born().map(reasons::age)
     }
 
     pub fn entry(&self) -> ClusterEntry {
@@ -62,6 +78,7 @@ impl Row<'_> {
             names: cluster.target.names().to_vec(),
             vpcs: cluster.vpcs.iter().cloned().collect(),
             creator: cluster.creator(),
+            owner: self.owner.map(str::to_owned),
             live: cluster.is_live(),
             created: cluster.born(),
             age_seconds: self.age().map(|age| age.as_secs()),
@@ -72,29 +89,38 @@ impl Row<'_> {
         }
     }
 
-    /// With its VPC, where that alone tells it from a namesake.
+    /// With its VPC, where that alone tells it from another cluster with the same name.
     pub fn title(&self) -> String {
         let vpc: String = self.cluster.target.vpcs.iter().map(|vpc| format!(" ({vpc})")).collect();
         inert(&format!("{}{vpc}", self.cluster.target.names().join(" + ")))
     }
 }
 
-/// A table for each account and region. Each row's notes follow it, on lines of their own.
-pub fn table<'a>(rows: impl IntoIterator<Item = (Row<'a>, Vec<String>)>, layout: Layout) -> String {
-    let headings = ["CLUSTER", "CREATOR", "STATE", "AGE", "RESOURCES", "A MONTH"].map(str::to_owned).to_vec();
+/// A table for each account and region. Each row has its own first cells, and notes that follow it on lines of their own.
+pub fn table<'a>(
+    headings: &[&str],
+    rows: impl IntoIterator<Item = (Row<'a>, Vec<String>, Vec<String>)>,
+    layout: Layout,
+) -> Page {
     type Rows = Vec<Vec<String>>;
+    let rows: Vec<_> = rows.into_iter().collect();
+    let has_owners = rows.iter().any(|(row, ..)| row.owner.is_some());
+    let headings = ["CLUSTER"].iter().chain(headings).chain(&["AGE", "$/MONTH"]).chain(has_owners.then_some(&"OWNER"));
+    let headings: Vec<String> = headings.map(|&it| it.to_owned()).collect();
     let mut places: BTreeMap<_, (Rows, Rows)> = BTreeMap::new();
-    for (row, notes) in rows {
+    for (row, own_cells, notes) in rows {
         let (cells, all_notes) =
             places.entry((row.account, row.region)).or_insert_with(|| (vec![headings.clone()], vec![Vec::new()]));
-        cells.push(vec![
-            row.title(),
-            row.cluster.creator().to_owned(),
-            if row.cluster.is_live() { "live" } else { "leftovers" }.to_owned(),
-            row.age().map_or_else(|| "unknown".to_owned(), words::duration),
-            row.found.unwrap_or(row.cluster.members.len()).to_string(),
-            words::dollars(row.cluster.monthly_usd()),
-        ]);
+        let age = row.age().map_or_else(|| "unknown".to_owned(), words::duration);
+        let owner = has_owners.then(|| inert(row.owner.unwrap_or("-")));
+        cells.push(
+            [row.title()]
+                .into_iter()
+                .chain(own_cells)
+                .chain([age, words::dollars(row.cluster.monthly_usd())])
+                .chain(owner)
+                .collect(),
+        );
         all_notes.push(notes);
     }
     let mut page = Page::new(layout);
@@ -105,7 +131,7 @@ pub fn table<'a>(rows: impl IntoIterator<Item = (Row<'a>, Vec<String>)>, layout:
             notes.iter().for_each(|note| page.hanging(2, 4, &inert(note)));
         }
     }
-    page.text
+    page
 }
 
 /// Where a survey went, in words.
@@ -121,25 +147,42 @@ pub fn extent(accounts: &[&str], regions: &[&str]) -> String {
 pub struct Listed<'a> {
     pub row: Row<'a>,
     pub related: Vec<Related>,
+    /// The command that removes it with what is related.
+    pub with_related: String,
     /// What a sweep with the given policy would make of it.
-    pub ruling: Option<&'a Ruling>,
+    pub swept: Option<&'a Swept>,
+    /// The earliest time at which a sweep removes it.
+    pub due: Option<Timestamp>,
 }
 
 impl Listed<'_> {
     fn sweep(&self) -> Option<SweepEntry> {
-        let verdict = if matches!(self.ruling?, Ruling::Expired(_)) { "remove" } else { "spare" };
-        Some(SweepEntry { verdict, reason: sweep::reason(self.ruling?) })
+        Some(SweepEntry { verdict: sweep::verdict(self.swept?), reason: sweep::reason(&self.swept?.ruling) })
+    }
+
+    /// With what `--with-related` would take.
+    fn monthly_usd(&self) -> f64 {
+        self.row.cluster.monthly_usd() + related_cost(&self.related)
+    }
+
+    fn cells(&self) -> Vec<String> {
+        let cluster = self.row.cluster;
+        let state = if cluster.is_live() { "live" } else { "leftovers" };
+        vec![cluster.creator().to_owned(), state.to_owned(), cluster.members.len().to_string()]
     }
 
     fn notes(&self) -> Vec<String> {
         let kept = self.row.cluster.kept_by().next().map(|member| format!("kept: {} on {member}", marks::KEEP));
-        let expires = expiry::expires(self.row.cluster).map(|time| format!("expires at {time}"));
+        let due = self
+            .due
+            .filter(|due| *due > clock::now() || self.swept.is_none())
+            .map(|time| format!("due: {}", words::time(time)));
         let names: Vec<String> = self.related.iter().take(RELATED_NAMED).map(|it| it.resource.to_string()).collect();
         let more = if self.related.len() > RELATED_NAMED { ", ..." } else { "" };
         let related =
             (!names.is_empty()).then(|| format!("{}: {}{more}", related::extent(&self.related), names.join(", ")));
-        let sweep = self.sweep().map(|it| format!("a sweep would {} it: {}", it.verdict, it.reason));
-        [sweep, kept, expires, related].into_iter().flatten().collect()
+        let sweep = self.swept.map(|it| format!("{}: {}", sweep::status(it), sweep::reason(&it.ruling)));
+        [sweep, self.swept.and_then(sweep::stuck_note), kept, due, related].into_iter().flatten().collect()
     }
 }
 
@@ -153,7 +196,9 @@ struct SweepEntry {
 struct ListedEntry {
     #[serde(flatten)]
     cluster: ClusterEntry,
+    due: Option<Timestamp>,
     related: Vec<RelatedEntry>,
+    total_monthly_usd: f64,
     sweep: Option<SweepEntry>,
 }
 
@@ -163,6 +208,7 @@ struct Totals {
     live: usize,
     resources: usize,
     estimated_monthly_usd: f64,
+    total_monthly_usd: f64,
 }
 
 #[derive(Serialize)]
@@ -176,17 +222,20 @@ struct List<'a> {
     cost_basis: &'static str,
 }
 
-pub fn list(all: Vec<Listed>, summary: &Summary, extent: &str, layout: Layout) -> Report {
+pub fn list(all: Vec<Listed>, summary: &Summary, extent: &str, as_csv: bool, layout: Layout) -> Report {
     let clusters = || all.iter().map(|listed| listed.row.cluster);
     let totals = Totals {
         clusters: all.len(),
         live: clusters().filter(|cluster| cluster.is_live()).count(),
         resources: clusters().map(|cluster| cluster.members.len()).sum(),
         estimated_monthly_usd: cents(clusters().fold(0.0, |sum, cluster| sum + cluster.monthly_usd())),
+        total_monthly_usd: cents(all.iter().fold(0.0, |sum, listed| sum + listed.monthly_usd())),
     };
     let entry = |it: &Listed| ListedEntry {
         cluster: it.row.entry(),
-        related: related::entries(&it.related, Some(it.row.region)),
+        due: it.due.and_then(|due| due.round(jiff::Unit::Second).ok()),
+        related: related::entries(&it.related, Some(&it.with_related)),
+        total_monthly_usd: cents(it.monthly_usd()),
         sweep: it.sweep(),
     };
     let document = List {
@@ -198,7 +247,8 @@ pub fn list(all: Vec<Listed>, summary: &Summary, extent: &str, layout: Layout) -
         errors: errors::entries(&summary.errors),
         cost_basis: prices::BASIS,
     };
-    let run = |Listed { row, .. }: &Listed| digest::Run {
+    let run = |listed @ Listed { row, .. }: &Listed| digest::Run {
+        running_monthly_usd: cents(listed.monthly_usd()),
         cluster: row.cluster.name().to_owned(),
         account: row.account.to_owned(),
         region: row.region.to_owned(),
@@ -206,13 +256,20 @@ pub fn list(all: Vec<Listed>, summary: &Summary, extent: &str, layout: Layout) -
     };
     let mut page = Page::new(layout);
     if !all.is_empty() {
-        page.text = table(all.iter().map(|listed| (listed.row, listed.notes())), layout) + "\n";
+        page = table(&["CREATOR", "STATE", "RESOURCES"], all.iter().map(|it| (it.row, it.cells(), it.notes())), layout);
+        page.text.push('\n');
         let (clusters, resources) =
             (words::count(totals.clusters, "cluster"), words::count(totals.resources, "resource"));
         page.line(0, &format!("{clusters} in {extent}, {} live, with {resources}.", totals.live));
-        page.line(0, &format!("{} a month ({}).", words::dollars(totals.estimated_monthly_usd), prices::BASIS));
+        let related =
+            words::cost(totals.total_monthly_usd - totals.estimated_monthly_usd, ", including $ for related resources");
+        page.line(0, &format!("{} a month{related} ({}).", words::dollars(totals.total_monthly_usd), prices::BASIS));
     } else if summary.errors.is_empty() {
         page.line(0, &format!("No cluster found in {extent}."));
     }
-    Report::new(summary, &document, all.iter().map(run).collect(), page.text)
+    let mut report = Report::new(summary, &document, all.iter().map(run).collect(), page.text);
+    if as_csv {
+        report.text = super::json::as_csv(&report.json["clusters"], &CSV_COLUMNS);
+    }
+    report
 }

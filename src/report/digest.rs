@@ -1,7 +1,8 @@
 //! What metrics and a workflow's summary tell of any command.
 
+use super::command::Commands;
 use super::errors::ErrorEntry;
-use super::{json, reasons};
+use super::{advice, json, reasons};
 use crate::model::outcome::{Outcome, Place, Summary};
 
 pub struct Digest {
@@ -9,6 +10,8 @@ pub struct Digest {
     /// A sweep's clusters, or the one run.
     pub runs: Vec<Run>,
     pub errors: Vec<ErrorEntry>,
+    /// Its runs are regions, and not clusters.
+    pub is_of_orphans: bool,
 }
 
 #[derive(Default)]
@@ -20,6 +23,8 @@ pub struct Run {
     pub lines: Vec<Line>,
     pub related: Vec<String>,
     pub stopped_monthly_usd: f64,
+    /// The cost of what is still there.
+    pub running_monthly_usd: f64,
 }
 
 pub struct Line {
@@ -39,7 +44,7 @@ impl Run {
             id: item.resource.id.clone(),
             outcome: item.outcome,
             reason: reasons::reason(item).unwrap_or_default(),
-            hint: reasons::hint(item).unwrap_or_default(),
+            hint: advice::hint(item, Commands::new(place, summary)).unwrap_or_default(),
             is_held: !item.blocked_by.is_empty(),
         });
         Self {
@@ -49,6 +54,7 @@ impl Run {
             result: json::result(summary.exit),
             lines: lines.collect(),
             related: summary.related.iter().map(|it| it.resource.to_string()).collect(),
+            running_monthly_usd: json::cents(summary.monthly_usd_left()),
             stopped_monthly_usd: json::cents(summary.monthly_usd(Outcome::Deleted)),
         }
     }

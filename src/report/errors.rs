@@ -6,6 +6,7 @@ use super::{reasons, words};
 use crate::model::error::{Cause, Cut, Error};
 use crate::model::failure::{Class, Failure};
 use crate::model::kind::Found;
+use crate::model::marks;
 use crate::model::outcome::{Item, Outcome, Summary, Warning};
 use crate::model::verdict::Refusal;
 
@@ -62,6 +63,30 @@ impl From<&Error> for ErrorEntry {
                 let (code, message, hint) = refusal(refused);
                 entry(OWN_OPERATION, code, &message, &hint)
             }
+            Cause::NoticeUndelivered { owner, cause } => {
+                let to = owner
+                    .as_ref()
+                    .map_or_else(|| "about clusters with no owner tag".to_owned(), |owner| format!("to {owner}"));
+                let message = format!("the notice {to} was not delivered, so its grace period has not begun: {cause}");
+                entry(
+                    OWN_OPERATION,
+                    "NoticeUndelivered",
+                    &message,
+                    "check --notify-url or --notify-command; the next sweep tries again",
+                )
+            }
+            Cause::NoticeUnrecorded { cluster, failure } => {
+                let cause = failure
+                    .as_ref()
+                    .map_or_else(|| "it has nothing that can be tagged".to_owned(), ToString::to_string);
+                let message = format!(
+                    "the tag {} cannot be written on cluster {cluster}, so its grace period cannot begin: {cause}",
+                    marks::NOTIFIED
+                );
+                let hint =
+                    failure.as_ref().map_or_else(|| "remove the cluster with `teardown cluster`".to_owned(), hint);
+                entry(OWN_OPERATION, "NoticeUnrecorded", &message, &hint)
+            }
             Cause::Own { code, message, hint } => entry(OWN_OPERATION, code, message, hint),
         }
     }
@@ -81,10 +106,15 @@ impl std::fmt::Display for ErrorEntry {
 }
 
 /// AWS names the action that it missed, which may be a second one that the call needs.
-fn denied_action(failure: &Failure) -> &str {
+pub fn denied_action(failure: &Failure) -> &str {
     let named =
         failure.message.split_once("not authorized to perform: ").and_then(|(_, rest)| rest.split_whitespace().next());
     named.map(|action| action.trim_end_matches('.')).filter(|action| action.contains(':')).unwrap_or(&failure.operation)
+}
+
+/// A hint as a sentence of its own.
+pub fn sentence(hint: &str) -> String {
+    format!("{}.", words::capitalised(hint))
 }
 
 pub fn hint(failure: &Failure) -> String {
@@ -99,7 +129,7 @@ Class::Denied => format!("allow {}, then run again", denied_action(failure)),
         Class::Credentials => "set or renew the AWS credentials (or pass --profile), then run again".to_owned(),
         Class::Transient => "check the network and AWS_ENDPOINT_URL, then run again".to_owned(),
         Class::Permitted => "pass --disable-protection to lift the protection".to_owned(),
-        Class::Blocked | Class::Fatal => "mend what the message names, then run again".to_owned(),
+        Class::Blocked | Class::Fatal => "decide what to do about the cause that AWS gives here, then run again".to_owned(),
     }
 }
 
@@ -113,7 +143,7 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
         Refusal::Ambiguous { names, vpcs } => (
             "Ambiguous",
             format!(
-                "the marks of {} lead into {} VPCs, so several clusters may share the name: {}",
+                "resources tagged for {} are in {} VPCs, so several clusters may share the name: {}",
                 names.join(" and "),
                 vpcs.len(),
                 vpcs.join(", ")
@@ -121,7 +151,7 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
             "pick with --vpc ID; repeat it if one cluster spans them".to_owned(),
         ),
         Refusal::UntouchableVpc(vpc, what) => of_vpc(format!("{vpc} is {}", reasons::untouchable(*what))),
-        Refusal::SharedVpc { vpc, key } => of_vpc(format!("{vpc} is marked as shared (tag {key}=shared)")),
+        Refusal::SharedVpc { vpc, key } => of_vpc(format!("{vpc} is tagged as shared (tag {key}=shared)")),
         Refusal::SeveralClusters { vpc, clusters } => {
             of_vpc(format!("{vpc} holds several clusters: {}", clusters.join(", ")))
         }
@@ -160,15 +190,24 @@ pub fn unread_regions(failure: &Failure) -> String {
 pub fn warning(warning: &Warning) -> String {
     match warning {
         Warning::Unread { resource, failure } => {
-            format!("could not read the tags of {resource} ({}); it is taken for a stranger's", failure.code)
+            format!(
+                "could not read the tags of {resource} ({}), so it is treated as not part of the cluster",
+                failure.code
+            )
         }
         Warning::UnreadZone { zone, failure } => format!(
-            "could not read the records of the zone {zone} ({}); any that point at the target stay",
+            "could not read the records of the zone {zone} ({}); any that point at what is deleted will stay",
             failure.code
         ),
-        Warning::Retained { stack, members } => {
-            format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
-        }
+        Warning::Abandoned { stack, members } => format!(
+            "{stack} is deleted while retaining these custom resources, because their own delete has failed: {}",
+            members.join(", ")
+        ),
+        Warning::Untagged(id, failure) => format!(
+            "could not write the tag {} on {id} ({}), so a later --with-related will not find it",
+            marks::RELATED,
+            failure.code
+        ),
         Warning::UnseenRelated(failure) => {
             format!("some related resources may be missing from this report ({failure})")
         }

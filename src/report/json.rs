@@ -1,10 +1,14 @@
 //! The JSON document of one run. Fields may be added, never changed.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
+use super::command::Commands;
 use super::errors::{self, ErrorEntry};
+use super::next::{self, NextEntry};
 use super::related::{self, HolderEntry, RelatedEntry};
-use super::{reasons, words};
+use super::{advice, reasons, words};
 use crate::aws::prices;
 use crate::model::error::Exit;
 use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
@@ -23,6 +27,18 @@ pub fn pretty(document: &impl Serialize) -> String {
         }
     }
     text + "\n"
+}
+
+/// These fields of each object in a list, under a row of their names.
+pub fn as_csv(list: &serde_json::Value, columns: &[&str]) -> String {
+    let cell = |value: &serde_json::Value| match value {
+        serde_json::Value::Null => String::new(),
+        serde_json::Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let rows =
+        list.as_array().into_iter().flatten().map(|row| columns.iter().map(|&column| cell(&row[column])).collect());
+    words::csv([columns.iter().map(|&column| column.to_owned()).collect()].into_iter().chain(rows))
 }
 
 pub fn cents(dollars: f64) -> f64 {
@@ -52,6 +68,7 @@ pub struct Run {
     not_checked: Vec<&'static str>,
     warnings: Vec<String>,
     similar_names: Vec<String>,
+    found_in_regions: Vec<String>,
 }
 
 /// The part that a sweep gives for each cluster too.
@@ -61,11 +78,20 @@ pub struct RunOutcome {
     pub resources: Vec<ResourceEntry>,
     related: Vec<RelatedEntry>,
     related_hint: Option<String>,
+    next: Vec<NextEntry>,
+    permissions: Option<PermissionsEntry>,
     holders: Vec<HolderEntry>,
     snapshots: Vec<SnapshotEntry>,
     changes: Vec<ChangeEntry>,
     errors: Vec<ErrorEntry>,
     monthly_usd: Costs,
+}
+
+#[derive(Serialize)]
+struct PermissionsEntry {
+    denied: BTreeSet<String>,
+    would_stay: Vec<String>,
+    unchecked_services: Vec<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -141,30 +167,39 @@ impl Run {
             cluster: place.cluster.clone(),
             account: place.account.clone(),
             region: place.region.clone(),
-            outcome: RunOutcome::new(summary, place.region.as_deref()),
+            outcome: RunOutcome::new(place, summary),
             preparations: summary.preparations.iter().map(Into::into).collect(),
             not_checked: summary.not_checked.clone(),
             warnings: errors::warnings(summary).iter().map(errors::warning).collect(),
             similar_names: summary.similar_names.clone(),
+            found_in_regions: summary.found_elsewhere.clone(),
         }
     }
 }
 
 impl RunOutcome {
-    pub fn new(summary: &Summary, region: Option<&str>) -> Self {
+    pub fn new(place: &Place, summary: &Summary) -> Self {
+        let commands = Commands::new(place, summary);
+        let related_hint = related::hint(summary, commands);
         let snapshot = |it: &Snapshot| SnapshotEntry {
             id: it.id.clone(),
             volume: it.volume.clone(),
             claim: it.claim.clone(),
             complete: it.is_complete,
-            restore: reasons::restore_command(it, region),
+            restore: reasons::restore_command(it, commands),
         };
         let cost = |outcome| cents(summary.monthly_usd(outcome));
         Self {
             result: result(summary.exit),
-            resources: summary.items.iter().map(Into::into).collect(),
-            related: related::entries(&summary.related, region),
-            related_hint: related::hint(&summary.related, region),
+            resources: summary.items.iter().map(|item| ResourceEntry::new(item, commands)).collect(),
+            related: related::entries(&summary.related, related_hint.as_ref()),
+            related_hint,
+            next: next::entries(summary, commands),
+            permissions: summary.permissions.as_ref().map(|it| PermissionsEntry {
+                denied: it.denied.iter().map(|failure| errors::denied_action(failure).to_owned()).collect(),
+                would_stay: it.would_stay.clone(),
+                unchecked_services: it.unchecked.clone(),
+            }),
             holders: summary.obstacles.iter().map(Into::into).collect(),
             snapshots: summary.snapshots.iter().map(snapshot).collect(),
             changes: summary.changes.iter().map(Into::into).collect(),
@@ -179,8 +214,8 @@ impl RunOutcome {
     }
 }
 
-impl From<&Item> for ResourceEntry {
-    fn from(item: &Item) -> Self {
+impl ResourceEntry {
+    fn new(item: &Item, commands: Commands) -> Self {
         Self {
             kind: item.resource.kind.name,
             id: item.resource.id.clone(),
@@ -189,11 +224,11 @@ impl From<&Item> for ResourceEntry {
             outcome: item.outcome,
             reason: reasons::reason(item),
             blocked_by: item.blocked_by.clone(),
-            hint: reasons::hint(item),
+            hint: advice::hint(item, commands),
             foreign: item.is_foreign(),
             takes_along: item.resource.stack().map(|stack| stack.deletes_unknown.clone()).unwrap_or_default(),
-            data: item.resource.data.is_some(),
-            tags: item.resource.data.filter(|_| !item.is_foreign()).map(|_| item.resource.tags.clone()),
+            data: item.resource.is_data(),
+            tags: (item.resource.is_data() && !item.is_foreign()).then(|| item.resource.tags.clone()),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Turns outcomes and events into text, JSON and log lines. Results go to stdout, all else to stderr.
 
+mod advice;
 mod chains;
 pub mod clusters;
+pub mod command;
 pub mod digest;
 pub mod errors;
 pub mod explain;
@@ -10,11 +12,16 @@ pub mod graph;
 pub mod json;
 pub mod kinds;
 pub mod kubernetes;
+mod lists;
 pub mod metrics;
+mod next;
+pub mod notice;
+pub mod orphans;
 pub mod page;
 pub mod progress;
 pub mod reasons;
 pub mod related;
+pub mod stakes;
 pub mod sweep;
 pub mod text;
 pub mod words;
@@ -23,6 +30,7 @@ use std::io::Write;
 
 use console::style;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Place, Summary, Warning};
@@ -33,14 +41,19 @@ use errors::ErrorEntry;
 pub struct Report {
     pub exit: Exit,
     pub text: String,
-    pub json: serde_json::Value,
+    pub json: Value,
     pub digest: Digest,
     pub warnings: Vec<Warning>,
 }
 
 impl Report {
     pub fn new(summary: &Summary, document: &impl Serialize, runs: Vec<digest::Run>, text: String) -> Self {
-        let digest = Digest { result: json::result(summary.exit), runs, errors: errors::entries(&summary.errors) };
+        let digest = Digest {
+            result: json::result(summary.exit),
+            runs,
+            errors: errors::entries(&summary.errors),
+            is_of_orphans: false,
+        };
         Self {
             exit: summary.exit,
             text,
@@ -52,6 +65,32 @@ impl Report {
 
     pub fn of_run(place: &Place, summary: &Summary, text: String) -> Self {
         Self::new(summary, &json::Run::new(place, summary), vec![digest::Run::new(place, summary)], text)
+    }
+
+    /// The report of two clusters' runs as one. Lists are joined, costs are added, and the worse result stands.
+    pub fn join(mut self, other: Self) -> Self {
+        fn merge(ours: &mut Value, theirs: Value) {
+            match (ours, theirs) {
+                (Value::Array(ours), Value::Array(theirs)) => ours.extend(theirs),
+                (Value::Object(ours), Value::Object(theirs)) => {
+                    theirs.into_iter().for_each(|(key, value)| merge(ours.entry(key).or_insert(Value::Null), value));
+                }
+                (ours, theirs) if ours.is_f64() => {
+                    *ours = json::cents(ours.as_f64().unwrap_or(0.0) + theirs.as_f64().unwrap_or(0.0)).into()
+                }
+                (ours @ Value::Null, theirs) => *ours = theirs,
+                _ => {}
+            }
+        }
+        merge(&mut self.json, other.json);
+        self.exit = self.exit.max(other.exit);
+        self.digest.result = json::result(self.exit);
+        (self.json["result"], self.json["cluster"]) = (self.digest.result.into(), Value::Null);
+        self.text = format!("{}\n{}", self.text, other.text);
+        self.digest.runs.extend(other.digest.runs);
+        self.digest.errors.extend(other.digest.errors);
+        self.warnings.extend(other.warnings);
+        self
     }
 }
 

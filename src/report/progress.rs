@@ -18,6 +18,7 @@ use crate::engine::{Event, Progress};
 use crate::report::words::{self, inert};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
+const REFUSALS_SHOWN: usize = 3;
 static AS_JSON: AtomicBool = AtomicBool::new(false);
 
 static SPINNER: Mutex<Option<ProgressBar>> = Mutex::new(None);
@@ -127,6 +128,12 @@ impl Progress for Display {
             }
             Event::Gone(resource) if resource.kind.takes > 0 => self.log(&format!("gone: {resource}")),
             Event::Gone(_) => {}
+            Event::Refused(action, failure) => {
+                tracing::warn!(
+                    "{}",
+                    inert(&format!("AWS keeps refusing to {} {}: {failure}", action.verb(), action.subject()))
+                );
+            }
             Event::Found(count) => {
                 self.log(&format!("a fresh scan found {} more to delete", words::count(count, "resource")))
             }
@@ -134,7 +141,7 @@ impl Progress for Display {
                 self.show(&[format!("{} sent", words::count(self.deletes.get(), "delete"))])
             }
             Event::Status { is_verifying: true, .. } => self.show(&["scanning again, to verify".to_owned()]),
-            Event::Status { gone, all, waiting, .. } => {
+            Event::Status { gone, all, waiting, refused, .. } => {
                 let waits = waiting.iter().map(|wait| {
                     format!("waiting {} for {} ({})", words::duration(wait.longest), wait.kind, wait.count)
                 });
@@ -142,6 +149,12 @@ impl Progress for Display {
                     &[format!("{gone} of {} gone", words::count(all, "resource"))]
                         .into_iter()
                         .chain(waits)
+                        .chain(
+                            refused
+                                .iter()
+                                .take(REFUSALS_SHOWN)
+                                .map(|(it, failure)| inert(&format!("AWS refuses to delete {it}: {}", failure.code))),
+                        )
                         .collect::<Vec<_>>(),
                 );
             }

@@ -1,9 +1,14 @@
-//! Evidence, reasons, hints and changes in words.
+//! Why a resource is the cluster's, why it stays, and what is changed on it, in words.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::command::Commands;
 use super::{errors, related, words};
-use crate::model::detail::Hindrance;
+use crate::aws::clock;
+use crate::model::detail::{Detail, Hindrance};
 use crate::model::failure::Failure;
-use crate::model::kind::Role;
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item, Snapshot};
 use crate::model::reads::Read;
@@ -19,7 +24,7 @@ pub fn mark(mark: &Mark, resource: &Resource) -> String {
 }
 
 pub fn evidence(item: &Item) -> String {
-    let Some(evidence) = &item.evidence else { return "none: it is foreign".to_owned() };
+    let Some(evidence) = &item.evidence else { return "none: it is not part of what is being removed".to_owned() };
     match evidence {
         Evidence::Mark(found) => mark(found, &item.resource),
         Evidence::Holodeck(name) => format!("tags Project=holodeck and Name={name}"),
@@ -38,6 +43,7 @@ pub fn evidence(item: &Item) -> String {
         Evidence::Given => "named on the command line".to_owned(),
         Evidence::Through(Passes::AsPart | Passes::Never, parent) => format!("part of {parent}"),
         Evidence::Through(Passes::FromMakers, maker) => format!("made by {maker}"),
+        Evidence::Through(Passes::FromVpcs, vpc) => format!("a private zone of only {vpc}"),
         Evidence::Through(Passes::FromTargets, target) => format!("points at {target}"),
         Evidence::Through(Passes::FromVoucher | Passes::FromSubjects, voucher) => format!("goes with {voucher}"),
         Evidence::MadeFor(instance) => format!("made for {instance}"),
@@ -45,6 +51,26 @@ pub fn evidence(item: &Item) -> String {
         Evidence::Wears(group) => format!("uses {group}"),
         Evidence::Inside(vpc) => format!("inside {vpc}"),
     }
+}
+
+pub fn age(since: Timestamp) -> Duration {
+    Duration::try_from(clock::now().duration_since(since)).unwrap_or_default()
+}
+
+pub fn size_gib(resource: &Resource) -> Option<i32> {
+    match &resource.detail {
+        Detail::Volume(disk) => Some(disk.size_gib),
+        Detail::Snapshot { size_gib } => Some(*size_gib),
+        _ => None,
+    }
+}
+
+/// What helps a person to recognise it, such as `100 GiB` and `owner search-team`.
+pub fn facts(resource: &Resource) -> Vec<String> {
+    let size = size_gib(resource).map(|size| format!("{size} GiB"));
+    let claim = marks::claim_of(resource).map(|claim| format!("claim {claim}"));
+    let owner = marks::owner_of(resource, &marks::OWNER_KEYS).map(|owner| format!("owner {owner}"));
+    [size, claim, owner].into_iter().flatten().collect()
 }
 
 pub fn untouchable(what: Untouchable) -> &'static str {
@@ -57,33 +83,15 @@ pub fn untouchable(what: Untouchable) -> &'static str {
     }
 }
 
-/// Why something stays, and the next step if there is one.
-type Words = (String, Option<String>);
-
-fn words(item: &Item) -> Option<Words> {
+/// Why it stays. The words follow its name and a colon.
+pub fn reason(item: &Item) -> Option<String> {
     Some(match item.stay.as_ref()? {
         Stay::Keep(reason) => kept(reason, &item.resource),
         Stay::Block(reason) => blocked(reason, &item.resource),
     })
 }
 
-pub fn reason(item: &Item) -> Option<String> {
-    Some(words(item)?.0)
-}
-
-pub fn hint(item: &Item) -> Option<String> {
-    words(item)?.1
-}
-
-fn alone(reason: impl Into<String>) -> Words {
-    (reason.into(), None)
-}
-
-fn next(reason: impl Into<String>, hint: impl Into<String>) -> Words {
-    (reason.into(), Some(hint.into()))
-}
-
-fn bonded(bond: Bond, other: &Resource) -> Words {
+fn bonded(bond: Bond, other: &Resource) -> String {
     let verb = match bond {
         Bond::NeededBy => "needed by",
         Bond::HeldBy => "held by",
@@ -91,42 +99,38 @@ fn bonded(bond: Bond, other: &Resource) -> Words {
         Bond::StaysWith => "stays with",
         Bond::SharesVpcWith => "its VPC is shared with",
     };
-    alone(format!("{verb} {other}"))
+    format!("{verb} {other}")
 }
 
 fn against(contrary: &Contrary) -> String {
     match contrary {
-        Contrary::LeadsTo(other) => format!("leads to {other}, which is alive and not the target's"),
-        Contrary::LeadsAbroad(host) => format!("leads to {host}, in another region"),
-        Contrary::Serves(other) => format!("serves {other}, which is alive and not the target's"),
-        Contrary::PartOf(other) => format!("is part of {other}, which is not the target's"),
+        Contrary::LeadsTo(other) => format!("points at {other}, which is in use and is not being removed"),
+        Contrary::LeadsAbroad(host) => format!("points at {host}, in another region"),
+        Contrary::Serves(other) => format!("serves {other}, which is in use and is not being removed"),
+        Contrary::PartOf(other) => format!("is part of {other}, which is not being removed"),
         Contrary::NamedAfter(cluster) => format!("has the tag, but is named after cluster {cluster}"),
+        Contrary::HoldsObjectsOf(cluster) => format!("also holds objects of the live cluster {cluster}"),
+        Contrary::VeleroCopy => "was copied by Velero along with its tags, so it may be another cluster's".to_owned(),
     }
 }
 
-fn kept(reason: &KeepReason, resource: &Resource) -> Words {
+fn kept(reason: &KeepReason, resource: &Resource) -> String {
     match reason {
-        KeepReason::Tagged => alone(format!("tagged {}", marks::KEEP)),
-        KeepReason::Borrowed => alone("shared: lent to the cluster, not owned by it"),
-        KeepReason::Untouchable(what) => alone(format!("is {}", untouchable(*what))),
-        KeepReason::GoesWithVpc => alone("goes only with its VPC"),
-        KeepReason::Data => next(
-            "data, kept by --data keep",
-            format!(
-                "a later sweep with --data delete would take kept data as leftovers; tag it {} to prevent that",
-                marks::KEEP
-            ),
-        ),
-        KeepReason::Contrary(contrary) => alone(against(contrary)),
-        KeepReason::Backup => alone("a backup: only --data purge deletes it"),
+        KeepReason::Tagged => format!("tagged {}", marks::KEEP),
+        KeepReason::Borrowed => "tagged as shared with the cluster, not as owned by it".to_owned(),
+        KeepReason::Untouchable(what) => format!("is {}", untouchable(*what)),
+        KeepReason::GoesWithVpc => "goes only with its VPC".to_owned(),
+        KeepReason::Data => "data, kept by --data keep".to_owned(),
+        KeepReason::Contrary(contrary) => against(contrary),
+        KeepReason::Backup => "a backup, which only --data purge deletes".to_owned(),
         KeepReason::For(bond, other) => bonded(*bond, other),
         KeepReason::Holder(who) => holder(who, resource),
-        KeepReason::ForSnapshot => alone("encrypts a volume's snapshot, which is of no use without it"),
-        KeepReason::NoLongerOurs => alone("is no longer shown to be the target's"),
+        KeepReason::ForSnapshot => "encrypts a volume's snapshot, which is of no use without it".to_owned(),
+        KeepReason::NoLongerOurs => "no longer has anything that ties it to the cluster".to_owned(),
     }
 }
 
-fn holder(holder: &Holder, resource: &Resource) -> Words {
+fn holder(holder: &Holder, resource: &Resource) -> String {
     let manager = resource.managed_by.as_ref().map(|manager| manager.name.clone());
     let behind = manager.or(holder.owner.as_ref().map(ToString::to_string));
     let reason = match (&behind, &holder.rule_naming) {
@@ -134,153 +138,88 @@ fn holder(holder: &Holder, resource: &Resource) -> Words {
         (None, Some(group)) => format!("has a rule that names {group}"),
         (None, None) => "is not part of what is being removed".to_owned(),
     };
-    let cluster = holder.cluster.as_ref().map(|name| format!(" (cluster {name})")).unwrap_or_default();
-    let subject = behind.unwrap_or_else(|| resource.to_string());
-    let hint = if holder.may_leave {
-        format!("AWS removes it some time after {subject} is deleted; then run again")
-    } else if let Some(name) = &holder.cluster {
-        format!("run again once cluster {name} no longer needs what this holds")
-    } else if holder.is_plumbing {
-        "pass --with-plumbing to remove the VPC's subnets, gateways, tables and groups too".to_owned()
-    } else if holder.rule_naming.is_some() {
-        "revoke that rule, then run again".to_owned()
-    } else {
-        format!("delete or move {subject}, then run again")
-    };
-    next(reason + &cluster, hint)
+    reason + &holder.cluster.as_ref().map(|name| format!(" (cluster {name})")).unwrap_or_default()
 }
 
-fn blocked(reason: &BlockReason, resource: &Resource) -> Words {
+fn blocked(reason: &BlockReason, resource: &Resource) -> String {
     match reason {
         BlockReason::For(bond, other) => bonded(*bond, other),
-        BlockReason::Undecided(Data::Live) if resource.is_volume() => next(
-            marks::claim_of(resource)
-                .map_or_else(|| "holds data".to_owned(), |claim| format!("holds data of the claim {claim}")),
-            "pass --data delete or --data keep, or --snapshot-volumes to save it first",
-        ),
-        BlockReason::Undecided(Data::Live) => next("holds data", "pass --data delete or --data keep"),
-        BlockReason::Undecided(Data::Backup) => next("is a backup", "pass --data purge or --data keep"),
-        BlockReason::Undecided(Data::Retained) => next("is retained by its stack", "pass --data delete or --data keep"),
-        BlockReason::Contrary(contrary) => next(against(contrary), "run again once its owner has moved or removed it"),
+        BlockReason::Undecided(Data::Live | Data::ClusterState) => marks::claim_of(resource)
+            .map_or_else(|| "holds data".to_owned(), |claim| format!("holds data of the claim {claim}")),
+        BlockReason::Undecided(Data::Backup) => "is a backup".to_owned(),
+        BlockReason::Undecided(Data::Retained) => "is retained by its stack".to_owned(),
+        BlockReason::Contrary(contrary) => against(contrary),
         BlockReason::Hindered(hindrance) => hindered(hindrance),
-        BlockReason::InStack(stack) => next(
-            format!("is a member of {stack}, which is not being deleted"),
-            format!("if the whole stack should go, run `teardown resource {}`", words::quoted(&stack.id)),
-        ),
-        BlockReason::GivenUp(GivenUp::Untagged(id, failure)) => next(
-            format!("a rerun could not finish the job without a tag on {id}, which could not be written ({failure})"),
-            errors::hint(failure),
-        ),
-        BlockReason::GivenUp(GivenUp::Lingers) => {
-            next("AWS accepted the change, and still shows it unmade", "run again later")
+        BlockReason::InStack(stack) => format!("is a member of {stack}, and must be deleted with that stack"),
+        BlockReason::StillRuns if marks::read(resource).is_empty() => {
+            "still runs, and looks like one of the cluster's nodes, but has no ownership tag".to_owned()
         }
-        BlockReason::StillRuns => next(
-            "still runs, and is marked as shared with the cluster, not as its own",
-            "end it with whatever made it, such as its stack, then run again",
-        ),
-        BlockReason::GivenUp(GivenUp::Orphaned) => next(
-            "its service has not removed it, long after its cluster went",
-            "run again later; only AWS can remove it",
-        ),
-        BlockReason::Protected => next("protected against deletion", "pass --disable-protection to lift it"),
-        BlockReason::KeptControlPlane => {
-            let name = marks::read(resource)
-                .into_iter()
-                .map(|mark| mark.cluster)
-                .next()
-                .or(marks::holodeck_name(resource).map(str::to_owned));
-            let name = words::quoted(name.as_deref().unwrap_or("NAME"));
-            next(
-                format!("tagged {}, which keeps its whole cluster", marks::KEEP),
-                format!("lift it with `teardown keep {name} --remove`, then run again"),
-            )
+        BlockReason::StillRuns => "still runs, and is tagged as shared with the cluster, not as owned by it".to_owned(),
+        BlockReason::Protected => "is protected against deletion".to_owned(),
+        BlockReason::KeptControlPlane => format!("tagged {}, which keeps its whole cluster", marks::KEEP),
+        BlockReason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => {
+            format!("its cluster is kept by the {} tag on {kept}", marks::KEEP)
         }
-        BlockReason::ControlPlaneStays(plane) => alone(format!("nothing is deleted while {plane} stays")),
-        BlockReason::Untouchable(what) => next(format!("is {}", untouchable(*what)), "teardown never deletes it"),
-        BlockReason::GoesWithVpc => next("goes only with its VPC", "remove the VPC with `teardown vpc`"),
-        // Cluster API gives an EKS cluster a second name.
-        BlockReason::Contested(other)
-            if resource.kind.role == Role::ControlPlane
-                && let Some(second) = marks::read(resource).iter().find(|mark| mark.beats_shared()) =>
-        {
-            next(
-                format!("also claimed by cluster {other}"),
-                format!(
-                    "if both names are this cluster's, pass --id {} --id {}",
-                    words::quoted(&second.cluster),
-                    words::quoted(resource.api_name())
-                ),
-            )
+        BlockReason::ControlPlaneStays(plane) => format!("nothing is deleted while {plane} stays"),
+        BlockReason::KeptIn(region) => format!("its cluster is kept in {region}"),
+        BlockReason::Untouchable(what) => format!("is {}", untouchable(*what)),
+        BlockReason::GoesWithVpc => "goes only with its VPC".to_owned(),
+        BlockReason::Contested(other) => format!("also has an ownership tag of cluster {other}"),
+        BlockReason::Latecomer => {
+            "is newer than the cluster that was agreed to, so it may be a new cluster's".to_owned()
         }
-        BlockReason::Contested(other) => {
-            next(format!("also claimed by cluster {other}"), "remove whichever tag is wrong, then run again")
-        }
-        BlockReason::Latecomer => next(
-            "appeared during the run in another VPC, so it may be a new cluster's of the same name",
-            "if it is this cluster's, run again",
-        ),
-        BlockReason::Namesake(place) => next(
-            format!("may belong to the cluster of the same name in {place}"),
-            format!("if it is this cluster's, run `teardown resource {}`", words::quoted(&resource.id)),
-        ),
+        BlockReason::Namesake(place) => format!("may belong to another cluster with the same name in {place}"),
         BlockReason::Unread(read, failure) => unread(read, failure.as_ref(), resource),
-        BlockReason::OutsidePlan => next("is not in the plan: it appeared or changed since", "make a new plan"),
-        BlockReason::Skipped => next("is left out by --only or --skip", "run again without leaving it out"),
-        BlockReason::NoDeleter => next(
-            "is of a kind that teardown cannot delete, or is gone and still in the tag search",
-            "delete it with its own service's tools; if it is gone, pass --skip other",
-        ),
-        BlockReason::Managed(manager) => {
-            next(format!("belongs to {}", manager.name), format!("delete {}, then run again", manager.name))
+        BlockReason::OutsidePlan => "is not in the saved plan, or was made anew since".to_owned(),
+        BlockReason::Skipped => "is left out by --only or --skip".to_owned(),
+        BlockReason::NoDeleter => "is of a kind that teardown cannot delete".to_owned(),
+        BlockReason::Managed(manager) => format!("belongs to {}", manager.name),
+        BlockReason::GivenUp(why) => given_up(why),
+        BlockReason::Refused(failure) => format!("AWS still refuses to delete it ({failure})"),
+        BlockReason::LeftoversInUse(user) => {
+            format!("the cluster's leftovers serve {user}, which is live and not part of it")
         }
-        BlockReason::GivenUp(GivenUp::Failed(failure)) => next(failure.to_string(), errors::hint(failure)),
-        BlockReason::GivenUp(GivenUp::KeepsFailing(why)) => {
-            next(format!("its delete keeps failing: {why}"), "mend what AWS names, then run again")
-        }
-        BlockReason::GivenUp(GivenUp::Remade) => next(
-            "keeps coming back: a controller outside the cluster is probably remaking it",
-            "delete the cluster where it is managed (Cluster API, Gardener, Crossplane, GitOps), then run again",
-        ),
-        BlockReason::Refused(failure) => next(
-            format!("AWS still refuses ({failure})"),
-            "its holder cannot be seen from this account and region; find it, then run again",
-        ),
-        BlockReason::Waited(first) => alone(format!("time ran out while it waited for {first}")),
-        BlockReason::Deleting => next("being deleted, and not yet seen gone", "run again to see it through"),
-        BlockReason::ListFailed => alone("its list failed"),
+        BlockReason::Waited(first) => format!("time ran out while it waited for {first}"),
+        BlockReason::Deleting => "is being deleted, and has not been seen gone".to_owned(),
+        BlockReason::ListFailed => "could not be listed again, so it may still exist".to_owned(),
     }
 }
 
-fn hindered(hindrance: &Hindrance) -> Words {
+fn given_up(why: &GivenUp) -> String {
+    match why {
+        GivenUp::Failed(failure) => failure.to_string(),
+        GivenUp::KeepsFailing(why) => format!("its delete keeps failing: {why}"),
+        GivenUp::Remade => "keeps coming back, so a controller outside the cluster is probably remaking it".to_owned(),
+        GivenUp::StillRefused(failure) => format!("AWS still refuses to delete it ({failure})"),
+        GivenUp::Lingers => "AWS accepted the change, but its lists still do not show that".to_owned(),
+        GivenUp::Orphaned => "its service has not removed it, long after its cluster was deleted".to_owned(),
+        GivenUp::KeptMeanwhile => format!("a {} tag was set while the run was under way", marks::KEEP),
+        GivenUp::Untagged(id, failure) => {
+            format!("a rerun could not finish the job without a tag on {id}, which could not be written ({failure})")
+        }
+    }
+}
+
+fn hindered(hindrance: &Hindrance) -> String {
     match hindrance {
-        Hindrance::Replicated(regions) => next(
-            format!("has replication to {}, and AWS does not delete it until that ends", regions.join(", ")),
-            "decide whether the replicas can go; if so, remove them and run again",
-        ),
-        Hindrance::ReplicaOf(region) => next(
-            format!("is a replica of the one in {region}"),
-            format!("decide whether the replica can go; if so, remove it from the original in {region}"),
-        ),
-        Hindrance::Dnssec => next(
-            "has DNSSEC key-signing keys",
-            "remove the parent zone's DS record, turn DNSSEC signing off, delete the keys, and run again",
-        ),
-        Hindrance::AcceleratedRecovery => next("has accelerated recovery turned on", "turn that off, then run again"),
-        Hindrance::DeregistrationCooldown => {
-            next("is in the 24-hour cooldown of its deregistration protection", "run again after the cooldown")
+        Hindrance::Replicated(regions) => {
+            format!("has replication to {}, and AWS does not delete it until that ends", regions.join(", "))
         }
-        Hindrance::BackupRecoveryPoint => {
-            next("is a recovery point of AWS Backup", "decide whether it can go; if so, delete it in AWS Backup")
-        }
-        Hindrance::Personal(sign) => {
-            next(format!("has {sign}, so it may be a person's"), "remove that if it is not, then run again")
-        }
+        Hindrance::ReplicaOf(region) => format!("is a replica of the one in {region}"),
+        Hindrance::Dnssec => "has DNSSEC key-signing keys".to_owned(),
+        Hindrance::AcceleratedRecovery => "has accelerated recovery turned on".to_owned(),
+        Hindrance::DeregistrationCooldown => "is in the 24-hour cooldown of its deregistration protection".to_owned(),
+        Hindrance::BackupRecoveryPoint => "is a recovery point of AWS Backup".to_owned(),
+        Hindrance::Personal(sign) => format!("has {sign}, so it may be a person's"),
     }
 }
 
-fn unread(read: &Read, failure: Option<&Failure>, resource: &Resource) -> Words {
+fn unread(read: &Read, failure: Option<&Failure>, resource: &Resource) -> String {
     let what = match read {
-        Read::Namesakes(_) | Read::UsersElsewhere => return unread_elsewhere(failure),
+        Read::Namesakes(_) | Read::UsersElsewhere => {
+            let cause = failure.map(|failure| format!(", and {}", errors::unread_regions(failure)));
+            return format!("a cluster in another region may own or use it{}", cause.unwrap_or_default());
+        }
         Read::Tags(_, id) if *id == resource.id => "its tags".to_owned(),
         Read::Details(_, id) | Read::Links(_, id) if *id == resource.id => "its details".to_owned(),
         Read::Tags(kind, id) | Read::Details(kind, id) | Read::Links(kind, id) | Read::ById(kind, id) => {
@@ -288,44 +227,41 @@ fn unread(read: &Read, failure: Option<&Failure>, resource: &Resource) -> Words 
         }
         _ => format!("the list of {}", read.kind().map_or("tags", |kind| kind.name)),
     };
-    let reason = format!("its delete depends on {what}, which could not be read");
-    let Some(failure) = failure else { return next(reason, "run again") };
-    let is_dns = read.kind().is_some_and(|kind| kind.is_record() && kind.service != resource.kind.service);
-    let or_skip = if is_dns { "; or pass --skip route53 if no DNS record points at it" } else { "" };
-    next(format!("{reason} ({failure})"), errors::hint(failure) + or_skip)
+    let cause = failure.map(|failure| format!(" ({failure})")).unwrap_or_default();
+    format!("its delete depends on {what}, which could not be read{cause}")
 }
 
-fn unread_elsewhere(failure: Option<&Failure>) -> Words {
-    let reason = "a cluster in another region may own or use it";
-    let Some(failure) = failure else { return next(reason, "run again") };
-    let hint = match &failure.regions[..] {
-        [] => errors::hint(failure),
-        regions => {
-            format!("{}; or pass --exclude-region {} if no cluster is there", errors::hint(failure), regions.join(","))
-        }
-    };
-    next(format!("{reason}, and {}", errors::unread_regions(failure)), hint)
-}
-
-pub fn restore_command(snapshot: &Snapshot, region: Option<&str>) -> String {
+pub fn restore_command(snapshot: &Snapshot, commands: Commands) -> String {
     let disk = &snapshot.disk;
     let [iops, throughput] = [disk.iops, disk.throughput].map(|it| it.map(|it| it.to_string()).unwrap_or_default());
     let flags = [
-        ("snapshot-id", snapshot.id.as_str()),
-        ("availability-zone", &disk.zone),
-        ("volume-type", &disk.volume_type),
-        ("iops", &iops),
-        ("throughput", &throughput),
-        ("region", region.unwrap_or_default()),
+        ["--snapshot-id", snapshot.id.as_str()],
+        ["--availability-zone", &disk.zone],
+        ["--volume-type", &disk.volume_type],
+        ["--iops", &iops],
+        ["--throughput", &throughput],
     ];
-
-    let flags = flags.into_iter().filter(|(_, value)| !value.is_empty());
-    flags.fold("aws ec2 create-volume".to_owned(), |command, (flag, value)| {
-        format!("{command} --{flag} {}", words::quoted(value))
-    })
+    let flags = flags.into_iter().filter(|[_, value]| !value.is_empty()).flatten();
+    commands.aws(&["ec2", "create-volume"].into_iter().chain(flags).map(str::to_owned).collect::<Vec<_>>())
 }
 
-/// Its action and its detail.
+/// The words that come before the list of resources that are changed in this way.
+pub fn change(deed: &Deed) -> String {
+    match deed {
+        Deed::RevokeRules { naming } => format!("Revoke the rules that name {} in", naming.join(", ")),
+        Deed::RemoveRoutes { to } => format!("Remove the routes to {to} from"),
+        Deed::RemoveMember { member } => format!("Take {member} out of"),
+        Deed::Untag { keys } => format!("Remove the {} {} from", words::plural(keys.len(), "tag"), keys.join(", ")),
+        Deed::Tag { key, value } => format!("Set the tag {key}={value} on"),
+        Deed::Snapshot => "Take a snapshot of".to_owned(),
+        Deed::StopLaunching => "Stop Karpenter from launching nodes in".to_owned(),
+        Deed::DeleteObject { plural } => format!("Delete these {plural}:"),
+        Deed::Drain => "Drain".to_owned(),
+        Deed::SshHook { log } => format!("Run the SSH hook, with its output in {}, on", log.display()),
+    }
+}
+
+/// Its `action` and its `detail`, as JSON has them.
 pub fn deed(deed: &Deed) -> (&'static str, String) {
     match deed {
         Deed::RevokeRules { naming } => ("revoke-rule", format!("rules that name {}", naming.join(", "))),

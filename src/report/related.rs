@@ -1,25 +1,28 @@
 //! Related resources, and what still holds a cluster's network, in words and as JSON.
 
-use std::rc::Rc;
-
-use console::style;
 use serde::Serialize;
 
+use super::command::Commands;
 use super::json::cents;
 use super::page::Page;
-use super::words::{self, count, inert};
-use crate::model::kind::Role;
+use super::words::{self, count};
+use crate::aws::removal;
+use crate::model::detail::Detail;
+use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::related::{Naming, Obstacle, Related, Tie};
-use crate::model::resource::{Resource, State};
+use crate::model::outcome::{Summary, Why};
+use crate::model::related::{Naming, Obstacle, OtherUser, Related, Tie};
 
 pub fn tie(tie: &Tie) -> String {
     match tie {
         Tie::UsedBy(user) => format!("used by {user}"),
-        Tie::Lent => "marked as shared with the cluster".to_owned(),
+        Tie::Lent => "tagged as shared with the cluster".to_owned(),
         Tie::Holds(inner) => format!("holds {inner}"),
         Tie::Trusts(provider) => format!("trusts {provider}"),
-        Tie::LeadsTo(target) => format!("leads to {target}"),
+        Tie::Tagged => format!("the cluster used it (tag {})", marks::RELATED),
+        Tie::LeadsTo(target) => format!("points at {target}"),
+        Tie::Admitted => "has an access entry in the cluster".to_owned(),
+        Tie::RefersToCluster => "refers to the cluster".to_owned(),
     }
 }
 
@@ -28,67 +31,80 @@ pub fn naming(naming: &Naming) -> String {
         Naming::Name(_) => "has the cluster's name".to_owned(),
         Naming::Parameter { key, value } => format!("parameter {key}={value}"),
         Naming::Tag { key, value } => format!("tag {key}={value}"),
+        Naming::MadeCluster => "created the cluster".to_owned(),
     }
 }
 
 pub fn reason(related: &Related) -> String {
-    let other = related.other_user.as_ref().map(|user| format!("also used by {user}"));
+    let other = related.other_user.as_ref().map(|user| match user {
+        OtherUser::Resource(user) => format!("also used by {user}"),
+        OtherUser::Principal(principal) => format!("also used by {principal}"),
+    });
     let signs = related.naming.iter().map(naming).chain(related.tie.iter().map(tie)).chain(other);
     signs.collect::<Vec<_>>().join("; ")
 }
 
-fn command<'a>(all: impl Iterator<Item = &'a Related> + Clone, region: Option<&str>) -> Option<String> {
-    let ids = all.clone().flat_map(|it| [&it.resource.id].into_iter().chain(&it.companions));
-    let ids: Vec<String> = ids.map(|id| words::quoted(id)).collect();
-    let data = if all.clone().any(|it| it.keeps_data) { " --data keep" } else { "" };
-    let plumbing = all.into_iter().any(|it| it.resource.kind.role == Role::Vpc).then_some(" --with-plumbing");
-    let region = region.map(|region| format!(" --region {region}"));
-    (!ids.is_empty()).then(|| {
-        format!(
-            "teardown resource{}{data}{} {}",
-            plumbing.unwrap_or_default(),
-            region.unwrap_or_default(),
-            ids.join(" ")
-        )
-    })
+/// The command in `next` that takes what is related.
+pub fn hint(summary: &Summary, commands: Commands) -> Option<String> {
+    summary.next.iter().find(|next| next.why == Why::Related).map(|next| commands.removing(&next.target))
 }
 
-/// Only for those that have both signs: a name alone may be anyone's.
-pub fn hint(all: &[Related], region: Option<&str>) -> Option<String> {
-    let is_running = |it: &Rc<Resource>| it.state == State::Running && marks::read(it).iter().any(|mark| mark.shared);
-    if all.iter().flat_map(|it| it.contents.iter().chain([&it.resource])).any(is_running) {
-        return None; // The cluster still runs on them.
-    }
-    command(all.iter().filter(|it| it.may_be_suggested()), region)
+fn has_data(related: &Related) -> bool {
+    related.contents.iter().chain([&related.resource]).any(|it| it.is_data())
 }
 
-/// Such as `14 related resources, an estimated $33 a month`.
-pub fn extent(all: &[Related]) -> String {
-    let resources = count(all.iter().map(|it| 1 + it.contents.len()).sum(), "related resource");
-    resources + &words::cost(all.iter().map(Related::monthly_usd).sum(), ", an estimated $ a month")
+/// The command for a person who knows that it was the cluster's alone. None where anything speaks against that.
+fn command_if_ours(related: &Related, commands: Commands) -> Option<String> {
+    let resource = &related.resource;
+    let is_assumed_by_others =
+        matches!(&resource.detail, Detail::Role { other_principals } if !other_principals.is_empty());
+    let is_meant =
+        related.tie == Some(Tie::RefersToCluster) || related.naming.as_ref().is_some_and(Naming::is_deliberate);
+    if !is_meant || related.goes_with_flag || related.must_stay || related.other_user.is_some() || is_assumed_by_others
+    {
+        None
+    } else if resource.kind.found == Found::Searched {
+        removal::command(&resource.id).map(|words| commands.aws(&words))
+    } else {
+        Some(commands.resource(
+            &[&resource.id],
+            resource.kind.role == Role::Vpc,
+            has_data(related) && !resource.is_data(),
+        ))
+    }
 }
 
-pub fn section(page: &mut Page, all: &[Related], region: Option<&str>) {
-    if all.is_empty() {
-        return;
+/// Such as `14 related resources, about $33 a month`.
+pub fn extent<'a>(all: impl IntoIterator<Item = &'a Related>) -> String {
+    let (number, cost) =
+        all.into_iter().fold((0, 0.0), |(number, cost), it| (number + 1 + it.contents.len(), cost + it.monthly_usd()));
+    count(number, "related resource") + &words::cost(cost, ", about $ a month")
+}
+
+pub fn section(page: &mut Page, all: &[Related], commands: Commands) {
+    let show = |page: &mut Page, related: &&Related| {
+        let contents =
+            (!related.contents.is_empty()).then(|| format!("contains {}", count(related.contents.len(), "resource")));
+        let cost = (related.monthly_usd() > 0.0).then(|| words::cost(related.monthly_usd(), "$ a month"));
+        let owner = marks::owner_of(&related.resource, &marks::OWNER_KEYS).map(|owner| format!("owner {owner}"));
+        let notes: Vec<String> = [Some(reason(related)), contents, cost, owner].into_iter().flatten().collect();
+        page.entry(2, &related.resource, &notes.join("; "));
+        command_if_ours(related, commands).iter().for_each(|command| page.command(command));
+    };
+    let (used, named): (Vec<&Related>, Vec<&Related>) = all.iter().partition(|it| it.tie.is_some());
+    if !used.is_empty() {
+        page.heading("Used by the cluster, but not tagged as its own, so not deleted");
+        used.iter().for_each(|related| show(page, related));
     }
-    page.heading(&format!("Not shown to be the cluster's, so left: {}", extent(all)));
-    page.some(all, 2, |page, related| {
-        let contents = if related.contents.is_empty() {
-            String::new()
-        } else {
-            format!(", with {}", count(related.contents.len(), "resource"))
-        };
-        let subject = format!("{} {}", style(related.resource.kind.name).cyan(), page.title(&related.resource));
-        let cost = words::cost(related.monthly_usd(), ", $ a month");
-        page.hanging(2, 6, &format!("{subject}{contents}{cost}: {}", style(inert(&reason(related))).dim()));
-    });
-    if let Some(command) = hint(all, region) {
-        page.advice("next:", "if these are the cluster's alone, remove them with");
-        page.command(&command);
+    if !named.is_empty() {
+        page.heading("Has only the cluster's name, so not deleted");
+        page.some(&named, 2, show);
     }
-    if all.iter().any(|it| it.tie.is_none() && !it.must_stay && it.other_user.is_none()) {
-        page.advice("note:", "what has only the name may be anyone's, so no flag takes it; if you know better, use `teardown resource ID`, with --with-plumbing for a VPC");
+    if all.iter().any(|related| command_if_ours(related, commands).is_some()) {
+        page.line(
+            2,
+            "These may be someone else's. If you know that one was only this cluster's, run the command under it.",
+        );
     }
 }
 
@@ -106,8 +122,8 @@ pub struct RelatedEntry {
     hint: Option<String>,
 }
 
-pub fn entries(all: &[Related], region: Option<&str>) -> Vec<RelatedEntry> {
-    let has_hints = hint(all, region).is_some();
+/// `hint` is the command that takes those for which `--with-related` is enough.
+pub fn entries(all: &[Related], hint: Option<&String>) -> Vec<RelatedEntry> {
     let entry = |related: &Related| RelatedEntry {
         kind: related.resource.kind.name,
         id: related.resource.id.clone(),
@@ -116,9 +132,12 @@ pub fn entries(all: &[Related], region: Option<&str>) -> Vec<RelatedEntry> {
         reason: reason(related),
         contents: related.contents.len(),
         monthly_usd: cents(related.monthly_usd()),
-        data: related.contents.iter().chain([&related.resource]).any(|it| it.data.is_some()),
-        also_used_by: related.other_user.as_ref().map(|user| user.id.clone()),
-        hint: hint(std::slice::from_ref(related), region).filter(|_| has_hints),
+        data: has_data(related),
+        also_used_by: related.other_user.as_ref().map(|user| match user {
+            OtherUser::Resource(user) => user.id.clone(),
+            OtherUser::Principal(principal) => principal.clone(),
+        }),
+        hint: hint.filter(|_| related.goes_with_flag).cloned(),
     };
     all.iter().map(entry).collect()
 }
@@ -128,7 +147,7 @@ fn whose(obstacle: &Obstacle) -> String {
         _ if obstacle.is_own => "the cluster's own".to_owned(),
         (Some(manager), _) => format!("belongs to {}", manager.name),
         (None, Some(cluster)) => format!("belongs to cluster {cluster}"),
-        (None, None) => "bears no cluster's mark".to_owned(),
+        (None, None) => "has no cluster's ownership tag".to_owned(),
     }
 }
 
@@ -136,10 +155,9 @@ pub fn obstacles(page: &mut Page, all: &[Obstacle]) {
     if !all.is_empty() {
         page.heading(&format!("Still holding the cluster's subnets and groups: {}", count(all.len(), "resource")));
     }
-    page.some(all, 2, |page, obstacle| {
-        let subject = format!("{} {}", style(obstacle.resource.kind.name).cyan(), page.title(&obstacle.resource));
-        page.hanging(2, 6, &format!("{subject}: {}", inert(&format!("{}; holds {}", whose(obstacle), obstacle.held))));
-    });
+    for obstacle in all {
+        page.entry(2, &obstacle.resource, &format!("{}; holds {}", whose(obstacle), obstacle.held));
+    }
 }
 
 #[derive(Serialize)]

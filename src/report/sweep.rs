@@ -1,69 +1,90 @@
 //! A sweep's result: the clusters that it acted on, and those that it spared.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::clusters::{self, ClusterEntry, Row};
+use super::command::Commands;
 use super::errors::{self, ErrorEntry};
 use super::json::{self, RunOutcome, SCHEMA};
+use super::next::{self, NextEntry};
 use super::page::{Layout, Page};
 use super::{Report, digest, words};
-use super::{related, text};
+use super::{chains, notice, reasons, related, stakes, text};
 use crate::engine::sweep::Swept;
 use crate::model::error::Exit;
 use crate::model::marks;
+use crate::model::notice::Notice;
 use crate::model::outcome::{Outcome, Place, Summary, Warning};
 use crate::rules::expiry::{CiRun, Doubt, Expiry, Reprieve, Ruling};
 
 pub struct Entry<'a> {
-    pub account: &'a str,
-    pub region: &'a str,
+    pub row: Row<'a>,
+    pub place: Place,
     pub swept: &'a Swept,
 }
 
-impl<'a> Entry<'a> {
-    fn row(&self) -> Row<'a> {
-        // A cluster's own run also finds the parts that no list of a region shows.
-        let found = self.swept.summary.as_ref().map(|it| it.items.iter().filter(|item| !item.is_foreign()).count());
-        Row {
-            account: self.account,
-            region: self.region,
-            cluster: &self.swept.cluster,
-            found: found.filter(|&count| count > 0),
-        }
-    }
+fn is_plan(summary: &Summary) -> bool {
+    summary.exit == Exit::DryRun || summary.with(Outcome::WouldDelete).next().is_some()
+}
 
-    fn place(&self) -> Place {
-        Place {
-            command: "sweep",
-            subject: format!("cluster {}", self.row().title()),
-            cluster: Some(self.swept.cluster.name().to_owned()),
-            account: Some(self.account.to_owned()),
-            region: Some(self.region.to_owned()),
-        }
+/// What a sweep does with it. `list`, the prompt, a dry run and a real sweep all go by this.
+pub fn verdict(swept: &Swept) -> &'static str {
+    let deletes_nothing =
+        |summary: &Summary| summary.with(Outcome::WouldDelete).chain(summary.with(Outcome::Deleted)).next().is_none();
+    match (&swept.summary, &swept.ruling) {
+        (Some(summary), _) if deletes_nothing(summary) && summary.has_leftovers() => "stuck",
+        (Some(_), _) | (None, Ruling::Expired(_)) => "remove",
+        (None, Ruling::NoticeDue(_)) => "warn",
+        (None, _) => "spare",
     }
+}
 
-    fn verdict(&self) -> String {
-        let word = match (&self.swept.summary, &self.swept.ruling) {
-            (Some(summary), _) if summary.exit == Exit::Clean => "removed",
-            (Some(summary), _) if matches!(summary.exit, Exit::DryRun | Exit::Refused) => "to remove",
-            (Some(summary), _) => json::result(summary.exit),
-            (None, Ruling::Expired(_)) => "to remove",
-            (None, _) => "spared",
-        };
-        format!("{word}: {}", reason(&self.swept.ruling))
+/// The verdict as the table gives it, or how the removal ended.
+pub fn status(swept: &Swept) -> &'static str {
+    match (swept.summary.as_ref().map(|summary| summary.exit), verdict(swept)) {
+        (Some(Exit::Clean), _) => "removed",
+        (Some(exit @ (Exit::Failed | Exit::Interrupted(_))), _) => json::result(exit),
+        (Some(Exit::Incomplete), _) | (_, "stuck") => "stuck",
+        (_, "remove") => "to remove",
+        (_, "warn") => "to warn",
+        _ if matches!(swept.ruling, Ruling::Spared(Reprieve::InGrace(_))) => "warned",
+        _ => "spared",
     }
+}
+
+/// What is or will be left of it, what that costs, and the first cause.
+pub fn stuck_note(swept: &Swept) -> Option<String> {
+    let summary = swept.summary.as_ref()?;
+    let roots = chains::roots(summary);
+    let left = summary.items.iter().filter(|item| item.outcome.is_left() && item.outcome != Outcome::WouldDelete);
+    let (number, cost) = left.fold((0, 0.0), |(number, cost), item| (number + 1, cost + item.resource.monthly_usd));
+    let amount = words::count(number, "resource") + &words::cost(cost, ", about $ a month");
+    let others = if roots.len() > 1 { format!(" (1 of {} causes)", roots.len()) } else { String::new() };
+    let (root, verb) = (roots.first()?, if is_plan(summary) { "will leave" } else { "left" });
+    Some(format!(
+        "{verb} {amount}, because of {}: {}{others}",
+        root.resource,
+        reasons::reason(root).unwrap_or_default()
+    ))
 }
 
 pub fn reason(ruling: &Ruling) -> String {
     match ruling {
-        Ruling::Expired(Expiry::Age(age)) => format!("{} old", words::duration(*age)),
-        Ruling::Expired(Expiry::Tag(time)) => format!("expired at {time}"),
-        Ruling::Expired(Expiry::Begun(time)) => format!("a sweep began to remove it at {time}"),
+        Ruling::Expired(Expiry::Age(age)) | Ruling::NoticeDue(Expiry::Age(age)) => {
+            format!("{} old", words::duration(*age))
+        }
+        Ruling::Expired(Expiry::Tag(time)) | Ruling::NoticeDue(Expiry::Tag(time)) => format!("expired at {time}"),
+        Ruling::Expired(Expiry::Begun(time)) | Ruling::NoticeDue(Expiry::Begun(time)) => {
+            format!("a sweep began to remove it at {time}")
+        }
         Ruling::Spared(why) => reprieve(why),
         Ruling::Doubtful(why) => doubt(why),
-        Ruling::Undated(_) => format!("undated: it ages from its {} stamp", marks::FIRST_SEEN),
+        Ruling::Undated(_) => {
+            format!("nothing of it has a creation time, so its age counts from the tag {}", marks::FIRST_SEEN)
+        }
         Ruling::NotSelected => "no longer selected".to_owned(),
     }
 }
@@ -75,14 +96,16 @@ fn ci_run(run: &CiRun) -> String {
 fn reprieve(reprieve: &Reprieve) -> String {
     match reprieve {
         Reprieve::Kept(kept) => format!("{kept} is tagged {}", marks::KEEP),
-        Reprieve::OnlyBorrows => "only its marks on borrowed resources are here, and they tell no age".to_owned(),
+        Reprieve::OwnsNothing => {
+            "it owns nothing any more; only shared or related resources have its name in a tag".to_owned()
+        }
+        Reprieve::InGrace(time) => format!("its owner has been warned, and it goes after {}", words::time(*time)),
         Reprieve::Young(age) => format!("only {} old", words::duration(*age)),
         Reprieve::Until(time) => format!("expires at {time}"),
         Reprieve::TooManyLive => "too many live clusters have expired at once".to_owned(),
         Reprieve::UnfinishedRun(run) => format!("{} is unfinished", ci_run(run)),
         Reprieve::AliveIn(region) => format!("a cluster of this name is alive in {region}"),
-        Reprieve::CameToLife => "it came to life during the sweep".to_owned(),
-        Reprieve::Serves(other) => format!("its leftovers serve {other}, which is live and not its own"),
+        Reprieve::HasGrown => "it came to life or gained data during the sweep".to_owned(),
     }
 }
 
@@ -109,14 +132,14 @@ fn doubt(doubt: &Doubt) -> String {
 fn gather(entries: &[Entry], whole: &mut Summary) {
     for entry in entries {
         let about =
-            |text: &str| format!("cluster {} in {} {}: {text}", entry.row().title(), entry.account, entry.region);
+            |text: &str| format!("cluster {} in {} {}: {text}", entry.row.title(), entry.row.account, entry.row.region);
         if let Ruling::Doubtful(why) = &entry.swept.ruling {
             whole.warnings.push(Warning::Own(about(&format!("spared, as {}", doubt(why)))));
         }
         let Some(summary) = &entry.swept.summary else { continue };
         whole.exit = whole.exit.max(summary.exit);
         whole.warnings.extend(errors::warnings(summary));
-        summary.errors.iter().for_each(|error| whole.add(error.clone().at(entry.account, Some(entry.region))));
+        summary.errors.iter().for_each(|error| whole.add(error.clone().at(entry.row.account, Some(entry.row.region))));
     }
     whole.warnings.sort_by_cached_key(errors::warning);
     whole.warnings.dedup();
@@ -129,26 +152,37 @@ struct Sweep {
     result: &'static str,
     clusters: Vec<SweptEntry>,
     spared: Vec<SweptEntry>,
+    notices: Vec<NoticeEntry>,
+    next: Vec<NextEntry>,
     not_checked: Vec<&'static str>,
     errors: Vec<ErrorEntry>,
     warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
+struct NoticeEntry {
+    #[serde(flatten)]
+    message: notice::Message,
+    delivered: bool,
+}
+
+#[derive(Serialize)]
 struct SweptEntry {
     #[serde(flatten)]
     cluster: ClusterEntry,
+    verdict: &'static str,
     reason: String,
     #[serde(flatten)]
     outcome: Option<RunOutcome>,
 }
 
-pub fn report(entries: &[Entry], mut whole: Summary, text: String) -> Report {
+pub fn report(entries: &[Entry], notices: &[Notice], mut whole: Summary, text: String) -> Report {
     gather(entries, &mut whole);
     let entry = |entry: &Entry| SweptEntry {
-        cluster: entry.row().entry(),
+        cluster: entry.row.entry(),
+        verdict: verdict(entry.swept),
         reason: reason(&entry.swept.ruling),
-        outcome: entry.swept.summary.as_ref().map(|summary| RunOutcome::new(summary, Some(entry.region))),
+        outcome: entry.swept.summary.as_ref().map(|summary| RunOutcome::new(&entry.place, summary)),
     };
     let (clusters, spared) = entries.iter().map(entry).partition(|entry| entry.outcome.is_some());
     let document = Sweep {
@@ -157,77 +191,105 @@ pub fn report(entries: &[Entry], mut whole: Summary, text: String) -> Report {
         result: json::result(whole.exit),
         clusters,
         spared,
+        notices: notices
+            .iter()
+            .map(|it| NoticeEntry { message: notice::message(it), delivered: it.is_delivered })
+            .collect(),
+        next: runs(entries).flat_map(|(entry, it)| next::entries(it, Commands::new(&entry.place, it))).collect(),
         not_checked: whole.not_checked.clone(),
         errors: errors::entries(&whole.errors),
         warnings: whole.warnings.iter().map(errors::warning).collect(),
     };
-    let runs = entries.iter().filter_map(|entry| Some(digest::Run::new(&entry.place(), entry.swept.summary.as_ref()?)));
-    Report::new(&whole, &document, runs.collect(), text)
+    Report::new(&whole, &document, runs(entries).map(|(entry, it)| digest::Run::new(&entry.place, it)).collect(), text)
 }
 
-pub fn table<'a, 'b: 'a>(entries: impl IntoIterator<Item = &'a Entry<'b>>, layout: Layout) -> String {
-    let notes = |entry: &Entry| {
-        let summary = entry.swept.summary.iter();
-        let planned = summary.clone().filter(|it| matches!(it.exit, Exit::DryRun | Exit::Refused));
-        let data = planned.flat_map(|it| {
-            let kinds = |outcome| {
-                text::data_kinds(it.with(outcome).filter(|item| !item.is_foreign()).map(|item| &*item.resource))
-            };
-            let saved = if it.takes_snapshots { ", each volume after a snapshot" } else { "" };
-            [
-                kinds(Outcome::WouldDelete).map(|kinds| format!("data that goes: {kinds}{saved}")),
-                kinds(Outcome::Blocked).map(|kinds| format!("data that stays, with exit 3: {kinds}")),
-                kinds(Outcome::Kept).map(|kinds| format!("data that is kept: {kinds}")),
-            ]
-        });
-        let related = summary
-            .filter(|it| !it.related.is_empty())
-            .map(|it| format!("not removed: {}", related::extent(&it.related)));
-        [entry.verdict()].into_iter().chain(data.flatten()).chain(related).collect()
+fn runs<'a>(entries: &'a [Entry<'a>]) -> impl Iterator<Item = (&'a Entry<'a>, &'a Summary)> {
+    entries.iter().filter_map(|entry| Some((entry, entry.swept.summary.as_ref()?)))
+}
+
+fn notes(swept: &Swept) -> Vec<String> {
+    let mut notes = vec![reason(&swept.ruling)];
+    notes.extend(stuck_note(swept));
+    let Some(summary) = &swept.summary else { return notes };
+    notes.extend(stakes::data_to_delete(summary).next().map(|_| stakes::data(summary)));
+    let kept = summary.with(Outcome::Kept).filter(|item| !item.is_foreign() && item.resource.is_data());
+    notes.extend(stakes::kinds(kept.map(|item| &*item.resource)).map(|kinds| format!("data that is kept: {kinds}")));
+    notes.extend((!summary.related.is_empty()).then(|| format!("not removed: {}", related::extent(&summary.related))));
+    notes
+}
+
+/// Each cluster and its result, then what EC2 will deny, and then the notices.
+pub fn overview(entries: &[Entry], notices: &[Notice], quiet: bool, layout: Layout) -> Page {
+    let is_news = |entry: &&Entry| {
+        let is_in =
+            |notice: &Notice| notice.clusters.iter().any(|it| it.target.names() == entry.swept.cluster.target.names());
+        !quiet || entry.swept.summary.is_some() || notices.iter().any(is_in)
     };
-    clusters::table(entries.into_iter().map(|entry| (entry.row(), notes(entry))), layout)
+    let rows = entries.iter().filter(is_news).map(|it| (it.row, vec![status(it.swept).to_owned()], notes(it.swept)));
+    let mut page = clusters::table(&["RESULT"], rows, layout);
+    let mut checks: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for (entry, summary) in runs(entries) {
+        let line = summary.permissions.as_ref().and_then(stakes::permissions);
+        line.into_iter().for_each(|line| checks.entry(line).or_default().push(entry.row.title()));
+    }
+    if !checks.is_empty() {
+        page.heading("Permissions");
+    }
+    for (line, clusters) in &checks {
+        let whose = if checks.len() > 1 { format!("{}: ", clusters.join(", ")) } else { String::new() };
+        page.hanging(2, 4, &words::inert(&format!("{whose}{line}")));
+    }
+    for it in notices {
+        page.heading(if it.is_delivered { "Notice, delivered" } else { "Notice, not sent" });
+        notice::message(it).text.lines().for_each(|line| page.hanging(2, 4, line));
+    }
+    page
 }
 
-pub fn text(entries: &[Entry], extent: &str, quiet: bool, took: Duration, layout: Layout) -> String {
-    let runs: Vec<(&Entry, &Summary)> =
-        entries.iter().filter_map(|entry| Some((entry, entry.swept.summary.as_ref()?))).collect();
-    if quiet && runs.is_empty() {
+pub fn text(
+    entries: &[Entry],
+    notices: &[Notice],
+    extent: &str,
+    quiet: bool,
+    took: Duration,
+    layout: Layout,
+) -> String {
+    if quiet && notices.is_empty() && runs(entries).next().is_none() {
         return String::new();
     }
-    let mut page = String::new();
-    for (entry, summary) in &runs {
+    let mut page = overview(entries, notices, quiet, layout);
+    for (entry, summary) in runs(entries) {
+        let (place, commands) = (&entry.place, Commands::new(&entry.place, summary));
+        let mut details = Page::new(layout);
         match summary.exit {
-            Exit::DryRun | Exit::Refused if layout.verbose => {
-                page += &(text::plan(&entry.place(), summary, false, layout) + "\n")
+            Exit::DryRun if layout.verbose => details.text = text::plan(place, summary, false, layout),
+            Exit::DryRun | Exit::Clean => {
+                details.snapshots(&summary.snapshots, commands);
+                chains::section(&mut details, summary, commands);
+                next::section(&mut details, summary, commands);
             }
-            Exit::Clean if !summary.snapshots.is_empty() => {
-                let mut saved = Page::new(layout);
-                saved.snapshots(&entry.place(), &summary.snapshots);
-                page += &(saved.text + "\n");
-            }
-            Exit::DryRun | Exit::Refused | Exit::Clean => {}
-            _ => page += &(text::result(&entry.place(), summary, None, took, layout) + "\n"),
+            _ => details.text = text::result(place, summary, None, took, layout),
+        }
+        if !details.text.is_empty() {
+            page.heading(&format!("== {} in {} ==", entry.row.title(), text::whereabouts(place)));
+            page.text += &details.text;
         }
     }
-    if !entries.is_empty() {
-        page += &(table(entries.iter().filter(|entry| !quiet || entry.swept.summary.is_some()), layout) + "\n");
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    entries.iter().for_each(|entry| *counts.entry(status(entry.swept)).or_default() += 1);
+    let counts: Vec<String> = counts.into_iter().map(|(status, number)| format!("{number} {status}")).collect();
+    let counts = if counts.is_empty() { "No cluster was selected".to_owned() } else { counts.join(", ") };
+    let saved = runs(entries).fold(0.0, |sum, (_, summary)| sum + summary.monthly_usd(Outcome::Deleted));
+    if !page.text.is_empty() {
+        page.text.push('\n');
     }
-    let removed = runs.iter().filter(|(_, summary)| summary.exit == Exit::Clean).count();
-    let stopped = runs.iter().fold(0.0, |sum, (_, summary)| sum + summary.monthly_usd(Outcome::Deleted));
-    let stopped = if stopped > 0.0 {
-        format!(" That stops an estimated {} a month.", words::dollars(stopped))
-    } else {
-        String::new()
-    };
-    let spared = entries.len() - runs.len();
-    let mut end = Page { layout, text: page };
-    end.line(
+    page.line(
         0,
         &format!(
-            "{} expired, {removed} removed, {spared} spared in {extent}, in {}.{stopped}",
-            runs.len(),
-            words::duration(took)
+            "{counts} in {extent}, in {}.{}",
+            words::duration(took),
+            words::cost(saved, " That saves about $ a month.")
         ),
     );
-    end.text
+    page.text
 }

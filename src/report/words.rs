@@ -8,6 +8,9 @@ pub fn acts(letter: char) -> bool {
 
 /// An id as one word of a command.
 pub fn quoted(id: &str) -> String {
+    if !id.is_empty() && id.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./:=,@+".contains(letter)) {
+        return id.to_owned();
+    }
     shlex::try_quote(id).map_or_else(|_| "ID".to_owned(), Into::into)
 }
 
@@ -33,7 +36,33 @@ pub fn duration(duration: Duration) -> String {
 }
 
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    format!("{number} {}", plural(number, noun))
+}
+
+pub fn plural(number: usize, noun: &str) -> String {
+    format!("{noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+/// To the minute, such as `2026-12-01 10:00 UTC`.
+pub fn time(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// A spreadsheet would run a cell that starts with one of these as a formula, so that gets an apostrophe first.
+pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let as_text =
+        |cell: String| if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        // Writing to memory fails only if rows differ in length.
+        let _ = writer.write_record(row.iter().map(|cell| as_text(inert(cell))));
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
 pub fn dollars(amount: f64) -> String {

@@ -50,7 +50,7 @@ pub fn all(inventory: &Inventory) -> Vec<Cluster> {
     clusters
 }
 
-/// The cluster that claims this resource, or else one that it is marked for or related to.
+/// The cluster that claims this resource, or else one that it is tagged for, related to or in the way of.
 pub fn likely_owner(inventory: &Inventory, at: Idx) -> Option<Target> {
     let (all, id) = (all(inventory), &inventory[at].id);
     let is_marked =
@@ -62,7 +62,10 @@ pub fn likely_owner(inventory: &Inventory, at: Idx) -> Option<Target> {
             .any(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == *id))
     };
     let claiming = all.iter().find(|cluster| cluster.members.iter().any(|member| member.id == *id));
-    let by_contents = || inventory[at].weak_owner_names.first().map(|name| Target::cluster(vec![name.clone()]));
+    let held = inventory.targets(at, Relation::is_holding).chain(inventory.vpc_around(at));
+    let mut held = held.flat_map(|held| inventory.marks(held)).filter(|mark| !mark.shared).map(|mark| &mark.cluster);
+    let by_contents =
+        || inventory[at].weak_owner_names.first().or(held.next()).map(|name| Target::cluster(vec![name.clone()]));
     claiming
         .or_else(|| all.iter().find(is_marked))
         .or_else(|| all.iter().find(is_related))
@@ -74,22 +77,43 @@ fn claims_of(inventory: &Inventory, target: &Target) -> Claims {
     ownership::claim(Case { inventory, target, memory: &Memory::default() })
 }
 
-/// Each cluster's names. Cluster API gives an EKS cluster a second one, in a tag on the control plane.
+/// Each cluster's names.
 fn names(inventory: &Inventory) -> Vec<Vec<String>> {
-    let (mut all, mut pairs) = (BTreeSet::new(), Vec::new());
+    let mut all = BTreeSet::new();
     for at in inventory.all() {
         let found = inventory.marks(at);
-        let revealing = found.iter().filter(|mark| !(mark.has_key(marks::OPENSHIFT_UUID) && found.len() > 1));
-        all.extend(revealing.map(|mark| mark.cluster.as_str()).chain(marks::holodeck_name(&inventory[at])));
-        let own_name = inventory[at].named_for.as_deref().filter(|_| inventory[at].kind.role == Role::ControlPlane);
-        let second = found.iter().find(|mark| mark.beats_shared() && Some(mark.cluster.as_str()) != own_name);
-        pairs.extend(own_name.zip(second).map(|(own, second)| [own, second.cluster.as_str()]));
+        let revealing = found.iter().filter(|mark| !(mark.is_second_name() && found.len() > 1));
+        let related = inventory[at].tag(marks::RELATED).filter(|name| !name.is_empty());
+        all.extend(
+            revealing.map(|mark| mark.cluster.as_str()).chain(marks::holodeck_name(&inventory[at])).chain(related),
+        );
     }
+    let mut pairs = name_pairs(inventory);
     pairs.retain(|pair| pair.iter().all(|name| all.contains(name)) && pair.iter().all(|name| all.remove(name)));
     let singles = all.into_iter().map(|name| vec![name.to_owned()]);
     let mut names: Vec<_> = singles.chain(pairs.iter().map(|pair| pair.map(str::to_owned).into())).collect();
     names.sort();
     names
+}
+
+/// The EKS name and the Cluster API name of each cluster that has both.
+///
+/// Cluster API puts both on the control plane and the subnets. If any machine has only the Cluster API name, the two
+/// are separate clusters.
+pub fn name_pairs(inventory: &Inventory) -> BTreeSet<[&str; 2]> {
+    let mut pairs = BTreeSet::new();
+    for at in inventory.all().filter(|&at| matches!(inventory[at].kind.role, Role::ControlPlane | Role::Subnet)) {
+        let owned = || inventory.marks(at).iter().filter(|mark| !mark.shared);
+        let Some(second) = owned().find(|mark| mark.beats_shared()) else { continue };
+        let first = owned().find(|mark| mark.cluster != second.cluster);
+        pairs.extend(first.map(|first| [first.cluster.as_str(), second.cluster.as_str()]));
+    }
+    pairs.retain(|[first, second]| {
+        let runs = |&&at: &&Idx| matches!(inventory[at].kind.role, Role::Instance | Role::ControlPlane);
+        let mut machines = inventory.mentioning(second).iter().filter(runs);
+        machines.all(|&machine| inventory.marks(machine).iter().any(|mark| mark.cluster == *first))
+    });
+    pairs
 }
 
 impl Cluster {
@@ -129,12 +153,25 @@ impl Cluster {
         cluster
     }
 
+    /// If nothing of its own is left: the same cluster, with what `--with-related` would take as its members.
+    pub fn or_related(self, inventory: &Inventory) -> Self {
+        if !self.members.is_empty() {
+            return self;
+        }
+        let case = Case { inventory, target: &self.target, memory: &Memory::default() };
+        let claims = ownership::claim_with(case, &related::choose(case, &ownership::claim(case)).taken);
+        Self::of(inventory, self.target.clone(), &claims)
+    }
+
     pub fn related(&self, inventory: &Inventory) -> Vec<Related> {
         let case = Case { inventory, target: &self.target, memory: &Memory::default() };
-        related::of_whole_cluster(case, &ownership::claim(case), |case, claims, signs| {
-            related::list(case, claims, &signs)
-        })
-        .unwrap_or_default()
+        let claims = ownership::claim(case);
+        related::list(case, &claims, &related::signs::find(case, &claims), &related::choose(case, &claims))
+    }
+
+    /// Whose it is, by the first of these tag keys that it has. Its control plane, VPC and instances are asked first.
+    pub fn owner(&self, keys: &[String]) -> Option<&str> {
+        self.anchors().into_iter().chain(&self.members).find_map(|member| marks::owner_of(member, keys))
     }
 
     pub fn kept_by(&self) -> impl Iterator<Item = &Rc<Resource>> {
@@ -163,8 +200,12 @@ impl Cluster {
         self.playing(Role::ControlPlane).chain(self.running()).next().is_some()
     }
 
-    pub fn is_only_global(&self) -> bool {
-        !self.members.is_empty() && self.members.iter().all(|member| member.kind.global)
+    /// Whether only IAM and DNS, which every region's scan shows, have anything with its name.
+    pub fn is_only_global(&self, inventory: &Inventory) -> bool {
+        if self.members.is_empty() {
+            return inventory.mentioning(self.name()).iter().all(|&at| inventory[at].kind.global);
+        }
+        self.members.iter().all(|member| member.kind.global)
     }
 
     /// What speaks for the whole cluster. One stray resource never does.
@@ -174,40 +215,71 @@ impl Cluster {
         if anchors.is_empty() { self.members.iter().collect() } else { anchors }
     }
 
-    /// Whether the tag is on its control plane, its VPC or every instance; with none of those, on anything.
+    /// Its security groups, scaling groups and launch templates, which last while its nodes are replaced.
+    fn lasting(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        self.members.iter().filter(|member| {
+            let is_template = !member.kind.global && member.kind.linked_kinds(Relation::Carries).next().is_some();
+            (is_template || matches!(member.kind.role, Role::Group | Role::Launcher))
+                && member.kind.taggable
+                && !member.built_in
+                && !marks::is_controller_made(member)
+        })
+    }
+
+    /// Where a tag about the whole cluster is put, the longest-lived first.
+    pub fn tag_bearers(&self) -> Vec<&Rc<Resource>> {
+        self.heads().chain(self.lasting()).chain(self.anchors()).collect()
+    }
+
+    fn heads(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        self.playing(Role::ControlPlane).chain(self.playing(Role::Vpc))
+    }
+
+    /// Whether it has the tag, or had it on machines that an earlier run has deleted.
     pub fn bears(&self, key: &str, value: &str) -> bool {
+        self.has_tag(key, value) || self.approved(&approval::word_for(key, value)).is_some()
+    }
+
+    /// Whether the tag is on its control plane, its VPC or every instance. With none of those, any member counts.
+    fn has_tag(&self, key: &str, value: &str) -> bool {
         let has = |member: &Rc<Resource>| member.tag(key) == Some(value);
         let instances: Vec<_> = self.playing(Role::Instance).collect();
         let mut others = self.anchors().into_iter().filter(|anchor| anchor.kind.role != Role::Instance);
-        others.any(has)
-            || (!instances.is_empty() && instances.into_iter().all(has))
-            || self.approved(&approval::word_for(key, value)).is_some()
+        others.any(has) || (!instances.is_empty() && instances.into_iter().all(has))
     }
 
-    /// When an earlier run approved this very cluster with the word: its VPC has the stamp, and no machine is newer.
+    /// When it was approved, if only that record stands in for one of these tags.
+    pub fn approved_in_place_of(&self, tags: &[(String, String)]) -> Option<Timestamp> {
+        let lost = tags.iter().filter(|(key, value)| !self.has_tag(key, value));
+        lost.filter_map(|(key, value)| self.approved(&approval::word_for(key, value))).min()
+    }
+
+    /// When an earlier run approved this very cluster with the word: its VPC has the record, and no machine is newer.
     pub fn approved(&self, word: &str) -> Option<Timestamp> {
-        // A VPC that is kept for a member's sake is not stamped.
+        // A VPC that is kept for a member's sake gets no record.
         let vpc = self.playing(Role::Vpc).next().filter(|_| !self.members.iter().any(|member| marks::is_kept(member)));
         let bearers =
             self.members.iter().chain(&self.made_in_stacks).filter(|member| vpc.is_none_or(|vpc| vpc.id == member.id));
         let at = bearers.filter_map(|member| approval::stamped(member, word)).max()?;
-        self.playing(Role::ControlPlane).chain(self.running()).all(|machine| machine.created <= Some(at)).then_some(at)
+        let mut machines = self.members.iter().filter(|member| member.kind.is_machine());
+        machines.all(|machine| machine.created <= Some(at)).then_some(at)
     }
 
-    /// Whether these bearers of a tag or date speak for the whole cluster. One stray never does.
+    /// Whether these bearers of a tag or date speak for the whole cluster. One leftover of an earlier cluster never does.
     pub fn is_spoken_for(&self, by: impl Fn(&Resource) -> bool) -> bool {
-        let anchors = self.anchors();
-        let peers: Vec<_> = anchors
-            .iter()
-            .filter(|anchor| {
-                !matches!(anchor.kind.role, Role::ControlPlane | Role::Vpc)
-                    && anchor.kind.taggable
-                    && !self.parts.contains(&anchor.id)
-            })
-            .collect();
-        let bearers = peers.iter().filter(|peer| by(peer)).count();
-        let by_a_head = self.playing(Role::ControlPlane).chain(self.playing(Role::Vpc)).any(|head| by(head));
-        by_a_head || bearers * 2 > peers.len()
+        if self.heads().any(|head| by(head)) {
+            return true;
+        }
+        // A new cluster of the same name would have brought a group or template of its own.
+        let by_all_that_lasts = self.lasting().next().is_some() && self.lasting().all(|member| by(member));
+        let is_peer = |anchor: &&Rc<Resource>| {
+            !matches!(anchor.kind.role, Role::ControlPlane | Role::Vpc)
+                && anchor.kind.taggable
+                && !self.parts.contains(&anchor.id)
+        };
+        let peers: Vec<_> = self.anchors().into_iter().filter(is_peer).collect();
+        let by_most_peers = peers.iter().filter(|peer| by(peer)).count() * 2 > peers.len();
+        by_most_peers || (by_all_that_lasts && self.heads().next().is_none())
     }
 
     /// Its control plane's date, or its oldest running instance's. Another member must bear that out, if any can.
@@ -280,9 +352,10 @@ impl Cluster {
         let signs = [
             ("holodeck", self.members.iter().any(|member| marks::holodeck_name(member).is_some())),
             ("eksctl", any_key("eksctl.")),
-            ("OpenShift", any_key("openshift") || has_installers_names),
+            ("OpenShift", any_key("openshift") || any_key(marks::ROSA_ID) || has_installers_names),
             ("Cluster API", any_key(marks::CLUSTER_API_PREFIX)),
             ("Gardener", self.name().starts_with("shoot-")),
+            ("Kubermatic", any_key("system/cluster")),
             ("EKS", self.playing(Role::ControlPlane).next().is_some() || any_key("eks:")),
             ("kOps", any_key("kops.k8s.io/") || any_key("k8s.io/etcd/") || any_key("KubernetesCluster")),
         ];

@@ -10,15 +10,19 @@ use jiff::Timestamp;
 use super::clusters::Cluster;
 use super::plan::Action;
 use super::verdicts::Verdicts;
+use crate::model::approval::{self, Approval};
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::{Idx, Inventory, Namesake};
 use crate::model::kind::Role;
+use crate::model::marks;
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
-use crate::model::{approval, marks};
 
 pub struct Policy {
     pub older_than: Duration,
+    /// How long after its owner was warned a cluster may go. Zero: nobody is warned.
+    pub grace: Duration,
+    pub owner_keys: Vec<String>,
     pub tags: Vec<(String, String)>,
     pub matching: Vec<GlobMatcher>,
     pub excluded: Vec<GlobMatcher>,
@@ -31,6 +35,8 @@ pub struct Policy {
 pub enum Ruling {
     NotSelected,
     Expired(Expiry),
+    /// It has expired, and stays until its owner has been warned and the grace period has passed.
+    NoticeDue(Expiry),
     Spared(Reprieve),
     /// Spared, for a reason that someone should look into.
     Doubtful(Doubt),
@@ -49,14 +55,17 @@ pub enum Expiry {
 #[derive(Debug)]
 pub enum Reprieve {
     Kept(Rc<Resource>),
-    OnlyBorrows,
+    /// Nothing of its own is left. Only shared or related resources have its name in a tag.
+    OwnsNothing,
+    /// Its owner has been warned that it goes at this time.
+    InGrace(Timestamp),
     Young(Duration),
     Until(Timestamp),
     TooManyLive,
     UnfinishedRun(CiRun),
-    CameToLife,
+    /// It came to life or gained data after it was selected.
+    HasGrown,
     AliveIn(String),
-    Serves(Rc<Resource>),
 }
 
 #[derive(Debug)]
@@ -96,7 +105,9 @@ pub fn ci_runs(cluster: &Cluster) -> BTreeSet<CiRun> {
 /// The tags that make a cluster expire at this time. The latest counts, so every earlier one is overwritten too.
 pub fn expiring(cluster: &Cluster, when: Timestamp) -> Vec<Action> {
     let dated = cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some());
-    stamps(cluster, cluster.anchors().into_iter().chain(dated), marks::EXPIRES, when)
+    // Of a half-made cluster, no one resource speaks for the others.
+    let bearers = if cluster.is_live() { cluster.tag_bearers() } else { cluster.members.iter().collect() };
+    stamps(cluster, bearers.into_iter().filter(|member| !member.built_in).chain(dated), marks::EXPIRES, when)
 }
 
 fn stamps<'a>(
@@ -135,9 +146,55 @@ impl Policy {
             return Ruling::Doubtful(doubt);
         }
         if cluster.members.is_empty() {
-            return Ruling::Spared(Reprieve::OnlyBorrows);
+            return Ruling::Spared(Reprieve::OwnsNothing);
         }
-        by_expiry(cluster, now).or_else(|| by_earlier_sweep(cluster)).unwrap_or_else(|| self.by_age(cluster, now))
+        match (by_expiry(cluster, now), self.begun(cluster)) {
+            (Some(Ruling::Expired(Expiry::Tag(date))), Some(begun)) if date <= begun => {
+                Ruling::Expired(Expiry::Begun(begun))
+            }
+            (Some(ruling), _) => ruling,
+            (None, Some(begun)) => Ruling::Expired(Expiry::Begun(begun)),
+            (None, None) => self.by_age(cluster, now),
+        }
+    }
+
+    /// When an earlier sweep with the same age limit and grace period began to remove it.
+    fn begun(&self, cluster: &Cluster) -> Option<Timestamp> {
+        let word = approval::word_for_sweep((self.older_than, self.grace));
+        let at = cluster.approved(&word)?;
+        // A security group has no creation time, so one without the record may be a new cluster's first resource.
+        let mut groups = cluster.undated().into_iter().filter(|it| it.kind.role == Role::Group && !it.built_in);
+        let is_explained =
+            |group: &Rc<Resource>| approval::stamped(group, &word).is_some() || group.tag(marks::FIRST_SEEN).is_some();
+        (groups.all(is_explained) && cluster.created() <= Some(approval::covers_until(at))).then_some(at)
+    }
+
+    /// The record of approval for the run that removes an expired cluster, and the time until which it covers what was created.
+    pub fn consent(&self, cluster: &Cluster, expiry: Expiry, now: Timestamp) -> (Approval, Timestamp) {
+        let old_enough = now.saturating_sub(self.older_than).unwrap_or(Timestamp::MIN);
+        let (at, covered) = match expiry {
+            Expiry::Age(_) => (now, old_enough),
+            Expiry::Tag(date) => (now, date.max(old_enough)),
+            Expiry::Begun(at) => (at, at.max(old_enough)),
+        };
+        // An old record is written again with its old time, so that it never comes to cover more.
+        let earlier = cluster.approved_in_place_of(&self.tags);
+        let approval =
+            Approval { at: earlier.unwrap_or(at), tags: self.tags.clone(), sweep: Some((self.older_than, self.grace)) };
+        (approval, earlier.map_or(covered, |earlier| covered.min(approval::covers_until(earlier))))
+    }
+
+    /// The earliest time at which a sweep removes it, if that can be told.
+    pub fn due(&self, cluster: &Cluster, ruling: &Ruling, now: Timestamp) -> Option<Timestamp> {
+        let expires = match ruling {
+            Ruling::Expired(_) => return Some(now),
+            Ruling::Spared(Reprieve::InGrace(deadline)) => return Some(*deadline),
+            Ruling::NoticeDue(_) => now,
+            Ruling::Spared(Reprieve::Until(date)) => *date,
+            Ruling::Spared(Reprieve::Young(_)) => cluster.born()?.checked_add(self.older_than).ok()?,
+            _ => return None,
+        };
+        expires.checked_add(self.grace).ok()
     }
 
     fn by_age(&self, cluster: &Cluster, now: Timestamp) -> Ruling {
@@ -171,9 +228,13 @@ fn parse_expiry(text: &str) -> Option<Timestamp> {
     text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
 }
 
+pub fn date_on(resource: &Resource) -> Option<Timestamp> {
+    parse_expiry(resource.tag(marks::EXPIRES)?)
+}
+
 /// The latest of its expiry tags that can be read.
 pub fn expires(cluster: &Cluster) -> Option<Timestamp> {
-    cluster.members.iter().filter_map(|member| parse_expiry(member.tag(marks::EXPIRES)?)).max()
+    cluster.members.iter().filter_map(|member| date_on(member)).max()
 }
 
 fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
@@ -199,16 +260,11 @@ pub fn by_other_regions(cluster: &Cluster, namesakes: &Result<Vec<Namesake>>) ->
     match namesakes {
         Err(failure) => Some(Ruling::Doubtful(Doubt::Elsewhere(failure.clone()))),
         Ok(all) => {
-            let alive = all.iter().find(|it| it.is_alive && cluster.target.reach.is_named(&it.cluster))?;
+            let alive =
+                all.iter().find(|it| (it.is_alive || it.is_kept) && cluster.target.reach.is_named(&it.cluster))?;
             Some(Ruling::Spared(Reprieve::AliveIn(alive.region.clone())))
         }
     }
-}
-
-/// What an earlier sweep left half removed has expired, unless anything has been made since.
-fn by_earlier_sweep(cluster: &Cluster) -> Option<Ruling> {
-    let at = cluster.approved(approval::EXPIRED).filter(|_| !cluster.is_live())?;
-    (cluster.created() <= Some(at)).then_some(Ruling::Expired(Expiry::Begun(at)))
 }
 
 /// Something live and foreign that these leftovers serve or are attached to.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::clusters::Cluster;
-use crate::model::approval::{self, Approval};
+use crate::model::approval::Approval;
 use crate::model::verdict::Refusal;
 
 #[derive(Clone, Debug, Default)]
@@ -22,8 +22,7 @@ impl Guards {
 
     /// What a run that has passed writes down for its rerun.
     pub fn approval(&self, at: Timestamp) -> Option<Approval> {
-        let approval = Approval { at, tags: self.required_tags.clone(), older_than: None, max_age: self.max_age };
-        (self.max_age.is_some() || !self.required_tags.is_empty()).then_some(approval)
+        (!self.required_tags.is_empty()).then(|| Approval { at, tags: self.required_tags.clone(), sweep: None })
     }
 
     pub fn refusal(&self, cluster: &Cluster, subject: &str, now: Timestamp) -> Option<Refusal> {
@@ -40,7 +39,6 @@ impl Guards {
         // Nothing marks a given VPC's contents as one cluster's, so each of them must be young.
         let oldest = || cluster.members.iter().filter_map(|member| member.created).min();
         let born = if reach.given.is_empty() { cluster.oldest_machine().or(cluster.created()) } else { oldest() };
-        let born = born.filter(|_| cluster.is_live() || cluster.approved(approval::YOUNG).is_none());
         self.judge(subject.to_owned(), true, |key, value| cluster.bears(key, value), born, now)
     }
 

@@ -7,7 +7,7 @@ use crate::model::marks;
 
 /// A keep tag that is there already has its own author, and stays as it is.
 pub fn keep(cluster: &Cluster) -> Vec<Action> {
-    let bare = cluster.anchors().into_iter().filter(|anchor| !marks::is_kept(anchor));
+    let bare = cluster.tag_bearers().into_iter().filter(|member| !marks::is_kept(member));
     let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());
     cluster.taggable(bare).into_iter().map(tag).collect()
 }
@@ -18,5 +18,8 @@ pub fn lift(cluster: &Cluster) -> Vec<Action> {
         member.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER)
             || matches!(member.kind.role, Role::ControlPlane | Role::Vpc)
     });
-    cluster.taggable(for_all).into_iter().map(|member| Action::Lift(member, marks::KEEP)).collect()
+    // The owner of a cluster that was kept has to be warned again.
+    let warned = cluster.members.iter().filter(|member| member.tag(marks::NOTIFIED).is_some());
+    let notices = cluster.taggable(warned).into_iter().map(|member| Action::Lift(member, marks::NOTIFIED));
+    notices.chain(cluster.taggable(for_all).into_iter().map(|member| Action::Lift(member, marks::KEEP))).collect()
 }

@@ -8,12 +8,15 @@ pub mod guards;
 pub mod keeping;
 pub mod laws;
 pub mod node_health;
+pub mod notices;
+pub mod orphans;
 pub mod ownership;
 pub mod plan;
 pub mod related;
 pub mod shard;
 #[cfg(test)]
 mod tests;
+pub mod unmarked_nodes;
 pub mod verdicts;
 
 use crate::model::inventory::{Idx, Inventory};

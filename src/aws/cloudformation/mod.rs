@@ -1,5 +1,6 @@
 //! CloudFormation.
 
+mod member_types;
 pub mod stack;
 mod template;
 

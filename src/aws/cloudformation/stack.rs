@@ -1,6 +1,7 @@
 use aws_sdk_cloudformation::types::{Stack, StackResourceSummary};
 
-use super::template;
+use super::member_types;
+use super::template::{self, Retention};
 use crate::aws::prelude::*;
 use crate::model::detail;
 
@@ -50,42 +51,6 @@ const MEMBERS_NEED: &[&str] = &[
     "sqs:GetQueueAttributes",
     "sqs:SetQueueAttributes",
     "sso:DeleteApplication*",
-];
-
-/// Types that only join or configure other members, and need no mention in a plan.
-const FITTINGS: [&str; 10] = [
-    "EC2::EIPAssociation",
-    "EC2::NetworkAclEntry",
-    "EC2::Route",
-    "EC2::SecurityGroup",
-    "EC2::Subnet",
-    "EC2::VPCCidrBlock",
-    "EC2::VPCGatewayAttachment",
-    "IAM::Policy",
-    "S3::BucketPolicy",
-    "SQS::QueuePolicy",
-];
-
-/// Types that teardown has no kind for, and whose delete destroys data.
-const STATEFUL: [&str; 18] = [
-    "Backup::BackupVault",
-    "Cassandra::Table",
-    "Cognito::UserPool",
-    "DocDB::DBCluster",
-    "DynamoDB::GlobalTable",
-    "DynamoDB::Table",
-    "ECR::Repository",
-    "ElastiCache::ReplicationGroup",
-    "Elasticsearch::Domain",
-    "FSx::FileSystem",
-    "Kinesis::Stream",
-    "MSK::Cluster",
-    "MemoryDB::Cluster",
-    "Neptune::DBCluster",
-    "OpenSearchService::Domain",
-    "RDS::DBCluster",
-    "RDS::DBInstance",
-    "Redshift::Cluster",
 ];
 
 fn record(stack: &Stack) -> Option<Resource> {
@@ -153,27 +118,57 @@ async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
     }
     let (members, importers, body) = read?;
     resource.link_from(Relation::Needs, &KIND, importers);
-    let retained = template::retained(&text(body.as_ref().and_then(|reply| reply.template_body())));
-    let mut stateful = Vec::new();
-    for Member { logical_id, stack_type, kind, id } in members {
+    let policies = template::policies(&text(body.as_ref().and_then(|reply| reply.template_body())));
+    let mut unlisted = Vec::new();
+    for member in members {
         // Any member of a template that cannot be parsed may be retained.
-        let is_retained = retained.as_ref().is_none_or(|retained| retained.contains(&logical_id));
-        resource.link_from(Relation::MemberOf, kind, [&id]);
-        resource.link_from(Relation::RetainedBy, kind, is_retained.then_some(&id));
-        if *kind != other::KIND || FITTINGS.iter().any(|start| stack_type.starts_with(start)) {
-            continue;
-        }
-        if is_retained {
-            details.retains_unknown.push(format!("{stack_type} {id}"));
-        } else if STATEFUL.contains(&stack_type.as_str()) {
-            stateful
-                .push(Resource { data: Some(Data::Live), ..Resource::named(kind, format!("{stack_type}/{id}"), &id) });
-        } else {
-            details.deletes_unknown.push(format!("{stack_type} {id}"));
-        }
+        let retention = policies
+            .as_ref()
+            .map_or(Retention::Maybe, |all| all.get(&member.logical_id).copied().unwrap_or(Retention::No));
+        unlisted.extend(add_member(&mut resource, &mut details, member, retention));
     }
     resource.detail = Detail::Stack(details.into());
-    Ok([resource].into_iter().chain(stateful).collect())
+    Ok([resource].into_iter().chain(unlisted).collect())
+}
+
+/// Returns a record of a member that no list shows and that the rules must see: data, or a function, which has interfaces.
+fn add_member(
+    stack: &mut Resource,
+    details: &mut detail::Stack,
+    member: Member,
+    retention: Retention,
+) -> Option<Resource> {
+    let Member { logical_id, stack_type, kind, mut id, has_failed } = member;
+    let is_custom = member_types::is_custom(&stack_type);
+    details.has_custom_resources |= is_custom || *kind == KIND;
+    // Its handler is gone or cannot reach its cluster, so its delete would fail again.
+    if is_custom && has_failed && stack.state == State::DeleteFailed {
+        details.abandons.push(logical_id);
+        if *kind == other::KIND {
+            return None;
+        }
+    }
+    let mut record = None;
+    if *kind == other::KIND && !member_types::is_fitting(&stack_type) {
+        let is_data = !member_types::is_disposable(&stack_type);
+        if !is_data && retention != Retention::Yes {
+            details.deletes_unknown.push(format!("{stack_type} {id}"));
+        }
+        if is_data || retention == Retention::Yes || stack_type == member_types::FUNCTION {
+            let unlisted = Resource::named(kind, format!("{stack_type}/{id}"), &id);
+            let unlisted = Resource { name: None, data: is_data.then_some(Data::Live), ..unlisted };
+            // The tag search may show the same member by its ARN.
+            link_member(stack, kind, &std::mem::replace(&mut id, unlisted.id.clone()), retention);
+            record = Some(unlisted);
+        }
+    }
+    link_member(stack, kind, &id, retention);
+    record
+}
+
+fn link_member(stack: &mut Resource, kind: &'static Kind, id: &str, retention: Retention) {
+    stack.link_from(Relation::MemberOf, kind, (retention != Retention::Yes).then_some(id));
+    stack.link_from(Relation::RetainedBy, kind, (retention != Retention::No).then_some(id));
 }
 
 struct Member {
@@ -183,6 +178,7 @@ struct Member {
     kind: &'static Kind,
     /// Its id or one of its aliases.
     id: String,
+    has_failed: bool,
 }
 
 async fn members(aws: &Aws, stack: &str) -> Result<Vec<Member>> {
@@ -192,7 +188,9 @@ async fn members(aws: &Aws, stack: &str) -> Result<Vec<Member>> {
     listed.retain(|it| !ec2::is_state(it.resource_status(), &["DELETE_COMPLETE", "DELETE_SKIPPED", "CREATE_FAILED"]));
     gather(listed, async |member: StackResourceSummary| {
         let stack_type = text(member.resource_type()).trim_start_matches("AWS::").to_owned();
-        let kind = all().find(|kind| kind.stack_type == stack_type && !stack_type.is_empty()).unwrap_or(&other::KIND);
+        let known_as = if stack_type == member_types::CDK_CLUSTER { eks_cluster::KIND.stack_type } else { &stack_type };
+        let kind = all().find(|kind| kind.stack_type == known_as && !known_as.is_empty()).unwrap_or(&other::KIND);
+        let has_failed = ec2::is_state(member.resource_status(), &["DELETE_FAILED"]);
         let id = match member.physical_resource_id() {
             // A queue's id is its URL, whose host has several spellings.
             Some(url) if *kind == queue::KIND => Some(last_part(url).to_owned()),
@@ -202,7 +200,7 @@ async fn members(aws: &Aws, stack: &str) -> Result<Vec<Member>> {
             }
             id => id.map(str::to_owned),
         };
-        Ok(id.map(|id| Member { logical_id: text(member.logical_resource_id()), stack_type, kind, id }))
+        Ok(id.map(|id| Member { logical_id: text(member.logical_resource_id()), stack_type, kind, id, has_failed }))
     })
     .await
 }
@@ -217,5 +215,6 @@ async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DELETE, || aws.cloudformation().delete_stack().stack_name(&owned.id).send()).await
+    let abandoned = owned.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());
+    send!(aws, DELETE, aws.cloudformation().delete_stack().stack_name(&owned.id).set_retain_resources(abandoned))
 }

@@ -1,6 +1,6 @@
 //! What a stack's template retains.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -24,18 +24,29 @@ enum Policy {
     Computed(IgnoredAny),
 }
 
-/// The logical ids of what is or may be retained. None if the text is no template. JSON is YAML too.
-pub fn retained(text: &str) -> Option<BTreeSet<String>> {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Retention {
+    No,
+    /// A condition or parameter decides.
+    Maybe,
+    Yes,
+}
+
+/// By logical id, for each member that has a `DeletionPolicy`. None if the text is no template. JSON is YAML too.
+pub fn policies(text: &str) -> Option<BTreeMap<String, Retention>> {
     // CloudFormation accepts a key twice.
     let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     let template: Template = serde_saphyr::from_str_with_options(text, options).ok()?;
-    let may_retain = |policy: &Policy| !matches!(policy, Policy::Word(word) if word == "Delete" || word == "Snapshot");
+    let retention = |policy: Policy| match policy {
+        Policy::Word(word) if word == "Delete" || word == "Snapshot" => Retention::No,
+        Policy::Word(word) if word == "Retain" || word == "RetainExceptOnCreate" => Retention::Yes,
+        _ => Retention::Maybe,
+    };
     Some(
         template
             .resources
             .into_iter()
-            .filter(|(_, member)| member.deletion_policy.as_ref().is_some_and(may_retain))
-            .map(|(id, _)| id)
+            .filter_map(|(id, member)| Some((id, retention(member.deletion_policy?))))
             .collect(),
     )
 }
@@ -43,7 +54,9 @@ pub fn retained(text: &str) -> Option<BTreeSet<String>> {
 #[test]
 fn both_spellings_are_read_and_a_computed_policy_may_retain() {
     let yaml = "Resources:\n  A:\n    DeletionPolicy: Retain\n    Properties: {Name: !Sub '${X}-a'}\n  B:\n    DeletionPolicy: Delete\n  C:\n    DeletionPolicy: !If [Prod, Retain, Delete]\n  D:\n    Type: T\n    Properties: {A: 1, A: 2}\n";
-    let json = "{\n\t\"Resources\": {\"A\": {\"DeletionPolicy\": \"RetainExceptOnCreate\"}, \"C\": {\"DeletionPolicy\": {\"Ref\": \"P\"}}, \"D\": {}}}";
-    assert_eq!([yaml, json].map(retained), [(); 2].map(|()| Some(["A".to_owned(), "C".to_owned()].into())));
-    assert_eq!(retained(""), None);
+    let json = "{\n\t\"Resources\": {\"A\": {\"DeletionPolicy\": \"RetainExceptOnCreate\"}, \"B\": {\"DeletionPolicy\": \"Snapshot\"}, \"C\": {\"DeletionPolicy\": {\"Ref\": \"P\"}}, \"D\": {}}}";
+    let expected =
+        [("A", Retention::Yes), ("B", Retention::No), ("C", Retention::Maybe)].map(|(id, it)| (id.to_owned(), it));
+    assert_eq!([yaml, json].map(policies), [(); 2].map(|()| Some(expected.clone().into())));
+    assert_eq!(policies(""), None);
 }

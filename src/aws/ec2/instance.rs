@@ -40,7 +40,11 @@ fn record(aws: &Aws, instance: &Instance) -> Option<Resource> {
     let addresses = [instance.public_ip_address(), instance.private_ip_address()];
     resource.aliases.extend(addresses.into_iter().flatten().map(str::to_owned));
     let [public_address, private_address] = addresses.map(|address| address?.parse().ok());
-    resource.detail = Detail::Instance { public_address, private_address };
+    resource.detail = Detail::Instance {
+        instance_type: text(instance.instance_type().map(|it| it.as_str())),
+        public_address,
+        private_address,
+    };
     resource.link(Relation::Needs, &subnet::KIND, instance.subnet_id());
     resource.link(
         Relation::Needs,

@@ -41,6 +41,9 @@ pub async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             let mut resource = ec2::record(&KIND, template.launch_template_id(), None, template.tags());
             resource.name.clone_from(&template.launch_template_name);
             resource.aliases.extend(template.launch_template_name.clone());
+            let by_karpenter = resource.api_name().starts_with("karpenter.k8s.aws/");
+            let by_eks = resource.tag("eks:nodegroup-name").is_some();
+            resource.kubernetes_sign = (by_karpenter || by_eks).then_some("made by Karpenter or for a node group");
             resource.created = time(template.create_time());
             ec2::note_operator(aws, &mut resource, template.operator());
             resource

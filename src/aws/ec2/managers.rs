@@ -21,14 +21,29 @@ const SERVICES: [(&str, &str); 12] = [
 ];
 
 pub fn note(aws: &Aws, interface: &mut Resource, description: &str, interface_type: &str) {
-    let what = if let Some((kind, id, what)) = owner(aws, description) {
+    let mut removal = None;
+    let by_fsx =
+        description.rsplit(' ').next().filter(|id| description.contains("Amazon FSx") && id.starts_with("fs-"));
+    let what = if let Some(id) = interface.tag("AmazonFSx.FileSystemId").or(by_fsx).map(str::to_owned) {
+        interface.link(Relation::DiesWith, &fsx_file_system::KIND, [&id]);
+        format!("the FSx file system {id}")
+    } else if let Some(link) = interface.tag("VpcLinkId") {
+        removal = Some(removal::of_vpc_link(link));
+        format!("the API Gateway VPC link {link}")
+    } else if super::interface_users::is_scrapers(interface) {
+        "a Prometheus scraper, which `aws amp list-scrapers` shows".to_owned()
+    } else if let Some((kind, id, what)) = owner(aws, description) {
         if *kind == eks_cluster::KIND {
             interface.named_for = description.strip_prefix("Amazon EKS ").map(str::to_owned);
         }
         interface.link(Relation::DiesWith, kind, [id]);
         what
     } else if let Some(rest) = description.strip_prefix("AWS Lambda VPC ENI") {
-        format!("the Lambda function {}", without_uuid(rest.trim_start_matches(['-', ':', ' '])))
+        let function = without_uuid(rest.trim_start_matches(['-', ':', ' ']));
+        // This lets a stack that made the function take the interface along.
+        interface.link(Relation::DiesWith, &other::KIND, [function]);
+        removal = Some(removal::words("lambda delete-function --function-name", function));
+        format!("the Lambda function {function}")
     } else if let Some((_, service)) = SERVICES.iter().find(|(start, _)| description.starts_with(start)) {
         format!("{service} ({description})")
     } else {
@@ -46,7 +61,7 @@ pub fn note(aws: &Aws, interface: &mut Resource, description: &str, interface_ty
     // Lambda keeps a deleted function's interfaces for up to half an hour. A branch goes with its node.
     let is_passing = description.starts_with("AWS Lambda") || matches!(interface_type, "lambda" | "branch");
     let may_leave = is_passing && interface.state == State::InUse;
-    interface.managed_by = Some(Manager { name: what, may_leave });
+    interface.managed_by = Some(Manager { name: what, may_leave, removal });
 }
 
 fn owner(aws: &Aws, description: &str) -> Option<(&'static Kind, String, String)> {

@@ -10,6 +10,7 @@ pub mod fleet;
 pub mod flow_log;
 pub mod image;
 pub mod instance;
+mod interface_users;
 pub mod internet_gateway;
 pub mod key_pair;
 pub mod launch_template;
@@ -101,10 +102,9 @@ pub fn by_vpc_or_all(query: &Query) -> Calls {
     if let Query::InVpcs(vpcs) = query { any_of("vpc-id", vpcs) } else { vec![None] }
 }
 
-/// The ids of all EC2 resources that may bear the marks, and of all that are kept.
+/// The tags of all EC2 resources that may have these ownership tags.
 pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
-    let mut keys: Vec<String> = search.clusters.iter().flat_map(|name| marks::keys_for(name)).collect();
-    keys.push(marks::KEEP.to_owned());
+    let keys: Vec<String> = search.clusters.iter().flat_map(|name| marks::keys_for(name)).collect();
     let mut calls = any_of("key", &keys);
     calls.extend(any_of("value", &search.clusters.iter().cloned().collect::<Vec<_>>()));
     if let Some((key, value)) = search.tags.first_key_value() {
@@ -113,17 +113,24 @@ pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
         calls.push(Some(pair.into()));
     }
     if search.clusters.is_empty() {
-        let patterns = marks::keys_for("*").into_iter().chain(marks::NAME_KEYS.map(str::to_owned));
+        let patterns = marks::keys_for("*")
+            .into_iter()
+            .chain(marks::NAME_KEYS.map(str::to_owned))
+            .chain([marks::RELATED.to_owned()]);
         calls.push(Some(vec![Filter::builder().name("key").set_values(Some(patterns.collect())).build()]));
     }
     index(aws, calls).await
+}
+
+pub async fn kept(aws: &Aws) -> Result<Vec<Tagged>> {
+    index(aws, any_of("key", &[marks::KEEP.to_owned()])).await
 }
 
 /// The tags whose value is one of these names, and the names, `Name` tags and marks that hold one.
 pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
     let filter = |name: &str, values: Vec<String>| Filter::builder().name(name).set_values(Some(values)).build();
     let within: Vec<String> = clusters.iter().map(|name| format!("*{}*", literal(name))).collect();
-    let naming_keys = marks::NAME_KEYS.into_iter().chain(["Name"]).map(str::to_owned).collect();
+    let naming_keys = marks::NAME_KEYS.into_iter().chain(["Name", marks::CAPABILITY]).map(str::to_owned).collect();
     // A longer name has more on one side or the other, and the cluster's own many tags need not be read again.
     let longer = clusters.iter().flat_map(|name| {
         let name = literal(name);
@@ -173,7 +180,7 @@ pub fn note_operator(aws: &Aws, resource: &mut Resource, operator: Option<&Opera
 }
 
 pub fn note_manager(aws: &Aws, resource: &mut Resource, principal: &str) {
-    resource.managed_by = Some(Manager { name: principal.to_owned(), may_leave: false });
+    resource.managed_by = Some(Manager::called(principal));
     let cluster = resource.tag("eks:eks-cluster-name").map(|name| eks_cluster::arn(aws, name));
     resource.link(Relation::DiesWith, &eks_cluster::KIND, cluster);
 }

@@ -62,6 +62,10 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
             node.filter(|node| description.strip_prefix("aws-K8S-") == Some(node)).or(by_cilium),
         );
     }
+    let by_cni = ["aws-K8S-", "aws-k8s-branch-eni", "aws-k8s-trunk-eni", "Cilium-CNI ("]
+        .iter()
+        .any(|it| description.starts_with(it));
+    resource.kubernetes_sign = by_cni.then_some("described as a CNI plugin's");
     ec2::note_owner(aws, &mut resource, interface.owner_id());
     let interface_type = interface.interface_type().map_or("", |found| found.as_str());
     if ec2::is_state(interface.status(), &["available"]) {
@@ -97,7 +101,8 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, DETACH, LIST];
+    const OPS: &[Op] =
+        &[DELETE, DETACH, LIST, super::interface_users::READ_FUNCTION, super::interface_users::LIST_SCRAPERS];
     Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
@@ -113,7 +118,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             || aws.ec2().describe_network_interfaces().set_include_managed_resources(managed).max_results(1000);
         ec2_list!(aws, LIST, filters.clone(), request(), network_interfaces).map(Vec::from_iter)
     });
-    Ok(interfaces.await?.iter().map(|interface| record(aws, interface)).collect())
+    let found = interfaces.await?.iter().map(|interface| record(aws, interface)).collect();
+    Ok(if let Query::Ids(_) = query { found } else { super::interface_users::add(aws, found).await })
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

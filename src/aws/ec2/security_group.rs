@@ -74,6 +74,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             let mut resource = ec2::record(&KIND, group.group_id(), group.vpc_id(), group.tags());
             resource.name.clone_from(&group.group_name);
             resource.built_in = group.group_name() == Some("default");
+            let by_controller = text(group.description()).starts_with("[k8s] ")
+                || ["k8s-elb-", "k8s-traffic-"].iter().any(|start| resource.api_name().starts_with(start));
+            resource.kubernetes_sign = by_controller.then_some("named by a load balancer controller");
             ec2::note_owner(aws, &mut resource, group.owner_id());
             for rule in group.ip_permissions().iter().chain(group.ip_permissions_egress()) {
                 let descriptions = rule

@@ -23,6 +23,13 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 monthly_usd: f64::from(snapshot.volume_size().unwrap_or(0)) * prices::SNAPSHOT_GB,
                 ..ec2::record(&KIND, snapshot.snapshot_id(), None, snapshot.tags())
             };
+            resource.detail = Detail::Snapshot { size_gib: snapshot.volume_size().unwrap_or(0) };
+            let signs = [
+                (marks::SNAPSHOT_OF, "taken by --snapshot-volumes"),
+                ("CSIVolumeSnapshotName", "a VolumeSnapshot's tag"),
+            ];
+            resource.kubernetes_sign =
+                signs.into_iter().find(|(key, _)| resource.tag(key).is_some()).map(|(_, sign)| sign);
             resource.link(Relation::Needs, &kms_key::KIND, snapshot.kms_key_id());
             resource
         })

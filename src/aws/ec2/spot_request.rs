@@ -22,8 +22,11 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             resource.created = time(request.create_time());
             // A one-time request launches no more, and closes by itself when its instance ends.
             let is_persistent = ec2::is_state(request.r#type(), &["persistent"]);
-            if is_persistent || !marks::read(&resource).is_empty() {
+            if !marks::read(&resource).is_empty() {
                 resource.link_from(Relation::MadeBy, &instance::KIND, request.instance_id());
+            } else if is_persistent {
+                // It serves this one instance, and would launch it again without its tags.
+                resource.link(Relation::ChildOf, &instance::KIND, request.instance_id());
             }
             resource
         })

@@ -10,9 +10,24 @@ const LIST: Op = Op::new("ec2", "DescribeVolumes");
 const DELETE: Op =
     Op::new("ec2", "DeleteVolume").gone(&["InvalidVolume.NotFound"]).blocked(&["VolumeInUse", "IncorrectState"]);
 
-/// No tag tells a volume's reclaim policy, so every PersistentVolume counts as data.
-fn backs_a_persistent_volume(resource: &Resource) -> bool {
-    resource.tags.keys().any(|key| key == "CSIVolumeName" || key.starts_with("kubernetes.io/created-for/"))
+fn backs_a_persistent_volume(volume: &Resource) -> bool {
+    const KEYS: [&str; 3] = ["CSIVolumeName", "ebs.csi.aws.com/cluster", "ebs.csi.eks.amazonaws.com/cluster"];
+    volume.tags.keys().any(|key| KEYS.contains(&key.as_str()) || key.starts_with("kubernetes.io/created-for/"))
+}
+
+/// Every volume is data, unless its instance's termination deletes it anyway. No tag tells a PersistentVolume's reclaim
+/// policy, or that a hand-made volume backs one.
+fn data_in(volume: &Resource) -> Option<Data> {
+    let dies_with_instance = volume.links_out(Relation::DiesWith).next().is_some();
+    if backs_a_persistent_volume(volume) {
+        Some(Data::Live)
+    } else if dies_with_instance || volume.state == State::Deleting {
+        None
+    } else if volume.tags.keys().any(|key| key.starts_with("k8s.io/etcd/")) {
+        Some(Data::ClusterState)
+    } else {
+        Some(Data::Live)
+    }
 }
 
 pub fn deleter() -> Deleter {
@@ -34,13 +49,14 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             let mut resource = ec2::record(&KIND, volume.volume_id(), None, volume.tags());
             resource.state = deleting_if(ec2::is_state(volume.state(), &["deleting"]));
             resource.created = time(volume.create_time());
-            resource.data = backs_a_persistent_volume(&resource).then_some(Data::Live);
+            resource.kubernetes_sign = backs_a_persistent_volume(&resource).then_some("a PersistentVolume's tags");
             resource.monthly_usd = f64::from(volume.size().unwrap_or(0))
                 * prices::volume_gb(volume.volume_type().map_or("", |found| found.as_str()));
             // Only some types accept these settings when a volume is created.
             resource.detail = Detail::Volume(Disk {
                 zone: text(volume.availability_zone()),
                 volume_type: text(volume.volume_type().map(|found| found.as_str())),
+                size_gib: volume.size().unwrap_or(0),
                 iops: volume.iops().filter(|_| ec2::is_state(volume.volume_type(), &["gp3", "io1", "io2"])),
                 throughput: volume.throughput().filter(|_| ec2::is_state(volume.volume_type(), &["gp3"])),
             });
@@ -55,6 +71,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                     resource.link_from(Relation::Needs, &instance::KIND, attachment.instance_id());
                 }
             }
+            resource.data = data_in(&resource);
             ec2::note_operator(aws, &mut resource, volume.operator());
             resource
         })

@@ -2,7 +2,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind::new("eks-access-entry", "eks", Role::Other, Found::Under(&eks_cluster::KIND))
     .known_as("eks:access-entry", "")
-    .linking_to(&[(Relation::Uses, &iam_role::KIND)]);
+    .linking_to(&[(Relation::Admits, &iam_role::KIND)]);
 
 /// A cluster that authenticates by ConfigMap alone refuses the question.
 const LIST: Op = Op::new("eks", "ListAccessEntries").gone(&[
@@ -31,7 +31,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ..eks::child(aws, &KIND, entry.access_entry_arn(), principal, Relation::DiesWith)
             };
             resource.link(
-                Relation::Uses,
+                Relation::Admits,
                 &iam_role::KIND,
                 Some(principal).filter(|arn| of_arn(arn) == Some(&iam_role::KIND)),
             );

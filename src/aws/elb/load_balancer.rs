@@ -18,6 +18,7 @@ const READ_PROTECTION: Op = Op::new("elbv2", "DescribeLoadBalancerAttributes").g
 const UNPROTECT: Op = Op::new("elbv2", "ModifyLoadBalancerAttributes").gone(GONE);
 const DELETE: Op =
     Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]).protected(&["OperationNotPermitted"]);
+pub const LIST_VPC_LINKS: Op = Op::new("apigateway", "GetVpcLinks").permitted_by("GET");
 const PROTECTION: &str = "deletion_protection.enabled";
 
 /// The alias by which a rule's description refers to it.
@@ -89,5 +90,28 @@ async fn unprotect(aws: &Aws, owned: &Owned) -> Result<Reply> {
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
-    aws.change(&DELETE, || aws.elbv2().delete_load_balancer().load_balancer_arn(&owned.id).send()).await
+    match send!(aws, DELETE, aws.elbv2().delete_load_balancer().load_balancer_arn(&owned.id)) {
+        Err(refusal) if refusal.class == Class::Blocked => Err(match vpc_link_to(aws, owned).await {
+            Some(link) => Failure {
+                class: Class::Fatal,
+                message: format!(
+                    "the API Gateway VPC link {link} uses it; if that link can go, delete it with `aws apigateway delete-vpc-link --vpc-link-id {link} --region {}`",
+                    aws.region
+                ),
+                ..refusal
+            },
+            None => refusal,
+        }),
+        reply => reply,
+    }
+}
+
+/// No waiting ends this holder, and no other list shows it. If it cannot be read, the refusal stands as it is.
+async fn vpc_link_to(aws: &Aws, balancer: &Owned) -> Option<String> {
+    let links = pages!(aws, LIST_VPC_LINKS, aws.apigateway().get_vpc_links(), items, set_position, position).ok()?;
+    let mut lasting = links.into_iter().filter(|link| !ec2::is_state(link.status(), &["DELETING"]));
+    lasting
+        .find(|link| link.target_arns().contains(&balancer.id))?
+        .id
+        .filter(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }

@@ -10,6 +10,12 @@ const LIST: Op = Op::new("elbv2", "DescribeTargetGroups");
 const READ_TARGETS: Op = Op::new("elbv2", "DescribeTargetHealth").gone(GONE);
 const DELETE: Op = Op::new("elbv2", "DeleteTargetGroup").gone(GONE).blocked(&["ResourceInUse"]);
 
+/// Both controllers write `k8s-NAMESPACE-SERVICE-HASH`.
+fn is_controllers_name(name: &str) -> bool {
+    let hash = name.strip_prefix("k8s-").and_then(|rest| rest.rsplit_once('-')).map_or("", |(_, hash)| hash);
+    hash.len() == 10 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, elb::READ_TAGS, READ_TARGETS];
     Deleter::new(&KIND, OPS, list, delete).reading_links(read_links)
@@ -22,6 +28,8 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
         let mut resource = Resource {
             name: group.target_group_name.clone(),
             vpc: group.vpc_id.clone(),
+            kubernetes_sign: is_controllers_name(&text(group.target_group_name()))
+                .then_some("named by a load balancer controller"),
             ..Resource::new(&KIND, text(group.target_group_arn()))
         };
         resource.link_from(Relation::Needs, &load_balancer::KIND, group.load_balancer_arns());

@@ -51,7 +51,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         Ok(rules
             .iter()
             .map(|rule| Resource {
-                managed_by: rule.managed_by().map(|service| Manager { name: service.to_owned(), may_leave: false }),
+                managed_by: rule.managed_by().map(Manager::called),
                 detail: Detail::EventRule { bus: bus.clone() },
                 aliases: vec![alias(&bus, &text(rule.name()))],
                 ..Resource::named(&KIND, text(rule.arn()), &text(rule.name()))

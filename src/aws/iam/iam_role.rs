@@ -1,3 +1,4 @@
+use super::trust_policy::{self, Trust};
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-role", Role::Attachable)
@@ -23,16 +24,6 @@ async fn attached_policies(aws: &Aws, role: &str) -> Result<Vec<String>> {
         marker
     )?;
     Ok(policies.into_iter().filter_map(|policy| policy.policy_arn).collect())
-}
-
-/// The OIDC providers that a trust policy names. IAM sends it URL-encoded.
-fn providers_in(policy: &str) -> Vec<String> {
-    let policy = percent_encoding::percent_decode_str(policy).decode_utf8_lossy();
-    policy
-        .split('"')
-        .filter(|word| word.starts_with("arn:") && word.contains(":oidc-provider/"))
-        .map(str::to_owned)
-        .collect()
 }
 
 pub fn deleter() -> Deleter {
@@ -65,11 +56,13 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|role| {
             let mut resource =
                 Resource { created: time(role.create_date()), ..Resource::named(&KIND, role.arn(), role.role_name()) };
-            resource.link(
-                Relation::Trusts,
-                &oidc_provider::KIND,
-                providers_in(&text(role.assume_role_policy_document())),
-            );
+            let Trust { oidc_providers, others } = trust_policy::read(&text(role.assume_role_policy_document()));
+            let is_for_pods =
+                !oidc_providers.is_empty() && oidc_providers.iter().all(|arn| oidc_provider::is_of_eks(arn));
+            resource.kubernetes_sign =
+                (is_for_pods && others.is_empty()).then_some("trusts only an EKS cluster's OIDC issuer");
+            resource.link(Relation::Trusts, &oidc_provider::KIND, oidc_providers);
+            resource.detail = Detail::Role { other_principals: others };
             resource
         })
         .collect())

@@ -12,6 +12,10 @@ const LIST: Op = iam::list("ListOpenIDConnectProviders");
 const DESCRIBE: Op = iam::op("GetOpenIDConnectProvider");
 const DELETE: Op = iam::op("DeleteOpenIDConnectProvider");
 
+pub fn is_of_eks(arn: &str) -> bool {
+    arn.contains(":oidc-provider/oidc.eks.") || arn.contains(":oidc-provider/oidc-eks.")
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
     Deleter::new(&KIND, OPS, list, delete)
@@ -22,7 +26,10 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
     let arns =
         reply.iter().flat_map(|reply| reply.open_id_connect_provider_list()).map(|provider| text(provider.arn()));
     let found = gather(arns, async |arn: String| {
-        let resource = Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer));
+        let resource = Resource {
+            kubernetes_sign: is_of_eks(&arn).then_some("an EKS cluster's OIDC issuer"),
+            ..Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer))
+        };
         match aws
             .call(&DESCRIBE, || aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(&arn).send())
             .await

@@ -52,6 +52,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             let name = text(group.log_group_name());
             let mut resource = Resource {
                 weak_owner_names: insights_of(&name).map(str::to_owned).into_iter().collect(),
+                kubernetes_sign: insights_of(&name).map(|_| "named by Container Insights"),
+                data: Some(Data::Live),
                 named_for: cluster_in(&name).map(str::to_owned),
                 created: group.creation_time().and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok()),
                 protection: protected_if(group.deletion_protection_enabled() == Some(true)),

@@ -6,7 +6,8 @@ pub static KIND: Kind = Kind {
     global: true,
     ..Kind::new("hosted-zone", "route53", Role::Other, Found::Listed)
         .known_as("route53:hostedzone", "Route53::HostedZone")
-};
+}
+.linking_to(&[(Relation::ResolvesIn, &vpc::KIND)]);
 
 pub const GONE: &[&str] = &["NoSuchHostedZone"];
 pub const LIST: Op = Op::new("route53", "ListHostedZones");
@@ -80,11 +81,28 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
         })
         .await
     });
-    listing(found.await?)
+    let with_vpcs = async |(mut zone, tags): WithTags| {
+        let read = if tags.is_ok() { link_vpcs(aws, &mut zone).await } else { tags };
+        Ok([(zone, read)])
+    };
+    listing(gather(found.await?, with_vpcs).await?)
+}
+
+/// A private zone without an ownership tag is known by its VPCs. It is data, since people write records by hand.
+async fn link_vpcs(aws: &Aws, zone: &mut Resource) -> Result<()> {
+    let is_claimed = marks::read(zone).iter().any(|mark| !mark.is_our_stamp());
+    if matches!(zone.detail, Detail::Zone { is_private: true }) && !is_claimed {
+        zone.data = Some(Data::Live);
+        zone.links.clear();
+        zone.link(Relation::ResolvesIn, &vpc::KIND, zones::vpcs(aws, last_part(&zone.id)).await?);
+    }
+    Ok(())
 }
 
 /// AWS refuses for good to delete a zone that is signed, or has accelerated recovery. Only its owner should undo those.
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
+    zones::forget_vpcs(aws, last_part(&resource.id));
+    link_vpcs(aws, &mut resource).await?;
     if matches!(resource.detail, Detail::Zone { is_private: false }) {
         let id = last_part(&resource.id);
         let (keys, details) = tokio::try_join!(

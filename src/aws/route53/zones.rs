@@ -20,6 +20,23 @@ pub type Known = RefCell<HashMap<String, (Option<i64>, dns::Zone)>>;
 /// Zone id -> its records as a batch that failed saw them. The batch's halves need not read them again.
 pub type Retried = RefCell<HashMap<String, Rc<Vec<ResourceRecordSet>>>>;
 
+/// Private zone id -> the VPCs that it is associated with.
+pub type Vpcs = RefCell<HashMap<String, Rc<tokio::sync::OnceCell<Vec<String>>>>>;
+
+/// Read once a run for each private zone. A zone that is to be deleted is read again, after `forget_vpcs`.
+pub async fn vpcs(aws: &Aws, zone: &str) -> Result<Vec<String>> {
+    let cell = aws.account.zone_vpcs.borrow_mut().entry(zone.to_owned()).or_default().clone();
+    let read = async || {
+        let details = aws.call(&READ_ZONE, || aws.route53().get_hosted_zone().id(zone).send()).await?;
+        Ok(details.iter().flat_map(|details| details.vpcs()).map(|vpc| text(vpc.vpc_id())).collect())
+    };
+    cell.get_or_try_init(read).await.cloned()
+}
+
+pub fn forget_vpcs(aws: &Aws, zone: &str) {
+    aws.account.zone_vpcs.borrow_mut().remove(zone);
+}
+
 /// The list's token is the name, type and set identifier of the next record.
 pub async fn page(
     aws: &Aws,
@@ -84,13 +101,11 @@ pub fn forget(aws: &Aws, zone: &str) {
 pub async fn read(aws: &Aws, zone: &HostedZone) -> Result<dns::Zone> {
     let (id, private) = (last_part(zone.id()), is_private(zone));
     aws.account.retried_zones.borrow_mut().remove(id);
-    let details =
-        if private { aws.call(&READ_ZONE, || aws.route53().get_hosted_zone().id(id).send()).await? } else { None };
     let read = dns::Zone {
         id: id.to_owned(),
         name: dns::host(zone.name()),
         private,
-        vpcs: details.iter().flat_map(|details| details.vpcs()).map(|vpc| text(vpc.vpc_id())).collect(),
+        vpcs: if private { vpcs(aws, id).await? } else { Vec::new() },
         records: sets(aws, id).await?.iter().map(plain).collect(),
     };
     aws.account.zones.borrow_mut().insert(id.to_owned(), (zone.resource_record_set_count(), read.clone()));

@@ -94,6 +94,7 @@ pub fn deleter() -> Deleter {
         .reading_tags(read_tags)
         .in_bulk(Bulk::Search)
         .reading_links(read_links)
+        .inspecting(inspect)
         .emptying(empty)
 }
 
@@ -120,6 +121,28 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
         Err(failure) if failure.code == "NoSuchTagSet" => Ok(Some(Tags::new())),
         reply => Ok(reply?.map(|reply| tags!(reply.tag_set()))),
     }
+}
+
+/// Cluster API, kOps and log shippers put a cluster's name in the first or second part of each key.
+async fn inspect(aws: &Aws, mut bucket: Resource) -> Result<Vec<Resource>> {
+    /// Enough for a bucket that a few clusters share. It bounds the calls for one with thousands of folders.
+    const MOST_FOLDERS_OPENED: usize = 20;
+    let entries = async |prefix: &str| {
+        let request = aws.s3().list_object_versions().bucket(bucket.api_name()).prefix(prefix).delimiter("/");
+        let request = request.encoding_type(EncodingType::Url);
+        let page = aws.call(&LIST_VERSIONS, || request.clone().send()).await?;
+        let folders = page.iter().flat_map(|page| page.common_prefixes()).filter_map(|it| it.prefix());
+        let current = page.iter().flat_map(|page| page.versions()).filter(|it| it.is_latest() != Some(false));
+        let keys = folders.chain(current.filter_map(|it| it.key()));
+        Ok(keys
+            .map(|key| percent_encoding::percent_decode_str(key).decode_utf8_lossy().into_owned())
+            .collect::<Vec<_>>())
+    };
+    let top = entries("").await?;
+    let opened = top.iter().filter(|key| key.ends_with('/')).take(MOST_FOLDERS_OPENED);
+    let below = gather(opened, async |folder: &String| entries(folder).await).await?;
+    bucket.detail = Detail::Bucket { folders: [top, below].concat() };
+    Ok(vec![bucket])
 }
 
 async fn read_links(aws: &Aws, bucket: &Resource) -> Result<Vec<Link>> {

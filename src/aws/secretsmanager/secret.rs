@@ -29,7 +29,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
                 ..Resource::named(&KIND, text(secret.arn()), &text(secret.name()))
             };
             let owner = secret.owning_service().filter(|service| !service.is_empty());
-            resource.managed_by = owner.map(|name| Manager { name: format!("the service {name}"), may_leave: false });
+            resource.managed_by = owner.map(|name| Manager::called(format!("the service {name}")));
             kms::link_key(&mut resource, Relation::Needs, secret.kms_key_id());
             resource
         })

@@ -26,6 +26,8 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             let arn = aws.arn("ssm", &format!("parameter/{}", name.trim_start_matches('/')));
             let mut resource =
                 Resource { created: time(parameter.last_modified_date()), ..Resource::named(&KIND, arn, &name) };
+            // Unlike a secret, a parameter has no recovery window.
+            resource.data = ec2::is_state(parameter.r#type(), &["SecureString"]).then_some(Data::Live);
             kms::link_key(&mut resource, Relation::Needs, parameter.key_id());
             resource
         })

@@ -76,7 +76,7 @@ fn requests_for(aws: &Aws, wanted: &Search) -> Vec<GetResourcesFluentBuilder> {
     const LONGEST_KEY: usize = 128;
     let names: Vec<String> = wanted.clusters.iter().cloned().collect();
     let keys = names.iter().flat_map(|name| marks::keys_for(name)).filter(|key| key.len() <= LONGEST_KEY);
-    let by_key = keys.chain([marks::LATTICE.to_owned()]).map(|key| (key, None));
+    let by_key = keys.chain([marks::LATTICE, marks::CAPABILITY].map(str::to_owned)).map(|key| (key, None));
     let by_value =
         names.chunks(MOST_VALUES).flat_map(|names| marks::NAME_KEYS.map(|key| (key.to_owned(), Some(names.to_vec()))));
     let also = wanted.tags.first_key_value().map(|(key, value)| (key.clone(), Some(vec![value.clone()])));
@@ -95,17 +95,23 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-    let Query::All(wanted) = query else { return Ok(Vec::new()) };
-    Ok(marked(aws, wanted)
-        .await?
-        .into_iter()
-        .filter(|(arn, _)| is_unknown(arn))
-        .map(|(arn, tags)| Resource {
-            tags,
-            aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],
-            ..Resource::new(&KIND, arn)
-        })
-        .collect())
+    let rows = match query {
+        Query::All(wanted) => marked(aws, wanted).await?,
+        Query::Ids(ids) => {
+            let arns: Vec<String> = ids.iter().filter(|id| Arn::parse(id).is_some()).cloned().collect();
+            gather(arns.chunks(100), async |arns| tags_of(aws, arns).await).await?
+        }
+        _ => Vec::new(),
+    };
+    // Nothing else leads to a tagged FSx file system whose cluster has nothing left in its VPC.
+    let fsx = rows.iter().map(|(arn, _)| arn).filter(|arn| of_arn(arn) == Some(&fsx_file_system::KIND));
+    let file_systems = fsx_file_system::list(aws, &Query::Ids(fsx.cloned().collect())).await?;
+    let unknown = rows.into_iter().filter(|(arn, _)| is_unknown(arn)).map(|(arn, tags)| Resource {
+        tags,
+        aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],
+        ..Resource::new(&KIND, arn)
+    });
+    Ok(unknown.chain(file_systems).collect())
 }
 
 async fn delete(_: &Aws, _: &Owned) -> Result<Reply> {

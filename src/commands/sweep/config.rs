@@ -5,7 +5,7 @@ use std::path::Path;
 
 use toml::Value;
 
-use super::Settings;
+use super::{Settings, URL_VARIABLE};
 use crate::commands::options::Options;
 use crate::commands::parse;
 use crate::external::files;
@@ -17,7 +17,12 @@ const VERSION: i64 = 1;
 const LIMIT_MB: u64 = 1;
 /// Each pattern takes about 15 kB once it is compiled.
 const LONGEST_LIST: usize = 2000;
-const KEYS: [&str; 21] = [
+const KEYS: [&str; 26] = [
+    "with-related",
+    "grace",
+    "notify-url",
+    "notify-command",
+    "owner-tag",
     "only-account",
     "exclude-account",
     "session-name",
@@ -62,7 +67,7 @@ const ONLY_FLAGS: [&str; 14] = [
 /// The cause, and the next step.
 type Fault = (String, String);
 
-/// Gives each setting that no flag has given its value from the file.
+/// Gives each setting that no flag has given its value from the file. Restrictions from both add up.
 pub fn fill_in(path: &Path, settings: &mut Settings, options: &mut Options) -> Result<(), Error> {
     let error = |(cause, hint): Fault| {
         Error::refused("BadConfig", format!("{}: {}", path.display(), words::shortened(&cause)), hint)
@@ -74,7 +79,8 @@ pub fn fill_in(path: &Path, settings: &mut Settings, options: &mut Options) -> R
     let all =
         settings.all || stored.iter().any(|setting| setting.key == "all" && setting.value.as_bool() == Some(true));
     let mut used = stored.iter().filter(|setting| !overruled.contains(&(setting.key.as_str(), true)));
-    used.try_for_each(|setting| setting.apply(settings, options, all)).map_err(error)
+    used.try_for_each(|setting| setting.apply(settings, options, all)).map_err(error)?;
+    options.check_data()
 }
 
 impl Setting {
@@ -85,13 +91,29 @@ impl Setting {
             "all" => self.switch(&mut settings.all),
             "older-than" => self.one(&mut settings.older_than, parse::duration),
             "max-live" => self.one(&mut settings.max_live, |text| text.parse().map_err(|_| "give a number".to_owned())),
-            "tag" => self.list(&mut settings.tags, all, |text| Ok(vec![parse::pair(text)?])),
+            "tag" => {
+                let mut stored = Vec::new();
+                self.list(&mut stored, all || !settings.tags.is_empty(), |text| Ok(vec![parse::pair(text)?]))?;
+                // No cluster has two values for one key, so there the flag's stands.
+                stored.retain(|(key, _)| settings.tags.iter().all(|(given, _)| given != key));
+                settings.tags.extend(stored);
+                Ok(())
+            }
+            "with-related" => self.switch(&mut settings.with_related),
+            "grace" => self.one(&mut settings.grace, parse::positive_duration),
+            // The environment stands before the file. The URL is checked later, by a message that does not repeat it.
+            "notify-url" if std::env::var(URL_VARIABLE).is_ok_and(|url| !url.trim().is_empty()) => Ok(()),
+            "notify-url" => self.one(&mut settings.notify_url, |text| Ok(text.to_owned())),
+            "notify-command" => self.one(&mut settings.notify_command, parse::word),
+            "owner-tag" => self.list(&mut settings.owner_keys, true, |text| {
+                text.split(',').map(|key| parse::word(key.trim())).collect()
+            }),
             "match" => self.list(&mut settings.matching, all, |text| Ok(vec![parse::glob(text)?])),
-            "exclude" => self.list(&mut settings.excluded, true, |text| Ok(parse::excluded_globs(text)?.0)),
-            "exclude-tag" => self.list(&mut settings.excluded_tags, true, |text| Ok(parse::excluded_tags(text)?.0)),
+            "exclude" => self.add(&mut settings.excluded, |text| Ok(parse::excluded_globs(text)?.0)),
+            "exclude-tag" => self.add(&mut settings.excluded_tags, |text| Ok(parse::excluded_tags(text)?.0)),
             "all-regions" => self.switch(&mut extent.all_regions),
             "exclude-region" => {
-                self.list(&mut options.excluded_regions, true, |text| text.split(',').map(parse::region).collect())
+                self.add(&mut options.excluded_regions, |text| text.split(',').map(parse::region).collect())
             }
             "role-arn" => self.list(&mut options.role_arns, false, |text| Ok(vec![parse::role_arn(text)?])),
             "external-id" => self.one(&mut options.external_id, |text| Ok(text.to_owned())),
@@ -100,7 +122,7 @@ impl Setting {
                 self.list(&mut extent.only_accounts, false, |text| text.split(',').map(parse::account).collect())
             }
             "exclude-account" => {
-                self.list(&mut extent.excluded_accounts, true, |text| text.split(',').map(parse::account).collect())
+                self.add(&mut extent.excluded_accounts, |text| text.split(',').map(parse::account).collect())
             }
             "session-name" => self.one(&mut options.session_name, parse::session_name),
             "snapshot-volumes" => self.switch(&mut options.snapshot_volumes),
@@ -112,7 +134,7 @@ impl Setting {
             "data" => self.one(&mut options.data, data_policy),
             "region" => self.list(&mut options.regions, false, |text| text.split(',').map(parse::region).collect()),
             "only" => self.list(&mut options.only, false, |text| text.split(',').map(parse::kind_or_service).collect()),
-            "skip" => self.list(&mut options.skip, true, |text| text.split(',').map(parse::kind_or_service).collect()),
+            "skip" => self.add(&mut options.skip, |text| text.split(',').map(parse::kind_or_service).collect()),
             key => {
                 let likeness = |known: &&str| strsim::jaro_winkler(known, &key.to_lowercase());
                 let nearest = KEYS.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
@@ -141,7 +163,7 @@ impl Setting {
 
     fn parsed<T>(&self, text: &str, parse: Parser<T>) -> Result<T, Fault> {
         parse(text).map_err(|cause| {
-            (format!("invalid value '{text:.80}' for --{}: {cause}", self.key), "mend that setting".to_owned())
+            (format!("invalid value '{text:.80}' for --{}: {cause}", self.key), "correct that setting".to_owned())
         })
     }
 
@@ -155,6 +177,14 @@ impl Setting {
         if given.is_none() {
             *given = Some(self.parsed(&text, parse)?);
         }
+        Ok(())
+    }
+
+    /// For an exclusion. One more by flag must never bring back what the file excludes.
+    fn add<T>(&self, given: &mut Vec<T>, parse: Parser<Vec<T>>) -> Result<(), Fault> {
+        let mut stored = Vec::new();
+        self.list(&mut stored, true, parse)?;
+        given.extend(stored);
         Ok(())
     }
 
@@ -184,7 +214,7 @@ fn read(text: &str) -> Result<Vec<Setting>, Fault> {
     let mut table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
         let line =
             error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
-        (format!("line {line}: {}", error.message()), "mend the TOML; text needs straight double quotes".to_owned())
+        (format!("line {line}: {}", error.message()), "correct the TOML; text needs straight double quotes".to_owned())
     })?;
     match table.remove("version") {
         Some(Value::Integer(VERSION)) => {}

@@ -95,7 +95,12 @@ impl Scanner for Discovery {
 
 impl Discovery {
     pub fn of(cloud: Rc<dyn Cloud>, target: &Target, cache: Rc<TagCache>) -> Self {
-        let subject = Subject { targets: vec![target.clone()], skipped: target.skipped.clone(), whole_region: false };
+        let subject = Subject {
+            targets: vec![target.clone()],
+            skipped: target.skipped.clone(),
+            whole_region: false,
+            also_lists: Vec::new(),
+        };
         Self { cloud, subject, cache, not_before: None }
     }
 

@@ -25,6 +25,7 @@ pub struct Batch {
 
 pub enum Answer {
     Index(Vec<Tagged>),
+    Kept(Vec<Tagged>),
     Lookalikes(Vec<Tagged>),
     List(Listing),
     /// The resource with its details, then its holders. Empty if it is gone.
@@ -75,6 +76,7 @@ impl Discovery {
         let list = async |kind, query| self.list(kind, &query, began).await.map(Answer::List);
         let answer = match (&batch.first, of) {
             (Read::TagIndex, _) => cloud.tagged(&search).await.map(Answer::Index),
+            (Read::KeepIndex, _) => cloud.kept().await.map(Answer::Kept),
             (Read::Lookalikes, _) => cloud.lookalikes(&Vec::from_iter(search.clusters)).await.map(Answer::Lookalikes),
             (Read::All(kind) | Read::Users(kind), _) => list(kind, Query::All(search)).await,
             (Read::Likely(kind), _) => list(kind, Query::Likely(search)).await,
@@ -122,6 +124,13 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
         let found = findings.resources.get_mut(id);
         match answer {
             Answer::Index(index) => note_index(subject, findings, index),
+            Answer::Kept(index) => {
+                let for_clusters = index.into_iter().filter(|tag| tag.value == marks::WHOLE_CLUSTER);
+                findings.kept = for_clusters
+                    .filter_map(|tag| Some((kind_of(findings, &tag.id)?, tag.id)))
+                    .map(|(kind, id)| (id, kind))
+                    .collect();
+            }
             Answer::Lookalikes(index) => note_lookalikes(subject, findings, &index),
             Answer::Namesakes(namesakes) => findings.namesakes.extend(namesakes),
             Answer::Links(links) => found.into_iter().for_each(|it| Rc::make_mut(it).links.extend(links.clone())),
@@ -173,7 +182,8 @@ fn note_lookalikes(subject: &Subject, findings: &mut Findings, index: &[Tagged])
         index.iter().filter_map(|tag| Some(marks::from_tag(&tag.key, &tag.value)?.cluster)).collect();
     findings.longer_names = signs::longer_names(&names, &clusters);
     for tag in index {
-        let fits = |name: &String| tag.value == *name || (tag.key == "Name" && has_whole_words(&tag.value, name));
+        let holds_names = ["Name", marks::CAPABILITY].contains(&tag.key.as_str());
+        let fits = |name: &String| tag.value == *name || (holds_names && has_whole_words(&tag.value, name));
         if names.iter().any(fits) && !findings.longer_names.iter().any(fits) {
             findings.lookalikes.extend(kind_of(findings, &tag.id).map(|kind| (tag.id.clone(), kind)));
         }

@@ -10,17 +10,13 @@ use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
 use crate::model::reads::{Purpose, Read};
-use crate::model::related::Naming;
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
 use crate::model::target::Target;
 use crate::rules::laws::required_reads::{Requirements, by_id};
-use crate::rules::ownership::Claims;
+use crate::rules::ownership::{self, Claims};
 use crate::rules::related::signs::{self, Signs};
 use crate::rules::{Case, related};
-
-/// A common word as a cluster's name may be a tag's value on every stack of the account.
-const MOST_STACKS_OPENED_FOR_A_TAG: usize = 20;
 
 /// What a scan is for.
 pub struct Subject {
@@ -28,6 +24,8 @@ pub struct Subject {
     pub skipped: BTreeSet<&'static str>,
     /// It looks for every cluster, as `list` and `sweep` do.
     pub whole_region: bool,
+    /// It also lists the rarer EC2 kinds in which `orphans` looks.
+    pub also_lists: Vec<&'static Kind>,
 }
 
 impl Subject {
@@ -65,30 +63,42 @@ pub fn wanted(
 ) -> BTreeMap<Read, Purpose> {
     let mut wanted = Wanted { subject, inventory, reads: BTreeMap::new() };
     wanted.starting_points(depth);
-    let mut required = BTreeSet::new();
+    let mut required = BTreeMap::new();
     for (target, memory) in subject.targets.iter().zip(memories) {
         wanted.remembered(target, memory);
         let case = Case { inventory, target, memory };
-        let claims = related::claims_before_usage_check(case);
-        let requirements = Requirements::new(case, &claims);
-        required.extend(claims.ours().flat_map(|at| requirements.of(at)));
-        wanted.around(case, &claims);
-        if !subject.whole_region && depth == Depth::Full {
-            related::of_whole_cluster(case, &claims, |case, claims, signs| wanted.related(case, claims, &signs));
+        let own = ownership::claim(case);
+        let with_related = related::of_whole_cluster(case, &own, |whole, claims, signs| {
+            wanted.related(whole, claims, &signs);
+            related::claims_before_usage_check(case, claims, &signs)
+        });
+        // Even without `--with-related`, the report says what that flag would take.
+        let for_related = if target.reach.with_related { Purpose::Guard } else { Purpose::Report };
+        let with_related = with_related.flatten().map(|claims| (claims, for_related));
+        for (claims, purpose) in with_related.into_iter().chain([(own, Purpose::Guard)]) {
+            let requirements = Requirements::new(case, &claims);
+            for read in claims.ours().flat_map(|at| requirements.of(at)) {
+                raise(&mut required, read, purpose);
+            }
+            wanted.around(case, &claims);
         }
     }
-    for (read, _) in required.iter().flat_map(|read| inventory.missing(read)) {
-        wanted.add(read, Purpose::Guard);
+    for (read, purpose) in required {
+        inventory.missing(&read).into_iter().for_each(|(read, _)| raise(&mut wanted.reads, read, purpose));
     }
     wanted.reads
+}
+
+fn raise(reads: &mut BTreeMap<Read, Purpose>, read: Read, purpose: Purpose) {
+    let earlier = reads.entry(read).or_insert(purpose);
+    *earlier = purpose.max(*earlier);
 }
 
 impl Wanted<'_> {
     fn add(&mut self, read: Read, purpose: Purpose) {
         // Only the safety of a delete justifies reading a kind that the user left out.
         if purpose == Purpose::Guard || read.kind().is_none_or(|kind| !self.subject.skips(kind)) {
-            let earlier = self.reads.entry(read).or_insert(purpose);
-            *earlier = purpose.max(*earlier);
+            raise(&mut self.reads, read, purpose);
         }
     }
 
@@ -138,7 +148,7 @@ impl Wanted<'_> {
                 }
                 Found::Under(_) => false,
             };
-            if is_listed {
+            if is_listed || subject.also_lists.contains(&kind) {
                 self.add(Read::All(kind), Purpose::Search);
             }
             if kind.is_record() && depth == Depth::Quick {
@@ -210,6 +220,7 @@ impl Wanted<'_> {
         let members = all.iter().flat_map(|&at| inventory[at].links_in(Relation::MemberOf));
         reads.extend(used.chain(members).filter(|link| inventory.resolve(link).is_empty()).filter_map(by_id));
         let remembered = case.memory.related.iter().map(|(id, (kind, _))| (id, kind));
+        let remembered = remembered.filter(|(_, kind)| kind.found != Found::Searched);
         reads.extend(remembered.chain(&inventory.findings.lookalikes).map(|(id, kind)| Read::ById(kind, id.clone())));
         for resource in all.iter().map(|&at| &inventory[at]) {
             let around = [(Role::Vpc, resource.vpc.as_deref()), (Role::Stack, resource.tag(marks::STACK))];
@@ -233,8 +244,8 @@ impl Wanted<'_> {
 fn details_of_related(case: Case, claims: &Claims, signs: &Signs) -> Vec<Read> {
     let (inventory, mut reads) = (case.inventory, Vec::new());
     let stacks = signs.named.iter().filter(|&(&at, _)| inventory[at].kind.role == Role::Stack);
-    let (by_tag, by_name): (Vec<_>, Vec<_>) = stacks.partition(|(_, naming)| matches!(naming, Naming::Tag { .. }));
-    let stacks = by_name.into_iter().chain(by_tag.into_iter().take(MOST_STACKS_OPENED_FOR_A_TAG)).map(|(&at, _)| at);
+    // A tag such as `Environment=dev` may be on every stack of the account, so those stacks are not opened.
+    let stacks = stacks.filter(|(_, naming)| naming.is_deliberate()).map(|(&at, _)| at);
     for at in signs.tied.keys().copied().chain(stacks).chain(claims.ours()) {
         let (kind, id) = (inventory[at].kind, &inventory[at].id);
         if inventory.abilities(kind).inspects && (kind.global || kind.role == Role::Stack) {
@@ -242,11 +253,6 @@ fn details_of_related(case: Case, claims: &Claims, signs: &Signs) -> Vec<Read> {
         }
         if inventory.abilities(kind).reads_links && kind.found == Found::ByTag {
             reads.push(Read::Links(kind, id.clone()));
-        }
-        // No hint may name a role that a cluster of the same name in another region may use too.
-        let stacks = inventory.targets(at, Relation::is_in_stack);
-        if kind.global && kind.taggable && stacks.chain([at]).any(|it| signs.named.contains_key(&it)) {
-            reads.extend(case.target.names().iter().cloned().map(Read::Namesakes));
         }
     }
     reads

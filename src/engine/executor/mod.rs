@@ -5,6 +5,7 @@
 
 pub mod clock;
 mod in_flight;
+mod recheck;
 mod replies;
 mod scans;
 mod watch;
@@ -39,6 +40,8 @@ const LONGEST_REFUSAL_DELAY: Duration = Duration::from_secs(10);
 pub enum Event<'a> {
     Sent(&'a Action),
     Gone(&'a Resource),
+    /// AWS keeps refusing this action, for this reason.
+    Refused(&'a Action, &'a Failure),
     /// A later scan found more to do.
     Found(usize),
     Status {
@@ -46,6 +49,8 @@ pub enum Event<'a> {
         all: usize,
         is_verifying: bool,
         waiting: Vec<Waiting>,
+        /// The resources whose deletes AWS keeps refusing, each with its latest reason.
+        refused: Vec<(&'a Resource, &'a Failure)>,
     },
 }
 
@@ -55,6 +60,7 @@ pub trait Progress {
 
 struct Tries {
     refused: u32,
+    first_refused: Option<Instant>,
     transient: u32,
     accepted: u32,
     first_accepted: Option<Instant>,
@@ -70,6 +76,7 @@ impl Default for Tries {
         let delays = Delays::new(FIRST_REFUSAL_DELAY, LONGEST_REFUSAL_DELAY);
         Self {
             refused: 0,
+            first_refused: None,
             transient: 0,
             accepted: 0,
             first_accepted: None,
@@ -181,19 +188,27 @@ impl Executor<'_> {
             all,
             is_verifying: self.run.schedule.left() == 0,
             waiting: self.watch.waiting(),
+            refused: self
+                .run
+                .ledger
+                .refusals()
+                .filter(|(it, _)| inventory.find(&it.id).is_some_and(|at| verdicts.goes(at)))
+                .collect(),
         });
     }
 
     fn start_ready(&mut self) {
         let cloud = self.run.setup.cloud.clone();
         let mut batches: BTreeMap<(&str, usize), Batch> = BTreeMap::new();
+        let mut keep_index = None;
         for (key, step) in self.run.schedule.take_ready() {
             match step.work {
                 Work::Gate(_) => {}
                 Work::Await(resource, until) => {
                     let instant = resource.built_in
                         || (matches!(resource.kind.found, Found::Under(_)) && resource.kind.takes == 0);
-                    if instant && until == Until::Gone {
+                    // The tag search goes on showing what is gone, so its stack's word has to do.
+                    if (instant && until == Until::Gone) || resource.kind.found == Found::Searched {
                         self.wait_is_over(&key, &resource, until);
                     } else {
                         let progress = self.run.ledger.get(&resource.id);
@@ -210,17 +225,20 @@ impl Executor<'_> {
                         self.run.ledger.update(&action.subject().id, |it| it.delete = it.delete.max(Delete::Sent));
                     }
                     let size = cloud.abilities(kind).batch.unwrap_or(1).min(tries.largest_batch);
-                    if is_delete && size > 1 {
+                    if is_delete && size > 1 && step.destroys.is_empty() {
                         batches.entry((kind.name, size)).or_default().push((key, action));
                     } else {
-                        self.in_flight.send(cloud.clone(), vec![(key, action)], tries.delay);
+                        let new_index = || recheck::keep_index(cloud.clone(), self.run.ledger.ids());
+                        let data = (!step.destroys.is_empty())
+                            .then(|| (step.destroys, keep_index.get_or_insert_with(new_index).clone()));
+                        self.in_flight.send(cloud.clone(), vec![(key, action)], tries.delay, data);
                     }
                 }
             }
         }
         for ((_, size), batch) in batches {
             for steps in batch.chunks(size) {
-                self.in_flight.send(cloud.clone(), steps.to_vec(), Duration::ZERO);
+                self.in_flight.send(cloud.clone(), steps.to_vec(), Duration::ZERO, None);
             }
         }
     }
@@ -262,6 +280,12 @@ impl Executor<'_> {
             Until::Gone | Until::StackRemovesIt => {
                 self.run.ledger.update(&resource.id, |progress| progress.is_seen_gone = true);
                 self.run.memory.sought.remove(&resource.id);
+                let now = self.run.setup.cloud.now();
+                self.run
+                    .memory
+                    .consent
+                    .iter_mut()
+                    .for_each(|consent| consent.end_machines(now, |id| id == resource.id));
                 self.progress.event(Event::Gone(resource));
             }
             Until::Left => self.clock.want_now(Instant::now()),

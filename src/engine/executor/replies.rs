@@ -11,11 +11,15 @@ use crate::engine::cloud::Reply;
 use crate::engine::ledger::Delete;
 use crate::model::failure::{Class, Failure};
 use crate::model::kind::Found;
-use crate::model::outcome::Snapshot;
+use crate::model::marks;
+use crate::model::outcome::{Snapshot, Warning};
 use crate::model::verdict::GivenUp;
+use crate::rules::laws::refusal::LONGEST_REFUSAL;
 use crate::rules::plan::{Action, StepKey};
 
 const TRANSIENT_FAILURES: u32 = 2;
+/// AWS often refuses a delete for a few seconds after its holder has gone. This many refusals take about ten.
+const REFUSALS_WORTH_TELLING: u32 = 5;
 
 impl Executor<'_> {
     pub(super) fn answered(&mut self, Answer { steps, result }: Answer) -> ControlFlow<()> {
@@ -23,6 +27,10 @@ impl Executor<'_> {
         for (key, action) in steps {
             match &result {
                 Ok(Reply::Saving(snapshots)) => self.saving(&key, &action, snapshots),
+                Ok(Reply::Kept) => {
+                    self.run.memory.given_up.insert(action.subject().id.clone(), GivenUp::KeptMeanwhile);
+                    self.clock.want_now(Instant::now());
+                }
                 Ok(reply) => self.succeeded(&key, &action, reply),
                 Err(failure) if failure.class == Class::Credentials => return self.stop_for(failure),
                 Err(failure) if matches!(action, Action::Probe(_)) && failure.shows_permission() => self.finish(&key),
@@ -51,6 +59,7 @@ impl Executor<'_> {
     fn succeeded(&mut self, key: &StepKey, action: &Action, reply: &Reply) {
         self.finish(key);
         self.run.ledger.changed(key);
+        self.run.memory.consent.iter_mut().for_each(|consent| consent.has_begun = true);
         let resource = action.subject();
         let is_through = matches!(action, Action::Delete(_)) && resource.kind.takes == 0;
         self.run.ledger.update(&resource.id, |progress| {
@@ -94,6 +103,16 @@ impl Executor<'_> {
             if tries.refused > 1 {
                 self.clock.want_soon();
             }
+            if tries.refused == REFUSALS_WORTH_TELLING {
+                self.progress.event(Event::Refused(action, failure));
+            }
+            // A delete that is still under way may yet take the holder along.
+            if tries.first_refused.get_or_insert_with(Instant::now).elapsed() >= LONGEST_REFUSAL
+                && self.watch.is_empty()
+            {
+                self.run.memory.given_up.insert(id.clone(), GivenUp::StillRefused(failure.clone()));
+                return;
+            }
             self.run.ledger.update(id, |progress| progress.refusal = Some(failure.clone()));
             self.run.schedule.repeat(key);
         } else if failure.class == Class::Transient && tries.transient < TRANSIENT_FAILURES {
@@ -107,7 +126,13 @@ impl Executor<'_> {
 
     fn give_up(&mut self, key: &StepKey, action: &Action, failure: &Failure) {
         let id = &action.subject().id;
-        if matches!(action, Action::Tag(..)) {
+        self.clock.want_soon();
+        if matches!(action, Action::Tag(_, key, _) if key == marks::RELATED) {
+            // This tag only helps a later run to find more, so the cluster goes without it.
+            self.run.memory.untaggable.insert(id.clone());
+            self.run.warn(Warning::Untagged(id.clone(), failure.clone()));
+            return self.finish(key);
+        } else if matches!(action, Action::Tag(..)) {
             // Without the tag, a rerun could not finish what these deletes would begin.
             let held = self.run.schedule.waiting_for(key).into_iter().map(|step| &step.subject().id).chain([id]);
             let held = held.map(|held| (held.clone(), GivenUp::Untagged(id.clone(), failure.clone())));
@@ -116,6 +141,5 @@ impl Executor<'_> {
             self.run.memory.given_up.insert(id.clone(), GivenUp::Failed(failure.clone()));
         }
         self.run.failures.push((id.clone(), failure.clone()));
-        self.clock.want_soon();
     }
 }

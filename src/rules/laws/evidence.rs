@@ -1,16 +1,17 @@
 //! Evidence outlives a run: what a rerun needs is written down, or left standing, first.
 
-use super::contrary;
-use super::whole::Staying;
+use jiff::Timestamp;
+
+use super::{contrary, data};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::memory::{Memory, Parent};
 use crate::model::relation::{Order, Relation};
 use crate::model::resource::State;
-use crate::model::verdict::{BlockReason, KeepReason, Stay};
+use crate::model::verdict::{KeepReason, Stay};
 use crate::rules::Case;
-use crate::rules::ownership::{Basis, Claims, namesakes};
+use crate::rules::ownership::{Basis, Claim, Claims, latecomers, namesakes};
 use crate::rules::related;
 use crate::rules::verdicts::Verdicts;
 
@@ -26,17 +27,27 @@ pub struct Stamp {
 pub fn stamps(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<Stamp> {
     let Case { inventory, target, .. } = case;
     let (resource, claims, mut stamps) = (&inventory[at], verdicts.claims(), Vec::new());
-    let is_retained = inventory.targets(at, Relation::RetainedBy).next().is_some();
     let evidence_goes_with = match claims.basis(at) {
-        Some(Basis::Through(relation, parent)) if relation == Relation::MadeBy || is_retained => Some(parent),
+        Some(Basis::Through(Relation::MadeBy, parent)) => Some(parent),
         Some(Basis::Inside(_)) if resource.kind.leaves_vpc_first => Some(at),
         _ => None,
     };
-    if let (Some(evidence), Some(name)) = (evidence_goes_with, target.names().first()) {
+    if let (Some(evidence), Some(name)) = (evidence_goes_with.filter(|_| verdicts.goes(at)), target.names().first()) {
         stamps.push(Stamp { key: marks::OWNER, value: name.clone(), before: vec![evidence] });
+    }
+    let stack = inventory.targets(at, Relation::RetainedBy).find(|&stack| verdicts.goes(stack));
+    if let (Some(stack), Some(name), None) = (stack, target.names().first(), resource.tag(marks::RETAINED)) {
+        // What only `--with-related` takes must not become the cluster's own for a later run without that flag.
+        let is_related = claims.basis(claims.root_of(stack)) == Some(Basis::Related);
+        stamps.push(Stamp {
+            key: marks::RETAINED,
+            value: if is_related { String::new() } else { name.clone() },
+            before: vec![stack],
+        });
     }
     let loses_its_place = resource.kind.leaves_vpc_first || namesakes::rests_on_mark_alone(inventory, claims, at);
     if loses_its_place
+        && verdicts.goes(at)
         && !claims.namesake_vpcs().is_empty()
         && resource.tag(marks::HOME).is_none()
         && let Some(&home) = namesakes::homes(inventory, at).first()
@@ -75,19 +86,21 @@ pub fn approval_bearers(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
     verdicts.claims().ours().filter(may_be_last).filter(needs_it).collect()
 }
 
-/// What `--with-related` takes for a tie that ends with the cluster.
-pub fn taken_for_ties(verdicts: &Verdicts) -> Vec<Idx> {
-    let waits_for_data = |at: Idx| {
-        matches!(verdicts.stays().get(&at), Some(Staying { stay: Stay::Block(BlockReason::Undecided(_)), .. }))
-    };
-    let taken =
-        verdicts.claims().taken_for_ties().map(|(at, _)| at).filter(|&at| verdicts.goes(at) || waits_for_data(at));
-    taken.collect()
-}
-
 /// Notes what later scans of this run can no longer show.
-pub fn remember(case: Case, verdicts: &Verdicts) -> Memory {
-    let (inventory, mut memory) = (case.inventory, case.memory.clone());
+pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
+    let (inventory, claims, mut memory) = (case.inventory, verdicts.claims(), case.memory.clone());
+    let consent = memory.consent.get_or_insert_with(|| latecomers::first(case.target.covers_until.unwrap_or(date)));
+    // The machines that `--controller-leftovers` leaves, and those that are tagged as shared, run controllers too.
+    let named = case.target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
+    let machines = named.filter(|&at| inventory[at].kind.is_machine() && claims.claim(at) != Some(&Claim::Latecomer));
+    let machines = machines.filter(|&at| inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs().contains(vpc)));
+    latecomers::note(consent, claims.ours().chain(machines).map(|at| &*inventory[at]));
+    let ids = |all: &mut dyn Iterator<Item = Idx>| all.map(|at| inventory[at].id.clone()).collect::<Vec<_>>();
+    let mut restored = claims
+        .ours()
+        .filter(|&at| inventory[at].tag(marks::VELERO).is_some() && data::is_restored_here(case, claims, at));
+    memory.restored_here.extend(ids(&mut restored));
+    memory.within_plan.extend(ids(&mut verdicts.going().filter(|_| case.target.bounds.is_some())));
     // A scan that shows both the resource and its parent has the last word on whether they belong together.
     memory.parents.retain(|id, parent| {
         let Some((at, parent)) = inventory.find(id).zip(inventory.find(&parent.id)) else { return true };
@@ -108,7 +121,9 @@ pub fn remember(case: Case, verdicts: &Verdicts) -> Memory {
         let (parent, was_attached) = match (stack, verdicts.claims().basis(at)) {
             (Some(stack), _) => (stack, false),
             (_, Some(Basis::Through(Relation::DiesWith, owner))) => (owner, true),
-            (_, Some(Basis::Through(Relation::MemberOf | Relation::MadeBy, parent))) => (parent, false),
+            (_, Some(Basis::Through(Relation::MemberOf | Relation::RetainedBy | Relation::MadeBy, parent))) => {
+                (parent, false)
+            }
             (_, Some(Basis::Inside(vpc))) if resource.kind.leaves_vpc_first => (vpc, false),
             _ => continue,
         };
@@ -123,11 +138,12 @@ pub fn remember(case: Case, verdicts: &Verdicts) -> Memory {
     memory
 }
 
-/// What a record that is blocked rests on. It stays, so that a rerun finds the record again.
+/// What a record or a private zone that is blocked rests on. It stays, so that a rerun finds that one again.
 pub fn left_standing(case: Case, claims: &Claims, record: Idx) -> Option<Idx> {
     let Some(Basis::Through(relation, evidence)) = claims.basis(record) else { return None };
     let in_our_zone = case.inventory.targets(record, Relation::is_part).any(|zone| claims.is_ours(zone));
-    (!in_our_zone && (relation == Relation::PointsAt || relation.is_vouching())).then_some(evidence)
+    (!in_our_zone && (matches!(relation, Relation::PointsAt | Relation::ResolvesIn) || relation.is_vouching()))
+        .then_some(evidence)
 }
 
 /// Whether a rerun would take a borrowed resource for ours, once its `shared` mark was off.

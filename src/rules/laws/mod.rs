@@ -1,9 +1,13 @@
-//! The six laws of `docs/safety.md`. The ownership rules give reasons to delete, and these give reasons not to.
+//! The laws of `docs/safety.md`. The ownership rules give reasons to delete, and these give reasons not to.
 
 /// Contrary evidence wins.
 pub mod contrary;
+/// What counts as data, and when it goes.
+pub mod data;
 /// Evidence outlives a run.
 pub mod evidence;
+/// A keep holds under every command.
+pub mod keeps;
 /// A refusal concerns one resource, and is never a success.
 pub mod refusal;
 /// Which reads a delete depends on.

@@ -11,6 +11,9 @@ pub const COMEBACKS: u32 = 5;
 /// Twice the longest lag that AWS documents, that of the list of secrets.
 const LONGEST_LAG: Duration = Duration::from_secs(600);
 
+/// How long AWS may refuse a delete for a holder that no scan shows. Creating an EKS cluster can take 15 minutes.
+pub const LONGEST_REFUSAL: Duration = Duration::from_secs(1200);
+
 /// How long a service gets to clear up after its cluster has gone.
 pub const MANAGED_CLEANUP_TIMEOUT: Duration = Duration::from_secs(600);
 

@@ -6,7 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{contrary, slips};
+use super::{contrary, data, keeps};
+use crate::model::detail::Detail;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
@@ -40,7 +41,7 @@ impl<'a> Requirements<'a> {
         let resource = &inventory[at];
         let mut reads = self.about_its_parts(at);
         // What stays by the user's wish needs no search for its other users, which can take long.
-        if marks::is_kept(resource) || slips::spared_data(self.case, at).is_some() {
+        if marks::is_kept(resource) || data::spared_data(self.case, at).is_some() {
             return reads;
         }
         if inventory.abilities(resource.kind).inspects && resource.state != State::Deleting {
@@ -54,6 +55,7 @@ impl<'a> Requirements<'a> {
         reads.extend(self.about_dns(at));
         reads.extend(self.about_indirect_evidence(at));
         reads.extend(self.about_other_regions(at));
+        reads.extend(keeps::required_reads(self.case, at));
         reads
     }
 
@@ -63,7 +65,7 @@ impl<'a> Requirements<'a> {
     /// without a tag of its own, or where a link shows that one of that kind exists.
     pub fn is_waived(&self, at: Idx, read: &Read) -> bool {
         let is_search = read.listed_kind().is_some() && !matches!(read, Read::ById(..));
-        let is_delicate = self.case.inventory[at].data.is_some() || contrary::is_indirect(self.claims, at);
+        let is_delicate = self.case.inventory[at].is_data() || contrary::is_indirect(self.claims, at);
         let may_be_user = |kind: &Kind| {
             let own = self.case.inventory[at].kind;
             kind.may_use(own) || own.linked_kinds(Relation::is_part).any(|parent| parent == kind)
@@ -92,7 +94,8 @@ impl<'a> Requirements<'a> {
         let (inventory, resource) = (self.case.inventory, &self.case.inventory[at]);
         let is_owner = |relation: Relation| {
             relation == Relation::RequestedBy
-                || (relation.meaning().spares != Spares::No && relation != Relation::PointsAt)
+                || (relation.meaning().spares != Spares::No
+                    && !matches!(relation, Relation::PointsAt | Relation::ResolvesIn))
         };
         let unseen = resource.links.iter().filter(|link| inventory.resolve(link).is_empty());
         let mut reads: Vec<Read> =
@@ -110,6 +113,16 @@ impl<'a> Requirements<'a> {
         let (inventory, resource) = (self.case.inventory, &self.case.inventory[at]);
         let mut reads = Vec::new();
         for kind in inventory.kinds_playing(Role::Stack) {
+            if resource.kind.role == Role::ControlPlane {
+                // CDK makes a control plane with a custom resource, which leaves the stack's tag only on its groups.
+                let groups =
+                    inventory.targets(at, Relation::Needs).filter(|&it| inventory[it].kind.role == Role::Group);
+                let stacks = groups.flat_map(|group| inventory.targets(group, Relation::MadeIn));
+                reads.extend(
+                    stacks.map(|stack| Read::Details(kind, inventory[stack].id.clone())).chain([Read::All(kind)]),
+                );
+            }
+            reads.extend(inventory.stacks_above(at).map(|stack| Read::Details(kind, inventory[stack].id.clone())));
             if let Some(stack) = resource.tag(marks::STACK) {
                 let read = if inventory.find(stack).is_some() { Read::Details } else { Read::ById };
                 reads.push(read(kind, stack.to_owned()));
@@ -153,6 +166,11 @@ impl<'a> Requirements<'a> {
             // A private address only counts in a private zone, or in one that is named like the cluster.
             reads.push(if resource.is_public() { Read::All(kind) } else { Read::Likely(kind) });
         }
+        // Likewise, a VPC is all that shows an untagged private zone to be ours.
+        let zones = inventory.kinds().filter(|kind| target.scope().lists(kind) && !target.skips(kind));
+        reads.extend(
+            zones.filter(|kind| kind.linked_kinds(Relation::ResolvesIn).any(|to| to == resource.kind)).map(Read::All),
+        );
         // The list of all records passes over a zone that is closed to us, and records that zone's failure.
         let is_its_zone = |kind: &&Kind| kind.linked_kinds(Relation::ChildOf).any(|zone| zone == resource.kind);
         let records = inventory.kinds().filter(|kind| kind.is_record()).filter(is_its_zone);
@@ -188,11 +206,16 @@ impl<'a> Requirements<'a> {
     fn about_other_regions(&self, at: Idx) -> Vec<Read> {
         let Case { inventory, target, .. } = self.case;
         let (resource, mut reads) = (&inventory[at], Vec::new());
-        if namesakes::may_serve_another_region(inventory, self.claims, at) {
+        if namesakes::may_serve_another_region(self.case, self.claims, at) {
             reads.extend(target.names().iter().cloned().map(Read::Namesakes));
         }
         if resource.kind.global && resource.kind.role == Role::Attachable {
             reads.push(Read::UsersElsewhere);
+        }
+        // A bucket's keys may name another cluster, which matters if that cluster has a machine anywhere.
+        if matches!(&resource.detail, Detail::Bucket { folders } if !folders.is_empty()) {
+            let machines = inventory.kinds().filter(|kind| matches!(kind.role, Role::Instance | Role::ControlPlane));
+            reads.extend(machines.map(Read::All).chain([Read::UsersElsewhere]));
         }
         reads.extend(resource.links_out(Relation::Trusts).map(|link| Read::All(link.kind)));
         reads

@@ -110,6 +110,26 @@ impl<'a> Sparing<'a> {
         }
     }
 
+    /// A file system that stays keeps each mount target that holds nothing which goes.
+    pub fn spare_mount_targets(&mut self) {
+        let inventory = self.case.inventory;
+        let goes = |at: Idx| self.claims.is_ours(at) && !self.stays.contains_key(&at);
+        let mut spared = Vec::new();
+        for mount in self.claims.ours().filter(|&at| goes(at)) {
+            let Some(system) = inventory.targets(mount, Relation::Exposes).find(|&it| !goes(it)) else { continue };
+            let parts = inventory.sources(mount, Relation::DiesWith).chain([mount]);
+            if self.claims.is_ours(system) && !parts.flat_map(|part| inventory.targets(part, Relation::Needs)).any(goes)
+            {
+                spared.push((mount, system));
+            }
+        }
+        for (at, system) in spared {
+            let manner = if self.is_kept(system) { Manner::Kept } else { Manner::Blocked };
+            self.record(at, system, manner, Bond::StaysWith);
+            self.spread([Visit { at, cause: at, manner, whole: true }].into());
+        }
+    }
+
     fn record(&mut self, at: Idx, cause: Idx, manner: Manner, bond: Bond) {
         let other = self.case.inventory[cause].clone();
         let stay = match manner {

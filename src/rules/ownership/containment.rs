@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Basis, Claim, Claimer};
+use super::{Basis, Claim, Claimer, marked};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
-use crate::model::marks;
 use crate::model::relation::Relation;
 use crate::model::resource::Resource;
 use crate::model::target::Scope;
@@ -18,18 +17,12 @@ impl Claimer<'_> {
         let inside = inventory.inside(vpc);
         let all_marks = inside.iter().chain([&vpc]).flat_map(|&at| inventory.marks(at));
         let clusters: BTreeSet<String> = all_marks
-            .filter(|mark| !mark.has_key(marks::OWNER) && !mark.has_key(marks::OPENSHIFT_UUID))
+            .filter(|mark| !mark.is_our_stamp() && !mark.is_second_name())
             .map(|mark| mark.cluster.clone())
             .collect();
         let id = &inventory[vpc].id;
-        let refusal = if let Some(what) = inventory[vpc].untouchable {
-            Some(Refusal::UntouchableVpc(id.clone(), what))
-        } else if let Some(mark) = inventory.marks(vpc).iter().find(|mark| mark.shared) {
-            Some(Refusal::SharedVpc { vpc: id.clone(), key: mark.key.clone().unwrap_or_default() })
-        } else {
-            let names = || clusters.iter().cloned().collect();
-            (clusters.len() > 1).then(|| Refusal::SeveralClusters { vpc: id.clone(), clusters: names() })
-        };
+        let several = || Refusal::SeveralClusters { vpc: id.clone(), clusters: clusters.iter().cloned().collect() };
+        let refusal = self.refusal_of(vpc).or((clusters.len() > 1).then(several));
         if let Some(refusal) = refusal {
             self.claims.refusal.get_or_insert(refusal);
             return;
@@ -38,10 +31,19 @@ impl Claimer<'_> {
         for at in inside {
             // Parts follow their owners, and an interface in use may be a tenant's.
             let is_part = inventory.owners(at).next().is_some();
-            if !is_part && inventory[at].kind.role != Role::Interface && self.own_evidence(at).is_none() {
+            if !is_part && inventory[at].kind.role != Role::Interface && marked::own_evidence(self.case, at).is_none() {
                 self.take(at, Basis::Inside(vpc), Evidence::Inside(id.clone()));
             }
         }
+    }
+
+    /// Why a VPC must not be emptied.
+    pub(super) fn refusal_of(&self, vpc: Idx) -> Option<Refusal> {
+        let (inventory, id) = (self.case.inventory, &self.case.inventory[vpc].id);
+        let shared = inventory.marks(vpc).iter().find(|mark| mark.shared);
+        let shared =
+            shared.map(|mark| Refusal::SharedVpc { vpc: id.clone(), key: mark.key.clone().unwrap_or_default() });
+        inventory[vpc].untouchable.map(|what| Refusal::UntouchableVpc(id.clone(), what)).or(shared)
     }
 
     pub(super) fn by_containment(&mut self) {
@@ -53,7 +55,7 @@ impl Claimer<'_> {
             // Only in a VPC that the cluster's own tool has marked is an unmarked balancer a leftover.
             let is_proven = match self.claims.evidence(vpc) {
                 Some(Evidence::Related(..)) => false,
-                Some(Evidence::Mark(mark)) => !mark.has_key(marks::OWNER),
+                Some(Evidence::Mark(mark)) => !mark.is_our_stamp(),
                 Some(Evidence::Given) => self.case.target.scope() == Scope::Vpc,
                 _ => true,
             };

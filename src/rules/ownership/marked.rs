@@ -10,17 +10,41 @@ use crate::model::target::Scope;
 use crate::model::verdict::Evidence;
 use crate::rules::Case;
 
+/// Each resource with an ownership tag or name of the target's.
+pub(super) fn with_evidence(case: Case) -> Vec<(Idx, Evidence)> {
+    let (inventory, reach) = (case.inventory, &case.target.reach);
+    let mut marked: BTreeSet<Idx> = reach.names.iter().flat_map(|name| inventory.mentioning(name)).copied().collect();
+    if !reach.also_tagged.is_empty() {
+        marked.extend(inventory.all().filter(|&at| reach.has_all_tags(&inventory[at].tags)));
+    }
+    marked.into_iter().filter_map(|at| Some((at, own_evidence(case, at)?))).collect()
+}
+
+pub(super) fn own_evidence(case: Case, at: Idx) -> Option<Evidence> {
+    let (resource, reach) = (&case.inventory[at], &case.target.reach);
+    let mut ours = case.inventory.marks(at).iter().filter(|mark| reach.is_named(&mark.cluster)).cloned();
+    let mark = match reach.scope {
+        Scope::Cluster | Scope::ControllerLeftovers => ours.min_by_key(|mark| (!mark.beats_shared(), !mark.shared)),
+        Scope::Vpc | Scope::Resources | Scope::ResourcesWithPlumbing => {
+            return ours.find(|mark| mark.has_key(marks::OWNER)).map(Evidence::Mark);
+        }
+        Scope::SecurityGroup => {
+            let by_controller = ours.find(|mark| marks::BALANCER_CONTROLLER.iter().any(|key| mark.has_key(key)));
+            return by_controller.filter(|_| resource.kind.role == Role::Group).map(Evidence::Mark);
+        }
+    };
+    let holodeck = || marks::holodeck_name(resource).filter(|name| reach.is_named(name));
+    let by_contents = || resource.weak_owner_names.iter().find(|name| reach.is_named(name));
+    mark.map(Evidence::Mark)
+        .or_else(|| holodeck().map(|name| Evidence::Holodeck(name.to_owned())))
+        .or_else(|| by_contents().cloned().map(Evidence::Contents))
+        .or_else(|| reach.has_all_tags(&resource.tags).then(|| Evidence::AlsoTagged(reach.also_tagged.clone())))
+}
+
 impl Claimer<'_> {
-    pub(super) fn by_mark(&mut self) {
+    pub(super) fn by_mark(&mut self, marked: Vec<(Idx, Evidence)>) {
         let Case { inventory, target, .. } = self.case;
         let reach = &target.reach;
-        let mut marked: BTreeSet<Idx> =
-            reach.names.iter().flat_map(|name| inventory.mentioning(name)).copied().collect();
-        if !reach.also_tagged.is_empty() {
-            marked.extend(inventory.all().filter(|&at| reach.has_all_tags(&inventory[at].tags)));
-        }
-        let marked: Vec<(Idx, Evidence)> =
-            marked.into_iter().filter_map(|at| Some((at, self.own_evidence(at)?))).collect();
         namesakes::fix_vpcs(self.case, marked.iter().map(|(at, _)| *at), &mut self.claims);
         for &(at, _) in &marked {
             let holodeck = marks::holodeck_name(&inventory[at]).is_some_and(|name| reach.is_named(name));
@@ -40,27 +64,6 @@ impl Claimer<'_> {
         }
     }
 
-    pub(super) fn own_evidence(&self, at: Idx) -> Option<Evidence> {
-        let (resource, reach) = (&self.case.inventory[at], &self.case.target.reach);
-        let mut ours = self.our_marks(at).cloned();
-        let mark = match reach.scope {
-            Scope::Cluster | Scope::ControllerLeftovers => ours.min_by_key(|mark| (!mark.beats_shared(), !mark.shared)),
-            Scope::Vpc | Scope::Resources | Scope::ResourcesWithPlumbing => {
-                return ours.find(|mark| mark.has_key(marks::OWNER)).map(Evidence::Mark);
-            }
-            Scope::SecurityGroup => {
-                let by_controller = ours.find(|mark| marks::BALANCER_CONTROLLER.iter().any(|key| mark.has_key(key)));
-                return by_controller.filter(|_| resource.kind.role == Role::Group).map(Evidence::Mark);
-            }
-        };
-        let holodeck = || marks::holodeck_name(resource).filter(|name| reach.is_named(name));
-        let by_contents = || resource.weak_owner_names.iter().find(|name| reach.is_named(name));
-        mark.map(Evidence::Mark)
-            .or_else(|| holodeck().map(|name| Evidence::Holodeck(name.to_owned())))
-            .or_else(|| by_contents().cloned().map(Evidence::Contents))
-            .or_else(|| reach.has_all_tags(&resource.tags).then(|| Evidence::AlsoTagged(reach.also_tagged.clone())))
-    }
-
     fn is_wanted(&self, at: Idx) -> bool {
         let inventory = self.case.inventory;
         let serves_a_lasting_node = || inventory.hosts(at).any(|host| !marks::is_controller_made(&inventory[host]));
@@ -78,8 +81,10 @@ impl Claimer<'_> {
         for at in case.given() {
             self.claims.all.remove(&at);
             self.take(at, Basis::Given, Evidence::Given);
-            if case.target.scope() == Scope::Vpc {
+            if case.target.scope() == Scope::Vpc && case.inventory[at].kind.role == Role::Vpc {
                 self.take_whole(at);
+            } else if case.target.scope().takes_plumbing() && case.inventory[at].kind.role == Role::Vpc {
+                self.claims.refusal = self.claims.refusal.take().or(self.refusal_of(at));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Whose is it? Claims spread outward from the marks, so the cost follows the cluster, not the account.
 
 mod containment;
+pub mod latecomers;
 mod marked;
 pub mod namesakes;
 mod parts;
@@ -9,12 +10,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
 use crate::model::inventory::Idx;
-use crate::model::marks::{self, Mark};
+use crate::model::marks::Mark;
 use crate::model::related::Tie;
 use crate::model::relation::Relation;
 use crate::model::resource::Untouchable;
 use crate::model::target::Scope;
 use crate::model::verdict::{Evidence, Refusal};
+use latecomers::Latecomers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
@@ -38,7 +40,7 @@ pub enum Claim {
     /// Another cluster, named here, claims it too.
     Contested(String),
     Never(Untouchable),
-    /// Marked, in a VPC that the first scan did not find.
+    /// It may belong to a later cluster of the same name.
     Latecomer,
 }
 
@@ -50,6 +52,7 @@ pub struct Claims {
     namesake_vpcs: BTreeSet<String>,
     tenants: BTreeMap<Idx, Vec<Idx>>,
     withheld: BTreeMap<Idx, Idx>,
+    has_machines: bool,
     refusal: Option<Refusal>,
 }
 
@@ -109,6 +112,15 @@ impl Claims {
         )
     }
 
+    /// The resource that this one is ours through, in the end.
+    pub fn root_of(&self, at: Idx) -> Idx {
+        let parent = |&inner: &Idx| match self.basis(inner)? {
+            Basis::Through(_, parent) | Basis::Inside(parent) => Some(parent),
+            _ => None,
+        };
+        std::iter::successors(Some(at), parent).take(self.all.len() + 1).last().unwrap_or(at)
+    }
+
     pub fn borrowed(&self) -> impl Iterator<Item = Idx> + '_ {
         self.all.iter().filter(|(_, (claim, _))| *claim == Claim::Borrowed).map(|(&at, _)| at)
     }
@@ -121,9 +133,12 @@ pub fn claim(case: Case) -> Claims {
 /// `related` are taken as if they were marked.
 pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
     let (all, vpcs, namesake_vpcs, tenants, withheld) = Default::default();
-    let claims = Claims { all, vpcs, namesake_vpcs, tenants, withheld, refusal: None };
-    let mut claimer = Claimer { case, claims, fresh: Vec::new(), taken_whole: BTreeSet::new() };
-    claimer.by_mark();
+    let claims = Claims { all, vpcs, namesake_vpcs, tenants, withheld, has_machines: false, refusal: None };
+    let marked = marked::with_evidence(case);
+    let candidates: Vec<Idx> = marked.iter().map(|(at, _)| *at).chain(case.given()).collect();
+    let latecomers = Latecomers::among(case, &candidates);
+    let mut claimer = Claimer { case, claims, latecomers, fresh: Vec::new(), taken_whole: BTreeSet::new() };
+    claimer.by_mark(marked);
     claimer.by_id();
     claimer.by_memory();
     claimer.spread();
@@ -143,6 +158,7 @@ pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
 struct Claimer<'a> {
     case: Case<'a>,
     claims: Claims,
+    latecomers: Latecomers<'a>,
     /// Ours, and not yet followed to their parts.
     fresh: Vec<Idx>,
     /// The one cluster inside a VPC that was named, whose marks therefore contest nothing.
@@ -165,8 +181,7 @@ impl Claimer<'_> {
         }
         let marks = inventory.marks(at);
         marks.iter().find(|mark| {
-            // OpenShift's UUID is a second name for whichever cluster the other marks name.
-            let second_name = mark.has_key(marks::OPENSHIFT_UUID) && marks.len() > 1;
+            let second_name = mark.is_second_name() && marks.len() > 1;
             let familiar = reach.is_named(&mark.cluster)
                 || self.taken_whole.contains(&mark.cluster)
                 || on_given.iter().any(|own| own.cluster == mark.cluster);
@@ -203,8 +218,11 @@ impl Claimer<'_> {
             Claim::Never(what)
         } else if let Some(rival) = self.rival(at).filter(|_| basis != Basis::Given) {
             Claim::Contested(rival.cluster.clone())
+        } else if matches!(basis, Basis::Marked | Basis::Given | Basis::Inside(_)) && self.latecomers.has(at) {
+            Claim::Latecomer
         } else {
             self.fresh.push(at);
+            self.claims.has_machines |= self.case.inventory[at].kind.is_machine();
             Claim::Ours(basis)
         };
         self.claims.all.insert(at, (claim, evidence));

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{Basis, Claims};
-use crate::model::inventory::{Idx, Inventory};
+use crate::model::inventory::{Idx, Inventory, Namesake};
 use crate::model::marks;
 use crate::model::reads::Read;
 use crate::model::relation::Relation;
+use crate::model::resource::Resource;
 use crate::model::verdict::{BlockReason, Refusal};
 use crate::rules::Case;
 
@@ -78,8 +79,10 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
         return None;
     }
 
-    let namesake = inventory.findings.namesakes.iter().find(|it| target.reach.is_named(&it.cluster));
-    if let Some(namesake) = namesake.filter(|_| may_serve_another_region(inventory, claims, at)) {
+    let namesakes = inventory.findings.namesakes.iter().filter(|it| target.reach.is_named(&it.cluster));
+    let namesake = namesakes.max_by_key(|it| it.is_alive || it.is_kept);
+    let is_at_stake = |it: &&Namesake| inventory[at].kind.global || it.is_alive || it.is_kept;
+    if let Some(namesake) = namesake.filter(is_at_stake).filter(|_| may_serve_another_region(case, claims, at)) {
         return Some(BlockReason::Namesake(namesake.region.clone()));
     }
     let vpc = claims.namesake_vpcs.first()?;
@@ -88,14 +91,26 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     (!surely_ours).then(|| BlockReason::Namesake(vpc.clone()))
 }
 
-/// Whether a cluster of the same name in another region may be its owner.
-pub fn may_serve_another_region(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
-    inventory[at].kind.global && rests_on_mark_alone(inventory, claims, at)
+/// Whether a cluster of the same name in another region may be its owner. IAM and DNS belong to the whole account, and
+/// a cluster may keep a bucket, a key or a backup in a region where it has no machine.
+pub fn may_serve_another_region(case: Case, claims: &Claims, at: Idx) -> bool {
+    let Case { inventory, memory, .. } = case;
+    let had_machines = || match &memory.consent {
+        Some(consent) => consent.had_machines,
+        None => claims.has_machines,
+    };
+    let is_far_data = is_reachable_from_afar(&inventory[at]) && !had_machines();
+    (inventory[at].kind.global || is_far_data) && rests_on_mark_alone(inventory, claims, at)
+}
+
+/// Whether it is data that a cluster in another region could use.
+pub fn is_reachable_from_afar(resource: &Resource) -> bool {
+    resource.is_data() && !resource.is_volume() && resource.named_for.is_none()
 }
 
 /// Whether it is known not to belong to another cluster of the same name. Only then may its tags be changed.
 pub fn is_surely_ours(case: Case, claims: &Claims, at: Idx) -> bool {
     let is_searched = |name: &String| case.inventory.findings.reads.has_value(&Read::Namesakes(name.clone()));
     doubt(case, claims, at).is_none()
-        && (!may_serve_another_region(case.inventory, claims, at) || case.target.names().iter().all(is_searched))
+        && (!may_serve_another_region(case, claims, at) || case.target.names().iter().all(is_searched))
 }

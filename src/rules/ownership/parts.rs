@@ -3,8 +3,9 @@
 use super::{Basis, Claimer, namesakes};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
+use crate::model::marks;
 use crate::model::relation::{Passes, Relation};
-use crate::model::resource::State;
+use crate::model::resource::{Link, State};
 use crate::model::target::Scope;
 use crate::model::verdict::Evidence;
 use crate::rules::{Case, dns};
@@ -64,11 +65,15 @@ impl Claimer<'_> {
             Passes::Never => false,
             // A delegation that outlived its zone would let anyone take the name.
             Passes::FromTargets if inventory[parent].kind.global => true,
-            _ if !target.scope().follows_cluster() => relation.takes_along(),
+            _ if !target.scope().follows_cluster() => relation.takes_along() || relation.is_member(),
             Passes::AsPart => true,
             Passes::FromMakers => {
                 inventory[part].kind.role != Role::Interface
                     && inventory.targets(part, Relation::MadeBy).all(|maker| self.claims.is_ours(maker))
+            }
+            Passes::FromVpcs => {
+                let is_ours = |vpc: &Link| inventory.find(&vpc.other).is_some_and(|vpc| self.claims.is_ours(vpc));
+                inventory[part].links_out(Relation::ResolvesIn).all(is_ours)
             }
             Passes::FromTargets => dns::points_only_at(self.case, part, |other| self.claims.is_ours(other)),
             Passes::FromVoucher => self.claims.basis(parent) == Some(Basis::Marked),
@@ -90,26 +95,53 @@ impl Claimer<'_> {
     pub(super) fn interfaces_by_groups(&mut self) {
         let Case { inventory, target, .. } = self.case;
         let is_group = |at: &Idx| inventory[*at].kind.role == Role::Group;
-        let groups: Vec<Idx> = self.claims.ours().filter(is_group).filter(|&at| !inventory[at].built_in).collect();
+        let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
+        let groups = self.claims.ours().chain(named).filter(|&at| is_group(&at) && self.is_the_clusters_group(at));
+        let groups: Vec<Idx> = groups.filter(|&at| !inventory[at].built_in).collect();
         for group in groups {
             for at in inventory.sources(group, Relation::Needs) {
                 let wears = match target.scope() {
                     Scope::Resources => false,
                     Scope::SecurityGroup => self.is_free_interface(at) || inventory[at].detachable,
+                    // A dead node's interface has no cluster tag, and keeps the cluster's own tool from deleting the group.
+                    Scope::ControllerLeftovers if !self.claims.is_ours(group) => {
+                        marks::is_controller_made(&inventory[at])
+                            && self.is_free_interface(at)
+                            && self.wears_only_ours(at)
+                    }
                     _ => self.is_free_interface(at) && self.wears_only_ours(at),
                 };
-                if wears {
-                    self.take(at, Basis::Wears, Evidence::Wears(inventory[group].clone()));
+                let file_system = inventory.owners(at).find(|&owner| self.is_provisioned_for_us(owner));
+                if let Some(user) = wears.then_some(at).or(file_system) {
+                    self.take(user, Basis::Wears, Evidence::Wears(inventory[group].clone()));
                 }
             }
         }
         self.spread();
     }
 
+    /// The FSx driver names no cluster. Its file system is ours if only our own groups admit traffic to it.
+    fn is_provisioned_for_us(&self, at: Idx) -> bool {
+        let Case { inventory, target, .. } = self.case;
+        target.scope().is_whole()
+            && inventory[at].is_data()
+            && inventory[at].kubernetes_sign.is_some()
+            && inventory.sources(at, Relation::DiesWith).all(|interface| self.wears_only_ours(interface))
+    }
+
+    /// `--controller-leftovers` leaves the cluster's own groups, which are still evidence for their interfaces.
+    fn is_the_clusters_group(&self, group: Idx) -> bool {
+        let is_left = self.case.target.scope() == Scope::ControllerLeftovers
+            && self.our_marks(group).next().is_some_and(|mark| !mark.shared)
+            && self.rival(group).is_none()
+            && !namesakes::is_outside(self.case, &self.claims, group);
+        is_left || self.claims.is_ours(group)
+    }
+
     fn wears_only_ours(&self, interface: Idx) -> bool {
         let inventory = self.case.inventory;
         let mut groups = inventory[interface].links.iter().filter(|link| link.kind.role == Role::Group);
-        groups.all(|link| inventory.find(&link.other).is_some_and(|worn| self.claims.is_ours(worn)))
+        groups.all(|link| inventory.find(&link.other).is_some_and(|worn| self.is_the_clusters_group(worn)))
     }
 
     /// Last, because this evidence dies with the instance, and then the interface must be marked first.

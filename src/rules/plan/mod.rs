@@ -118,6 +118,8 @@ pub struct Step {
     pub chain: u32,
     /// It changes a resource that stays.
     pub on_survivor: bool,
+    /// The data that it destroys, whose tags are read again just before it is sent.
+    pub destroys: Vec<Rc<Resource>>,
 }
 
 impl Step {

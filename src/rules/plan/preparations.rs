@@ -73,8 +73,10 @@ impl Builder<'_> {
         if owned.protection != Protection::Off {
             self.strip(at, Action::Unprotect(owned.clone()));
         }
-        if abilities.empties {
-            self.strip(at, Action::Empty(owned.clone()));
+        // Nothing shows beforehand whether a stack's delete is permitted. Its bucket is emptied once that has failed.
+        if abilities.empties && self.carrier(at).is_none() {
+            let step = self.strip(at, Action::Empty(owned.clone()));
+            self.emptyings.insert(at, step);
         }
         if owned.detachable && self.case.target.scope() == Scope::SecurityGroup {
             let (detach, detached) = (
@@ -93,9 +95,21 @@ impl Builder<'_> {
                 children.iter().copied().chain(delegations).chain(itself).filter_map(|it| self.delete_of(it)).collect();
             deletes.into_iter().for_each(|delete| self.after_probe_of(at, delete));
         }
-        for stamp in evidence::stamps(self.case, self.verdicts, at).into_iter().filter(|_| owned.kind.taggable) {
-            let step = self.add(Work::Act(Action::Tag(owned.clone().into(), stamp.key.to_owned(), stamp.value)));
-            stamp.before.into_iter().for_each(|evidence| self.before_removal(step, evidence, Firmness::Fixed));
+    }
+
+    pub(super) fn add_stamps(&mut self) {
+        let (case, claims) = (self.case, self.verdicts.claims());
+        for at in claims.ours().filter(|&at| case.inventory[at].state != State::Deleting) {
+            let Some(member) = verdicts::member(claims, case.inventory, at) else { continue };
+            let stamps = evidence::stamps(case, self.verdicts, at).into_iter();
+            // The stamp waits with the delete that it prepares for.
+            for stamp in
+                stamps.filter(|stamp| stamp.before.iter().any(|it| self.ends.contains_key(it))).collect::<Vec<_>>()
+            {
+                let step = self.add(Work::Act(Action::Tag(member.clone(), stamp.key.to_owned(), stamp.value)));
+                self.steps[step].on_survivor = !self.verdicts.goes(at);
+                stamp.before.into_iter().for_each(|evidence| self.before_removal(step, evidence, Firmness::Fixed));
+            }
         }
     }
 
@@ -209,23 +223,19 @@ impl Builder<'_> {
         let (case, verdicts) = (self.case, self.verdicts);
         let changes: Vec<usize> =
             (0..self.steps.len()).filter(|&step| matches!(self.steps[step].work, Work::Act(_))).collect();
-        let on = |bearers: Vec<Idx>, key: &'static str, value: Option<String>| {
-            bearers.into_iter().filter_map(move |at| {
-                Some(Action::Tag(
-                    verdicts::member(verdicts.claims(), case.inventory, at)?,
-                    key.to_owned(),
-                    value.clone()?,
-                ))
-            })
-        };
-        let approved = on(
-            evidence::approval_bearers(case, verdicts),
-            marks::APPROVED,
-            case.target.approval.as_ref().map(Approval::stamp),
-        );
-        let taken = on(evidence::taken_for_ties(verdicts), marks::OWNER, case.target.names().first().cloned());
-        let stamps: Vec<usize> =
-            approved.chain(taken).filter(|_| !changes.is_empty()).map(|stamp| self.add(Work::Act(stamp))).collect();
+        let approval = case.target.approval.as_ref().map(Approval::stamp);
+        let bearers = evidence::approval_bearers(case, verdicts).into_iter();
+        let bearers = bearers.filter_map(|at| verdicts::member(verdicts.claims(), case.inventory, at));
+        let approved = bearers.filter_map(|member| Some((member, marks::APPROVED, approval.clone()?)));
+        let approved = approved.filter(|_| !changes.is_empty());
+        let related = verdicts.to_tag_related.iter().cloned();
+        let related = related.filter_map(|member| Some((member, marks::RELATED, case.target.names().first()?.clone())));
+        let mut stamps = Vec::new();
+        for (member, key, value) in approved.chain(related) {
+            let stays = key == marks::RELATED && case.inventory.find(&member.id).is_some_and(|at| !verdicts.goes(at));
+            let action = Action::Tag(member, key.to_owned(), value);
+            stamps.push(if stays { self.add_on_survivor(action) } else { self.add(Work::Act(action)) });
+        }
         if let Some(first) = verdicts.going().next() {
             self.gate(first, stamps, changes, [Firmness::Fixed; 2]);
         }

@@ -30,6 +30,7 @@ pub(super) struct Builder<'a> {
     /// For each resource with a delete of its own, the steps that take something apart for that delete.
     pub preparations: BTreeMap<Idx, BTreeSet<usize>>,
     pub probes: BTreeMap<Idx, usize>,
+    pub emptyings: BTreeMap<Idx, usize>,
 }
 
 pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
@@ -38,6 +39,7 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
         verdicts,
         preparations: BTreeMap::new(),
         probes: BTreeMap::new(),
+        emptyings: BTreeMap::new(),
         steps: Vec::new(),
         edges: Vec::new(),
         ends: BTreeMap::new(),
@@ -51,6 +53,7 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
         builder.add_preparations(*at, owned);
         builder.add_order(*at);
     }
+    builder.add_stamps();
     builder.add_revocations(&doomed);
     builder.add_route_removals(&doomed);
     builder.add_departures(&doomed);
@@ -58,6 +61,7 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
     builder.put_data_last(&doomed);
     builder.add_first_stamps();
     builder.hold_preparations_back();
+    builder.note_data(&doomed);
     builder.add_untagging();
     for &holder in &verdicts.awaited {
         builder.add(Work::Await(case.inventory[holder].clone(), Until::Left));
@@ -68,7 +72,7 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
 
 impl Builder<'_> {
     pub(super) fn add(&mut self, work: Work) -> usize {
-        self.steps.push(Step { work, after: Vec::new(), chain: 0, on_survivor: false });
+        self.steps.push(Step { work, after: Vec::new(), chain: 0, on_survivor: false, destroys: Vec::new() });
         self.steps.len() - 1
     }
 
@@ -157,6 +161,14 @@ impl Builder<'_> {
                 Order::ByStack if inventory[other].state != State::DeleteFailed => {}
                 Order::AFirst | Order::ByStack => self.goes_before(at, other),
                 Order::BFirst => self.goes_before(other, at),
+                // A stack that cannot be deleted keeps what it retains.
+                Order::Any
+                    if relation == Relation::RetainedBy
+                        && carrier.is_none()
+                        && inventory[other].state != State::DeleteFailed =>
+                {
+                    self.order(theirs.gone, ours.delete, Firmness::Careful);
+                }
                 Order::Any if relation.is_use() => self.accepted_before(at, other),
                 Order::Any => {}
             }
@@ -194,6 +206,16 @@ impl Builder<'_> {
         serial.sort_by_key(|(_, owned)| owned.state != State::Deleting);
         for pair in serial.windows(2) {
             self.goes_before(pair[0].0, pair[1].0);
+        }
+    }
+
+    fn note_data(&mut self, doomed: &[(Idx, Owned)]) {
+        for (at, data) in doomed.iter().filter(|(_, it)| it.data.is_some()) {
+            let (delete, probe) =
+                (self.ends.get(&self.outermost(*at)).map(|ends| ends.delete), self.probes.get(at).copied());
+            for step in delete.into_iter().chain(probe).chain(self.emptyings.get(at).copied()) {
+                self.steps[step].destroys.push((**data).clone());
+            }
         }
     }
 

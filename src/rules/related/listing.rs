@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Choice;
 use super::signs::{self, Signs};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::related::Related;
+use crate::model::related::{OtherUser, Related};
 use crate::model::relation::Relation;
-use crate::rules::laws::slips;
 use crate::rules::ownership::Claims;
 use crate::rules::{Case, DEEPEST_NESTING};
 
-/// The dearest first.
-pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
+/// What the cluster used comes before what only has its name, and then the costliest first.
+pub fn list(case: Case, claims: &Claims, signs: &Signs, choice: &Choice) -> Vec<Related> {
     let inventory = case.inventory;
     let mut entries: BTreeMap<Idx, BTreeSet<Idx>> = BTreeMap::new();
     for at in signs.all() {
@@ -32,42 +32,28 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs) -> Vec<Related> {
         let contents = all.iter().filter(|&&inner| {
             inner != at && inventory.marks(inner).iter().all(|mark| case.target.reach.is_named(&mark.cluster))
         });
-        let is_left_behind = |&&inner: &&Idx| {
-            signs.named.contains_key(&inner)
-                && signs.through_vpc.get(&inner) == Some(&at)
-                && inventory.vpc_of(inner).is_none()
-        };
-        let has_namesake = inventory.findings.namesakes.iter().any(|it| case.target.reach.is_named(&it.cluster));
         let is_spared = |&inner: &Idx| {
             let it = &inventory[inner];
-            claims.claim(inner).is_some()
-                || marks::is_kept(it)
-                || case.memory.lent.contains(&it.id)
-                || (it.kind.global && has_namesake)
+            claims.claim(inner).is_some() || marks::is_kept(it) || case.memory.lent.contains(&it.id)
         };
-        let is_spared_data =
-            |&inner: &Idx| inventory[inner].data.is_some() && !slips::lets_data_go(case.target, &inventory[inner]);
         Related {
             resource: inventory[at].clone(),
             tie: signs.tied.get(&at).cloned(),
             naming: signs.named.get(&at).cloned(),
             contents: contents.map(|&inner| inventory[inner].clone()).collect(),
-            companions: folded.iter().filter(is_left_behind).map(|&inner| inventory[inner].id.clone()).collect(),
-            other_user: other_user(inventory, claims, signs, at, &all).map(|user| inventory[user].clone()),
-            keeps_data: all.iter().any(is_spared_data),
-            must_stay: all.iter().any(is_spared)
-                || inventory[at].kind.found == Found::Searched
-                || inventory[at].record().is_some()
-                || inventory.targets(at, Relation::is_in_stack).next().is_some(),
+            other_user: choice
+                .spared
+                .get(&at)
+                .cloned()
+                .flatten()
+                .or_else(|| other_user(inventory, claims, signs, &all)),
+            goes_with_flag: choice.taken.contains_key(&at),
+            must_stay: all.iter().any(is_spared),
         }
     };
     let mut all: Vec<Related> = entries.into_iter().map(describe).collect();
-    all.sort_by(|a, b| {
-        b.monthly_usd()
-            .total_cmp(&a.monthly_usd())
-            .then(b.has_both_signs().cmp(&a.has_both_signs()))
-            .then(b.contents.len().cmp(&a.contents.len()))
-    });
+    let rank = |it: &Related| (it.tie.is_some(), it.goes_with_flag);
+    all.sort_by(|a, b| rank(b).cmp(&rank(a)).then(b.monthly_usd().total_cmp(&a.monthly_usd())));
     all
 }
 
@@ -119,28 +105,13 @@ fn with_contents(
     all
 }
 
-/// Something that is neither the cluster's nor named for it, and lives in this or uses it.
-fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, at: Idx, all: &BTreeSet<Idx>) -> Option<Idx> {
-    let is_stranger = |&other: &Idx| {
-        claims.claim(other).is_none()
-            && !signs.has(other)
-            && !stacks_around(inventory, other).any(|stack| signs.named.contains_key(&stack))
-    };
-    let is_member = |inner: Idx| inventory.targets(inner, Relation::is_in_stack).any(|stack| all.contains(&stack));
-    let mut tenants =
-        all.iter().copied().filter(|&inner| inner != at && !is_member(inner) && is_at_work(inventory, inner));
-    let uses =
-        |inner: Idx| inventory.sources(inner, Relation::is_holding).chain(inventory.targets(inner, Relation::Trusts));
-    let users = all.iter().flat_map(|&inner| uses(inner)).filter(|user| !all.contains(user));
-    // Any team's balancer may have a tag such as `env=prod`.
-    let is_untied_balancer = |other: Idx| {
-        inventory[other].kind.role == Role::Balancing
-            && claims.claim(other).is_none()
-            && !signs.tied.contains_key(&other)
-    };
-    tenants.find(|&other| is_stranger(&other) || is_untied_balancer(other)).or_else(|| {
-        users.into_iter().find(|user| is_stranger(user) && inventory.owners(*user).all(|owner| is_stranger(&owner)))
-    })
+/// Something else that lives in one of these or uses it, as far as the scan happens to show. It is for the report only.
+fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, all: &BTreeSet<Idx>) -> Option<OtherUser> {
+    let is_foreign = |at: Idx| claims.claim(at).is_none() && !signs.tied.contains_key(&at);
+    let users = all.iter().flat_map(|&inner| inventory.sources(inner, Relation::is_holding));
+    let mut machines = users.filter(|&user| is_at_work(inventory, user) && is_foreign(user));
+    let is_named = |at: &Idx| signs.named.get(at).is_some_and(|naming| naming.is_deliberate());
+    machines.find(|user| !is_named(user)).map(|user| OtherUser::Resource(inventory[user].clone()))
 }
 
 /// Whether it shows that someone lives in its VPC. A balancer does, though in our own VPC it counts as plumbing.

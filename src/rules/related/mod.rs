@@ -7,10 +7,13 @@ mod taking;
 
 pub use listing::list;
 pub use obstacles::obstacles;
-pub use taking::{claims_after_usage_check, claims_before_usage_check};
+pub use taking::{Choice, choose, claims_before_usage_check};
+
+use std::collections::BTreeSet;
 
 use super::Case;
 use super::ownership::{self, Claims};
+use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::reads::Read;
 use crate::model::target::Target;
@@ -29,6 +32,18 @@ pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, 
     let case = Case { target: &target, ..case };
     let claims = ownership::claim(case);
     Some(with(case, &claims, signs::find(case, &claims)))
+}
+
+/// The roles, profiles and keys that the cluster's machines use and that a quick scan has not read yet. The plan names
+/// them, because nothing else would if the run were killed just after it had deleted the machines.
+pub fn uses_unread(case: Case, claims: &Claims) -> Vec<String> {
+    let inventory = case.inventory;
+    let machines = claims.ours().filter(|&at| inventory.is_pending() && inventory[at].kind.is_machine());
+    let used = machines.flat_map(|at| inventory[at].links_out(signs::is_tying));
+    let unread = used.filter(|link| {
+        link.kind.role == Role::Attachable && link.kind.is_slow_to_find() && inventory.resolve(link).is_empty()
+    });
+    unread.map(|link| link.other.clone()).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Notes what is related now, for the scans that can no longer show why.

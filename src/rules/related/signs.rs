@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::marks;
-use crate::model::related::{Naming, Tie, has_whole_words};
+use crate::model::related::{Naming, Tie, has_whole_words, stem_of};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
+use crate::model::target::Reach;
 use crate::rules::Case;
 use crate::rules::ownership::{Claim, Claims};
 
@@ -31,18 +33,36 @@ impl Signs {
 
 /// Whether A's cluster depends on B.
 pub fn is_tying(relation: Relation) -> bool {
-    relation.is_use() || relation == Relation::RoutesTo || relation.is_in_stack()
+    (relation.is_use() && relation != Relation::Admits) || relation == Relation::RoutesTo || relation.is_in_stack()
 }
 
-pub fn naming(resource: &Resource, cluster: &str) -> Option<Naming> {
-    let by_name =
-        resource.names().find(|name| has_whole_words(name, cluster)).map(|name| Naming::Name(name.to_owned()));
-    let key_in = |pairs: &BTreeMap<String, String>| Some(pairs.iter().find(|(_, value)| *value == cluster)?.0.clone());
-    let by_parameter =
-        || Some(Naming::Parameter { key: key_in(&resource.stack()?.parameters)?, value: cluster.to_owned() });
-    by_name
-        .or_else(by_parameter)
-        .or_else(|| Some(Naming::Tag { key: key_in(&resource.tags)?, value: cluster.to_owned() }))
+/// The plainest way in which the resource has the cluster's name.
+pub fn naming(resource: &Resource, reach: &Reach) -> Option<Naming> {
+    let mut planes = resource.links_in(Relation::MemberOf).filter(|link| link.kind.role == Role::ControlPlane);
+    if planes.any(|plane| reach.is_named(&plane.other)) {
+        return Some(Naming::MadeCluster);
+    }
+    reach
+        .name_stems()
+        .iter()
+        .chain(&reach.names)
+        .filter_map(|name| naming_by(resource, name))
+        .max_by_key(Naming::is_deliberate)
+}
+
+fn naming_by(resource: &Resource, cluster: &str) -> Option<Naming> {
+    if let Some(name) = resource.names().find(|name| has_whole_words(name, cluster)) {
+        return Some(Naming::Name(name.to_owned()));
+    }
+    let is_the_name = |(key, value): &(&String, &String)| *value == cluster && !key.starts_with("teardown:");
+    let parameters = resource.stack().into_iter().flat_map(|stack| &stack.parameters).filter(is_the_name);
+    let parameters = parameters.map(|(key, value)| Naming::Parameter { key: key.clone(), value: value.clone() });
+    let tags = resource
+        .tags
+        .iter()
+        .filter(is_the_name)
+        .map(|(key, value)| Naming::Tag { key: key.clone(), value: value.clone() });
+    tags.chain(parameters).max_by_key(Naming::is_deliberate)
 }
 
 /// Of these clusters, those whose names hold one of ours.
@@ -54,12 +74,15 @@ pub fn longer_names<'a>(ours: &[String], clusters: impl IntoIterator<Item = &'a 
 pub fn find(case: Case, claims: &Claims) -> Signs {
     let Case { inventory, target, memory } = case;
     let searched = memory.longer_names.iter().flatten().chain(&inventory.findings.longer_names);
-    let longer = longer_names(target.names(), inventory.cluster_names().chain(searched));
+    let others = inventory.cluster_names().chain(searched).filter(|name| !target.reach.is_named(name));
+    let others: Vec<String> = others.map(|name| stem_of(name).to_owned()).collect();
+    let longer = longer_names(&target.reach.name_stems(), &others);
     let mut finder = Finder { case, claims, longer, signs: Signs::default(), queue: VecDeque::new() };
     finder.by_name();
     finder.by_use();
     finder.by_plumbing();
     finder.by_named_stacks();
+    finder.by_reference();
     finder.signs
 }
 
@@ -81,7 +104,7 @@ impl Finder<'_> {
         let Case { inventory, target, .. } = self.case;
         let resource = &inventory[at];
         let is_anothers = inventory.marks(at).iter().any(|mark| !target.reach.is_named(&mark.cluster))
-            || self.longer.iter().any(|longer| naming(resource, longer).is_some());
+            || self.longer.iter().any(|longer| naming_by(resource, longer).is_some());
         let is_unclaimed = match self.claims.claim(at) {
             // With our mark and no claim, it is a namesake's.
             None => inventory.marks(at).is_empty(),
@@ -99,12 +122,15 @@ impl Finder<'_> {
 
     fn by_name(&mut self) {
         let Case { inventory, target, .. } = self.case;
-        for name in target.names() {
-            for &at in inventory.maybe_named(name) {
-                if let Some(naming) = naming(&inventory[at], name).filter(|_| self.may_be_related(at)) {
-                    self.signs.named.entry(at).or_insert(naming);
-                }
-            }
+        let stems = target.reach.name_stems();
+        let stacks = inventory.kinds_playing(Role::Stack).flat_map(|kind| inventory.of_kind(kind));
+        for &at in stems.iter().flat_map(|stem| inventory.maybe_named(stem)).chain(stacks) {
+            let Some(naming) = naming(&inventory[at], &target.reach).filter(|_| self.may_be_related(at)) else {
+                continue;
+            };
+            let outer = inventory.stacks_above(at).filter(|_| naming == Naming::MadeCluster);
+            self.signs.named.extend(outer.map(|stack| (stack, Naming::MadeCluster)));
+            self.signs.named.entry(at).or_insert(naming);
         }
     }
 
@@ -121,11 +147,34 @@ impl Finder<'_> {
         self.queue.extend(claims.ours());
         self.spread();
         for (id, (_, tie)) in &memory.related {
-            if let (Some(at), Some(tie)) = (inventory.find(id), tie) {
+            if let (Some(at), Some(tie)) = (inventory.find(id), tie.as_ref().filter(|tie| tie.is_dependence())) {
                 self.tie(at, || tie.clone());
             }
         }
+        for name in self.case.target.names() {
+            let tagged =
+                inventory.mentioning(name).iter().filter(|&&at| inventory[at].tag(marks::RELATED) == Some(name));
+            tagged.for_each(|&at| self.tie(at, || Tie::Tagged));
+        }
         self.spread();
+    }
+
+    /// Last, and without spreading, because the cluster depends on none of these.
+    fn by_reference(&mut self) {
+        let Case { inventory, target, memory } = self.case;
+        for role in self.claims.ours().flat_map(|entry| inventory.targets(entry, Relation::Admits)) {
+            self.tie(role, || Tie::Admitted);
+        }
+        for (id, (_, tie)) in &memory.related {
+            inventory.find(id).into_iter().zip(tie.clone()).for_each(|(at, tie)| self.tie(at, || tie));
+        }
+        for &at in target.names().iter().flat_map(|name| inventory.maybe_named(name)) {
+            let scraped =
+                if let Detail::Scraper { cluster } = &inventory[at].detail { Some(cluster.as_str()) } else { None };
+            if scraped.or(marks::capability_cluster(&inventory[at].tags)).is_some_and(|it| target.reach.is_named(it)) {
+                self.tie(at, || Tie::RefersToCluster);
+            }
+        }
     }
 
     fn spread(&mut self) {

@@ -1,18 +1,31 @@
-//! What `--with-related` takes: whatever has both signs, and no other user.
+//! What `--with-related` takes: what the cluster depended on, that is named for it, and that nobody else uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::listing::is_at_work;
 use super::signs::{self, Signs};
+use crate::model::detail::Detail;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
+use crate::model::related::{Naming, OtherUser, has_whole_words};
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
-use crate::model::verdict::Evidence;
+use crate::model::target::Scope;
+use crate::model::verdict::{BlockReason, Contrary, Evidence, KeepReason, Stay};
 use crate::rules::Case;
 use crate::rules::laws::contrary;
 use crate::rules::ownership::{self, Basis, Claims};
+
+/// How `--with-related` decides, whether or not the run has that flag.
+#[derive(Default)]
+pub struct Choice {
+    pub taken: BTreeMap<Idx, Evidence>,
+    /// The candidates that it leaves, each with its other user, unless it is left for being kept or shared.
+    pub spared: BTreeMap<Idx, Option<OtherUser>>,
+    /// What needs `teardown:related` for a later run to take the same.
+    pub to_tag: BTreeSet<Idx>,
+}
 
 fn candidates(case: Case, claims: &Claims, signs: &Signs) -> BTreeMap<Idx, Evidence> {
     let inventory = case.inventory;
@@ -20,7 +33,9 @@ fn candidates(case: Case, claims: &Claims, signs: &Signs) -> BTreeMap<Idx, Evide
         let (resource, kind) = (&inventory[at], inventory[at].kind);
         let is_part = |relation: Relation| relation.is_in_stack() || relation == Relation::DiesWith;
         let is_whole = !resource.built_in
-            && resource.tag(marks::STACK).is_none()
+            && resource
+                .tag(marks::STACK)
+                .is_none_or(|stack| stack == resource.id || resource.tag(marks::RETAINED).is_some())
             && resource.links_out(is_part).next().is_none()
             && inventory.targets(at, is_part).next().is_none();
         is_whole
@@ -28,76 +43,99 @@ fn candidates(case: Case, claims: &Claims, signs: &Signs) -> BTreeMap<Idx, Evide
             && kind.found != Found::Searched
             && (kind.role == Role::Vpc || !kind.is_network())
     };
-    let evidence =
-        |(&at, tie): (&Idx, &_)| Some((at, Evidence::Related(Clone::clone(tie), signs.named.get(&at)?.clone())));
-    signs.tied.iter().filter_map(evidence).filter(|&(at, _)| goes_by_itself(at)).collect()
+    let evidence = |(&at, tie): (&Idx, &_)| {
+        let naming = signs.named.get(&at).filter(|naming| naming.is_deliberate())?;
+        Some((at, Evidence::Related(Clone::clone(tie), naming.clone())))
+    };
+    let depended_on = signs.tied.iter().filter(|(_, tie)| tie.is_dependence());
+    depended_on.filter_map(evidence).filter(|&(at, _)| goes_by_itself(at)).collect()
 }
 
 /// The claims as if nothing else used what is related. A scan goes by these, to find out whether anything does.
-pub fn claims_before_usage_check(case: Case) -> Claims {
-    let claims = ownership::claim(case);
-    if !case.target.reach.with_related {
-        return claims;
-    }
-    ownership::claim_with(case, &candidates(case, &claims, &signs::find(case, &claims)))
-}
-
-pub fn claims_after_usage_check(case: Case) -> Claims {
-    let own = ownership::claim(case);
-    if !case.target.reach.with_related || own.refusal().is_some() {
-        return own;
-    }
-    let signs = signs::find(case, &own);
-    let mut taken = candidates(case, &own, &signs);
-    // What is dropped becomes a stranger, and may be the user of another.
-    loop {
-        let (claims, before) = (ownership::claim_with(case, &taken), taken.len());
-        for used in used_by_others(case, &own, &claims, &signs) {
-            taken.remove(&root_of(&claims, used));
-        }
-        if taken.len() == before {
-            return claims;
-        }
-    }
-}
-
-/// What it is ours through, in the end.
-fn root_of(claims: &Claims, at: Idx) -> Idx {
-    let parent = |&inner: &Idx| match claims.basis(inner)? {
-        Basis::Through(_, parent) | Basis::Inside(parent) => Some(parent),
-        _ => None,
-    };
-    std::iter::successors(Some(at), parent).take(claims.all().count() + 1).last().unwrap_or(at)
+pub fn claims_before_usage_check(case: Case, own: &Claims, signs: &Signs) -> Option<Claims> {
+    let candidates = candidates(case, own, signs);
+    (case.target.scope() == Scope::Cluster && !candidates.is_empty()).then(|| ownership::claim_with(case, &candidates))
 }
 
 /// `own` are the claims without anything related.
-fn used_by_others(case: Case, own: &Claims, claims: &Claims, signs: &Signs) -> Vec<Idx> {
+pub fn choose(case: Case, own: &Claims) -> Choice {
+    if case.target.scope() != Scope::Cluster {
+        return Choice::default();
+    }
+    let signs = signs::find(case, own);
+    let taken = candidates(case, own, &signs);
+    let mut choice = Choice { taken, ..Choice::default() };
+    // What is dropped becomes someone else's, and may be the user of another.
+    while !choice.taken.is_empty() {
+        let (claims, before) = (ownership::claim_with(case, &choice.taken), choice.taken.len());
+        for (used, user) in used_by_others(case, own, &claims, &signs) {
+            // A group that someone else uses speaks for its VPC too.
+            let vpc = case.inventory.vpc_around(used).filter(|_| claims.basis(used) == Some(Basis::Related));
+            for root in [claims.root_of(used)].into_iter().chain(vpc) {
+                if choice.taken.remove(&root).is_some() {
+                    choice.spared.insert(root, user.clone());
+                }
+            }
+        }
+        if choice.taken.len() == before {
+            let in_stack = |&at: &Idx| signs.tied.contains_key(&at) && case.inventory.stacks_above(at).next().is_some();
+            let members = claims.ours().filter(in_stack).filter(|&at| choice.taken.contains_key(&claims.root_of(at)));
+            let members = members
+                .filter(|&at| !case.inventory[at].kind.is_network() || case.inventory[at].kind.role == Role::Vpc);
+            choice.to_tag = members.chain(choice.taken.keys().copied()).collect();
+            break;
+        }
+    }
+    choice
+}
+
+/// Each resource that only `--with-related` would take and that must stay, with its other user if it has one.
+fn used_by_others(case: Case, own: &Claims, claims: &Claims, signs: &Signs) -> Vec<(Idx, Option<OtherUser>)> {
     let inventory = case.inventory;
-    let is_used = |&at: &Idx| {
-        let resource = &inventory[at];
-        let is_foreign = |other: Idx| !claims.is_ours(other);
-        let lives_there =
-            matches!(claims.basis(at), Some(Basis::Inside(_))) && is_at_work(inventory, at) && !signs.has(at);
-        let is_trusted_elsewhere = |link: &Link| inventory.resolve(link).iter().any(|&provider| is_foreign(provider));
-        lives_there
-            || marks::is_kept(resource)
-            || case.memory.lent.contains(&resource.id)
-            || contrary::against(case, claims, at).is_some()
-            || inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).any(is_foreign)
-            || resource.links_out(Relation::Trusts).any(is_trusted_elsewhere)
-    };
+    let by = |user: Idx| Some(OtherUser::Resource(inventory[user].clone()));
     let holds = contrary::holds(case, claims).into_iter().filter(|hold| !contrary::may_leave(inventory, hold.holder));
-    let mut used: Vec<Idx> = holds.map(|hold| hold.held).filter(|&at| !own.is_ours(at)).collect();
-    used.extend(claims.ours().filter(|&at| !own.is_ours(at)).filter(is_used));
-    used.extend(
-        claims
-            .tenants()
-            .iter()
-            .filter(|(_, tenants)| tenants.iter().any(|&it| !contrary::may_leave(inventory, it)))
-            .map(|(&vpc, _)| vpc),
-    );
-    // A group that a stranger uses speaks for its VPC too.
-    let spared: Vec<Idx> = used.iter().copied().filter(|&at| claims.basis(at) == Some(Basis::Related)).collect();
-    used.extend(spared.into_iter().filter_map(|at| inventory.vpc_around(at)));
+    let mut used: Vec<_> =
+        holds.filter(|hold| !own.is_ours(hold.held)).map(|hold| (hold.held, by(hold.holder))).collect();
+    for at in claims.ours().filter(|&at| !own.is_ours(at)) {
+        if marks::is_kept(&inventory[at]) || case.memory.lent.contains(&inventory[at].id) {
+            used.push((at, None));
+        } else if let Some(user) = other_user(case, claims, signs, at) {
+            used.push((at, Some(user)));
+        }
+    }
+    for (&vpc, tenants) in claims.tenants() {
+        used.extend(tenants.iter().find(|&&it| !contrary::may_leave(inventory, it)).map(|&tenant| (vpc, by(tenant))));
+    }
     used
+}
+
+fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<OtherUser> {
+    let (inventory, resource) = (case.inventory, &case.inventory[at]);
+    let is_foreign = |other: &Idx| !claims.is_ours(*other);
+    // All that a stack made along with the control plane is there for the cluster.
+    let is_for_the_cluster = signs.named.get(&claims.root_of(at)) == Some(&Naming::MadeCluster);
+    if let (Detail::Role { other_principals }, false) = (&resource.detail, is_for_the_cluster)
+        && let Some(principal) = other_principals.first()
+    {
+        return Some(OtherUser::Principal(principal.clone()));
+    }
+    if let Some(Stay::Block(BlockReason::Contrary(contrary)) | Stay::Keep(KeepReason::Contrary(contrary))) =
+        contrary::against(case, claims, at)
+    {
+        return Some(match contrary {
+            Contrary::LeadsTo(user) | Contrary::Serves(user) | Contrary::PartOf(user) => OtherUser::Resource(user),
+            Contrary::LeadsAbroad(name) | Contrary::NamedAfter(name) | Contrary::HoldsObjectsOf(name) => {
+                OtherUser::Principal(name)
+            }
+            Contrary::VeleroCopy => OtherUser::Resource(resource.clone()),
+        });
+    }
+    let is_named =
+        resource.names().any(|name| case.target.reach.name_stems().iter().any(|stem| has_whole_words(name, stem)));
+    let is_contained = matches!(claims.basis(at), Some(Basis::Inside(_) | Basis::Through(Relation::MemberOf, _)));
+    let works_for_others =
+        is_contained && is_at_work(inventory, at) && !is_for_the_cluster && !is_named && !signs.tied.contains_key(&at);
+    let issuers = resource.links_out(Relation::Trusts).flat_map(|link: &Link| inventory.resolve(link)).copied();
+    let mut users = inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).chain(issuers);
+    users.find(is_foreign).or(works_for_others.then_some(at)).map(|user| OtherUser::Resource(inventory[user].clone()))
 }

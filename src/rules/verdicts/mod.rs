@@ -11,12 +11,13 @@ use super::Case;
 use super::laws::unknown::{self, Unread};
 use super::laws::whole::{self, Sparing, Staying};
 use super::laws::{contrary, evidence};
-use super::ownership::{Claims, namesakes};
+use super::ownership::{self, Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::marks;
 use crate::model::related::{Obstacle, Related};
 use crate::model::verdict::{BlockReason, Refusal, Stay};
-use crate::rules::related;
+use crate::rules::related::{self, Choice};
+use crate::rules::unmarked_nodes;
 
 pub use proofs::{Borrowed, Member, Owned};
 
@@ -30,6 +31,8 @@ pub struct Verdicts {
     /// Other people's holders that may leave by themselves.
     pub awaited: BTreeSet<Idx>,
     pub untag: Vec<Borrowed>,
+    /// What is to be tagged `teardown:related` before anything goes.
+    pub to_tag_related: Vec<Member>,
     pub related: Vec<Related>,
     pub obstacles: Vec<Obstacle>,
 }
@@ -68,37 +71,59 @@ pub fn member(claims: &Claims, inventory: &Inventory, at: Idx) -> Option<Member>
 }
 
 pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
-    let claims = related::claims_after_usage_check(case);
-    if let Some(refusal) = claims.refusal() {
+    let own = ownership::claim(case);
+    if let Some(refusal) = own.refusal() {
         return Err(refusal.clone());
     }
-    let unread = unknown::unread(case, &claims);
-    let (mut stays, mut awaited) = stays(case, &claims, &unread);
-    let guarded = reasons::guarded_control_plane(case, &claims);
-    let stays_whole = guarded.is_some();
-    if let Some((at, reason)) = guarded {
-        let stay = Stay::Block(BlockReason::ControlPlaneStays(case.inventory[at].clone()));
-        stays.extend(claims.ours().map(|other| (other, Staying { stay: stay.clone(), by: vec![at] })));
-        stays.insert(at, Stay::Block(reason).into());
-        awaited.clear();
-    }
-    let waiting = waiting(case, &claims, &unread);
-    let (untag, related, obstacles) = Default::default();
-    let mut verdicts = Verdicts { claims, stays, waiting, unread, awaited, untag, related, obstacles };
+    let choice = related::choose(case, &own);
+    let claims = if case.target.reach.with_related { ownership::claim_with(case, &choice.taken) } else { own };
+    let mut verdicts = weigh(case, claims);
     let sees_all = !case.inventory.is_pending() && case.inventory.failed_searches().next().is_none();
     if sees_all && !verdicts.is_blocked() {
         verdicts.untag = verdicts.claims.borrowed().filter_map(|at| returnable(case, &verdicts, at)).collect();
     }
+    let has_begun = case.memory.consent.as_ref().is_some_and(|consent| consent.has_begun);
+    if has_begun || verdicts.going().next().is_some() {
+        verdicts.to_tag_related = to_tag_related(case, &verdicts, &choice);
+    }
     let found = related::of_whole_cluster(case, &verdicts.claims, |whole, claims, signs| {
         if case.target.scope().is_whole() {
-            (related::list(whole, claims, &signs), Vec::new())
+            (related::list(whole, claims, &signs, &choice), Vec::new())
         } else {
             (Vec::new(), related::obstacles(whole, claims, &signs, |at| verdicts.goes(at)))
         }
     });
     (verdicts.related, verdicts.obstacles) = found.unwrap_or_default();
-    verdicts.related.iter_mut().for_each(|related| related.must_stay |= stays_whole);
     Ok(verdicts)
+}
+
+fn weigh(case: Case, claims: Claims) -> Verdicts {
+    let unread = unknown::unread(case, &claims);
+    let (mut stays, mut awaited) = stays(case, &claims, &unread);
+    if let Some((at, reason)) = reasons::stops_everything(case, &claims) {
+        let stay = Stay::Block(BlockReason::ControlPlaneStays(case.inventory[at].clone()));
+        stays.extend(claims.ours().map(|other| (other, Staying { stay: stay.clone(), by: vec![at] })));
+        stays.insert(at, Stay::Block(reason).into());
+        awaited.clear();
+    }
+    let nodes = unmarked_nodes::find(case, &claims);
+    stays.extend(nodes.into_iter().map(|at| (at, Stay::Block(BlockReason::StillRuns).into())));
+    let waiting = waiting(case, &claims, unread.postponed.clone());
+    let (untag, to_tag_related, related, obstacles) = Default::default();
+    Verdicts { claims, stays, waiting, unread, awaited, untag, to_tag_related, related, obstacles }
+}
+
+/// A stack is never tagged, so its members that the cluster used stand for it.
+fn to_tag_related(case: Case, verdicts: &Verdicts, choice: &Choice) -> Vec<Member> {
+    let Case { inventory, target, memory } = case;
+    let is_due = |&at: &Idx| {
+        let resource = &inventory[at];
+        resource.kind.taggable
+            && resource.tag(marks::RELATED).is_none()
+            && (target.may_change(&resource.id) || verdicts.goes(at))
+            && !memory.untaggable.contains(&resource.id)
+    };
+    choice.to_tag.iter().copied().filter(is_due).map(|at| Member(inventory[at].clone())).collect()
 }
 
 /// What stays, and which of other people's holders are worth waiting for.
@@ -118,19 +143,20 @@ fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying
     let awaited =
         passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
     sparing.hold(&passing);
+    sparing.spare_mount_targets();
     (sparing.stays, awaited)
 }
 
 /// What must wait for the reads that a quick scan has postponed.
-fn waiting(case: Case, claims: &Claims, unread: &Unread) -> BTreeSet<Idx> {
+fn waiting(case: Case, claims: &Claims, postponed: BTreeSet<Idx>) -> BTreeSet<Idx> {
     let inventory = case.inventory;
-    let waiting = whole::waiting_with(case, claims, unread.postponed.iter().copied());
+    let waiting = whole::waiting_with(case, claims, postponed.iter().copied());
     if !waiting.iter().any(|&at| claims.is_ours(at) && inventory[at].kind.is_machine()) {
         return waiting;
     }
     // Data goes after the machines.
     let data = claims.ours().filter(|&at| inventory[at].data.is_some());
-    whole::waiting_with(case, claims, unread.postponed.iter().copied().chain(data))
+    whole::waiting_with(case, claims, postponed.into_iter().chain(data))
 }
 
 /// The ownership tags to remove from a borrowed resource.

@@ -1,5 +1,7 @@
 //! The reasons for which a resource stays by itself, in the order in which they count.
 
+use std::rc::Rc;
+
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
@@ -9,7 +11,7 @@ use crate::model::target::{Scope, Target};
 use crate::model::verdict::Stay::{Block, Keep};
 use crate::model::verdict::{BlockReason, KeepReason, Stay};
 use crate::rules::Case;
-use crate::rules::laws::{contrary, refusal, slips};
+use crate::rules::laws::{contrary, data, keeps, refusal, slips};
 use crate::rules::ownership::{Basis, Claim, Claims, namesakes};
 
 pub fn own_reason(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
@@ -54,11 +56,16 @@ fn reason_to_spare(case: Case, claims: &Claims, at: Idx, basis: Basis) -> Option
             Keep(KeepReason::GoesWithVpc)
         });
     }
-    contrary::against(case, claims, at).or_else(|| slips::spared_data(case, at)).or_else(|| {
-        protected(target, resource)
+    if let Some(reason) = keeps::of_its_cluster(case, at) {
+        return Some(Block(reason));
+    }
+    contrary::against(case, claims, at).or_else(|| data::spared_data(case, at)).or_else(|| {
+        data::someone_elses(case, claims, at)
+            .map(BlockReason::Contrary)
+            .or_else(|| protected(target, resource))
             .or_else(|| resource.hindrance.clone().map(BlockReason::Hindered))
             .or_else(|| refusal::given_up(case, resource))
-            .or_else(|| slips::out_of_bounds(target, resource, comes_along))
+            .or_else(|| slips::out_of_bounds(case, at, comes_along))
             .or_else(|| beyond_our_means(case, claims, at, comes_along || basis == Basis::Remembered))
             .or_else(|| in_another_stack(case, claims, at))
             .or_else(|| namesakes::doubt(case, claims, at))
@@ -70,15 +77,22 @@ fn protected(target: &Target, resource: &Resource) -> Option<BlockReason> {
     (resource.protection == Protection::On && !target.disable_protection).then_some(BlockReason::Protected)
 }
 
-/// A stack that is not the target's protects its members. A working stack also keeps the VPC that it made, since
-/// `teardown vpc` would otherwise empty the stack without a word.
+/// A stack that is not the target's protects its members, and keeps those whose loss would break it.
 fn in_another_stack(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     let Case { inventory, target, .. } = case;
-    let stack = &inventory[inventory.targets(at, Relation::MemberOf).find(|&stack| !claims.is_ours(stack))?];
-    let is_working_network =
-        target.scope() == Scope::Vpc && inventory[at].kind.role == Role::Vpc && stack.state == State::Idle;
-    (protected(target, stack).is_some() || marks::is_kept(stack) || is_working_network)
-        .then(|| BlockReason::InStack(stack.clone()))
+    let stacks: Vec<&Rc<Resource>> =
+        inventory.stacks_above(at).filter(|&it| !claims.is_ours(it)).map(|it| &inventory[it]).collect();
+    let outermost =
+        *stacks.last().filter(|_| inventory.stacks_above(at).next().is_some_and(|it| !claims.is_ours(it)))?;
+    let would_break = match inventory[at].kind.role {
+        // `teardown vpc` would otherwise empty a working stack without a word.
+        Role::Vpc => target.scope() == Scope::Vpc && outermost.state == State::Idle,
+        // A custom resource that talks to the cluster cannot be deleted once the cluster has gone.
+        Role::ControlPlane => stacks.iter().filter_map(|it| it.stack()).any(|stack| stack.has_custom_resources),
+        _ => false,
+    };
+    let is_guarded = stacks.iter().any(|stack| protected(target, stack).is_some() || marks::is_kept(stack));
+    (is_guarded || would_break).then(|| BlockReason::InStack(outermost.clone()))
 }
 
 /// It has no deleter, or only its service can remove it.
@@ -92,30 +106,24 @@ fn beyond_our_means(case: Case, claims: &Claims, at: Idx, goes_with_owner: bool)
     resource.managed_by.clone().filter(|manager| !manager.may_leave && !has_owner).map(BlockReason::Managed)
 }
 
-/// The resource that stops the whole run, if any: a kept or protected control plane, or what `teardown keep` tagged.
-pub fn guarded_control_plane(case: Case, claims: &Claims) -> Option<(Idx, BlockReason)> {
+/// The resource that stops the whole run, if any: what keeps the cluster, or a control plane or VPC that must stay.
+pub fn stops_everything(case: Case, claims: &Claims) -> Option<(Idx, BlockReason)> {
     let Case { inventory, target, .. } = case;
-    if !target.scope().follows_cluster() {
-        return None;
+    if let Some(kept) = keeps::of_the_target(case, claims) {
+        return Some((kept, BlockReason::KeptControlPlane));
     }
     let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
-    let in_scope = named.filter(|&at| inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs().contains(vpc)));
-    let given_vpcs = claims.vpcs().iter().filter(|_| target.scope() == Scope::Vpc);
-    for at in in_scope.chain(claims.ours()).chain(given_vpcs.flat_map(|vpc| inventory.in_vpc(vpc)).copied()) {
-        let resource = &inventory[at];
-        let is_marked = inventory.marks(at).iter().any(|mark| !mark.shared && target.reach.is_named(&mark.cluster));
-        if resource.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER) && (claims.is_ours(at) || is_marked) {
-            return Some((at, BlockReason::KeptControlPlane));
-        }
-        let reason = match resource.kind.role {
-            Role::ControlPlane if marks::is_kept(resource) => Some(BlockReason::KeptControlPlane),
-            Role::ControlPlane => protected(target, resource),
-            Role::Vpc if target.reach.gives(resource) => in_another_stack(case, claims, at),
+    let mut heads = named.chain(claims.all()).filter(|&at| {
+        let is_here = inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs().contains(vpc));
+        is_here && target.scope().follows_cluster() && claims.claim(at) != Some(&Claim::Latecomer)
+    });
+    heads.find_map(|at| {
+        let in_stack = || in_another_stack(case, claims, at).filter(|_| claims.is_ours(at));
+        match inventory[at].kind.role {
+            Role::ControlPlane => protected(target, &inventory[at]).or_else(in_stack),
+            Role::Vpc if target.reach.gives(&inventory[at]) => in_stack(),
             _ => None,
-        };
-        if let Some(reason) = reason {
-            return Some((at, reason));
         }
-    }
-    None
+        .map(|reason| (at, reason))
+    })
 }

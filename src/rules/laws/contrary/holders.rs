@@ -108,7 +108,7 @@ fn served_us(case: Case, claims: &Claims, template: Idx) -> bool {
     let Case { inventory, target, memory } = case;
     inventory.sources(template, Relation::Needs).any(|user| claims.is_ours(user))
         || memory.related.get(&inventory[template].id).is_some_and(|(_, tie)| tie.is_some())
-        || target.names().iter().any(|name| signs::naming(&inventory[template], name).is_some())
+        || signs::naming(&inventory[template], &target.reach).is_some_and(|naming| naming.is_deliberate())
 }
 
 /// Whether someone else's workloads can assume a role through this OIDC provider.

@@ -1,0 +1,58 @@
+//! Who may assume a role.
+
+use serde_json::Value;
+
+/// The services that run a cluster, its nodes and its pods. They assume a role only for whatever was given that role.
+const CLUSTER_SERVICES: [&str; 5] = ["ec2", "eks", "eks-nodegroup", "eks-fargate-pods", "pods.eks"];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Trust {
+    /// By ARN.
+    pub oidc_providers: Vec<String>,
+    /// Accounts, people, other roles and unrelated services.
+    pub others: Vec<String>,
+}
+
+/// IAM sends the policy URL-encoded.
+pub fn read(encoded: &str) -> Trust {
+    let text = percent_encoding::percent_decode_str(encoded).decode_utf8_lossy();
+    let Ok(policy) = serde_json::from_str::<Value>(&text) else {
+        return Trust {
+            others: vec!["a principal in a trust policy that cannot be parsed".to_owned()],
+            ..Trust::default()
+        };
+    };
+    let mut trust = Trust::default();
+    for statement in one_or_many(&policy["Statement"]).iter().filter(|it| it["Effect"] != "Deny") {
+        let by_type = statement["Principal"].as_object().into_iter().flat_map(|it| it.values()).flat_map(one_or_many);
+        let mut principals: Vec<&str> = by_type.filter_map(Value::as_str).collect();
+        if principals.is_empty() {
+            principals.push("*");
+        }
+        for principal in principals {
+            let service = principal.split(".amazonaws.com").next().unwrap_or_default();
+            if principal.contains(":oidc-provider/") {
+                trust.oidc_providers.push(principal.to_owned());
+            } else if !CLUSTER_SERVICES.contains(&service) {
+                trust.others.push(principal.to_owned());
+            }
+        }
+    }
+    trust
+}
+
+fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+#[test]
+fn only_the_services_that_run_a_cluster_are_no_other_user() {
+    let others =
+        |principal: &str| read(&format!(r#"{{"Statement": {{"Effect": "Allow", "Principal": {principal}}}}}"#)).others;
+    assert!(others(r#"{"Service": ["ec2.amazonaws.com.cn", "pods.eks.amazonaws.com"]}"#).is_empty());
+    assert!(others(r#"{"Federated": "arn:aws:iam::1:oidc-provider/x"}"#).is_empty());
+    assert_eq!(others(r#"{"Service": ["eks.amazonaws.com", "lambda.amazonaws.com"]}"#), ["lambda.amazonaws.com"]);
+    assert_eq!(others(r#"{"AWS": "arn:aws:iam::1:root"}"#), ["arn:aws:iam::1:root"]);
+    assert_eq!(others(r#""*""#), ["*"]);
+    assert_eq!(read("%7B").others.len(), 1);
+}

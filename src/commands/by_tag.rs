@@ -1,0 +1,80 @@
+//! `cluster --tag` and `expire --tag`: finds the clusters that have some tags, and runs the command for each.
+
+use futures::future::join_all;
+
+use super::cluster::Which;
+use super::context::Context;
+use super::parse::Named;
+use super::region::Region;
+use crate::model::error::{Error, Exit};
+use crate::model::outcome::Summary;
+use crate::model::verdict::Refusal;
+use crate::report::{Report, text};
+use crate::rules::clusters::Cluster;
+use crate::rules::guards::Guards;
+
+pub struct Selector {
+    pub tags: Vec<(String, String)>,
+    /// More than one cluster may have them.
+    pub all: bool,
+}
+
+impl Selector {
+    /// Each run gets the tags as a guard too, so that it checks them again on its own scan.
+    pub async fn run(
+        &self,
+        context: &mut Context,
+        command: &'static str,
+        guards: Guards,
+        run: impl AsyncFn(&mut Context, Which, Guards) -> Result<Report, Error>,
+    ) -> Result<Report, Error> {
+        let pairs: Vec<String> = self.tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let mut place = context.place(command, format!("a cluster with the tag {}", pairs.join(" and ")), [])?;
+        let finding = async {
+            let _display = context.display(false, "scanning");
+            let mut clusters = Region::open(context, &mut place).await?.clusters(context).await?;
+            clusters.retain(|cluster| self.tags.iter().all(|(key, value)| cluster.bears(key, value)));
+            self.check_number(&clusters, guards.must_exist, &pairs.join(" and ")).map(|()| clusters)
+        };
+        let clusters = match finding.await {
+            Ok(clusters) => clusters,
+            Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
+        };
+        let guards = Guards { required_tags: [guards.required_tags, self.tags.clone()].concat(), ..guards };
+        let mut reports = Vec::new();
+        if context.options.yes {
+            context.options.is_one_of_several = clusters.len() > 1;
+            reports =
+                join_all(clusters.iter().map(async |it| run(&mut context.clone(), which(it), guards.clone()).await))
+                    .await;
+        } else {
+            for cluster in &clusters {
+                reports.push(run(context, which(cluster), guards.clone()).await);
+            }
+        }
+        let nothing =
+            Summary { exit: if context.options.dry_run { Exit::DryRun } else { Exit::Clean }, ..Summary::default() };
+        let joined = reports.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().reduce(Report::join);
+        let mut report = joined
+            .unwrap_or_else(|| Report::of_run(&place, &nothing, text::plan(&place, &nothing, false, context.layout())));
+        report.json["clusters"] = clusters.iter().map(Cluster::name).collect();
+        Ok(report)
+    }
+
+    fn check_number(&self, clusters: &[Cluster], must_exist: bool, tags: &str) -> Result<(), Error> {
+        match clusters {
+            [] if must_exist => Err(Refusal::NotFound { subject: format!("a cluster with the tag {tags}") }.into()),
+            [_, _, ..] if !self.all => {
+                let names: Vec<&str> = clusters.iter().map(Cluster::name).collect();
+                let message = format!("{} clusters have the tag {tags}: {}", names.len(), names.join(", "));
+                Err(Error::refused("Ambiguous", message, "pass --all to take all of them, or name one"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn which(cluster: &Cluster) -> Which {
+    let (names, vpcs) = (cluster.target.names().iter().map(Named::plain), cluster.target.vpcs.iter().map(Named::plain));
+    Which { names: names.collect(), vpcs: vpcs.collect(), also_tagged: Vec::new() }
+}

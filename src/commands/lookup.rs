@@ -1,0 +1,100 @@
+//! Finds the resource that a name means, so that `resource` and `explain` accept whatever a report prints.
+
+use futures::future::join_all;
+
+use super::context::Context;
+use super::parse::{Given, Named};
+use super::region::Region;
+use crate::aws::catalog;
+use crate::engine::cloud::{Cloud, Query, Search};
+use crate::model::error::{Cause, Error, Exit};
+use crate::model::failure::Result as Read;
+use crate::model::kind::{Found, Kind};
+use crate::model::outcome::Place;
+use crate::model::resource::Resource;
+
+/// An id or ARN needs no call. A name must mean exactly one resource.
+pub async fn resolve(
+    context: &Context,
+    place: &mut Place,
+    given: Vec<Given>,
+) -> Result<Vec<(&'static Kind, Named)>, Error> {
+    let words: Vec<&str> = given.iter().filter(|it| it.kind.is_none()).map(|it| it.named.id.as_str()).collect();
+    let mut listed = Vec::new();
+    if !words.is_empty() {
+        let _display = context.display(false, "looking up the name");
+        let (region, skipped) = (Region::open(context, place).await?, context.options.skipped());
+        let kinds = catalog::all()
+            .filter(|kind| !skipped.contains(kind.name) && words.iter().any(|word| may_be_called(kind, word)));
+        let lists = join_all(kinds.map(async |kind| (kind, list(&*region.cloud, kind).await)));
+        listed = context.limits.bound(lists).await.map_err(|cut| cut.error(Exit::Failed))?;
+    }
+    let resolve = |Given { kind, named }: Given| match kind {
+        Some(kind) => Ok((kind, named)),
+        None => pick(&named.id, &listed).map(|(kind, id)| (kind, Named { id, ..named })),
+    };
+    given.into_iter().map(resolve).collect()
+}
+
+fn is_file_system_id(word: &str) -> bool {
+    word.strip_prefix("fs-").is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// Reports give EC2's resources by id, so their names are not looked up.
+fn may_be_called(kind: &Kind, word: &str) -> bool {
+    if is_file_system_id(word) {
+        return kind.arn_type.ends_with(":file-system");
+    }
+    matches!(kind.found, Found::Listed | Found::OneByOne | Found::Under(_)) && kind.prefix.is_none()
+}
+
+async fn list(cloud: &dyn Cloud, kind: &'static Kind) -> Read<Vec<Resource>> {
+    let mut query = Query::All(Search::default());
+    if let Found::Under(parent) = kind.found {
+        query = Query::Under(cloud.list(parent, &query).await?.resources.into_iter().map(|it| it.id).collect());
+    }
+    Ok(cloud.list(kind, &query).await?.resources)
+}
+
+fn pick(word: &str, listed: &[(&'static Kind, Read<Vec<Resource>>)]) -> Result<(&'static Kind, String), Error> {
+    let lists = || listed.iter().filter(|(kind, _)| may_be_called(kind, word));
+    let all = lists().flat_map(|(_, list)| list.iter().flatten());
+    let found: Vec<&Resource> = all
+        .filter(|it| {
+            it.id == word || it.label() == Some(word) || it.id.ends_with(&format!("/{word}")) && is_file_system_id(word)
+        })
+        .collect();
+    let is_an_id = |it: &Resource| it.id == word || is_file_system_id(word);
+    let unread = lists()
+        .find_map(|(kind, list)| Some(Error::new(Exit::Failed, Cause::List(kind, list.as_ref().err()?.clone()))));
+    match (&found[..], unread) {
+        ([only], unread) if unread.is_none() || is_an_id(only) => Ok((only.kind, only.id.clone())),
+        // A list that failed may hold another resource of this name.
+        (_, Some(error)) => Err(error),
+        ([], None) => {
+            match lists().find(|(kind, _)| is_file_system_id(word) || (kind.is_record() && is_record_id(word))) {
+                Some((kind, _)) => Ok((kind, word.to_owned())),
+                None => Err(Error::refused(
+                    "NotFound",
+                    format!("{word} is not the id, ARN or name of any resource here that teardown can delete"),
+                    "check the region, or give the ARN; `teardown kinds` lists the kinds",
+                )),
+            }
+        }
+        (several, None) => {
+            let ids: Vec<&str> = several.iter().map(|it| it.id.as_str()).collect();
+            Err(Error::refused(
+                "Ambiguous",
+                format!("{} resources are called {word}: {}", ids.len(), ids.join(", ")),
+                "give one of those ids",
+            ))
+        }
+    }
+}
+
+/// `ZONE/NAME/TYPE`, with a set identifier after it if the record has one.
+fn is_record_id(word: &str) -> bool {
+    let is_capitals =
+        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+    matches!(word.split('/').collect::<Vec<_>>()[..], [zone, _, record_type, ..] if is_capitals(zone) && is_capitals(record_type))
+}

@@ -1,0 +1,282 @@
+//! What a person can do about a resource that stays: the decision to make, and the command for each answer.
+//!
+//! These commands are never in a report's `next`, because each deletes what only a person may let go. None of them
+//! deletes another cluster's resource.
+
+use super::command::Commands;
+use super::errors;
+use crate::aws::removal;
+use crate::model::detail::Hindrance;
+use crate::model::failure::Failure;
+use crate::model::kind::{Found, Role};
+use crate::model::marks;
+use crate::model::outcome::Item;
+use crate::model::reads::Read;
+use crate::model::resource::{Data, Manager, Protection, Resource};
+use crate::model::target::{DataPolicy, Target};
+use crate::model::verdict::{BlockReason, Contrary, GivenUp, Holder, KeepReason, Stay};
+
+/// Sentences, each with the command that it introduces, if any.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Advice(pub Vec<(String, Option<String>)>);
+
+impl Advice {
+    fn say(sentence: impl Into<String>) -> Self {
+        Self(vec![(sentence.into(), None)])
+    }
+
+    fn offer(mut self, lead: &str, command: impl Into<Option<String>>) -> Self {
+        self.0.extend(command.into().map(|command| (format!("{lead}:"), Some(command))));
+        self
+    }
+
+    /// For JSON and Markdown.
+    pub fn in_one_line(&self) -> Option<String> {
+        let part = |(words, command): &(String, Option<String>)| {
+            command.as_ref().map_or(words.clone(), |it| format!("{words} `{it}`."))
+        };
+        (!self.0.is_empty()).then(|| self.0.iter().map(part).collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// The resource that a command has to name in order to remove this one.
+pub fn id_to_remove(item: &Item) -> &str {
+    match &item.stay {
+        Some(Stay::Keep(KeepReason::Holder(holder))) => &holder.owner.as_ref().unwrap_or(&item.resource).id,
+        _ => &item.resource.id,
+    }
+}
+
+pub fn hint(item: &Item, commands: Commands) -> Option<String> {
+    of(item, commands, &[id_to_remove(item)]).in_one_line()
+}
+
+/// `ids` are those of all the resources that get this same advice.
+pub fn of(item: &Item, commands: Commands, ids: &[&str]) -> Advice {
+    let adviser = Adviser { resource: &item.resource, commands, ids };
+    match &item.stay {
+        Some(Stay::Block(reason)) => adviser.blocked(reason),
+        Some(Stay::Keep(KeepReason::Holder(holder))) => adviser.holder(holder),
+        Some(Stay::Keep(KeepReason::Data)) => {
+            let keep = commands.target.filter(|it| it.scope().is_by_name()).map(|it| commands.about("keep", it, &[]));
+            Advice::default().offer("A later sweep with --data delete would take this data. To prevent that", keep)
+        }
+        _ => Advice::default(),
+    }
+}
+
+struct Adviser<'a> {
+    resource: &'a Resource,
+    commands: Commands<'a>,
+    ids: &'a [&'a str],
+}
+
+impl Adviser<'_> {
+    fn remove(&self) -> Option<String> {
+        let can_delete = self.resource.kind.found != Found::Searched;
+        can_delete.then(|| self.commands.resource(self.ids, false, false))
+    }
+
+    fn if_it_is_ours(&self, decision: &str) -> Advice {
+        Advice::say(decision).offer("If it is this cluster's, delete it", self.remove())
+    }
+
+    fn blocked(&self, reason: &BlockReason) -> Advice {
+        let commands = self.commands;
+        match reason {
+            BlockReason::For(..) | BlockReason::Waited(_) | BlockReason::ListFailed => Advice::default(),
+            BlockReason::Undecided(data) => self.undecided(*data),
+            BlockReason::Protected => Advice::say("Decide whether its deletion protection still has a purpose.")
+                .offer("If not, lift it and delete", commands.again(|it| it.disable_protection = true)),
+            BlockReason::KeptControlPlane => self.lift_keep(self.resource),
+            BlockReason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => self.lift_keep(kept),
+            BlockReason::ControlPlaneStays(_) => Advice::default(),
+            BlockReason::KeptIn(region) => Advice::say(format!(
+                "Decide whether the keep in {region} can be lifted, with `teardown keep --remove` in that region."
+            )),
+            BlockReason::Untouchable(_) => Advice::say("teardown never deletes it."),
+            BlockReason::GoesWithVpc => Advice::default().offer(
+                "To see what removing the whole VPC would delete",
+                self.resource.vpc.as_ref().map(|vpc| commands.teardown("vpc", [vpc.clone(), "--dry-run".to_owned()])),
+            ),
+            BlockReason::Contested(other) => Advice::say(format!(
+                "Decide which cluster owns it. If cluster {other} does, remove this cluster's tag from it. If not, remove the tag of {other} and run again."
+            )),
+            BlockReason::Contrary(Contrary::VeleroCopy) => {
+                self.if_it_is_ours("Find out which cluster Velero restored it into.")
+            }
+            BlockReason::Contrary(Contrary::HoldsObjectsOf(other)) => {
+                Advice::say(format!("Run again once cluster {other} has gone, or no longer uses this bucket."))
+            }
+            BlockReason::Contrary(Contrary::NamedAfter(other)) => {
+                Advice::say(format!("Decide whether it belongs to cluster {other}. If so, remove the tag from it."))
+            }
+            BlockReason::Contrary(_) | BlockReason::LeftoversInUse(_) => self.or_keep(Advice::say(
+                "Ask the owner of that resource whether it still needs this, and run again once it does not.",
+            )),
+            BlockReason::Latecomer => Advice::say("Check whether a new cluster has taken the name.")
+                .offer("If not, run again", commands.again(|_| {})),
+            BlockReason::StillRuns => Advice::say("Decide whether these machines are this cluster's nodes.")
+                .offer("If they are, terminate them", self.remove()),
+            BlockReason::Namesake(place) => {
+                self.if_it_is_ours(&format!("Decide whether the cluster in {place} uses it."))
+            }
+            BlockReason::Unread(read, failure) => self.unread(read, failure.as_ref()),
+            BlockReason::OutsidePlan => Advice::say("Make and review a new plan with --save-plan."),
+            BlockReason::Skipped => Advice::say("Run again without leaving its kind out."),
+            BlockReason::NoDeleter => Advice::say(
+                "Decide whether it can go, and delete it in its own service. If it is already gone, pass --skip other.",
+            )
+            .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
+            BlockReason::Hindered(hindrance) => Advice::say(hindered(hindrance)),
+            BlockReason::InStack(stack) => {
+                let whole = (!marks::is_kept(stack)).then(|| commands.resource(&[&stack.id], false, true));
+                Advice::say(format!("Decide whether all of {stack} can go."))
+                    .offer("If it can, delete the stack", whole)
+            }
+            BlockReason::Managed(manager) => self.managed(manager),
+            BlockReason::GivenUp(why) => self.given_up(why),
+            BlockReason::Refused(_) => self.hidden_holder(),
+            BlockReason::Deleting => Advice::say("Run again to see the delete through."),
+        }
+    }
+
+    fn undecided(&self, data: Data) -> Advice {
+        let commands = self.commands;
+        let deleting = if data == Data::Backup { DataPolicy::Purge } else { DataPolicy::Delete };
+        let keep = |it: &mut Target| (it.data, it.snapshots_volumes) = (Some(DataPolicy::Keep), false);
+        let save = commands.again(|it| it.snapshots_volumes = true).filter(|_| self.resource.is_volume());
+        Advice::default()
+            .offer("To delete this data", commands.again(|it| it.data = Some(deleting)))
+            .offer("To keep it", commands.again(keep))
+            .offer("To save each volume to a snapshot and then delete it", save)
+    }
+
+    fn lift_keep(&self, kept: &Resource) -> Advice {
+        let own = self.commands.target.filter(|it| it.scope().is_by_name()).cloned();
+        let name = marks::read(kept).pop().map(|mark| mark.cluster).or(marks::holodeck_name(kept).map(str::to_owned));
+        let cluster = own.or(name.map(|name| Target::cluster(vec![name])));
+        let lift = cluster.map(|cluster| self.commands.about("keep", &cluster, &["--remove"]));
+        Advice::say("Ask whoever kept the cluster whether it can go.")
+            .offer("If it can, lift the keep and run again", lift)
+    }
+
+    /// A sweep fails for a stuck cluster until it is gone or kept.
+    fn or_keep(&self, advice: Advice) -> Advice {
+        let cluster = self.commands.target.filter(|_| self.commands.place.command == "sweep");
+        advice.offer(
+            "If it must stay, keep the cluster's leftovers",
+            cluster.map(|it| self.commands.about("keep", it, &[])),
+        )
+    }
+
+    fn managed(&self, manager: &Manager) -> Advice {
+        let advice = Advice::say(format!("Decide whether {} can go. Only that service can remove this.", manager.name));
+        self.or_keep(advice.offer(
+            "If it can, delete it and run again",
+            manager.removal.as_ref().map(|words| self.commands.aws(words)),
+        ))
+    }
+
+    fn holder(&self, holder: &Holder) -> Advice {
+        let behind = holder.owner.as_deref().unwrap_or(self.resource);
+        let is_deletable =
+            behind.kind.found != Found::Searched && behind.managed_by.is_none() && !behind.kind.service.is_empty();
+        if holder.may_leave {
+            Advice::say("AWS releases it some time after its owner is deleted. Run again then.")
+        } else if let Some(name) = &holder.cluster {
+            self.or_keep(Advice::say(format!(
+                "Run again once cluster {name} has gone, or no longer needs what this holds."
+            )))
+        } else if holder.is_plumbing {
+            Advice::say(
+                "A VPC's subnets, gateways, route tables and groups go only with --with-plumbing, if nobody else uses them.",
+            )
+        } else if let Some(group) = holder.rule_naming.clone() {
+            Advice::say("Decide whether that rule can be revoked.")
+                .offer("If it can", self.commands.teardown("security-group", [group]))
+        } else if let Some(manager) = self.resource.managed_by.as_ref().filter(|_| !is_deletable) {
+            self.managed(manager)
+        } else {
+            let may_offer = is_deletable
+                && !marks::is_kept(behind)
+                && behind.untouchable.is_none()
+                && behind.protection != Protection::On;
+            let remove = may_offer.then(|| self.commands.resource(self.ids, false, false));
+            let advice = Advice::say("Decide with its owner whether it can go, or move elsewhere.");
+            self.or_keep(advice.offer("If it can go, delete it and run again", remove))
+        }
+    }
+
+    fn hidden_holder(&self) -> Advice {
+        let likely = match self.resource.kind.role {
+            Role::Balancing => "an API Gateway VPC link or a VPC endpoint service",
+            Role::Group => "a security group rule in a peered VPC",
+            _ => "a resource in another account or region",
+        };
+        self.or_keep(Advice::say(format!(
+            "No list here shows what holds it, which may be {likely}. Decide with that one's owner whether it can go."
+        )))
+    }
+
+    fn given_up(&self, why: &GivenUp) -> Advice {
+        match why {
+            GivenUp::Failed(failure) | GivenUp::Untagged(_, failure) => {
+                Advice::say(errors::sentence(&errors::hint(failure)))
+            }
+            GivenUp::StillRefused(_) => self.hidden_holder(),
+            GivenUp::KeepsFailing(_) if self.resource.kind.role == Role::Stack => {
+                let aws = |command| self.commands.aws(&removal::words(command, &self.resource.id));
+                Advice::say("Decide whether the stack can go without the members that fail.")
+                    .offer("To see why they fail", aws("cloudformation describe-stack-events --stack-name"))
+                    .offer(
+                        "To delete the stack and leave them behind",
+                        aws("cloudformation delete-stack --deletion-mode FORCE_DELETE_STACK --stack-name"),
+                    )
+            }
+            GivenUp::KeepsFailing(_) => {
+                Advice::say("Decide with the owner of what AWS names here whether that can go, and run again.")
+            }
+            GivenUp::Remade => Advice::say(
+                "Delete the cluster where it is managed (Cluster API, Gardener, Crossplane or GitOps), and run again.",
+            ),
+            GivenUp::Lingers => Advice::say("Run again in a few minutes."),
+            GivenUp::Orphaned => {
+                Advice::say("Only AWS can remove it. Run again later, and open a support case if it stays.")
+            }
+            GivenUp::KeptMeanwhile => Advice::default(),
+        }
+    }
+
+    fn unread(&self, read: &Read, failure: Option<&Failure>) -> Advice {
+        let Some(failure) = failure else { return Advice::say("Run again.") };
+        let is_dns =
+            read.kind().is_some_and(|kind| kind.service == "route53" && kind.service != self.resource.kind.service);
+        let other_way = match &failure.regions[..] {
+            [] if is_dns => " If no DNS record points at it, you can pass --skip route53 instead.".to_owned(),
+            [] => String::new(),
+            regions => format!(" If no cluster is there, you can pass --exclude-region {} instead.", regions.join(",")),
+        };
+        Advice::say(errors::sentence(&errors::hint(failure)) + &other_way)
+    }
+}
+
+fn hindered(hindrance: &Hindrance) -> String {
+    match hindrance {
+        Hindrance::Replicated(_) => {
+            "Decide whether the replicas can go. If so, end the replication and run again.".to_owned()
+        }
+        Hindrance::ReplicaOf(region) => {
+            format!("Decide whether this replica can go. If so, remove it from the original in {region}.")
+        }
+        Hindrance::Dnssec => {
+            "Remove the parent zone's DS record, turn DNSSEC signing off, delete the keys, and run again.".to_owned()
+        }
+        Hindrance::AcceleratedRecovery => "Turn accelerated recovery off, and run again.".to_owned(),
+        Hindrance::DeregistrationCooldown => "Run again after the cooldown.".to_owned(),
+        Hindrance::BackupRecoveryPoint => "Decide whether it can go. If so, delete it in AWS Backup.".to_owned(),
+        Hindrance::Personal(_) => {
+            "Decide whether a person uses it. If not, remove that credential and run again.".to_owned()
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The report of `teardown orphans`: a table, JSON or CSV.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::command::Commands;
+use super::errors::{self, ErrorEntry};
+use super::json::{SCHEMA, cents};
+use super::next::{self, NextEntry};
+use super::page::{Layout, Page};
+use super::words::{self, count, inert};
+use super::{Report, digest, reasons, text};
+use crate::aws::prices;
+use crate::model::marks;
+use crate::model::outcome::{Place, Summary};
+use crate::rules::orphans::{Orphan, Proof};
+
+/// One region's orphans.
+pub type Found = (Place, Vec<Orphan>);
+
+#[derive(Serialize)]
+struct OrphanEntry {
+    account: String,
+    region: String,
+    kind: &'static str,
+    id: String,
+    name: Option<String>,
+    evidence: &'static str,
+    created: Option<Timestamp>,
+    age_seconds: Option<u64>,
+    size_gib: Option<i32>,
+    claim: Option<String>,
+    service: Option<String>,
+    owner: Option<String>,
+    estimated_monthly_usd: f64,
+    proven_dead: bool,
+    reason: &'static str,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    schema: u32,
+    command: &'static str,
+    orphans: &'a [OrphanEntry],
+    totals: Totals,
+    next: &'a [NextEntry],
+    not_checked: &'a [&'static str],
+    errors: Vec<ErrorEntry>,
+    cost_basis: &'static str,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Totals {
+    orphans: usize,
+    proven_dead: usize,
+    estimated_monthly_usd: f64,
+}
+
+fn reason(proof: Proof) -> &'static str {
+    match proof {
+        Proof::Dead => "proven dead: what it served is gone, and nothing uses it",
+        Proof::HoldsData => "not proven dead: it holds data, and AWS cannot show that nobody wants it",
+        Proof::IssuerMayLive => "not proven dead: its issuer may be a cluster in another account",
+        Proof::NodeUnknown => "not proven dead: nothing shows which node it was made for",
+        Proof::Held => "not proven dead: something still refers to it, as `teardown explain` shows",
+    }
+}
+
+fn entry(place: &Place, Orphan { resource, proof }: &Orphan) -> OrphanEntry {
+    OrphanEntry {
+        account: place.account.clone().unwrap_or_default(),
+        region: place.region.clone().unwrap_or_default(),
+        kind: resource.kind.name,
+        id: resource.id.clone(),
+        name: resource.label().map(str::to_owned),
+        evidence: resource.kubernetes_sign.unwrap_or_default(),
+        created: resource.created,
+        age_seconds: resource.created.map(|created| reasons::age(created).as_secs()),
+        size_gib: reasons::size_gib(resource),
+        claim: marks::claim_of(resource),
+        service: marks::service_of(resource).map(str::to_owned),
+        owner: marks::owner_of(resource, &marks::OWNER_KEYS).map(str::to_owned),
+        estimated_monthly_usd: cents(resource.monthly_usd),
+        proven_dead: *proof == Proof::Dead,
+        reason: reason(*proof),
+    }
+}
+
+fn removal((place, orphans): &Found) -> Option<NextEntry> {
+    let dead: Vec<&str> =
+        orphans.iter().filter(|it| it.proof == Proof::Dead).map(|it| it.resource.id.as_str()).collect();
+    (!dead.is_empty()).then(|| NextEntry {
+        command: Commands { place, target: None }.resource(&dead, false, false),
+        why: format!("This deletes the {} proven dead in {}", count(dead.len(), "orphan"), text::whereabouts(place)),
+    })
+}
+
+fn section(page: &mut Page, (place, orphans): &Found) {
+    page.heading(&words::capitalised(&text::whereabouts(place)));
+    for group in orphans.chunk_by(|one, other| one.proof == other.proof) {
+        page.line(1, &words::capitalised(reason(group[0].proof)));
+        for Orphan { resource, .. } in group {
+            let age = resource.created.map(|created| format!("{} old", words::duration(reasons::age(created))));
+            let service = marks::service_of(resource).map(|it| format!("Service {it}"));
+            let cost = (resource.monthly_usd > 0.0).then(|| words::cost(resource.monthly_usd, "$ a month"));
+            let facts: Vec<String> =
+                age.into_iter().chain(reasons::facts(resource)).chain(service).chain(cost).collect();
+            page.entry(2, resource, &facts.join(", "));
+        }
+    }
+}
+
+pub fn report(all: &[Found], summary: &Summary, extent: &str, as_csv: bool, layout: Layout) -> Report {
+    let entries: Vec<OrphanEntry> =
+        all.iter().flat_map(|(place, orphans)| orphans.iter().map(|it| entry(place, it))).collect();
+    let next: Vec<NextEntry> = all.iter().filter_map(removal).collect();
+    let totals = Totals {
+        orphans: entries.len(),
+        proven_dead: entries.iter().filter(|it| it.proven_dead).count(),
+        estimated_monthly_usd: cents(entries.iter().fold(0.0, |sum, it| sum + it.estimated_monthly_usd)),
+    };
+    let mut page = Page::new(layout);
+    all.iter().filter(|(_, orphans)| !orphans.is_empty()).for_each(|found| section(&mut page, found));
+    next::show(&mut page, &next);
+    if totals.orphans > 0 {
+        let (amount, cost) = (count(totals.orphans, "orphan"), words::dollars(totals.estimated_monthly_usd));
+        page.heading(&inert(&format!(
+            "{amount} in {extent}, {} proven dead, costing about {cost} a month.",
+            totals.proven_dead
+        )));
+        page.line(0, "If you know that another can go, `teardown resource ID` deletes it.");
+    } else if summary.errors.is_empty() {
+        page.line(0, &format!("No orphans found in {extent}."));
+    }
+    let (not_checked, errors) = (&summary.not_checked, errors::entries(&summary.errors));
+    let document = Document {
+        schema: SCHEMA,
+        command: "orphans",
+        orphans: &entries,
+        totals,
+        next: &next,
+        not_checked,
+        errors,
+        cost_basis: prices::BASIS,
+    };
+    let run = |(place, orphans): &Found| digest::Run {
+        account: place.account.clone().unwrap_or_default(),
+        region: place.region.clone().unwrap_or_default(),
+        running_monthly_usd: cents(orphans.iter().fold(0.0, |sum, it| sum + it.resource.monthly_usd)),
+        ..digest::Run::default()
+    };
+    let mut report = Report::new(summary, &document, all.iter().map(run).collect(), page.text);
+    report.digest.is_of_orphans = true;
+    if as_csv {
+        report.text = super::json::as_csv(&report.json["orphans"], &CSV_COLUMNS);
+    }
+    report
+}
+
+const CSV_COLUMNS: [&str; 13] = [
+    "account",
+    "region",
+    "kind",
+    "id",
+    "name",
+    "created",
+    "size_gib",
+    "claim",
+    "service",
+    "owner",
+    "estimated_monthly_usd",
+    "proven_dead",
+    "reason",
+];

@@ -1,0 +1,102 @@
+//! The few sentences that a person must read before agreeing to a plan.
+
+use std::collections::BTreeMap;
+
+use super::words::{self, cost, count};
+use super::{errors, reasons, related};
+use crate::model::outcome::{Item, Outcome, Permissions, Summary, Vitals};
+use crate::model::resource::Resource;
+use crate::model::target::DataPolicy;
+use crate::model::verdict::{BlockReason, Stay};
+
+/// Such as `It is live, and 3h 5m old.`
+fn vitals(vitals: Vitals) -> String {
+    match (vitals.is_live, vitals.born.map(|born| words::duration(reasons::age(born)))) {
+        (true, Some(age)) => format!("It is live, and {age} old."),
+        (true, None) => "It is live, and of unknown age.".to_owned(),
+        (false, Some(age)) => format!("It is not live. Its newest resource is {age} old."),
+        (false, None) => "It is not live, and of unknown age.".to_owned(),
+    }
+}
+
+/// Such as `2 volumes, 1 bucket`.
+pub fn kinds<'a>(resources: impl Iterator<Item = &'a Resource>) -> Option<String> {
+    let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
+    resources.for_each(|it| *kinds.entry(it.kind.name).or_default() += 1);
+    let kinds: Vec<String> = kinds.into_iter().map(|(kind, number)| count(number, kind)).collect();
+    (!kinds.is_empty()).then(|| kinds.join(", "))
+}
+
+pub fn data_to_delete(summary: &Summary) -> impl Iterator<Item = &Resource> {
+    summary.with(Outcome::WouldDelete).map(|item| &*item.resource).filter(|it| it.is_data())
+}
+
+fn amount(summary: &Summary) -> String {
+    count(summary.with(Outcome::WouldDelete).count(), "resource")
+        + &cost(summary.monthly_usd(Outcome::WouldDelete), ", costing about $ a month")
+}
+
+pub fn of_leftovers(summary: &Summary) -> Vec<String> {
+    let has_any = summary.with(Outcome::WouldDelete).next().is_some();
+    has_any.then(|| format!("A run would still delete {}.", amount(summary))).into_iter().collect()
+}
+
+pub fn of_plan(summary: &Summary) -> Vec<String> {
+    let mut lines: Vec<String> = summary.vitals.map(vitals).into_iter().collect();
+    if summary.with(Outcome::WouldDelete).next().is_none() {
+        lines.push("The run can delete nothing.".to_owned());
+    } else {
+        lines.push(format!("The run deletes {}.", amount(summary)));
+        lines.push(data(summary));
+    }
+    if summary.is_pending {
+        let takes_data =
+            summary.target.as_ref().is_some_and(|it| matches!(it.data, Some(DataPolicy::Delete | DataPolicy::Purge)));
+        lines.push(format!(
+            "It is still reading IAM, S3 and other slow lists, and may find more{}.",
+            if takes_data { " data" } else { "" }
+        ));
+    }
+    if !summary.uses_unread.is_empty() {
+        let names: Vec<&str> = summary.uses_unread.iter().map(|id| id.rsplit('/').next().unwrap_or(id)).collect();
+        lines.push(format!("The cluster uses {}.", names.join(", ")));
+    }
+    let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_))));
+    let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));
+    lines.extend(undecided.map(|kinds| format!("Data stays, with exit 3, until --data decides: {kinds}.")));
+    let blocked = summary.with(Outcome::Blocked).filter(|item| !is_undecided(item)).count();
+    lines.extend((blocked > 0).then(|| format!("It cannot delete {}.", count(blocked, "resource"))));
+    lines.extend((!summary.related.is_empty()).then(|| format!("It leaves {}.", related::extent(&summary.related))));
+    lines.extend(summary.permissions.as_ref().and_then(permissions));
+    lines
+}
+
+pub fn data(summary: &Summary) -> String {
+    let Some(kinds) = kinds(data_to_delete(summary)) else { return "It deletes no data.".to_owned() };
+    let saved =
+        summary.target.as_ref().map_or(0, |target| data_to_delete(summary).filter(|it| target.snapshots(it)).count());
+    let saved =
+        if saved > 0 { format!(" It first saves {} to a snapshot.", count(saved, "volume")) } else { String::new() };
+    format!("It deletes data: {kinds}.{saved}")
+}
+
+pub fn permissions(permissions: &Permissions) -> Option<String> {
+    let mut denied: Vec<&str> = permissions.denied.iter().map(errors::denied_action).collect();
+    let is_read_only = denied.len() == permissions.tried && permissions.tried > 1;
+    denied.sort_unstable();
+    denied.dedup();
+    let others = if permissions.unchecked.is_empty() { "" } else { " Other services cannot be checked." };
+    Some(match denied[..] {
+        [] if permissions.tried == 0 => "Permissions cannot be checked beforehand outside EC2.".to_owned(),
+        [] => format!("EC2 permits the run's actions.{others}"),
+        _ if is_read_only => "EC2 denies these credentials every change, as it would a read-only role.".to_owned(),
+        _ => {
+            let left = match &permissions.would_stay[..] {
+                [] => String::new(),
+                ids if ids.len() > 6 => format!(", which leaves {}", count(ids.len(), "resource")),
+                ids => format!(", which leaves {}", ids.join(", ")),
+            };
+            format!("EC2 will deny {}{left}.{others}", denied.join(", "))
+        }
+    })
+}

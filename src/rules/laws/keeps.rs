@@ -1,0 +1,69 @@
+//! A keep holds under every command, in every region, until someone lifts it.
+
+use std::collections::BTreeSet;
+
+use crate::model::inventory::Idx;
+use crate::model::kind::Role;
+use crate::model::marks;
+use crate::model::reads::Read;
+use crate::model::target::Scope;
+use crate::model::verdict::BlockReason;
+use crate::rules::Case;
+use crate::rules::ownership::{Claims, namesakes};
+
+/// The resource whose keep tag stops the whole run of a cluster or VPC.
+pub fn of_the_target(case: Case, claims: &Claims) -> Option<Idx> {
+    let Case { inventory, target, .. } = case;
+    let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
+    let is_marked = |&at: &Idx| inventory.marks(at).iter().any(|it| !it.shared && target.reach.is_named(&it.cluster));
+    let here = named.filter(is_marked).filter(|&at| inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs().contains(vpc)));
+    let given_vpcs = claims.vpcs().iter().filter(|_| target.scope() == Scope::Vpc);
+    let mut all = here.chain(claims.ours()).chain(given_vpcs.flat_map(|vpc| inventory.in_vpc(vpc)).copied());
+    all.find(|&at| target.scope().follows_cluster() && marks::keeps_its_cluster(&inventory[at]))
+}
+
+/// The clusters that own a resource which the user has reached by an id, and not by the cluster's name.
+fn clusters_of<'a>(case: Case<'a>, at: Idx) -> BTreeSet<&'a str> {
+    let inventory = case.inventory;
+    if case.target.scope().is_by_name() {
+        return BTreeSet::new();
+    }
+    let owners = inventory.owners(at).chain(inventory.stacks_above(at)).chain([at]);
+    let marked =
+        owners.flat_map(|it| inventory.marks(it)).filter(|mark| !mark.shared).map(|mark| mark.cluster.as_str());
+    marked.chain(inventory[at].weak_owner_names.iter().map(String::as_str)).collect()
+}
+
+/// The reads that show whether such a resource's cluster is kept.
+pub fn required_reads(case: Case, at: Idx) -> Vec<Read> {
+    let (inventory, clusters) = (case.inventory, clusters_of(case, at));
+    if clusters.is_empty() {
+        return Vec::new();
+    }
+    let mut reads = vec![Read::KeepIndex];
+    reads.extend(inventory.findings.kept.iter().map(|(id, kind)| Read::ById(kind, id.clone())));
+    reads.extend(inventory.kinds_playing(Role::ControlPlane).map(Read::All));
+    let planes = clusters.iter().flat_map(|name| inventory.mentioning(name)).map(|&it| &inventory[it]);
+    reads.extend(planes.filter(|it| it.kind.role == Role::ControlPlane).map(|it| Read::Tags(it.kind, it.id.clone())));
+    if may_serve_another_region(case, at) {
+        reads.extend(clusters.iter().map(|&name| Read::Namesakes(name.to_owned())));
+    }
+    reads
+}
+
+fn may_serve_another_region(case: Case, at: Idx) -> bool {
+    case.inventory[at].kind.global || namesakes::is_reachable_from_afar(&case.inventory[at])
+}
+
+/// Why such a resource stays for its cluster's sake.
+pub fn of_its_cluster(case: Case, at: Idx) -> Option<BlockReason> {
+    let (inventory, clusters) = (case.inventory, clusters_of(case, at));
+    let vpc = inventory.vpc_around(at).filter(|_| !case.target.scope().is_by_name() && inventory.marks(at).is_empty());
+    let is_elsewhere = |other: Idx| inventory.vpc_of(other).zip(inventory.vpc_of(at)).is_some_and(|(a, b)| a != b);
+    let mut peers = clusters.iter().flat_map(|name| inventory.mentioning(name)).copied().chain(vpc);
+    if let Some(kept) = peers.find(|&it| marks::keeps_its_cluster(&inventory[it]) && !is_elsewhere(it)) {
+        return Some(BlockReason::ControlPlaneStays(inventory[kept].clone()));
+    }
+    let mut abroad = inventory.findings.namesakes.iter().filter(|it| clusters.contains(it.cluster.as_str()));
+    abroad.find(|it| it.is_kept && may_serve_another_region(case, at)).map(|it| BlockReason::KeptIn(it.region.clone()))
+}
