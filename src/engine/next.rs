@@ -67,5 +67,6 @@ fn beyond(run: &Run, proposed: &Run, why: Why) -> Option<Next> {
     let (here, there) = (run.view(), proposed.view());
     let goes_anyway = |id: &str| here.scan.inventory.find(id).is_some_and(|at| here.verdicts.goes(at));
     let removes = there.verdicts.going().filter(|&at| !goes_anyway(&there.scan.inventory[at].id)).count();
+    tracing::debug!(?why, removes, "planned a further run");
     (removes > 0).then(|| Next { target: proposed.target().clone(), why, removes })
 }

@@ -160,7 +160,7 @@ async fn sweep_of_twenty() {
     let (floor, client, cache) = (floor(&world), Rc::new(Client::new(&world)), Rc::new(TagCache::default()));
     let discovery = |targets| Discovery {
         cloud: client.clone(),
-        subject: Subject { targets, skipped: [].into(), whole_region: true },
+        subject: Subject { targets, skipped: [].into(), whole_region: true, also_lists: Vec::new() },
         cache: cache.clone(),
         not_before: None,
     };

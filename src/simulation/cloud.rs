@@ -22,7 +22,7 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Link, Protection, Resource, Tags};
 use crate::rules::dns;
 use crate::rules::plan::Action;
-use crate::rules::verdicts::Owned;
+use crate::rules::verdicts::{Member, Owned};
 use crate::runtime::limiter::{Limiter, Rate};
 use crate::runtime::retry::{DRY_RUN_PASSED, Fault, NO_ANSWER, Op, Retry, RetryLimit, all_pages};
 use crate::simulation::kinds::*;
@@ -272,6 +272,8 @@ impl Client {
             }
             Action::Probe(_) => return self.delete(id),
             Action::Tag(..) if world.barriers.borrow().tag_writes => return Err(Refusal::Denied("AccessDenied")),
+            // The one tag that is written on what only served the cluster. `check_related` sees to where.
+            Action::Tag(_, key, _) if key == marks::RELATED => {}
             Action::Tag(..) => world.harm_unless(!world.is_foreign(id), || format!("tagged {id}")),
             Action::Unprotect(_) | Action::Empty(_) | Action::Detach(_) => {
                 all_doomed(&[id]);
@@ -349,7 +351,7 @@ impl Cloud for Client {
             indexed
                 .clone()
                 .flat_map(|kind| self.read(kind))
-                .filter(|resource| search.may_match(&resource.tags) || marks::is_kept(resource))
+                .filter(|resource| search.may_match(&resource.tags) || resource.tag(marks::RELATED).is_some())
                 .collect()
         };
         let found = self.pages(&LIST_TAGS, &select).await?;
@@ -361,6 +363,30 @@ impl Cloud for Client {
             })
         });
         Ok(tags.collect())
+    }
+
+    async fn kept(&self) -> Result<Vec<Tagged>> {
+        let indexed = || ALL.iter().filter(|kind| kind.service == "ec2").flat_map(|kind| self.read(kind));
+        let found = self.pages(&LIST_TAGS, &|| indexed().filter(|it| marks::is_kept(it)).collect()).await?;
+        let tag = |it: &Rc<Resource>| Tagged {
+            id: it.id.clone(),
+            key: marks::KEEP.to_owned(),
+            value: it.tags[marks::KEEP].clone(),
+        };
+        Ok(found.iter().map(tag).collect())
+    }
+
+    async fn rehearse(&self, action: &Action) -> Known<()> {
+        let (id, kind) = (&action.subject().id, action.subject().kind);
+        if kind.service != "ec2" {
+            return Known::NotAsked;
+        }
+        self.call(&delete_op(kind), &|| self.permit_delete(id)).await.map(drop).into()
+    }
+
+    async fn tag_many(&self, batch: &[Member], key: &str, value: &str) -> Result<()> {
+        let tag = |member: &Member| self.change(&Action::Tag(member.clone(), key.to_owned(), value.to_owned()));
+        self.call(&Op::new("ec2", "mark"), &|| batch.iter().try_for_each(tag)).await.map(drop)
     }
 
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing> {
@@ -431,7 +457,9 @@ impl Cloud for Client {
     async fn namesakes(&self, names: &[String], _: &OtherRegions) -> Result<Vec<Namesake>> {
         names.iter().try_for_each(|_| self.read_other_regions())?;
         let found = names.iter().filter(|name| *name == NAME && self.world.has_namesake_abroad.get());
-        Ok(found.map(|name| Namesake { cluster: name.clone(), region: "abroad".to_owned(), is_alive: true }).collect())
+        Ok(found
+            .map(|name| Namesake { cluster: name.clone(), region: "abroad".to_owned(), is_alive: true, is_kept: false })
+            .collect())
     }
 
     async fn users_elsewhere(&self, _: &OtherRegions) -> Result<Vec<Resource>> {

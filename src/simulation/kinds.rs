@@ -58,7 +58,8 @@ pub static STACK: Kind =
         .linking_to(&[(Needs, &ROLE)])
         .linked_from(&[&STACK]);
 
-pub static ZONE: Kind = Kind { global: true, ..Kind::new("hosted-zone", "route53", Role::Other, Listed) };
+pub static ZONE: Kind = Kind { global: true, ..Kind::new("hosted-zone", "route53", Role::Other, Listed) }
+    .linking_to(&[(Relation::ResolvesIn, &VPC)]);
 pub static RECORD: Kind =
     Kind { global: true, taggable: false, ..Kind::new("dns-record", "route53", Role::Other, Listed) }.linking_to(&[
         (ChildOf, &ZONE),

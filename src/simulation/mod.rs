@@ -17,6 +17,9 @@ pub mod kinds;
 mod laws;
 mod layouts;
 mod promises;
+mod situations;
+mod sweep;
+mod weeks;
 pub mod world;
 
 use std::rc::Rc;

@@ -443,6 +443,21 @@ impl World {
         self.admit(builder, Some(self.now.get()));
     }
 
+    /// Someone creates resources now. `make` gets a builder that knows this subnet and these other resources.
+    pub fn create(&self, subnet: &str, known: &[&String], fate: Fate, make: impl FnOnce(&mut Builder)) {
+        self.catch_up();
+        let Some(mut builder) = self.extension(subnet) else { return };
+        builder
+            .things
+            .extend(known.iter().filter_map(|&id| Some((id.clone(), ((*self.get(id)?).clone(), Fate::Stays)))));
+        builder.fate = fate;
+        make(&mut builder);
+        // EC2 gives these kinds no creation time.
+        let dated = builder.things.values_mut().filter(|(it, _)| ![&GROUP, &INTERFACE].contains(&it.kind));
+        dated.for_each(|(it, _)| it.created = Some(self.date()));
+        self.admit(builder, Some(self.now.get()));
+    }
+
     fn make_balancer(&self, subnet: &str) {
         let has_nodes = self.seen(&INSTANCE, self.now.get()).iter().any(|node| self.is_doomed(&node.id));
         if let Some(mut builder) = self.extension(subnet).filter(|_| has_nodes) {

@@ -126,7 +126,8 @@ impl<'a> Sparing<'a> {
         for (at, system) in spared {
             let manner = if self.is_kept(system) { Manner::Kept } else { Manner::Blocked };
             self.record(at, system, manner, Bond::StaysWith);
-            self.spread([Visit { at, cause: at, manner, whole: true }].into());
+            // It needs no way out of its subnet, so only its interface stays with it.
+            inventory.sources(at, Relation::DiesWith).for_each(|part| self.record(part, at, manner, Bond::StaysWith));
         }
     }
 

@@ -28,9 +28,9 @@ impl<'a> Latecomers<'a> {
             (Some(consent), _) => Some(std::borrow::Cow::Borrowed(consent)),
             (None, until) => until.map(|until| std::borrow::Cow::Owned(as_of(case, candidates, until))),
         };
+        let is_dated_machine = |at: Idx| case.inventory[at].kind.is_machine() && case.inventory[at].created.is_some();
         let mut latecomers = Self { case, consent, has_successor: false };
-        latecomers.has_successor =
-            candidates.iter().any(|&at| case.inventory[at].kind.is_machine() && latecomers.has(at));
+        latecomers.has_successor = candidates.iter().any(|&at| is_dated_machine(at) && latecomers.has(at));
         latecomers
     }
 
@@ -57,7 +57,7 @@ impl<'a> Latecomers<'a> {
             _ if self.has_successor || is_after_the_end => true,
             _ if resource.created.is_some() || consent.machines_ended.is_none() || !consent.knows_all => false,
             // Without a date, only a controller's tags show that our last nodes made it.
-            _ => !(consent.had_machines && marks::is_controller_made(resource)),
+            _ => !marks::is_controller_made(resource),
         }
     }
 

@@ -206,6 +206,15 @@ impl Claimer<'_> {
         }
     }
 
+    /// Whether a later cluster of the same name would have this evidence too. A part is as old as its parent.
+    fn may_be_a_successors(&self, basis: Basis) -> bool {
+        match basis {
+            Basis::Marked | Basis::Given => true,
+            Basis::Inside(vpc) => self.claims.basis(vpc) != Some(Basis::Related),
+            _ => false,
+        }
+    }
+
     /// Applies the first rule that fits to a resource that evidence has led to.
     fn take(&mut self, at: Idx, basis: Basis, evidence: Evidence) {
         if self.claims.all.contains_key(&at) {
@@ -218,7 +227,7 @@ impl Claimer<'_> {
             Claim::Never(what)
         } else if let Some(rival) = self.rival(at).filter(|_| basis != Basis::Given) {
             Claim::Contested(rival.cluster.clone())
-        } else if matches!(basis, Basis::Marked | Basis::Given | Basis::Inside(_)) && self.latecomers.has(at) {
+        } else if self.may_be_a_successors(basis) && self.latecomers.has(at) {
             Claim::Latecomer
         } else {
             self.fresh.push(at);

@@ -17,7 +17,11 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs, choice: &Choice) -> Vec<
     let inventory = case.inventory;
     let mut entries: BTreeMap<Idx, BTreeSet<Idx>> = BTreeMap::new();
     for at in signs.all() {
-        let chain = std::iter::successors(Some(at), |&inner| container(inventory, signs, inner));
+        let chain = std::iter::successors(Some(at), |&inner| {
+            // What `--with-related` takes is not hidden inside something that it leaves.
+            let is_taken = |it: &Idx| choice.taken.contains_key(it);
+            container(inventory, signs, inner).filter(|outer| is_taken(outer) || !is_taken(&inner))
+        });
         let outermost = chain.take(DEEPEST_NESTING).last().unwrap_or(at);
         if is_worth_a_line(inventory, signs, outermost) {
             entries.entry(outermost).or_default().insert(at);

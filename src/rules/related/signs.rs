@@ -112,7 +112,10 @@ impl Finder<'_> {
         };
         let is_in_a_namesakes_vpc = inventory.vpc_of(at).is_some_and(|vpc| self.claims.namesake_vpcs().contains(vpc));
         let is_ours_to_keep = resource.tag(marks::SNAPSHOT_OF).is_some();
+        // A machine in another region, or an IAM group, is only ever shown as a holder.
+        let is_scanned = inventory.findings.kinds.contains_key(resource.kind);
         is_unclaimed
+            && is_scanned
             && !is_anothers
             && !is_in_a_namesakes_vpc
             && !is_ours_to_keep

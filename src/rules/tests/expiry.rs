@@ -10,6 +10,8 @@ use crate::simulation::kinds::*;
 
 fn policy() -> Policy {
     Policy {
+        grace: Duration::ZERO,
+        owner_keys: Vec::new(),
         older_than: Duration::from_secs(6 * 3600),
         tags: Vec::new(),
         matching: Vec::new(),

@@ -3,31 +3,27 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use globset::Glob;
 
 use super::account::{Account, OWNED, PURPOSE, STAGE, hours_ago};
 use super::oracle::Ids;
 use super::relatives::Relatives;
-use crate::engine::cloud::Cloud;
 use crate::engine::flow::Removal;
-use crate::engine::survey;
-use crate::engine::sweep::{CiService, Sweeper};
+use crate::model::consent::{Bounds, Roster};
 use crate::model::error::Exit;
 use crate::model::marks;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
-use crate::model::target::{Bounds, DataPolicy, Reach, Scope, Target};
-use crate::rules::expiry::{CiRun, Policy};
+use crate::model::target::{DataPolicy, Reach, Scope, Target};
+use crate::rules::expiry::Policy;
 use crate::rules::guards::Guards;
 use crate::runtime::limits::{Interrupt, Limits};
 use crate::simulation::builder::Fate;
-use crate::simulation::cloud::Client;
 use crate::simulation::kinds::*;
 use crate::simulation::layouts::NAME;
 use crate::simulation::world::World;
-use crate::simulation::{Approver, Unwatched, removal, settle};
+use crate::simulation::{Approver, removal, sweep};
 
 pub const TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -43,15 +39,6 @@ pub struct Command {
     /// A run may rightly leave some of the scope, for reasons that the oracle does not weigh.
     pub may_stop_short: bool,
     pub relatives: Relatives,
-}
-
-struct NoCi;
-
-#[async_trait(?Send)]
-impl CiService for NoCi {
-    async fn has_finished(&self, _: &CiRun) -> Result<Option<bool>, String> {
-        Ok(Some(true))
-    }
 }
 
 fn ours(account: &Account, test: impl Fn(&Resource) -> bool) -> Ids {
@@ -192,6 +179,8 @@ impl Command {
         let glob = |text: &str| Glob::new(text).unwrap().compile_matcher();
         let mut policy = Policy {
             older_than: Duration::from_secs(6 * 3600),
+            grace: Duration::ZERO,
+            owner_keys: Vec::new(),
             tags: Vec::new(),
             matching: vec![glob(NAME)],
             excluded: Vec::new(),
@@ -236,7 +225,7 @@ impl Command {
     pub async fn run(&self, world: &Rc<World>, meanwhile: impl FnOnce()) -> Summary {
         let limits = Limits::new(TIMEOUT, Interrupt::default());
         if let Some(policy) = &self.sweep {
-            return self.run_sweep(world, policy, &limits).await;
+            return self.run_sweep(world, policy).await;
         }
         let of = |target: &Target| Removal { is_unattended: !self.pauses, ..removal(world, target, &self.guards) };
         let mut approver =
@@ -245,30 +234,20 @@ impl Command {
         if !self.is_bounded || first.exit != Exit::DryRun {
             return first;
         }
-        let deletes = first.with(Outcome::WouldDelete).map(|item| item.resource.id.clone()).collect();
-        let bounds = Some(Bounds { deletes, changes: first.changes.into_iter().map(|change| change.id).collect() });
+        let deletes =
+            first.with(Outcome::WouldDelete).map(|item| (item.resource.id.clone(), item.resource.created)).collect();
+        let bounds = Some(Bounds {
+            deletes: Roster(deletes),
+            changes: first.changes.into_iter().map(|change| change.id).collect(),
+        });
         let within = removal(world, &Target { bounds, ..self.target.clone() }, &self.guards);
         within.run(&mut Approver { limits, is_dry: false, meanwhile: None }).await
     }
 
-    async fn run_sweep(&self, world: &Rc<World>, policy: &Policy, limits: &Limits) -> Summary {
-        let cloud: Rc<dyn Cloud> = Rc::new(Client::new(world));
-        let here = "here".to_owned();
-        let account = survey::Account {
-            id: String::new(),
-            caller: None,
-            clouds: vec![(here.clone(), cloud)],
-            home: here,
-            excluded_regions: [].into(),
-            cache: Rc::default(),
-        };
-        let regions = account.survey(&[].into()).await;
-        let sweeper =
-            Sweeper { policy, ci: &NoCi, template: &self.target, settle: settle(world), creation_lag: Duration::ZERO };
-        let mut selected = sweeper.select(&regions).await.0.remove(0);
-        let errors = sweeper.remove(&account, &regions[0], &mut selected, None, limits, &Unwatched).await;
-        let acted = selected.into_iter().find_map(|swept| swept.summary);
+    async fn run_sweep(&self, world: &Rc<World>, policy: &Policy) -> Summary {
+        let (selected, errors) = sweep::once(world, policy, &self.target, &sweep::Inbox::default()).await;
         // A sweep that spares a cluster says so, and does not claim that it is gone.
-        acted.unwrap_or(Summary { exit: Exit::DryRun, ..Summary::default() }).and(errors).and(regions[0].errors(""))
+        let acted = selected.into_iter().find_map(|swept| swept.summary);
+        acted.unwrap_or(Summary { exit: Exit::DryRun, ..Summary::default() }).and(errors)
     }
 }

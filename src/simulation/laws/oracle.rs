@@ -119,7 +119,13 @@ impl<'a> Oracle<'a> {
             let pairs = self.account.follows.iter().filter(|(_, b)| all.contains(b) && self.scope.contains(b));
             let followers: Vec<String> = pairs.map(|(a, _)| a.clone()).collect();
             all = self.working(all.into_iter().chain(followers), true);
+            // A mount target may stay with its file system, if it holds nothing that goes.
+            let mounts = self.relations.iter().filter(|&&(_, relation, b)| relation == Exposes && all.contains(b));
+            let mounts: Ids = mounts.map(|(a, ..)| (*a).to_owned()).collect();
+            let parts = self.relations.iter().filter(|&&(_, relation, b)| relation == DiesWith && mounts.contains(b));
+            let parts: Vec<String> = parts.map(|(a, ..)| (*a).to_owned()).collect();
             if all.len() == before {
+                all.extend(mounts.into_iter().chain(parts));
                 return all;
             }
         }
