@@ -10,6 +10,7 @@ os.environ.update(
 )
 
 from support.aws import Aws
+from support.following import follow
 from support.kube import Kube
 from support.makers import Maker
 
@@ -23,9 +24,13 @@ def emulator():
 
 @pytest.fixture
 def aws(emulator):
-    """An empty account that enforces the binary's own IAM policy. Afterwards, that must have refused nothing."""
+    """An empty account that enforces the binary's own IAM policy.
+
+    Afterwards, the commands in the last `next` are run, and the policy must have refused nothing.
+    """
     emulator.reset()
     yield emulator
+    follow(emulator)
     assert emulator.actions_outside_policy() == set()
 
 

@@ -19,13 +19,13 @@ pub struct Which {
     /// The cluster's name or EKS ARN
     #[arg(value_name = "NAME|ARN", value_parser = parse::cluster, required_unless_present = "id", conflicts_with = "id")]
     pub name: Option<Named>,
-    /// The same as a flag; repeat it for a cluster with two names
+    /// The cluster's name or EKS ARN, as a flag. Repeat it for a cluster with two names
     #[arg(long, visible_alias = "name", value_name = "NAME|ARN", value_parser = parse::cluster)]
     pub id: Vec<Named>,
-    /// Only in this VPC, where clusters share a name; repeatable
+    /// Take only the cluster in this VPC, if several have the same name; repeatable
     #[arg(long, value_name = "ID", value_parser = parse::vpc)]
     pub vpc: Vec<Named>,
-    /// What has all of these tags is the cluster's too; repeatable
+    /// Treat resources that have all of these tags as the cluster's too; repeatable
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     pub also_tagged: Vec<(String, String)>,
 }
@@ -48,7 +48,7 @@ pub struct Guards {
     /// Refuse a target that is older than this, or than TEARDOWN_MAX_AGE
     #[arg(long, value_name = "DURATION", value_parser = parse::duration, help_heading = "Guards")]
     max_age: Option<Duration>,
-    /// Exit 2 if nothing is found
+    /// Exit 2 if nothing of the target is found
     #[arg(long, help_heading = "Guards")]
     must_exist: bool,
 }
@@ -76,7 +76,7 @@ impl TryFrom<Guards> for guards::Guards {
 #[derive(Clone, clap::Args)]
 #[command(about = None, long_about = None, mut_arg("name", |name| name.required_unless_present("tag")))]
 pub struct ByTag {
-    /// Take the cluster that has this tag, in place of a name; repeat to require more
+    /// Find the cluster by this tag, not by name
     #[arg(long, value_name = "K=V", value_parser = parse::pair, conflicts_with_all = ["name", "id", "vpc", "also_tagged"])]
     tag: Vec<(String, String)>,
     /// Go ahead even if several clusters have the --tag
@@ -90,29 +90,27 @@ impl ByTag {
     }
 }
 
-/// Remove everything that one cluster has in AWS
+/// Delete everything that one cluster has in AWS
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   teardown cluster ci-42 --dry-run
-  teardown cluster ci-42 --with-related --data delete
-  teardown cluster --id ci-42 --yes --data delete
-  teardown cluster --id arn:aws:eks:us-west-2:123456789012:cluster/ci-42
-  teardown cluster --id ci-42 --controller-leftovers --yes")]
+  teardown cluster ci-42 --with-related --data delete --yes
+  teardown cluster --tag run=9101 --yes")]
 pub struct Cluster {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
     by_tag: ByTag,
-    /// Only what controllers inside the cluster made: balancers, their groups, CNI interfaces, Karpenter's nodes
+    /// Delete only what the cluster's controllers made, such as load balancers
     #[arg(long)]
     controller_leftovers: bool,
-    /// Also remove what the cluster used and that bears its name, if nothing else uses it
+    /// Also delete untagged resources that only this cluster used and that are named for it
     #[arg(long, conflicts_with = "controller_leftovers")]
     with_related: bool,
     /// Exit 3 if anything related remains
     #[arg(long)]
     strict: bool,
-    /// Write the plan to this file; without --yes, as a dry run
+    /// Write the plan to this file. Without --yes, nothing is deleted
     #[arg(long, value_name = "FILE", conflicts_with_all = ["plan", "all"])]
     save_plan: Option<PathBuf>,
     /// Delete nothing outside this saved plan
@@ -146,10 +144,10 @@ impl Cluster {
     }
 }
 
-/// Say whether anything of a cluster is left, and change nothing
+/// Check whether anything of a cluster is left
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  teardown verify --id ci-42\n  teardown verify --id ci-42 --data keep --output json"
+    after_help = "Examples:\n  teardown verify ci-42\n  teardown verify ci-42 --data keep --output json"
 )]
 pub struct Verify {
     #[command(flatten)]
@@ -159,7 +157,7 @@ pub struct Verify {
     pub strict: bool,
 }
 
-/// Say whose one resource is, why, and what holds it
+/// Show which cluster a resource belongs to, and what holds it
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teardown explain sg-0123456789abcdef0\n  teardown explain vol-0123456789abcdef0 --cluster ci-42 --data delete"
@@ -168,26 +166,26 @@ pub struct Explain {
     /// An id, an ARN, or a name that a report printed
     #[arg(value_name = "ID|ARN|NAME", value_parser = parse::resource)]
     pub resource: Given,
-    /// Judge it for this cluster, and not for the one that it seems to belong to; repeat it for a cluster with two names
+    /// Explain how it relates to this cluster. Repeat it for a cluster with two names
     #[arg(long, value_name = "NAME|ARN", value_parser = parse::cluster)]
     pub cluster: Vec<Named>,
-    /// Only in this VPC, where clusters share a name; repeatable
+    /// Take only the cluster in this VPC, if several have the same name; repeatable
     #[arg(long, value_name = "ID", value_parser = parse::vpc)]
     pub vpc: Vec<Named>,
-    /// What has all of these tags is the cluster's too; repeatable
+    /// Treat resources that have all of these tags as the cluster's too; repeatable
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     pub also_tagged: Vec<(String, String)>,
 }
 
-/// Set a cluster's teardown:expires tag, so that a sweep removes it
+/// Give a cluster an expiry date, after which a sweep deletes it
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  teardown expire --id ci-42\n  teardown expire --id ci-42 --in 2h")]
+#[command(after_help = "Examples:\n  teardown expire ci-42\n  teardown expire ci-42 --in 2h")]
 pub struct Expire {
     #[command(flatten)]
     pub which: Which,
     #[command(flatten)]
     by_tag: ByTag,
-    /// How long from now
+    /// How long from now the cluster expires
     #[arg(long = "in", value_name = "DURATION", default_value = "0s", value_parser = parse::duration)]
     pub delay: Duration,
     #[command(flatten)]
@@ -205,13 +203,13 @@ impl Expire {
     }
 }
 
-/// Set a cluster's teardown:keep tag, so that neither a sweep nor `cluster` removes it
+/// Protect a cluster from every teardown command
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  teardown keep ci-42\n  teardown keep --id ci-42 --remove --yes")]
+#[command(after_help = "Examples:\n  teardown keep ci-42\n  teardown keep ci-42 --remove --yes")]
 pub struct Keep {
     #[command(flatten)]
     pub which: Which,
-    /// Lift the tag
+    /// Lift the protection again
     #[arg(long)]
     pub remove: bool,
 }

@@ -18,19 +18,19 @@ pub enum LogFormat {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Common options", about = None, long_about = None)]
 pub struct Common {
-    /// The AWS region; `list` and `sweep` take several
+    /// The AWS region
     #[arg(long, global = true, value_parser = parse::region, value_delimiter = ',')]
     pub region: Vec<String>,
-    /// Do not read this region; repeatable
+    /// Do not read this region, and assume that it has no cluster; repeatable
     #[arg(long, global = true, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
     pub exclude_region: Vec<String>,
     /// The AWS profile
     #[arg(long, global = true, value_parser = parse::word)]
     pub profile: Option<String>,
-    /// Refuse any other account: the role's, with --role-arn; for `list` and `sweep`, the caller's own, before any role is assumed
+    /// Refuse to run in any other account. For list, orphans and sweep, this is checked before any role is assumed
     #[arg(long, global = true, value_name = "ID", value_parser = parse::account)]
     pub account: Option<String>,
-    /// Work in this role's account, and not the caller's; `list` and `sweep` take several
+    /// Assume this role. For list, orphans and sweep it is repeatable, and so is --region
     #[arg(long, global = true, value_name = "ARN", value_parser = parse::role_arn)]
     pub role_arn: Vec<String>,
     /// The external id for assuming roles
@@ -45,16 +45,16 @@ pub struct Common {
     /// Do not ask before changing anything
     #[arg(long, short, global = true)]
     pub yes: bool,
-    /// The limit for the whole run [default: 60m]
+    /// The time limit for the whole run [default: 60m]
     #[arg(long, global = true, value_name = "DURATION", value_parser = parse::positive_duration)]
     pub timeout: Option<Duration>,
-    /// What to do with volumes of PersistentVolumes, buckets, file systems, keys, secrets and backups
+    /// What to do with volumes, buckets, logs, keys and other data. Without it, data stays and the exit code is 3
     #[arg(long, global = true, value_name = "POLICY")]
     pub data: Option<DataPolicy>,
-    /// Save each data volume to a snapshot, see that complete, and then delete the volume
+    /// Snapshot each data volume, and delete it once the snapshot is complete
     #[arg(long, global = true)]
     pub snapshot_volumes: bool,
-    /// Lift deletion, termination and stop protection
+    /// Turn off deletion, termination and stop protection where it blocks a delete
     #[arg(long, global = true)]
     pub disable_protection: bool,
     /// Scan these kinds or services only; `teardown kinds` lists them
@@ -63,10 +63,10 @@ pub struct Common {
     /// Do not scan these kinds or services
     #[arg(long, global = true, value_name = "KINDS", value_delimiter = ',', value_parser = parse::kind_or_service)]
     pub skip: Vec<String>,
-    /// How far AWS's lists may lag: the last scan waits this long after the last machine is gone [default: 1s]
+    /// How long to wait for AWS's lists to catch up before the final check [default: 1s]
     #[arg(long, global = true, value_name = "DURATION", value_parser = parse::duration)]
     pub settle: Option<Duration>,
-    /// The form of the result on stdout
+    /// The format of the result
     #[arg(long, short, global = true, value_name = "FORMAT", default_value = "text")]
     pub output: Output,
     /// Also write the JSON result to this file
@@ -78,10 +78,10 @@ pub struct Common {
     /// Write a job summary and annotations for GitHub Actions
     #[arg(long, global = true)]
     pub github_actions: bool,
-    /// The form of the log on stderr
+    /// The format of the log on stderr
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
     pub log_format: LogFormat,
-    /// List every resource and step; twice for a debug log
+    /// List every resource; -vv adds a debug log
     #[arg(long, short, global = true, action = ArgAction::Count, conflicts_with = "quiet")]
     pub verbose: u8,
     /// Print only the result, warnings and errors

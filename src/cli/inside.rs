@@ -11,7 +11,7 @@ use crate::kube::Access;
 #[group(skip)]
 #[command(next_help_heading = "Inside the cluster first", about = None, long_about = None)]
 pub struct Args {
-    /// Have the cluster's own controllers release what they made. KUBECONFIG is never read
+    /// First delete the cluster's Services and Ingresses, so that its controllers clean up. KUBECONFIG is never read
     #[arg(long, value_name = "FILE", conflicts_with = "all")]
     kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context

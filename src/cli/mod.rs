@@ -4,6 +4,7 @@ mod applicable;
 mod cluster;
 mod common;
 mod gardener;
+mod help;
 mod inside;
 mod named;
 mod nodes;
@@ -29,12 +30,12 @@ use common::Common;
 
 const EXIT_CODES: &str = "Exit codes:
   0    verified gone, nothing there, or a dry run
-  1    could not read AWS
+  1    could not read AWS, or could not deliver a notice
   2    wrong usage, ambiguous or not confirmed; nothing was changed
   3    something is left
   130  interrupted (143 for SIGTERM, 129 for SIGHUP)";
 
-/// Remove everything a Kubernetes cluster has in AWS, whoever made it
+/// Delete everything a Kubernetes cluster has in AWS, whoever made it
 #[derive(Parser)]
 #[command(name = "teardown", version, max_term_width = 110, after_help = EXIT_CODES)]
 struct Cli {
@@ -66,7 +67,7 @@ enum Command {
 }
 
 fn command() -> clap::Command {
-    applicable::hide_the_rest(Cli::command())
+    help::arrange(applicable::hide_the_rest(Cli::command()))
 }
 
 fn parse(words: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>) -> Result<Cli, clap::Error> {
@@ -82,7 +83,7 @@ fn tip(error: &clap::Error) -> Option<&'static str> {
         return Some("To go ahead without being asked, pass --yes.");
     }
     (error.kind() == ErrorKind::InvalidSubcommand && said(ContextKind::SuggestedSubcommand).is_none())
-        .then_some("To remove a cluster, run `teardown cluster NAME`.")
+        .then_some("To delete a cluster, run `teardown cluster NAME`.")
 }
 
 /// Runs the `teardown` command with this process's arguments.

@@ -14,10 +14,10 @@ use crate::rules::shard::Shard;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Accounts and regions", about = None, long_about = None)]
 pub struct Extent {
-    /// Every region that the account has enabled
+    /// Cover every enabled region
     #[arg(long)]
     all_regions: bool,
-    /// Only this account, of those that the roles reach; repeatable
+    /// Cover only this account, of those that the roles reach; repeatable
     #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse::account)]
     only_account: Vec<String>,
     /// Leave this account out; repeatable
@@ -43,13 +43,13 @@ impl From<Extent> for survey::Extent {
     }
 }
 
-/// List every cluster, with its owner, age, size and estimated cost
+/// List every cluster, with its owner, age and estimated cost
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  teardown list\n  teardown list --all-regions --sort cost\n  teardown list --match 'ci-*' --older-than 6h\n\nWith --older-than or --config, it also shows what that sweep would do."
+    after_help = "Examples:\n  teardown list --all-regions --sort cost\n  teardown list --match 'ci-*' --older-than 6h\n\nWith --older-than, it also shows what that sweep would do."
 )]
 pub struct List {
-    /// The order within each account and region: the dearest first, the oldest first, or by name
+    /// Put the costliest or oldest first, or sort by name
     #[arg(long, value_name = "BY")]
     pub sort: Option<Sort>,
     #[command(flatten)]
@@ -73,19 +73,18 @@ impl From<Sort> for Order {
     }
 }
 
-/// Remove every cluster that has expired
+/// Delete every cluster that has expired
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   teardown sweep --older-than 6h --match 'ci-*' --dry-run
-  teardown sweep --older-than 6h --tag purpose=e2e --all-regions --data delete --yes -q
-  teardown sweep --config teardown.toml --shard 0/4 --yes")]
+  teardown sweep --config teardown.toml --yes")]
 pub struct Sweep {
     #[command(flatten)]
     pub policy: Policy,
-    /// Post each notice to this Slack-style webhook; with --grace [env: TEARDOWN_NOTIFY_URL]
+    /// Post each warning to this webhook [env: TEARDOWN_NOTIFY_URL]
     #[arg(long, value_name = "URL", help_heading = "Warnings")]
     notify_url: Option<String>,
-    /// Run this shell command for each notice, with its JSON on stdin; with --grace
+    /// Run this shell command for each warning, with its JSON on stdin
     #[arg(long, value_name = "COMMAND", value_parser = parse::word, help_heading = "Warnings")]
     notify_command: Option<String>,
 }
@@ -96,7 +95,7 @@ impl From<Sweep> for Settings {
     }
 }
 
-/// List what Kubernetes made and no cluster claims, and change nothing
+/// List what Kubernetes made and no cluster claims
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teardown orphans\n  teardown orphans --all-regions --output csv")]
 pub struct Orphans {
@@ -107,37 +106,37 @@ pub struct Orphans {
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Policy {
-    /// The age at which a cluster expires, unless its teardown:expires tag says otherwise
+    /// The age at which a cluster expires, unless it has an expiry date
     #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
     older_than: Option<Duration>,
-    /// Only clusters with this tag on the control plane, the VPC or every instance; repeat to require more
+    /// Take only clusters with this tag; repeatable
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     tag: Vec<(String, String)>,
-    /// Only clusters whose name matches; repeatable
+    /// Take only clusters whose name matches
     #[arg(long = "match", id = "match", value_name = "GLOB", value_parser = parse::glob)]
     matching: Vec<GlobMatcher>,
-    /// Not clusters whose name matches; repeatable
+    /// Leave out clusters whose name matches
     #[arg(long, value_name = "GLOB", value_parser = parse::excluded_globs)]
     exclude: Vec<Meanings<GlobMatcher>>,
-    /// Not clusters with this tag on any resource; repeatable
+    /// Leave out clusters with this tag on any resource; repeatable
     #[arg(long, value_name = "K[=V]", value_parser = parse::excluded_tags)]
     exclude_tag: Vec<Meanings<(String, Option<String>)>>,
-    /// Consider every cluster
+    /// Take every cluster. A sweep needs this, or a flag that narrows it
     #[arg(long)]
     all: bool,
-    /// If more live clusters than this have expired in an account, remove none of them [default: 25]
+    /// If more live clusters than this have expired in an account, delete none of them [default: 25]
     #[arg(long, value_name = "N")]
     max_live: Option<usize>,
-    /// Also delete what only that cluster used and is named for it
+    /// Also delete untagged resources that only that cluster used and that are named for it
     #[arg(long)]
     with_related: bool,
-    /// Warn an expired cluster's owner, and delete it only this long afterwards
+    /// Warn the owner, and delete this long after
     #[arg(long, value_name = "DURATION", value_parser = parse::positive_duration, help_heading = "Warnings")]
     grace: Option<Duration>,
     /// The tag that names a cluster's owner; repeatable [default: Owner, CreatedBy]
     #[arg(long, value_name = "KEY", value_delimiter = ',', value_parser = parse::word, help_heading = "Warnings")]
     owner_tag: Vec<String>,
-    /// Read these options from a file. A flag replaces the file's value, but exclusions add up
+    /// Read these options from a TOML file
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     #[command(flatten)]

@@ -59,7 +59,8 @@ pub fn of(item: &Item, commands: Commands, ids: &[&str]) -> Advice {
         Some(Stay::Keep(KeepReason::Holder(holder))) => adviser.holder(holder),
         Some(Stay::Keep(KeepReason::Data)) => {
             let keep = commands.target.filter(|it| it.scope().is_by_name()).map(|it| commands.about("keep", it, &[]));
-            Advice::default().offer("A later sweep with --data delete would take this data. To prevent that", keep)
+            let warning = format!("A later sweep with --data delete would take this data, unless it is tagged {}.", marks::KEEP);
+            Advice::say(warning).offer("To keep all that is left of the cluster", keep)
         }
         _ => Advice::default(),
     }

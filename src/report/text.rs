@@ -214,6 +214,9 @@ fn verdict(place: &Place, summary: &Summary) -> String {
     let is_gone = summary.errors.is_empty() && !summary.has_leftovers();
     let line = match summary.exit {
         Exit::Interrupted(_) => style(format!("Interrupted: run again to finish {subject} in {there}.")).yellow(),
+        Exit::Clean if summary.items.iter().all(|item| item.outcome == Outcome::Kept) => {
+            style(format!("Nothing to delete: all that is left of {subject} in {there} is kept.")).green()
+        }
         _ if is_gone && others > 0 => {
             let (subject, holders) = (capitalised(&subject), count(others, "other resource"));
             style(format!(

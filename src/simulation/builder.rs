@@ -59,7 +59,7 @@ impl Builder {
             .into_iter()
             .chain(about_each)
             .chain(names.map(Read::Namesakes))
-            .chain([Read::UsersElsewhere])
+            .chain([Read::UsersElsewhere, Read::KeepIndex])
         {
             findings.reads.record(read, Known::Yes(()), Purpose::Search);
         }

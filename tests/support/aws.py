@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl
 import boto3
 import botocore.session
 from moto.cloudformation.models import cloudformation_backends
+from moto.ec2.models import ec2_backends
 from moto.moto_api._internal.models import moto_api_backend
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
@@ -23,8 +24,11 @@ from . import binary, iam
 
 ACCOUNT, REGION = "123456789012", "us-west-2"
 REGIONS = ["eu-west-1", "us-east-1", "us-east-2", REGION]
-REST_MODELS = {"eks": "eks", "elasticfilesystem": "efs", "route53": "route53", "s3": "s3"}
-JSON_SERVICES = ("eks", "elasticfilesystem", "events", "kms", "logs", "secretsmanager", "sqs", "ssm", "tag")
+REST_MODELS = {
+    **{name: name for name in ("apigateway", "eks", "lambda", "route53", "s3")},
+    **{"aps": "amp", "elasticfilesystem": "efs"},
+}
+JSON_SERVICES = ("apigateway", "aps", "fsx", "lambda", "eks", "elasticfilesystem", "events", "kms", "logs", "secretsmanager", "sqs", "ssm", "tag")
 
 
 @dataclass
@@ -59,12 +63,12 @@ def _identify(request, body):
     key, _, region, service, _ = re.search(r"Credential=([^,]+)", request.headers["Authorization"])[1].split("/")
     text = body.decode(errors="replace")
     if service in REST_MODELS:
-        params = dict(request.args)
+        params, path = dict(request.args), request.environ["RAW_URI"].partition("?")[0].rstrip("/")
         name = params.get("x-id") or next(
             name
             for method, pattern, marker, name in _routes(service)
             if method == request.method
-            and re.fullmatch(pattern, request.path.rstrip("/"))
+            and re.fullmatch(pattern, path)
             and (not marker or marker in params)
         )
     elif target := request.headers.get("X-Amz-Target"):
@@ -131,6 +135,7 @@ class Aws:
         with self._lock:
             moto_api_backend.reset()
         self.calls, self._rules, self.refused, self.policy = [], [], set(), _policy()
+        self.suggested, self.faults = [], 0
         self.on("ec2:DescribeRegions", reply(self._regions()))
         # moto lacks these calls.
         self.on("ec2:DescribePlacementGroups", reply(""))
@@ -142,9 +147,11 @@ class Aws:
         self.on("cloudformation:ListImports", error("ValidationError", "Export 'x' is not imported by any stack."))
         self.on("ec2:*", error("DryRunOperation", status=412), when=lambda call: call.is_dry)
         self.on("cloudformation:UpdateTerminationProtection", self._lift_protection)
+        self.on("ec2:DescribeVolumes", self._show_delete_on_termination)
         self.on("kms:DeleteAlias", reply({}), after=True)  # moto answers `null`
         for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
             self.on(f"eks:List{name}", reply({}))
+        self._usual_rules = list(self._rules)
 
     @staticmethod
     def _lift_protection(call):
@@ -152,6 +159,15 @@ class Aws:
             return error("ValidationError", "Stack does not exist")(call)
         stack.enable_termination_protection = call.params["EnableTerminationProtection"] == "true"
         return reply("<UpdateTerminationProtectionResult/>")(call)
+
+    def _show_delete_on_termination(self, _):
+        """moto shows it on the instance, and not on the volume's attachment as AWS also does."""
+        with self._lock:
+            for backend in (it for account in ec2_backends.values() for it in account.values()):
+                for instance in backend.all_instances():
+                    for disk in instance.block_device_mapping.values():
+                        if (volume := backend.volumes.get(disk.volume_id)) and volume.attachment:
+                            volume.attachment.delete_on_termination = disk.delete_on_termination
 
     @staticmethod
     def _regions():
@@ -182,6 +198,7 @@ class Aws:
                 canned, through = denied(call, missing), False
             elif rule := self._take_rule(call):
                 canned = rule["answer"](call)
+                self.faults += canned is not None and not any(rule is usual for usual in self._usual_rules)
                 through = rule["after"] or canned is None
         if through:
             with self._lock:  # moto is not safe for threads
@@ -215,7 +232,10 @@ class Aws:
         return binary.start(*words, env={"AWS_ENDPOINT_URL": self.url, **(env or {})}, **options)
 
     def run(self, *words, env=None):
-        return binary.finish(self.start(*words, env=env))
+        result = binary.finish(self.start(*words, env=env))
+        if commands := result.next_commands:
+            self.suggested.append((commands, len(self.calls), env))
+        return result
 
     def sweep(self, *words):
         return self.run("sweep", "--older-than", "6h", "--yes", "-q", "-o", "json", "--settle", "0s", *words)

@@ -39,6 +39,13 @@ class Result:
     def related(self):
         return {it["id"] for it in self.json["related"]}
 
+    @property
+    def next_commands(self):
+        if self.out.startswith("{"):
+            return [step["command"] for step in self.json.get("next", [])]
+        section = self.out.rpartition("\nNext\n")[2] if "\nNext\n" in self.out else ""
+        return re.findall(r"^    (teardown .*)$", section.partition("\n\n")[0], re.MULTILINE)
+
     def kinds(self, outcome):
         return {it["kind"] for it in self.json["resources"] if it["outcome"] == outcome}
 
@@ -76,6 +83,7 @@ def matches_snapshot(name, result):
     text = f"exit {result.code}\n--- stdout\n{result.out}--- stderr\n{result.err}"
     text = re.sub(r"\b([a-z]+)-[0-9a-f]{17}\b", r"\1-ID", text)
     text = re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME", text)
+    text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "TIME", text)
     text = re.sub(r"\bin \d+s\b", "in Ns", text)
     text = re.sub(r"\b\d+s old\b", "Ns old", text)
     path = ROOT / "tests" / "snapshots" / f"{name}.txt"

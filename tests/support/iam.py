@@ -2,8 +2,9 @@
 
 from fnmatch import fnmatchcase
 
-# From the Service Authorization Reference: S3's actions are not named after its operations.
-S3_ACTIONS = {
+# From the Service Authorization Reference: some actions are not named after their operations.
+OTHER_NAMES = {
+    "apigateway:GetVpcLinks": "apigateway:GET",
     "s3:ListBuckets": "s3:ListAllMyBuckets",
     "s3:ListObjectVersions": "s3:ListBucketVersions",
     "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
@@ -22,7 +23,7 @@ STACK_HANDLERS = [
 
 
 def action_of(call):
-    return S3_ACTIONS.get(call.action, call.action)
+    return OTHER_NAMES.get(call.action, call.action)
 
 
 def _second_actions(call):

@@ -123,6 +123,10 @@ class Maker:
         return interface.id
 
     def volume(self, tags=None, host=None, born=None, **more):
+        """With tags, an etcd volume, which goes with its cluster. A PersistentVolume's tags make it data all the same."""
+        return self.data_volume(tags and {**tags, "k8s.io/etcd/main": "a"}, host, born, **more)
+
+    def data_volume(self, tags=None, host=None, born=None, **more):
         volume = self.ec2.create_volume(Size=10, AvailabilityZone=self.region + "a", **more)["VolumeId"]
         if host:
             self.ec2.attach_volume(VolumeId=volume, InstanceId=host, Device="/dev/xvdf")

@@ -25,10 +25,12 @@ class Http:
 
     def __init__(self, answer):
         requests = self.requests = []
+        bodies = self.bodies = []
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 requests.append((self.command, self.path, self.headers))
+                bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
                 status, body, *headers = answer(self.command, self.path, self.headers)
                 body = (body if isinstance(body, str) else json.dumps(body)).encode()
                 self.send_response(status)
@@ -37,7 +39,7 @@ class Http:
                 self.end_headers()
                 self.wfile.write(body)
 
-            do_PUT = do_GET
+            do_PUT = do_POST = do_GET
 
             def log_message(self, *_):
                 pass

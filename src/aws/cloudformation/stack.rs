@@ -119,6 +119,14 @@ async fn inspect(aws: &Aws, listed: Resource) -> Result<Vec<Resource>> {
     let (members, importers, body) = read?;
     resource.link_from(Relation::Needs, &KIND, importers);
     let policies = template::policies(&text(body.as_ref().and_then(|reply| reply.template_body())));
+    // Lambda creates a function's log group outside the stack, where it would outlive the stack unnoticed.
+    let functions = members.iter().filter(|member| member.stack_type == member_types::FUNCTION);
+    let logs = functions.map(|function| format!("/aws/lambda/{}", function.id));
+    resource.link_from(
+        Relation::RetainedBy,
+        &log_group::KIND,
+        logs.filter(|name| members.iter().all(|it| it.id != *name)),
+    );
     let mut unlisted = Vec::new();
     for member in members {
         // Any member of a template that cannot be parsed may be retained.

@@ -7,6 +7,8 @@
 mod reading;
 mod shared;
 mod tags;
+#[cfg(test)]
+mod tests;
 mod wanted;
 
 use std::collections::{BTreeMap, BTreeSet};

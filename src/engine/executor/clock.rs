@@ -114,3 +114,57 @@ impl ScanClock {
 pub fn lists_lag_for(creation_lag: Duration, newest_age: Option<Duration>) -> Duration {
     creation_lag.saturating_sub(newest_age.unwrap_or(Duration::ZERO))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SETTLE: Duration = Duration::from_secs(5);
+
+    fn seconds(start: Instant) -> impl Fn(u64) -> Instant {
+        move |seconds| start + Duration::from_secs(seconds)
+    }
+
+    #[test]
+    fn a_run_stops_only_on_a_scan_that_began_after_the_last_machine_had_settled() {
+        let at = seconds(Instant::now());
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(0));
+        clock.maker_ended(at(40));
+        assert_eq!(clock.next_scan(true), at(45));
+        assert!(!clock.may_stop(at(44), at(50), Remaining::Nothing));
+        assert!(clock.may_stop(at(45), at(50), Remaining::Nothing));
+    }
+
+    #[test]
+    fn a_blocked_run_also_waits_out_its_last_change_and_one_with_steps_never_stops() {
+        let at = seconds(Instant::now());
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(0));
+        clock.changed(at(20));
+        assert!(clock.may_stop(at(21), at(22), Remaining::Nothing));
+        assert!(!clock.may_stop(at(21), at(22), Remaining::OnlyBlocked));
+        assert!(clock.may_stop(at(25), at(26), Remaining::OnlyBlocked));
+        assert!(!clock.may_stop(at(99), at(99), Remaining::NewSteps));
+        assert!(!clock.may_stop(at(99), at(99), Remaining::RepeatedSteps) && clock.next_scan(true) > at(99));
+    }
+
+    #[test]
+    fn the_last_scan_waits_for_the_lists_to_show_what_is_new() {
+        let (at, lag) = (seconds(Instant::now()), Duration::from_secs(15));
+        let ages = [None, Some(Duration::from_secs(5)), Some(lag * 2)];
+        assert_eq!(ages.map(|age| lists_lag_for(lag, age).as_secs()), [15, 10, 0]);
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(15));
+        assert!(!clock.may_stop(at(14), at(16), Remaining::Nothing) && clock.may_stop(at(15), at(16), Remaining::Nothing));
+    }
+
+    #[test]
+    fn in_mid_run_it_scans_when_asked_to_or_after_a_long_silence() {
+        let at = seconds(Instant::now());
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(0));
+        clock.changed(at(10));
+        assert_eq!(clock.next_scan(false), at(10) + STALL);
+        clock.want_soon();
+        assert!(clock.next_scan(false) < at(3));
+        clock.scan_began(false);
+        assert_eq!(clock.next_scan(false), at(10) + STALL);
+    }
+}

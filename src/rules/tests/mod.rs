@@ -4,6 +4,7 @@ mod expiry;
 mod node_health;
 mod ownership;
 mod plan;
+mod verdicts;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -25,10 +26,10 @@ fn cluster() -> Target {
 fn fates_in<const N: usize>(inventory: &Inventory, target: &Target, ids: [&String; N]) -> [&'static str; N] {
     let verdicts = judge(Case { inventory, target, memory: &Memory::default() }).unwrap();
     ids.map(|id| inventory.find(id).unwrap()).map(|at| match verdicts.stays().get(&at) {
+        Some(stay) if !stay.stay.is_kept() => "blocked",
         _ if verdicts.claims().claim(at).is_none() => "foreign",
         None => "goes",
-        Some(stay) if stay.stay.is_kept() => "kept",
-        Some(_) => "blocked",
+        Some(_) => "kept",
     })
 }
 

@@ -1,0 +1,136 @@
+"""A sweep with a grace period warns first. A cluster never goes before its grace, and at worst hears twice."""
+
+import json
+import threading
+import time
+
+import pytest
+
+from support import binary
+from support.aws import denied
+from support.servers import Http, free_port
+
+SECRET = "/services/T0/B0/secret-token"
+OWNER = {"owner": "search@example.test"}
+
+
+def accept(*_):
+    return 200, "ok"
+
+
+def words(url, grace="1h"):
+    return ["--all", "--grace", grace, "--notify-url", url + SECRET]
+
+
+def test_each_owner_gets_one_notice_and_the_clusters_go_only_after_the_grace(aws, make):
+    nodes = {make.cluster(name, tags)[1] for name, tags in [("a", OWNER), ("b", OWNER), ("c", {})]}
+    with Http(accept) as hook:
+        dry = aws.sweep(*words(hook.url), "--dry-run").exits(0)
+        assert [it["delivered"] for it in dry.json["notices"]] == [False] * 2 and not hook.bodies and not aws.changes
+        began = time.monotonic()
+        aws.sweep(*words(hook.url, "12s")).exits(0)
+        aws.sweep(*words(hook.url, "1s")).exits(0)
+        assert nodes <= make.living() or time.monotonic() - began > 12
+        notices = {it["owner"]: it for it in map(json.loads, hook.bodies)}
+        assert [it["cluster"] for it in notices[OWNER["owner"]]["clusters"]] == ["a", "b"] and None in notices
+        assert "teardown expire a --in 7d --region us-west-2" in notices[OWNER["owner"]]["text"]
+        time.sleep(13)
+        aws.sweep(*words(hook.url, "12s")).exits(0)
+    assert len(hook.bodies) == 2 and not nodes & make.living()
+
+
+def test_a_new_expiry_date_needs_a_new_notice(aws, make):
+    _, node = make.cluster("a", OWNER)
+    with Http(accept) as hook:
+        aws.sweep(*words(hook.url, "1s")).exits(0)
+        aws.run("expire", "a", "--in", "1s").exits(0)
+        assert "instead of" in aws.run("expire", "a", "--in", "2s").exits(0).out
+        time.sleep(3)
+        aws.sweep(*words(hook.url, "1s")).exits(0)
+    assert len(hook.bodies) == 2 and node in make.living()
+
+
+def test_a_429_is_waited_out(aws, make):
+    make.cluster("a")
+    answers = iter([(429, "", ("Retry-After", "1")), (200, "ok")])
+    with Http(lambda *_: next(answers)) as hook:
+        assert aws.sweep(*words(hook.url)).exits(0).json["notices"][0]["delivered"]
+
+
+@pytest.mark.parametrize("fault", ["500", "redirect", "no answer", "no server"])
+def test_a_failed_delivery_fails_the_sweep_and_starts_no_grace(aws, make, fault):
+    _, node = make.cluster("a")
+    released = threading.Event()
+    answers = {"500": (500, ""), "redirect": (302, "", ("Location", "/login"))}
+    with Http(lambda *_: answers.get(fault) or (released.wait(30), (200, ""))[1]) as hook:
+        url = f"http://127.0.0.1:{free_port()}" if fault == "no server" else hook.url
+        failed = aws.run("sweep", "--older-than", "6h", "-y", "-vvv", *words(url, "1s")).exits(1)
+        released.set()
+    assert "secret-token" not in failed.out + failed.err
+    time.sleep(2)
+    with Http(accept) as hook:
+        aws.sweep(*words(hook.url, "1s")).exits(0)
+    assert len(hook.bodies) == 1 and node in make.living()
+
+
+def test_two_sweeps_at_once_warn_at_most_twice(aws, make):
+    _, node = make.cluster("a")
+    with Http(accept) as hook:
+        sweeps = [aws.start("sweep", "--older-than", "6h", "-yq", *words(hook.url)) for _ in range(2)]
+        assert [binary.finish(sweep).code for sweep in sweeps] == [0, 0]
+        sent = len(hook.bodies)
+        aws.sweep(*words(hook.url)).exits(0)
+    assert sent == len(hook.bodies) and sent in (1, 2) and node in make.living()
+
+
+def test_a_kill_between_delivery_and_tag_sends_the_notice_again(aws, make):
+    _, node = make.cluster("a")
+    running = []
+    with Http(lambda *_: (running and running.pop().kill(), (200, "ok"))[1]) as hook:
+        running.append(sweep := aws.start("sweep", "--older-than", "6h", "-yq", *words(hook.url, "1s")))
+        assert binary.finish(sweep).code == -9
+        time.sleep(2)
+        aws.sweep(*words(hook.url, "1s")).exits(0)
+    assert len(hook.bodies) == 2 and node in make.living()
+
+
+def test_no_notice_is_sent_that_could_not_be_recorded(aws, make):
+    make.cluster("a")
+    aws.on("ec2:CreateTags", denied)
+    with Http(accept) as hook:
+        assert "teardown:notified" in aws.sweep(*words(hook.url)).exits(1).json["errors"][0]["message"]
+    assert not hook.bodies
+
+
+def test_markup_and_mentions_in_a_name_stay_text(aws, make):
+    make.cluster("<!channel> @channel *b*", {"Owner": "@here `x` <https://example.test|click>"})
+    with Http(accept) as hook:
+        aws.run("sweep", "--all", "--older-than", "6h", "--grace", "1h", "-y", env={"TEARDOWN_NOTIFY_URL": hook.url})
+    text = json.loads(hook.bodies[0])["text"]
+    outside_code = "".join(text.split("`")[::2])
+    assert not {"<", ">"} & {*text} and "@channel" not in text and "@here" not in text and "*" not in outside_code
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        'grace = "1h"\nnotify-command = "cat >> {}"\nowner-tag = ["Team"]\nwith-related = true\n',
+        "\ufeffgrace='60m'\r\n\r\nnotify_command = 'cat >> {}'\r\nowner_tag = 'team'\r\nwith_related = true\r\n",
+    ],
+)
+def test_the_config_s_keys_read_the_same_in_each_spelling(aws, make, tmp_path, spelling):
+    make.cluster("a", {"team": "search"})
+    config, told = tmp_path / "t.toml", tmp_path / "told"
+    config.write_text(spelling.format(told) + "version = 1\nall = true\n", newline="")
+    aws.sweep("--config", config).exits(0)
+    assert [json.loads(line)["owner"] for line in told.read_text().splitlines()] == ["search"]
+    (listed,) = aws.run("list", "--config", config, "--older-than", "6h", "-o", "json").exits(0).json["clusters"]
+    assert listed["owner"] == "search" and listed["due"] and listed["sweep"]["verdict"] == "spare"
+
+
+@pytest.mark.parametrize(
+    "flags", [["--grace", "1h"], ["--notify-command", "true"], ["--grace", "1h", "--notify-url", "ftp://secret-token"]]
+)
+def test_half_a_setup_is_refused(aws, make, flags):
+    _, node = make.cluster("a")
+    assert "secret-token" not in aws.sweep("--all", *flags).exits(2).err and node in make.living()
