@@ -94,13 +94,13 @@ def test_namesakes_are_refused_until_a_vpc_is_picked(aws, make):
 
 @pytest.mark.parametrize(
     ("words", "code", "left"),
-    [([], 3, 2), (["--data", "keep"], 0, 2), (["--data", "delete"], 0, 1), (["--data", "purge"], 0, 0)],
+    [([], 3, 2), (["--data", "keep"], 0, 3), (["--data", "delete"], 0, 1), (["--data", "purge"], 0, 0)],
 )
 def test_data_and_backups_go_only_as_told(aws, make, words, code, left):
     claim, etcd = make.volume({**OWNED, "CSIVolumeName": "pvc-1"}), make.volume({**OWNED, "k8s.io/etcd/main": "a"})
     backup = make.tag(make.ec2.create_snapshot(VolumeId=claim)["SnapshotId"], OWNED)
     result = aws.remove(*words).exits(code)
-    assert make.living() & {claim, etcd, backup} == set([backup, claim][:left])
+    assert make.living() & {claim, etcd, backup} == set([backup, claim, etcd][:left])
     assert "Retain" not in result.out
 
 

@@ -94,7 +94,8 @@ def test_the_cluster_goes_and_its_neighbour_stays(aws, make, build, name, creato
     assert before <= make.living()
     left = {it for it in make.living() - before - lent if not it.startswith("acl-")}
     assert {it.split("-")[0] for it in left} == ({"sg", "rtb"} if lent else set()), "a lent VPC keeps its defaults"
-    assert [it["cluster"] for it in aws.run("list", "-o", "json").json["clusters"]] == [f"{name}2"]
+    listed = aws.run("list", "-o", "json").json["clusters"]
+    assert [it["cluster"] for it in listed if it["resource_count"]] == [f"{name}2"]
 
 
 def test_kops_placeholders_go_by_their_exact_names(aws, make):
@@ -110,7 +111,7 @@ def test_cluster_api_on_eks_needs_both_its_names(aws, make):
     vpc, subnet = make.network({CAPA + "dev": "owned"})
     cluster = make.control_plane("default_dev", vpc, subnet, both)
     assert [it["names"] for it in aws.run("list", "-o", "json").json["clusters"]] == [["default_dev", "dev"]]
-    assert "--id dev --id default_dev" in aws.remove(cluster="dev").exits(3).about(cluster.arn)["hint"]
+    assert "--id dev --id default_dev" in aws.remove(cluster="dev").exits(3).next_commands[0]
     assert aws.changes == []
     assert {vpc, cluster.arn} <= aws.remove("--id", "default_dev", cluster="dev").exits(0).ids("deleted")
 

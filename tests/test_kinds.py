@@ -272,8 +272,7 @@ def test_data_waits_for_a_decision_but_needs_no_network(aws, make, kind):
     result = aws.remove().exits(3)
     assert ours in LIVING[kind](make)
     assert "--data" in result.about(ours)["hint"]
-    assert {call.action for call in aws.changes} <= {"elasticfilesystem:DeleteMountTarget"}
-    assert ("mount-target" in result.kinds("deleted")) == (kind == "file-system")
+    assert aws.changes == []
 
 
 def tag_set(tags):

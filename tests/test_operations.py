@@ -71,7 +71,7 @@ def test_if_the_snapshot_fails_the_volume_stays(aws, make, action):
 def test_every_prompt_says_where_how_alive_how_old_and_what_data(aws, make, words):
     make.balancer(make.cluster("x")[0], {"elbv2.k8s.aws/cluster": "x"}), make.volume(DATA)
     code, shown = on_terminal(aws, "", *words, "--data", "delete", "-q", columns=80, env={"NO_COLOR": "1"})
-    data = "No data goes" if "--controller-leftovers" in words else "Data that goes: 1 volume"
+    data = "deletes no data" if "--controller-leftovers" in words else "deletes data: 1 volume"
     assert code == 2 and all(it in shown for it in (ACCOUNT, REGION, "live", "30d", data))
 
 
@@ -99,7 +99,7 @@ def test_a_flag_that_does_nothing_for_a_command_is_refused(aws, words):
 
 def test_help_shows_only_the_flags_that_apply():
     assert "--data" in teardown("cluster", "--help").out
-    for words in (["list"], ["nodes", "status"], ["kinds"]):
+    for words in (["orphans"], ["nodes", "status"], ["kinds"]):
         assert not any(f"  {flag}" in teardown(*words, "--help").out for flag in ("--data", "--dry-run", "--settle"))
 
 
@@ -192,11 +192,11 @@ def test_a_restore_command_keeps_what_was_provisioned_and_a_quiet_sweep_prints_i
 def test_a_plan_that_is_shown_before_the_buckets_are_read_promises_nothing_about_data(aws, make):
     make.cluster("x"), make.bucket(OWNED)
     out = aws.run("cluster", "x", "-y", "--data", "delete", "--settle", "0s").exits(0).out
-    assert "No data goes" not in out and "still being read" in out
+    assert "no data" not in out and "data included" in out
 
 
 @pytest.mark.parametrize(
-    ("flags", "said"), [([], "data that stays"), (["--data=delete"], "data that goes"), (["--data=keep"], "is kept")]
+    ("flags", "said"), [([], "Data that stays"), (["--data=delete"], "deletes data"), (["--data=keep"], "is kept")]
 )
 def test_a_sweeps_preview_tells_what_becomes_of_data(aws, make, flags, said):
     make.volume(DATA, born=OLD)
@@ -216,7 +216,7 @@ def test_each_stumble_points_to_what_was_meant(aws, make):
     vpc, _ = make.network()
     make.volume(owned("atlas"), born=OLD)
     for words, said in [
-        (["expire", "atlsa"], "Did you mean atlas?"),
+        (["expire", "atlsa"], "similar name: atlas"),
         (["resource", vpc, "--dry-run"], "--with-plumbing"),
         (["cluster", vpc, "--dry-run"], f"teardown explain {vpc}"),
         (["cluster", "atlas", "--region", "us-west2"], "did you mean us-west-2?"),

@@ -16,7 +16,7 @@ def related(result):
 
 def terraform(make, name):
     """terraform-aws-eks marks only the nodes' group. Returns the VPC, and all that `living` shows of it."""
-    before, tags = make.living(), {"Example": name}
+    before, tags = make.living(), {"ClusterName": name}
     vpc = make.vpc({**tags, "Name": name})
     subnet = make.subnet(vpc, tags)
     make.gateway(vpc, tags), make.table(vpc, subnet, nat := make.nat(make.subnet(vpc), make.address(tags), tags), tags)
@@ -34,7 +34,7 @@ def test_terraforms_unmarked_network_is_named_with_its_bill_and_the_hint_removes
     found = related(result)
     assert sorted(it["kind"] for it in found.values()) == ["iam-policy", "iam-role", "vpc"] and other not in result.out
     assert found[vpc]["signs"] == ["tied", "named"] and found[vpc]["monthly_usd"] > 30
-    assert related(aws.run("verify", "x", "-o", "json").exits(0))[vpc]["signs"] == ["named"]
+    assert related(aws.run("verify", "x", "-o", "json").exits(0))[vpc]["signs"] == ["tied", "named"]
     assert vpc in aws.run("verify", "x", "--strict").exits(3).out
     aws.run(*shlex.split(result.json["related_hint"])[1:], "-y", "--settle", "0s").exits(0)
     assert not ours & make.living() and theirs <= make.living()

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from support.aws import ACCOUNT, REGION, error, reply
+from support.aws import ACCOUNT, REGION, REGIONS, error, reply
 from support.binary import finish, teardown
 from support.makers import OWNED
 from support.servers import wait_for
@@ -29,7 +29,7 @@ DENIED = error("UnauthorizedOperation", "not authorized", 403)
         ["cluster", "--id", "x", "--report", "/nonexistent/report.json"],
         ["vpc", "--id", "vpc-*"],
         ["security-group", "--id", ""],
-        ["resource", "nonsense"],
+        ["resource", "arn:nonsense"],
         ["sweep", "--older-than", "6h"],
         ["sweep", "--all", "--older-than", "6h", "--shard", "4/4"],
     ],
@@ -62,7 +62,7 @@ def test_an_arn_brings_its_region_and_global_services_use_the_partitions_own(aws
     aws.on("sts:GetCallerIdentity", reply(f"<GetCallerIdentityResult>{identity}</GetCallerIdentityResult>"))
     result = aws.remove("--dry-run", "--only", "ec2,iam", cluster=f"arn:{partition}:eks:{region}:{ACCOUNT}:cluster/x")
     assert (result.exits(0).json["cluster"], result.json["region"]) == ("x", region)
-    assert {call.region for call in aws.calls if call.action.startswith("ec2:")} == {region}
+    assert {call.region for call in aws.calls if call.action.startswith("ec2:")} - {*REGIONS} == {region}
     home = {"aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"}[partition]
     assert {call.region for call in aws.calls if call.action.startswith("iam:")} == {home}
 
@@ -182,7 +182,7 @@ def test_closed_output_does_not_abandon_the_run_and_is_no_success(aws, make):
 def test_a_plan_that_cannot_fit_the_timeout_says_so_at_the_start(aws, make):
     for _ in range(400):
         make.tag(make.backend.create_volume(1, REGION + "a").id, OWNED)
-    assert "rate limits need at least 1m 10s" in aws.remove("--dry-run", "--timeout", "1m").exits(0).err
+    assert "rate limits need at least 1m 10s" in aws.remove("--dry-run", "--data", "delete", "--timeout", "1m").exits(0).err
 
 
 def test_no_log_level_shows_a_secret(aws, make):

@@ -64,7 +64,7 @@ def test_among_many_zones_a_balancer_waits_for_its_record_and_each_zone_is_read_
 def test_the_clusters_of_a_sweep_share_their_scans(aws, make):
     for number in range(70):
         make.tag(make.backend.create_volume(1, "us-west-2a").id, owned(f"ci-{number}"))
-    aws.run("sweep", "--all", "--older-than", "0s", "-yq", "--settle", "0s").exits(0)
+    aws.run("sweep", "--all", "--older-than", "0s", "-yq", "--settle", "0s", "--data", "delete").exits(0)
     assert not make.backend.volumes and aws.count("ec2:DescribeVolumes") <= 6
 
 

@@ -23,7 +23,7 @@ def test_eks_children_go_first_and_the_log_group_last(aws, make):
         make.logs.create_log_group(logGroupName=f"/aws/eks/{it.name}/cluster")
     aws.on("eks:DeleteCluster", error("ResourceInUseException", "Cluster is being created", 409), times=1)
 
-    aws.remove().exits(0)
+    aws.remove("--data", "delete").exits(0)
 
     for child in ("eks:DeleteNodegroup", "eks:DeleteFargateProfile", "iam:DeleteOpenIDConnectProvider"):
         assert aws.order(child, "eks:DeleteCluster", "logs:DeleteLogGroup")

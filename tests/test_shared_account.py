@@ -69,7 +69,7 @@ def test_orphans_lists_what_kubernetes_made_and_offers_only_what_is_dead(aws, ma
     cni(node), make.data_volume(PV, host=node), make.data_volume({"Name": "archive"}), make.data_volume({**PV, **owned("live")})
     report = aws.run("orphans", "-o", "json", "--metrics-file", tmp_path / "m").exits(0)
     found = {it["id"]: it["proven_dead"] for it in report.json["orphans"]}
-    assert found == {volume: False, **dict.fromkeys(dead, True)} and not aws.changes
+    assert found == {volume: False, in_a_template: False, **dict.fromkeys(dead, True)} and not aws.changes
     assert 'teardown_running_monthly_usd{account="123456789012",region="us-west-2"} 1' in (tmp_path / "m").read_text()
     rows = list(csv.DictReader(io.StringIO(aws.run("orphans", "-o", "csv").exits(0).out)))
     assert [(row["claim"], row["size_gib"]) for row in rows if row["id"] == volume] == [("'=cmd()", "10")]

@@ -129,7 +129,7 @@ def test_namesakes_are_judged_apart(aws, make):
 
 
 def test_the_expiry_tag_overrides_the_age(aws, make):
-    cluster(make, "due", None, {"teardown:expires": PAST})
+    make.cluster("due", {"teardown:expires": PAST}, born=None)
     cluster(make, "extended", tags={"teardown:expires": PAST})
     make.volume({**owned("extended"), "teardown:expires": FUTURE})
     cluster(make, "garbled", tags={"teardown:expires": "friday"})
@@ -155,14 +155,14 @@ def test_age_is_checked_again_just_before_deleting(aws, make):
     assert swept(sweep(aws).exits(0)) == [] and aws.changes == []
 
 
-def test_leftovers_that_serve_something_live_and_foreign_are_spared(aws, make):
+def test_leftovers_that_serve_something_live_and_foreign_stay_with_exit_3(aws, make):
     vpc, subnet = make.network()
     host, stamped = make.instance(subnet), {"teardown:first-seen": PAST}
     make.volume(owned("attached"), host=host, born=OLD), make.volume(owned("attached"), born=OLD)
     targets = make.target_group(vpc, {**CONTROLLER, **stamped})
     make.elbv2.register_targets(TargetGroupArn=targets, Targets=[{"Id": host}])
-    result = sweep(aws).exits(0)
-    assert [host in it["reason"] for it in result.json["spared"]] == [True, True] and aws.changes == []
+    result = sweep(aws).exits(3)
+    assert [host in str(it["resources"]) for it in result.json["clusters"]] == [True, True] and aws.changes == []
 
 
 def test_too_many_live_clusters_stop_them_all_but_not_the_leftovers(aws, make):

@@ -26,7 +26,7 @@ def test_plan(aws, make, cluster):
 def test_a_plan_points_out_the_data_that_it_will_delete(aws, make):
     make.volume({**OWNED, "CSIVolumeName": "pvc-1", "Name": "database"}), make.volume(OWNED)
     out = aws.run("cluster", "--id", "x", "--dry-run", "--data", "delete").exits(0).out
-    assert "database  DATA: tag" in out and out.count("DATA") == 1
+    assert "It deletes data: 1 volume." in out and out.index("database") < out.index("To delete")
 
 
 def test_success(aws, cluster):
@@ -41,8 +41,8 @@ def test_progress(aws, make):
 def test_what_went_beyond_the_plan_is_shown_with_its_evidence_and_nothing_is_said_twice(aws, make, cluster):
     make.role(OWNED, "x-nodes")
     out = aws.run("cluster", "--id", "x", "-y").exits(0).out
-    assert "x-nodes  tag kubernetes.io/cluster/x=owned" in out and out.count("golden") == 1
-    assert out.endswith(", but for what is kept.\n")
+    assert "x-nodes: tag kubernetes.io/cluster/x=owned" in out and out.count("golden") == 1
+    assert out.endswith(", except for what is kept.\n")
     make.volume({**OWNED, "CSIVolumeName": "pvc-1", "Name": "database"})
     assert aws.run("cluster", "--id", "x", "-y").exits(3).out.count("database") == 1
 
@@ -77,9 +77,12 @@ def test_graph(aws, make, form):
 
 def test_a_long_plan_is_summed_up_unless_all_is_asked_for(aws, make):
     for _ in range(200):
-        make.tag(make.backend.create_volume(1, "us-west-2a").id, OWNED)
+        make.tag(make.backend.create_volume(1, "us-west-2a").id, {**OWNED, "k8s.io/etcd/main": "a"})
     short, full = (aws.run("cluster", "--id", "x", "--dry-run", *words).exits(0).out for words in ([], ["-v"]))
-    assert (short.count("vol-"), full.count("vol-")) == (3, 200) and "197 more" in short
+    assert short.count("vol-") < 5 and "volume 200" in short and full.count("vol-") == 200
+    for volume in make.backend.volumes:
+        make.tag(volume, {"CSIVolumeName": "pvc"})
+    assert aws.run("cluster", "x", "--dry-run", "--data", "delete").out.count("vol-") == 200, "data is listed by id"
 
 
 def test_a_name_cannot_act_on_the_terminal(aws, make):

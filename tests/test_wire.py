@@ -85,7 +85,7 @@ def test_a_balancer_may_vanish_between_its_listing_and_its_details(aws, make, ac
 @pytest.mark.parametrize(("part", "code"), [("listener/", "ListenerNotFound"), ("targetgroup/", "TargetGroupNotFound")])
 def test_a_listener_or_target_group_may_vanish_before_its_tags_are_read(aws, make, part, code):
     vpc, subnet = make.network()
-    make.balancer(subnet, OWNED, forwards_to=make.target_group(vpc, OWNED))
+    make.balancer(subnet, OWNED, forwards_to=make.target_group(vpc, {"elbv2.k8s.aws/cluster": "x"}))
     aws.on(f"{ELB}:DescribeTags", error(code), times=1, when=lambda call: part in call.text)
     assert aws.remove().exits(0).err == ""
 

@@ -146,9 +146,7 @@ impl Cluster {
 
 /// Check whether anything of a cluster is left
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  teardown verify ci-42\n  teardown verify ci-42 --data keep --output json"
-)]
+#[command(after_help = "Examples:\n  teardown verify ci-42\n  teardown verify ci-42 --data keep --output json")]
 pub struct Verify {
     #[command(flatten)]
     pub which: Which,

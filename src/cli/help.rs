@@ -45,7 +45,9 @@ pub fn arrange(root: Command) -> Command {
         }
         list += "\n";
     }
-    let template = format!("{{about}}\n\n{{usage-heading}} teardown <COMMAND> [OPTIONS]\n\n{list}`teardown <COMMAND> -h` shows a command's options.{{after-help}}");
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} teardown <COMMAND> [OPTIONS]\n\n{list}`teardown <COMMAND> -h` shows a command's options.{{after-help}}"
+    );
     root.help_template(template).mut_subcommands(shorten)
 }
 

@@ -51,8 +51,6 @@ pub struct SavedPlan {
     snapshot_volumes: bool,
     delete: Vec<Entry>,
     change: Vec<Entry>,
-    #[serde(skip)]
-    written: Option<jiff::Timestamp>,
 }
 
 impl SavedPlan {
@@ -80,7 +78,6 @@ impl SavedPlan {
             snapshot_volumes: target.snapshots_volumes,
             delete: delete.collect(),
             change: change.collect(),
-            written: None,
         };
         files::write_atomically(path, &json::pretty(&plan)).map_err(|error| error.exiting(Exit::Failed))
     }
@@ -100,11 +97,7 @@ impl SavedPlan {
                 format!("has plan version {version}, and this teardown reads {VERSION}"),
                 "upgrade teardown",
             )),
-            _ => {
-                let written =
-                    std::fs::metadata(path).and_then(|it| it.modified()).ok().and_then(|time| time.try_into().ok());
-                Ok(Self { written, ..serde_json::from_str(&text).map_err(malformed)? })
-            }
+            _ => serde_json::from_str(&text).map_err(malformed),
         }
     }
 
@@ -145,8 +138,7 @@ impl SavedPlan {
                 "make a new plan with one of the two",
             ));
         }
-        // A plan without creation times is as old as its file.
-        let deletes = Roster(self.delete.iter().map(|it| (it.id.clone(), it.created.or(self.written))).collect());
+        let deletes = Roster(self.delete.iter().map(|it| (it.id.clone(), it.created)).collect());
         target.bounds = Some(Bounds { deletes, changes: self.change.iter().map(|entry| entry.id.clone()).collect() });
         Ok(())
     }

@@ -5,14 +5,10 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use reqwest::{StatusCode, Url};
 use tokio::io::AsyncWriteExt;
 
-use crate::engine::notices::Notifier;
 use crate::model::error::Error;
-use crate::model::notice::Notice;
-use crate::report::notice;
 
 const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(15);
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,17 +32,14 @@ impl Channels {
         };
         Ok(Self { url: url.map(|text| parse(text).ok_or_else(unusable)).transpose()?, command })
     }
-}
 
-#[async_trait(?Send)]
-impl Notifier for Channels {
-    async fn deliver(&self, notice: &Notice) -> Result<(), String> {
-        let json = serde_json::to_string(&notice::message(notice)).map_err(|error| error.to_string())?;
+    /// An error is why it is not known to have arrived.
+    pub async fn send(&self, json: &str) -> Result<(), String> {
         if let Some(url) = &self.url {
-            post(url, &json).await?;
+            post(url, json).await?;
         }
         if let Some(command) = &self.command {
-            let running = tokio::time::timeout(COMMAND_TIMEOUT, run(command, &json)).await;
+            let running = tokio::time::timeout(COMMAND_TIMEOUT, run(command, json)).await;
             running.map_err(|_| format!("the notify command did not end within {}s", COMMAND_TIMEOUT.as_secs()))??;
         }
         Ok(())

@@ -317,7 +317,10 @@ impl Inventory {
 
     /// Whether a read has shown that the other end of this link does not exist.
     pub fn shows_gone(&self, link: &Link) -> bool {
-        self.resolve(link).is_empty() && self.findings.reads.has_value(&Read::ById(link.kind, link.other.clone()))
+        // The tag search shows only what has the cluster's tags.
+        link.kind.found != Found::Searched
+            && self.resolve(link).is_empty()
+            && self.findings.reads.has_value(&Read::ById(link.kind, link.other.clone()))
     }
 
     /// The kinds whose lists failed or were postponed, so that a resource of theirs may exist and not be here.

@@ -59,7 +59,8 @@ pub fn of(item: &Item, commands: Commands, ids: &[&str]) -> Advice {
         Some(Stay::Keep(KeepReason::Holder(holder))) => adviser.holder(holder),
         Some(Stay::Keep(KeepReason::Data)) => {
             let keep = commands.target.filter(|it| it.scope().is_by_name()).map(|it| commands.about("keep", it, &[]));
-            let warning = format!("A later sweep with --data delete would take this data, unless it is tagged {}.", marks::KEEP);
+            let warning =
+                format!("A later sweep with --data delete would take this data, unless it is tagged {}.", marks::KEEP);
             Advice::say(warning).offer("To keep all that is left of the cluster", keep)
         }
         _ => Advice::default(),
@@ -100,6 +101,14 @@ impl Adviser<'_> {
                 "To see what removing the whole VPC would delete",
                 self.resource.vpc.as_ref().map(|vpc| commands.teardown("vpc", [vpc.clone(), "--dry-run".to_owned()])),
             ),
+            BlockReason::Contested(_)
+                if marks::read(self.resource).iter().any(|mark| mark.beats_shared())
+                    && self.resource.kind.role == Role::ControlPlane =>
+            {
+                Advice::say(
+                    "Cluster API gives an EKS cluster two names. If both are this cluster's, pass each with --id.",
+                )
+            }
             BlockReason::Contested(other) => Advice::say(format!(
                 "Decide which cluster owns it. If cluster {other} does, remove this cluster's tag from it. If not, remove the tag of {other} and run again."
             )),

@@ -11,8 +11,8 @@ use crate::model::detail::Detail;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::outcome::{Summary, Why};
-use crate::model::target::{Reach, Scope, Target};
 use crate::model::related::{Naming, Obstacle, OtherUser, Related, Tie};
+use crate::model::target::{Reach, Scope, Target};
 
 pub fn tie(tie: &Tie) -> String {
     match tie {
@@ -66,10 +66,14 @@ fn command_if_ours(related: &Related, commands: Commands) -> Option<String> {
         None
     } else if resource.kind.found == Found::Searched {
         removal::command(&resource.id).map(|words| commands.aws(&words))
-    } else if resource.kind.role == Role::Vpc && related.contents.iter().any(|it| matches!(it.kind.role, Role::Instance | Role::Balancing)) {
+    } else if resource.kind.role == Role::Vpc
+        && related.contents.iter().any(|it| matches!(it.kind.role, Role::Instance | Role::Balancing))
+    {
         // `resource --with-plumbing` would stop at a bastion or a load balancer.
         let whole = Reach::given(Scope::Vpc, vec![(resource.kind, resource.id.clone())]);
-        commands.again(|target| *target = Target { data: target.data, snapshots_volumes: target.snapshots_volumes, ..Target::new(whole) })
+        commands.again(|target| {
+            *target = Target { data: target.data, snapshots_volumes: target.snapshots_volumes, ..Target::new(whole) }
+        })
     } else {
         Some(commands.resource(
             &[&resource.id],

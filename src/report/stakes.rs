@@ -42,19 +42,20 @@ pub fn of_leftovers(summary: &Summary) -> Vec<String> {
 }
 
 pub fn of_plan(summary: &Summary) -> Vec<String> {
+    let takes_data =
+        summary.target.as_ref().is_some_and(|it| matches!(it.data, Some(DataPolicy::Delete | DataPolicy::Purge)));
     let mut lines: Vec<String> = summary.vitals.map(vitals).into_iter().collect();
     if summary.with(Outcome::WouldDelete).next().is_none() {
         lines.push("The run can delete nothing.".to_owned());
     } else {
         lines.push(format!("The run deletes {}.", amount(summary)));
-        lines.push(data(summary));
+        let may_find_data = summary.is_pending && takes_data && data_to_delete(summary).next().is_none();
+        lines.extend((!may_find_data).then(|| data(summary)));
     }
     if summary.is_pending {
-        let takes_data =
-            summary.target.as_ref().is_some_and(|it| matches!(it.data, Some(DataPolicy::Delete | DataPolicy::Purge)));
         lines.push(format!(
             "It is still reading IAM, S3 and other slow lists, and may find more{}.",
-            if takes_data { " data" } else { "" }
+            if takes_data { " to delete, data included" } else { "" }
         ));
     }
     if !summary.uses_unread.is_empty() {

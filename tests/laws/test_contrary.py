@@ -38,7 +38,7 @@ def test_an_inherited_owner_does_not_take_a_record_that_leads_to_a_stranger(aws,
         make.record(zone, "shop.example.com", hosts.get(way, successor), kind="CNAME")
     make.registry(zone, "a-shop.example.com" if way == "address" else "cname-shop.example.com", "x")
     before = make.records(zone)
-    assert "leads to" in aws.remove().exits(0).about("shop.example.com")["reason"]
+    assert "points at" in aws.remove().exits(0).about("shop.example.com")["reason"]
     assert make.records(zone) == before
 
 
@@ -48,7 +48,7 @@ def test_a_disk_that_is_detached_while_the_prompt_waits_stays(aws, make):
     make.backend.get_instance(node).block_device_mapping["/dev/xvdf"].delete_on_termination = True
     make.backend.volumes[disk].attachment.delete_on_termination = True
     detach = lambda: make.ec2.detach_volume(VolumeId=disk, InstanceId=node, Device="/dev/xvdf")  # noqa: E731
-    code, shown = on_terminal(aws, "x", "cluster", "--id", "x", meanwhile=detach)
+    code, shown = on_terminal(aws, "x", "cluster", "--id", "x", "-v", meanwhile=detach)
     assert disk in shown.partition("to confirm")[0]
     assert code == 0 and {disk, node} & make.living() == {disk}
 
@@ -166,7 +166,7 @@ def test_container_insights_groups_go_by_their_exact_names(aws, make):
     names = [f"/aws/containerinsights/{it}" for it in ("x-2/host", "x/host", "x/mine")]
     for name in names:
         make.logs.create_log_group(logGroupName=name)
-    aws.remove().exits(0)
+    aws.remove("--data", "delete").exits(0)
     assert {it["logGroupName"] for it in make.logs.describe_log_groups()["logGroups"]} == {names[0], names[2]}
 
 

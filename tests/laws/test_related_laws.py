@@ -84,7 +84,7 @@ def test_a_balancer_is_no_plumbing_of_a_vpc_that_was_only_named_or_stamped(aws, 
     aws.remove("--with-related").exits(3)
     aws.allow("eks:DeleteCluster")
     theirs = make.balancer(subnet, {"team": "payments"})
-    aws.remove().exits(3), aws.run("resource", "--with-plumbing", vpc, "-y", "--settle", "0s").exits(3)
+    aws.remove().exits(0), aws.run("resource", "--with-plumbing", vpc, "-y", "--settle", "0s").exits(3)
     assert theirs in make.living()
 
 

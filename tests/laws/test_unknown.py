@@ -54,7 +54,7 @@ def test_not_found_is_no_answer_to_a_list_that_names_nothing(aws, make, action, 
 
 
 def test_what_was_made_a_moment_ago_is_given_time_to_show(aws, make):
-    first, late = make.volume(OWNED), make.volume()
+    first, late = make.volume(OWNED), make.volume({"Name": "late"})
     timer = threading.Timer(8, lambda: make.tag(late, OWNED))
     aws.on("ec2:DeleteVolume", lambda call: timer.start(), times=1, when=lambda call: first in call.text)
     aws.run("cluster", "--id", "x", "-y").exits(0)
@@ -102,7 +102,7 @@ def test_a_strangers_closed_zone_does_not_fail_the_others(aws, make):
 def test_a_log_group_that_eks_may_make_again_is_mentioned(aws, make):
     make.control_plane("x", *make.network())
     make.logs.create_log_group(logGroupName="/aws/eks/x/cluster")
-    assert "again in the next minutes" in aws.remove().exits(0).err
+    assert "again in the next minutes" in aws.remove("--data", "delete").exits(0).err
 
 
 @pytest.mark.parametrize("command", ["resource", "vpc", "cluster"])

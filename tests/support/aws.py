@@ -15,6 +15,7 @@ import boto3
 import botocore.session
 from moto.cloudformation.models import cloudformation_backends
 from moto.ec2.models import ec2_backends
+from moto.events.models import events_backends
 from moto.moto_api._internal.models import moto_api_backend
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
@@ -148,6 +149,7 @@ class Aws:
         self.on("ec2:*", error("DryRunOperation", status=412), when=lambda call: call.is_dry)
         self.on("cloudformation:UpdateTerminationProtection", self._lift_protection)
         self.on("ec2:DescribeVolumes", self._show_delete_on_termination)
+        self.on("tag:GetResources", self._search_rules, when=lambda call: ":rule/" in call.text)
         self.on("kms:DeleteAlias", reply({}), after=True)  # moto answers `null`
         for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
             self.on(f"eks:List{name}", reply({}))
@@ -168,6 +170,13 @@ class Aws:
                     for disk in instance.block_device_mapping.values():
                         if (volume := backend.volumes.get(disk.volume_id)) and volume.attachment:
                             volume.attachment.delete_on_termination = disk.delete_on_termination
+
+    @staticmethod
+    def _search_rules(call):
+        """moto's tag search leaves out EventBridge."""
+        tagger = events_backends[ACCOUNT][call.region].tagger
+        rows = [{"ResourceARN": it, **tagger.list_tags_for_resource(it)} for it in call.params["ResourceARNList"]]
+        return reply({"ResourceTagMappingList": rows})(call)
 
     @staticmethod
     def _regions():
@@ -194,7 +203,7 @@ class Aws:
             call = _identify(request, body)
             self.calls.append(call)
             if missing := iam.missing_action(self.policy, call):
-                self.refused.add(missing)
+                self.refused |= set() if call.is_dry and self.policy is not _policy() else {missing}
                 canned, through = denied(call, missing), False
             elif rule := self._take_rule(call):
                 canned = rule["answer"](call)

@@ -313,6 +313,7 @@ class Maker:
         for things, field, value in [
             (ec2.all_instances(), "launch_time", born),
             (ec2.volumes.values(), "create_time", born),
+            (ec2.nat_gateways.values(), "_created_at", born),
             ([*iam.roles.values(), *iam.instance_profiles.values()], "create_date", born),
             (s3_backends[self.account]["aws"].buckets.values(), "creation_date", born.replace(tzinfo=UTC)),
             (logs_backends[self.account][self.region].groups.values(), "creation_time", born),

@@ -10,7 +10,7 @@ pub mod fleet;
 pub mod flow_log;
 pub mod image;
 pub mod instance;
-mod interface_users;
+pub mod interface_users;
 pub mod internet_gateway;
 pub mod key_pair;
 pub mod launch_template;

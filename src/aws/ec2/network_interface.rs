@@ -101,8 +101,7 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] =
-        &[DELETE, DETACH, LIST, super::interface_users::READ_FUNCTION, super::interface_users::LIST_SCRAPERS];
+    const OPS: &[Op] = &[DELETE, DETACH, LIST];
     Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 

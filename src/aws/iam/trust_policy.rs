@@ -23,7 +23,7 @@ pub fn read(encoded: &str) -> Trust {
         };
     };
     let mut trust = Trust::default();
-    for statement in one_or_many(&policy["Statement"]).iter().filter(|it| it["Effect"] != "Deny") {
+    for statement in one_or_many(&policy["Statement"]).iter().filter(|it| it.is_object() && it["Effect"] != "Deny") {
         let by_type = statement["Principal"].as_object().into_iter().flat_map(|it| it.values()).flat_map(one_or_many);
         let mut principals: Vec<&str> = by_type.filter_map(Value::as_str).collect();
         if principals.is_empty() {

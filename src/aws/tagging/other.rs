@@ -90,7 +90,7 @@ fn is_unknown(arn: &str) -> bool {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[SEARCH];
+    const OPS: &[Op] = &[SEARCH, interface_users::READ_FUNCTION, interface_users::LIST_SCRAPERS];
     Deleter::new(&KIND, OPS, list, delete)
 }
 

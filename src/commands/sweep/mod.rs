@@ -11,7 +11,7 @@ use globset::GlobMatcher;
 use super::confirm;
 use super::context::Context;
 use super::survey::{Extent, Survey};
-use crate::engine::notices::{self, Due};
+use crate::engine::notices::{self, Due, Notifier};
 use crate::engine::survey::{Account, Surveyed};
 use crate::engine::sweep::{Mode, Sweeper, Swept};
 use crate::external::github::GitHub;
@@ -22,7 +22,7 @@ use crate::model::notice::Notice;
 use crate::model::target::{Reach, Target};
 use crate::report::clusters::Row;
 use crate::report::sweep::Entry;
-use crate::report::{self, Report, words};
+use crate::report::{self, Report, stakes, words};
 use crate::rules::expiry::{Policy, Ruling};
 
 const DEFAULT_MAX_LIVE: usize = 25;
@@ -102,6 +102,13 @@ impl Settings {
             excluded_tags: self.excluded_tags.clone(),
             max_live: self.max_live.unwrap_or(DEFAULT_MAX_LIVE),
         }
+    }
+}
+
+#[async_trait::async_trait(?Send)]
+impl Notifier for Channels {
+    async fn deliver(&self, notice: &Notice) -> Result<(), String> {
+        self.send(&serde_json::to_string(&report::notice::message(notice)).map_err(|error| error.to_string())?).await
     }
 }
 
@@ -225,6 +232,11 @@ async fn ask(context: &mut Context, survey: &Survey, entries: &[Entry<'_>], noti
         return Ok(());
     }
     let question = words::capitalised(&format!("{}, in {}?", parts.join(" and "), survey.extent()));
-    let plan = report::sweep::overview(entries, notices, false, context.layout()).text;
+    let data = expired().filter_map(|entry| entry.swept.summary.as_ref()).flat_map(stakes::data_to_delete);
+    let data = stakes::kinds(data).map_or_else(|| "no data".to_owned(), |kinds| format!("data: {kinds}"));
+    let plan = format!(
+        "{}\nThe sweep deletes {data}.\n",
+        report::sweep::overview(entries, notices, false, context.layout()).text
+    );
     confirm::require(context, &plan, &question).await
 }

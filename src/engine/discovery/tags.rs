@@ -80,22 +80,19 @@ impl TagCache {
         }
         let failed: BTreeMap<&str, _> = listing.failed_tags().collect();
         self.readable.borrow_mut().extend((failed.len() < listed).then_some(kind));
-        let Some(failure) = failed.values().next().map(|&it| it.clone()) else { return Ok(listing) };
+        let Some(&failure) = failed.values().next() else { return Ok(listing) };
         // A resource's own policy can hide its tags from its service, but not from the tag search.
         let unread = Vec::from_iter(failed.keys().map(|&id| id.to_owned()));
         let searched = if kind.global { Known::NotAsked } else { cloud.search_tags(&unread).await.into() };
-        let is_answered = match searched {
+        match searched {
             Known::Yes(mut found) => {
-                // The search lags, so its silence about a resource of unknown age proves nothing.
-                let is_answered = |it: &Resource| it.created.is_some() || found.contains_key(&it.id);
-                let answers_all = listing.resources.iter().all(is_answered);
                 listing.resources.iter_mut().for_each(|it| it.tags.extend(found.remove(&it.id).into_iter().flatten()));
-                answers_all
             }
-            Known::Failed(_) | Known::NotAsked => false,
-        };
-        // Where nothing at all could be read, a permission is missing, and any of them may be the target's.
-        if is_answered || self.readable.borrow().contains(kind) { Ok(listing) } else { Err(failure) }
+            // Where nothing at all could be read, a permission is missing, and any of them may be the target's.
+            _ if !self.readable.borrow().contains(kind) => return Err(failure.clone()),
+            Known::Failed(_) | Known::NotAsked => {}
+        }
+        Ok(listing)
     }
 
     /// A bulk read only saves calls. If it fails, each resource is read by itself.

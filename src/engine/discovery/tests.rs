@@ -16,7 +16,8 @@ const OWNED: Pairs = &[("kubernetes.io/cluster/x", "owned")];
 /// As if these resources had been found, and no read had been recorded yet.
 fn asks(b: &Builder, target: Target) -> BTreeMap<Read, Purpose> {
     let inventory = Inventory::new(Findings { reads: Default::default(), ..b.inventory().findings });
-    let subject = Subject { skipped: target.skipped.clone(), targets: vec![target], whole_region: false, also_lists: Vec::new() };
+    let subject =
+        Subject { skipped: target.skipped.clone(), targets: vec![target], whole_region: false, also_lists: Vec::new() };
     wanted(&subject, &inventory, &[Rc::default()], Depth::Full)
 }
 
@@ -35,7 +36,10 @@ fn a_scan_starts_with_the_index_and_the_kinds_that_have_no_filter() {
 #[test]
 fn a_resource_that_is_named_costs_no_list() {
     let target = Target::new(Reach::given(Scope::Resources, vec![(&VOLUME, "vol-1".to_owned())]));
-    assert_eq!(Vec::from_iter(asks(&Builder::default(), target).into_keys()), [Read::ById(&VOLUME, "vol-1".to_owned())]);
+    assert_eq!(
+        Vec::from_iter(asks(&Builder::default(), target).into_keys()),
+        [Read::ById(&VOLUME, "vol-1".to_owned())]
+    );
 }
 
 #[test]
@@ -45,7 +49,8 @@ fn what_is_ours_leads_to_its_vpc_and_to_the_reads_that_guard_its_delete() {
     let (group, role) = (b.group(&vpc, OWNED), b.add(&ROLE, None, OWNED));
     let reads = asks(&b, cluster());
     assert_eq!(reads[&Read::InVpc(&INSTANCE, vpc)], Purpose::Search);
-    for guard in [Read::RulesNaming(&GROUP, group), Read::Tags(&ROLE, role), Read::UsersElsewhere, Read::All(&TEMPLATE)] {
+    for guard in [Read::RulesNaming(&GROUP, group), Read::Tags(&ROLE, role), Read::UsersElsewhere, Read::All(&TEMPLATE)]
+    {
         assert_eq!(reads[&guard], Purpose::Guard, "{guard:?}");
     }
     assert!(!reads.contains_key(&Read::InVpc(&INSTANCE, other)));

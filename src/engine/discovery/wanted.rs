@@ -72,10 +72,11 @@ pub fn wanted(
             wanted.related(whole, claims, &signs);
             related::claims_before_usage_check(case, claims, &signs)
         });
-        // Even without `--with-related`, the report says what that flag would take.
-        let for_related = if target.reach.with_related { Purpose::Guard } else { Purpose::Report };
+        // Without `--with-related`, the report still plans a further run with it, which would remember nothing.
+        let further = (Case { memory: &Memory::default(), ..case }, Purpose::Report);
+        let for_related = if target.reach.with_related { (case, Purpose::Guard) } else { further };
         let with_related = with_related.flatten().map(|claims| (claims, for_related));
-        for (claims, purpose) in with_related.into_iter().chain([(own, Purpose::Guard)]) {
+        for (claims, (case, purpose)) in with_related.into_iter().chain([(own, (case, Purpose::Guard))]) {
             let requirements = Requirements::new(case, &claims);
             for read in claims.ours().flat_map(|at| requirements.of(at)) {
                 raise(&mut required, read, purpose);

@@ -153,7 +153,9 @@ mod tests {
         let ages = [None, Some(Duration::from_secs(5)), Some(lag * 2)];
         assert_eq!(ages.map(|age| lists_lag_for(lag, age).as_secs()), [15, 10, 0]);
         let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(15));
-        assert!(!clock.may_stop(at(14), at(16), Remaining::Nothing) && clock.may_stop(at(15), at(16), Remaining::Nothing));
+        assert!(
+            !clock.may_stop(at(14), at(16), Remaining::Nothing) && clock.may_stop(at(15), at(16), Remaining::Nothing)
+        );
     }
 
     #[test]

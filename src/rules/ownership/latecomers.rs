@@ -10,7 +10,7 @@ use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::relation::Relation;
-use crate::model::resource::Resource;
+use crate::model::resource::{Link, Resource};
 use crate::rules::{Case, DEEPEST_NESTING, expiry};
 
 pub struct Latecomers<'a> {
@@ -63,11 +63,10 @@ impl<'a> Latecomers<'a> {
 
     /// Karpenter tags its nodes. Machine controllers, such as OpenShift's, put theirs in the cluster's groups.
     fn may_be_a_controllers(&self, consent: &Consent, machine: Idx) -> bool {
-        let inventory = self.case.inventory;
-        let is_our_group = |it: Idx| inventory[it].kind.role == Role::Group && consent.known.has(&inventory[it]);
+        let machine = &self.case.inventory[machine];
+        let is_our_group = |it: &Link| it.kind.role == Role::Group && consent.known.0.contains_key(&it.other);
         consent.had_machines
-            && (marks::is_controller_made(&inventory[machine])
-                || inventory.targets(machine, Relation::Needs).any(is_our_group))
+            && (marks::is_controller_made(machine) || machine.links_out(Relation::Needs).any(is_our_group))
     }
 }
 

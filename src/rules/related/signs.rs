@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
-use crate::model::kind::Role;
+use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::related::{Naming, Tie, has_whole_words, stem_of};
 use crate::model::relation::Relation;
@@ -171,7 +171,9 @@ impl Finder<'_> {
         for (id, (_, tie)) in &memory.related {
             inventory.find(id).into_iter().zip(tie.clone()).for_each(|(at, tie)| self.tie(at, || tie));
         }
-        for &at in target.names().iter().flat_map(|name| inventory.maybe_named(name)) {
+        let unknown =
+            inventory.kinds().filter(|kind| kind.found == Found::Searched).flat_map(|kind| inventory.of_kind(kind));
+        for &at in target.names().iter().flat_map(|name| inventory.maybe_named(name)).chain(unknown) {
             let scraped =
                 if let Detail::Scraper { cluster } = &inventory[at].detail { Some(cluster.as_str()) } else { None };
             if scraped.or(marks::capability_cluster(&inventory[at].tags)).is_some_and(|it| target.reach.is_named(it)) {

@@ -78,7 +78,10 @@ fn what_a_stack_retains_is_data_even_if_the_stack_is_named() {
 #[test]
 fn protection_a_hindrance_and_a_manager_each_block() {
     let (b, id) = one(&QUEUE, |it| it.protection = Protection::On);
-    assert_eq!([cluster(), Target { disable_protection: true, ..cluster() }].map(|it| fate(&b, &it, &id)), ["blocked", "goes"]);
+    assert_eq!(
+        [cluster(), Target { disable_protection: true, ..cluster() }].map(|it| fate(&b, &it, &id)),
+        ["blocked", "goes"]
+    );
     let changes: [(fn(&mut Resource), &str); 6] = [
         (|it| it.protection = Protection::Routine, "goes"),
         (|it| it.hindrance = Some(Hindrance::Dnssec), "blocked"),
@@ -99,11 +102,16 @@ fn a_saved_plan_covers_its_own_resources_and_what_its_machines_go_on_to_make() {
     let (subnet, _) = network(&mut b, &[]);
     let node = b.instance(&subnet, &[], OWNED);
     let controller = &[(marks::BALANCER_CONTROLLER[0], "x")];
-    let (balancer, queue, remade) = (b.add(&BALANCER, None, controller), b.add(&QUEUE, None, OWNED), b.add(&ROLE, None, OWNED));
+    let (balancer, queue, remade) =
+        (b.add(&BALANCER, None, controller), b.add(&QUEUE, None, OWNED), b.add(&ROLE, None, OWNED));
     b.edit(&remade).created = hours_ago(1);
     let within = |ids: &[&String]| {
         let deletes = Roster(ids.iter().map(|&id| (id.clone(), hours_ago(5))).collect());
-        fates_in(&b.inventory(), &Target { bounds: Some(Bounds { deletes, ..Bounds::default() }), ..cluster() }, [&node, &balancer, &queue, &remade])
+        fates_in(
+            &b.inventory(),
+            &Target { bounds: Some(Bounds { deletes, ..Bounds::default() }), ..cluster() },
+            [&node, &balancer, &queue, &remade],
+        )
     };
     assert_eq!(within(&[&node, &remade]), ["goes", "goes", "blocked", "blocked"]);
     assert_eq!(within(&[&queue]), ["blocked", "blocked", "goes", "blocked"]);
@@ -133,7 +141,8 @@ fn a_cluster_s_keep_stops_the_cluster_and_each_resource_that_is_named() {
     let mut b = Builder::default();
     let (subnet, vpc) = network(&mut b, &[]);
     let (group, disk) = (b.group(&vpc, OWNED), b.add(&VOLUME, None, OWNED));
-    let (lent, others) = (b.add(&ADDRESS, None, SHARED), b.instance(&subnet, &[], &[("kubernetes.io/cluster/y", "owned")]));
+    let (lent, others) =
+        (b.add(&ADDRESS, None, SHARED), b.instance(&subnet, &[], &[("kubernetes.io/cluster/y", "owned")]));
     b.tag(&group, marks::KEEP, "yes");
     assert_eq!([fate(&b, &cluster(), &disk), fate(&b, &named(&VOLUME, &disk), &disk)], ["goes"; 2]);
     b.tag(&group, marks::KEEP, marks::WHOLE_CLUSTER);
@@ -147,7 +156,11 @@ fn a_cluster_of_the_same_name_in_another_region_holds_what_it_could_use() {
     let [role, bucket, disk] = [&ROLE, &BUCKET, &VOLUME].map(|kind| b.add(kind, None, OWNED));
     [&bucket, &disk].into_iter().for_each(|id| b.edit(id).data = Some(Data::Live));
     let target = Target { data: Some(DataPolicy::Delete), ..cluster() };
-    let abroad = |is_alive, is_kept| with(&b, |it| it.namesakes.push(Namesake { cluster: "x".to_owned(), region: "far".to_owned(), is_alive, is_kept }));
+    let abroad = |is_alive, is_kept| {
+        with(&b, |it| {
+            it.namesakes.push(Namesake { cluster: "x".to_owned(), region: "far".to_owned(), is_alive, is_kept })
+        })
+    };
     assert_eq!(fates_in(&abroad(false, false), &target, [&role, &bucket, &disk]), ["blocked", "goes", "goes"]);
     for inventory in [abroad(true, false), abroad(false, true), failing(&b, Read::Namesakes("x".to_owned()))] {
         assert_eq!(fates_in(&inventory, &target, [&role, &bucket, &disk]), ["blocked", "blocked", "goes"]);
@@ -161,7 +174,8 @@ fn each_read_that_a_delete_depends_on_blocks_it_by_failing() {
     let mut b = Builder::default();
     let (subnet, vpc) = network(&mut b, OWNED);
     let (group, node) = (b.group(&vpc, OWNED), b.instance(&subnet, &[], OWNED));
-    let [role, key, balancer, zone, disk] = [&ROLE, &KEY, &BALANCER, &ZONE, &VOLUME].map(|kind| b.add(kind, None, OWNED));
+    let [role, key, balancer, zone, disk] =
+        [&ROLE, &KEY, &BALANCER, &ZONE, &VOLUME].map(|kind| b.add(kind, None, OWNED));
     let (stack, template) = (b.add(&STACK, None, &[]), b.add(&TEMPLATE, None, &[]));
     let queue = b.add(&QUEUE, None, &[OWNED[0], (marks::STACK, &stack)]);
     let cases = [

@@ -13,6 +13,7 @@ use super::laws::whole::{self, Sparing, Staying};
 use super::laws::{contrary, evidence};
 use super::ownership::{self, Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
+use crate::model::kind::Found;
 use crate::model::marks;
 use crate::model::related::{Obstacle, Related};
 use crate::model::verdict::{BlockReason, Refusal, Stay};
@@ -67,7 +68,9 @@ impl Verdicts {
 
 /// The proof that a resource may be tagged.
 pub fn member(claims: &Claims, inventory: &Inventory, at: Idx) -> Option<Member> {
-    (claims.is_ours(at) && inventory[at].kind.taggable).then(|| Member(inventory[at].clone()))
+    // A member that only its stack lists has no ARN by which to tag it.
+    let has_address = inventory[at].kind.found != Found::Searched || inventory[at].id.starts_with("arn:");
+    (claims.is_ours(at) && inventory[at].kind.taggable && has_address).then(|| Member(inventory[at].clone()))
 }
 
 pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
