@@ -1,4 +1,6 @@
 # An hourly sweep in four shards. Set the image and the policy, and give the service account an AWS role.
+# Owners are warned through a webhook, which you store with:
+#   kubectl -n teardown-sweep create secret generic webhook --from-literal=url=URL
 # The namespace is the sweep's own, so applying or deleting this file leaves the spot handler alone.
 apiVersion: v1
 kind: Namespace
@@ -23,7 +25,9 @@ data:
     older-than = "6h"
     tag = ["purpose=e2e"]
     all-regions = true
-    data = "delete"
+    grace = "12h"
+    # Until you add this, an expired cluster's data stays and the sweep exits 3.
+    # data = "delete"
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -54,6 +58,9 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
+                - name: TEARDOWN_NOTIFY_URL
+                  valueFrom:
+                    secretKeyRef: { name: webhook, key: url }
                 - name: GITHUB_TOKEN
                   valueFrom:
                     secretKeyRef: { name: github, key: token, optional: true }

@@ -182,7 +182,10 @@ def test_closed_output_does_not_abandon_the_run_and_is_no_success(aws, make):
 def test_a_plan_that_cannot_fit_the_timeout_says_so_at_the_start(aws, make):
     for _ in range(400):
         make.tag(make.backend.create_volume(1, REGION + "a").id, OWNED)
-    assert "rate limits need at least 1m 10s" in aws.remove("--dry-run", "--data", "delete", "--timeout", "1m").exits(0).err
+    assert (
+        "rate limits need at least 1m 10s"
+        in aws.remove("--dry-run", "--data", "delete", "--timeout", "1m").exits(0).err
+    )
 
 
 def test_no_log_level_shows_a_secret(aws, make):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.aws import ACCOUNT, denied, error, reply
+from support.aws import ACCOUNT, error, reply
 from support.makers import OWNED, owned, pairs
 
 TEAM = {"team": "payments"}
@@ -15,7 +15,7 @@ def fill(make, zone, domain, count):
     make.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={"Changes": changes})
 
 
-def test_no_stranger_costs_a_call_and_ours_are_confirmed_by_their_own_service(aws, make):
+def test_no_bystander_costs_a_call_and_ours_are_confirmed_by_their_own_service(aws, make):
     for number in range(40):
         make.role(TEAM), make.sqs.create_queue(QueueName=f"app-{number}", tags=TEAM)
     role, _ = make.role(OWNED), make.sqs.create_queue(QueueName="notices", tags=OWNED)
@@ -77,3 +77,42 @@ def test_the_rules_that_feed_our_queues_are_found_without_a_call_for_each_rule(a
     aws.remove().exits(3)
     assert [url.rpartition("/")[2] for url in make.sqs.list_queues()["QueueUrls"]] == ["fed"]
     assert aws.count("events:ListTargetsByRule") == 0
+
+
+def test_old_policies_and_profiles_that_others_use_cost_no_call_and_ours_are_still_found(aws, make):
+    def attached(role, tags):
+        policy = make.policy(tags)
+        make.iam.attach_role_policy(RoleName=role.rpartition("/")[2], PolicyArn=policy)
+        return policy
+
+    for _ in range(25):
+        role = make.role(TEAM)
+        make.profile(role, TEAM), attached(role, TEAM)
+    our_role, others_role = make.role(OWNED), make.role(TEAM)
+    used_by_our_node = make.profile(others_role, OWNED)
+    old = {our_role, make.profile(our_role, OWNED), attached(our_role, OWNED), make.policy(OWNED), used_by_our_node}
+    make.age()
+    make.instance(make.network(OWNED)[1], OWNED, IamInstanceProfile={"Arn": used_by_our_node})
+    new = make.profile(make.role(TEAM), OWNED)
+    aws.remove().exits(0)
+    assert not {*old, new} & make.living() and others_role in make.living()
+    assert aws.count("iam:ListPolicyTags") + aws.count("iam:GetInstanceProfile") < 25
+
+
+def test_verify_reads_the_tags_of_every_policy_however_old(aws, make):
+    for tags in [TEAM, OWNED, TEAM]:
+        make.iam.attach_role_policy(RoleName=make.role(TEAM).rpartition("/")[2], PolicyArn=make.policy(tags))
+    make.age()
+    aws.run("verify", "x").exits(3)
+
+
+@pytest.mark.parametrize("is_protected", [False, True])
+def test_a_big_cluster_leaves_protection_to_aws_and_a_protected_node_still_keeps_its_network(aws, make, is_protected):
+    vpc, subnet = make.network(OWNED)
+    nat = make.nat(subnet, make.address(OWNED), OWNED)
+    nodes = [make.instance(subnet, OWNED) for _ in range(51)]
+    make.ec2.modify_instance_attribute(InstanceId=nodes[7], DisableApiTermination={"Value": is_protected})
+    report = aws.remove().exits(3 if is_protected else 0)
+    assert {vpc, nat, *nodes} & make.living() == ({vpc, nat, nodes[7]} if is_protected else set())
+    assert aws.count("ec2:DescribeInstanceAttribute") < 20
+    assert ("--disable-protection" in report.out) == is_protected

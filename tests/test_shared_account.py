@@ -66,7 +66,12 @@ def test_orphans_lists_what_kubernetes_made_and_offers_only_what_is_dead(aws, ma
     volume, dead = make.data_volume(PV), {cni("i-0000000000000dead"), make.group(vpc, name="k8s-elb-a01")}
     in_a_template = make.group(vpc, name="k8s-elb-a02")
     make.template(SecurityGroupIds=[in_a_template])
-    cni(node), make.data_volume(PV, host=node), make.data_volume({"Name": "archive"}), make.data_volume({**PV, **owned("live")})
+    (
+        cni(node),
+        make.data_volume(PV, host=node),
+        make.data_volume({"Name": "archive"}),
+        make.data_volume({**PV, **owned("live")}),
+    )
     report = aws.run("orphans", "-o", "json", "--metrics-file", tmp_path / "m").exits(0)
     found = {it["id"]: it["proven_dead"] for it in report.json["orphans"]}
     assert found == {volume: False, in_a_template: False, **dict.fromkeys(dead, True)} and not aws.changes

@@ -17,6 +17,11 @@ jobs:
       - uses: OWNER/teardown@v0.1.0
         with:
           command: sweep
-          args: --older-than 6h --match ci-* --all-regions --data delete --timeout 50m --account ${{ vars.SWEEP_ACCOUNT }}
+          # Owners are warned one night, and their clusters are deleted the next. A grace period of a full 24h would
+          # often miss that run. Add `--data delete` once you trust the selection.
+          args: >-
+            --older-than 3d --match ci-* --all-regions --grace 20h
+            --timeout 50m --account ${{ vars.SWEEP_ACCOUNT }}
         env:
+          TEARDOWN_NOTIFY_URL: ${{ secrets.SWEEP_WEBHOOK }}
           GITHUB_TOKEN: ${{ github.token }}

@@ -31,6 +31,7 @@ pub struct Deleter {
     pub delete: Call<Owned, Reply>,
     pub read_tags: Option<Call<Resource, Option<Tags>>>,
     pub inspect: Option<Call<Resource, Vec<Resource>>>,
+    pub inspects_at_most: Option<usize>,
     pub read_links: Option<Call<Resource, Vec<Link>>>,
     /// Finds out whether its delete is permitted. Without one, the delete itself is tried.
     pub probe: Option<(Probe, Call<Owned, Reply>)>,
@@ -56,6 +57,7 @@ impl Deleter {
             delete: boxed(delete),
             read_tags: None,
             inspect: None,
+            inspects_at_most: None,
             read_links: None,
             probe: None,
             unprotect: None,
@@ -114,6 +116,7 @@ impl Deleter {
         let batch = self.delete_many.as_ref().map(|(most, _)| *most);
         Abilities {
             inspects: self.inspect.is_some(),
+            inspects_at_most: self.inspects_at_most,
             empties: self.empty.is_some(),
             reads_links: self.read_links.is_some(),
             probe: self.probe.as_ref().map(|(how, _)| *how),

@@ -46,11 +46,16 @@ pub struct Inside {
 }
 
 fn doomed_and_running(run: &Run) -> Vec<Rc<Resource>> {
-    let doomed = run.view().verdicts.going().map(|at| run.view().scan.inventory[at].clone());
-    doomed.filter(|resource| resource.kind.role == Role::Instance && resource.state == State::Running).collect()
+    let to_delete = run.view().verdicts.going().map(|at| run.view().scan.inventory[at].clone());
+    to_delete.filter(|resource| resource.kind.role == Role::Instance && resource.state == State::Running).collect()
 }
 
 impl Inside {
+    /// Whether anything is to be done inside the cluster or on its nodes.
+    pub fn is_used(&self) -> bool {
+        self.request.access.is_some() || self.request.hook.is_some()
+    }
+
     /// Reads the kubeconfig, so that a bad one is refused before any call.
     pub async fn open(request: Request) -> Result<Self, Error> {
         let kube = match &request.access {

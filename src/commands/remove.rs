@@ -57,7 +57,7 @@ pub async fn remove(context: &mut Context, mut place: Place, mut target: Target,
         guards: &extras.guards.clone(),
         subject: &place.subject,
         is_unattended: context.options.yes && !context.options.dry_run && !extras.verifies,
-        needs_whole_plan: extras.save_to.is_some(),
+        needs_whole_plan: extras.save_to.is_some() || extras.inside.is_used(),
     };
     let mut terminal =
         Terminal { context, place: &place, extras, display: Some(display), text: String::new(), planned: None };
@@ -174,13 +174,13 @@ async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary,
     }
     let (target, is_live) = (run.target(), run.cluster().is_live());
     let password = target.names().first().filter(|_| is_live && target.scope().is_whole());
-    let doomed = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
+    let to_delete = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
     let live = match (password, &place.cluster) {
         (Some(_), Some(_)) => " of a live cluster",
         (Some(_), None) => " of a live VPC",
         (None, _) => "",
     };
-    let question = format!("Delete {doomed}{live} from {}?", text::whereabouts(place));
+    let question = format!("Delete {to_delete}{live} from {}?", text::whereabouts(place));
     // A long plan has pushed its first lines off the screen.
     let is_long = plan.lines().count() > console::Term::stderr().size().0.saturating_sub(3).into();
     let stakes =

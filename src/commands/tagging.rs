@@ -10,7 +10,7 @@ use super::context::Context;
 use super::region::Region;
 use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
-use crate::engine::stamps;
+use crate::engine::tagging;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
@@ -107,7 +107,7 @@ async fn apply(
             None => Ok(()),
         };
         summary = match agreed {
-            Ok(()) => stamps::apply(run.cloud(), actions, &context.limits).await,
+            Ok(()) => tagging::apply(run.cloud(), actions, &context.limits).await,
             Err(error) => summary.and([error]),
         };
     }

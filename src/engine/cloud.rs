@@ -1,4 +1,4 @@
-//! All that discovery and the engine ask of one region of one account.
+//! The `Cloud` trait: every read and write that discovery and the engine need in one region of one account.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,10 +17,10 @@ use crate::rules::plan::Action;
 use crate::rules::verdicts::{Member, Owned};
 use crate::runtime::limiter::Rate;
 
-/// The marks that a search is for. A server may answer more; ownership checks each tag again.
+/// The ownership tags to search for. AWS may return more, so the ownership rules check each tag again.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Search {
-    /// Empty, with no tags either: every cluster.
+    /// If this and `tags` are both empty, the search is for every cluster.
     pub clusters: BTreeSet<String>,
     pub tags: Tags,
 }
@@ -57,11 +57,13 @@ pub struct Listing {
     pub resources: Vec<Resource>,
     /// How the further reads behind it turned out, such as the read of one resource's tags.
     pub reads: Vec<(Read, Known<()>)>,
+    /// The ids of the resources that come without their tags, which are read later if they may matter.
+    pub tags_unread: Vec<String>,
 }
 
 impl From<Vec<Resource>> for Listing {
     fn from(resources: Vec<Resource>) -> Self {
-        Self { resources, reads: Vec::new() }
+        Self { resources, ..Self::default() }
     }
 }
 
@@ -124,24 +126,24 @@ pub trait Cloud {
     async fn kept(&self) -> Result<Vec<Tagged>>;
     /// Terminated instances and other tombstones are left out.
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing>;
-    /// What may have one of these names as a tag's value or in its own name, and the marks that hold them.
+    /// The EC2 tags that contain one of these names: `Name` tags, other values, and longer clusters' ownership tags.
     async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>>;
 
-    /// By id, for a kind whose abilities allow it.
+    /// The tags of all resources of a kind, by id. Only for a kind whose abilities include `bulk`.
     async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>>;
 
     /// None if it is gone.
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>>;
-    /// Returns it with its protection and members, then any holders of kinds that are never listed.
+    /// Returns the resource with its protection and members, followed by any holders of kinds that are never listed.
     /// Empty if it is gone.
     async fn inspect(&self, resource: &Resource) -> Result<Vec<Resource>>;
-    /// What it uses, if its list does not tell.
+    /// The resources that this one uses, for a kind whose list leaves that out.
     async fn read_links(&self, resource: &Resource) -> Result<Vec<Link>>;
 
     /// The tags that the tag search shows for these ids.
     async fn search_tags(&self, ids: &[String]) -> Result<BTreeMap<String, Tags>>;
 
-    /// Fails if any region that may hold a cluster cannot be read.
+    /// The clusters of these names in the other regions. Fails if any region that may hold one cannot be read.
     async fn namesakes(&self, clusters: &[String], regions: &OtherRegions) -> Result<Vec<Namesake>>;
     /// The clusters and machines of the other regions, with only their links to IAM resources. Fails likewise.
     async fn users_elsewhere(&self, regions: &OtherRegions) -> Result<Vec<Resource>>;

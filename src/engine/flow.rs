@@ -20,7 +20,7 @@ pub struct Removal<'a> {
     pub subject: &'a str,
     /// Nobody will read the plan before it runs, so it may start before the slow lists are in.
     pub is_unattended: bool,
-    /// The plan is saved, so it must be complete even then.
+    /// The plan must be complete even then, because it is saved or says which nodes to drain.
     pub needs_whole_plan: bool,
 }
 
@@ -74,9 +74,14 @@ impl Removal<'_> {
     }
 
     async fn plan(&self, limits: &Limits) -> Result<Run, Summary> {
-        let target = Target { approval: self.guards.approval(self.setup.cloud.now()), ..self.target.clone() };
-        let is_quick =
-            self.is_unattended && !self.needs_whole_plan && !self.guards.are_set() && !target.reach.with_related;
+        let is_unreviewed = self.is_unattended && !self.needs_whole_plan;
+        let target = Target {
+            approval: self.guards.approval(self.setup.cloud.now()),
+            may_skip_protection_reads: is_unreviewed && !self.target.disable_protection,
+            ..self.target.clone()
+        };
+        // Guards judge the whole cluster, and what `--with-related` takes depends on the slow lists.
+        let is_quick = is_unreviewed && !self.guards.are_set() && !target.reach.with_related;
         let depth = if is_quick { Depth::Quick } else { Depth::Full };
         let run = Run::plan(self.setup.clone(), target.clone(), depth, limits).await?;
         if run.only_keeps() || !self.guards.are_set() {

@@ -192,8 +192,9 @@ impl Ledger {
         let is_detached =
             resource.kind.outlives_vpc && inventory[at].vpc.is_none() && matches!(evidence, Some(Evidence::Inside(_)));
         // The tag search goes on showing what a stack's delete has removed.
-        let is_a_ghost = resource.kind.found == Found::Searched && self.delete_of(&resource.id) == Delete::Accepted;
-        !(has_lost_its_vpc || is_detached || is_a_ghost)
+        let is_stale_search_result =
+            resource.kind.found == Found::Searched && self.delete_of(&resource.id) == Delete::Accepted;
+        !(has_lost_its_vpc || is_detached || is_stale_search_result)
     }
 
     fn present(&self, view: &View, at: Idx, wait: Option<&BTreeSet<&str>>) -> Item {

@@ -12,9 +12,9 @@ pub mod orphans;
 pub mod permissions;
 pub mod run;
 pub mod schedule;
-pub mod stamps;
 pub mod survey;
 pub mod sweep;
+pub mod tagging;
 #[cfg(test)]
 mod tests;
 

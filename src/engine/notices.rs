@@ -10,9 +10,9 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::cloud::Cloud;
-use super::stamps;
 use super::survey::{Account, Surveyed};
 use super::sweep::Swept;
+use super::tagging;
 use crate::model::error::{Cause, Error, Exit};
 use crate::model::notice::{ExpiredCluster, Notice};
 use crate::rules::expiry::{Policy, Reprieve, Ruling};
@@ -103,9 +103,9 @@ async fn record_delivery(policy: &Policy, all: Vec<Due<'_>>, cloud: &dyn Cloud) 
     results.await.into_iter().filter_map(Result::err).collect()
 }
 
-/// One tag that is written is enough.
+/// Writes the record of a notice. It succeeds if at least one of the tags could be written.
 async fn record(due: &Due<'_>, tags: Vec<Action>) -> Result<(), Error> {
-    let results = stamps::send(&*due.region.cloud, &tags).await;
+    let results = tagging::send(&*due.region.cloud, &tags).await;
     if results.iter().any(Result::is_ok) {
         return Ok(());
     }

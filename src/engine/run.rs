@@ -54,7 +54,7 @@ pub struct Run {
     pub(super) view: View,
     pub(super) schedule: Schedule,
     pub(super) ledger: Ledger,
-    /// What no scan records.
+    /// The errors that are not failed reads, such as a timeout.
     pub(super) errors: Vec<Error>,
     /// Each change that AWS refused for good, with the id of its resource.
     pub(super) failures: Vec<(String, Failure)>,
@@ -121,9 +121,9 @@ impl Run {
 
     /// Plans anew before anything has been sent.
     pub async fn scan_again(&mut self, limits: &Limits) -> Result<(), Error> {
-        // Nothing has been parted by us yet, so whatever is parted now was rescued.
+        // The run has changed nothing yet. If a resource was detached since the last scan, a person did it to save it.
         self.memory.parents.clear();
-        self.memory.related.values_mut().for_each(|(_, tie)| *tie = None);
+        self.memory.related.values_mut().for_each(|(_, connection)| *connection = None);
         let scan = self.scan(limits).await.map_err(|cut| cut.error(Exit::Failed))?;
         match unknown::search_errors(&scan.inventory).into_iter().next() {
             Some(error) if unknown::is_unusable(&scan.inventory) => Err(error),
@@ -149,12 +149,12 @@ impl Run {
         Cluster::of(&self.view.scan.inventory, self.target.clone(), self.view.verdicts.claims())
     }
 
-    /// Neither a guard nor a reviewer can vouch for what could not be listed.
+    /// Fails if any list failed. Neither a guard nor a reviewer can approve resources that could not be listed.
     pub fn require_every_list(&self) -> Result<(), Error> {
         unknown::search_errors(&self.view.scan.inventory).into_iter().next().map_or(Ok(()), Err)
     }
 
-    /// The target with all that belongs to it, however little of that is to go.
+    /// The whole cluster, even if this run takes only a part of it.
     pub fn whole(&self) -> Cluster {
         let inventory = &self.view.scan.inventory;
         let whole = Cluster::find(
@@ -200,7 +200,7 @@ impl Run {
         }
     }
 
-    /// From a scan that is too old to plan on, and may be the only one to show what the cluster used.
+    /// Remembers the related resources of a scan that is too old to plan on. It may be the last to show them in use.
     pub(super) fn remember_related(&mut self, scan: &Scan) {
         let earlier = self.memory.clone();
         let case = Case { inventory: &scan.inventory, target: &self.target, memory: &earlier };
@@ -265,7 +265,7 @@ impl Run {
         self.next = next::planned(self, limits).await;
     }
 
-    /// Where things stand, with `exit` unless an error calls for a graver one.
+    /// The run's present state as a summary. Its exit is `exit`, unless an error or a leftover makes it worse.
     pub fn summary(&self, exit: Exit) -> Summary {
         self.summarise(exit, false)
     }
@@ -274,7 +274,7 @@ impl Run {
         let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
         let case = self.case();
         let unlisted = inventory.failed_searches().filter_map(|(read, _)| Some(read.kind()?.name));
-        let (mut unread, unread_strangers) = unknown::unread_tags(case, verdicts.claims(), self.view.scan.date);
+        let (mut unread, unread_warnings) = unknown::unread_tags(case, verdicts.claims(), self.view.scan.date);
         unread.extend(unknown::guard_errors(case, &verdicts.unread));
         if exit == Exit::DryRun {
             // A dry run leaves nothing undone. It could only fail to read.
@@ -288,7 +288,7 @@ impl Run {
             changes: self.ledger.changes(),
             preparations: self.preparations.clone(),
             not_checked: self.target.skipped.iter().copied().chain(unlisted.collect::<BTreeSet<_>>()).collect(),
-            warnings: [self.warnings.clone(), unread_strangers].concat(),
+            warnings: [self.warnings.clone(), unread_warnings].concat(),
             related: verdicts.related.clone(),
             obstacles: verdicts.obstacles.clone(),
             snapshots: self.ledger.snapshots.values().cloned().collect(),
@@ -339,7 +339,7 @@ impl Run {
     }
 }
 
-/// More than usual where scans are slow, or the report could confirm nothing.
+/// How much time to keep back for the last scan. A slow account gets more, or its report could confirm nothing.
 fn time_for_last_scan(remaining: Duration, first_scan: Duration) -> Duration {
     let usual = (remaining / LAST_SCAN_SHARE).min(USUAL_LAST_SCAN);
     usual.max((first_scan * 2).min(remaining / 3))

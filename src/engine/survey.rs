@@ -58,7 +58,7 @@ impl Account {
             let homeless = clusters.iter().filter(|cluster| is_only_global(cluster));
             let names: Vec<String> = homeless.map(|cluster| cluster.name().to_owned()).collect();
             let regions = OtherRegions { excluded: self.excluded_regions.clone(), skipped_kinds: skipped.clone() };
-            // Such a cluster is shown in its own region. If that cannot be told it is shown here, and a sweep spares it.
+            // Such a cluster is shown in its own region. If that is unknown it is shown here, and a sweep spares it.
             if let Ok(namesakes) = cloud.namesakes(&names, &regions).await {
                 clusters.retain(|it| !(is_only_global(it) && namesakes.iter().any(|other| other.cluster == it.name())));
             }

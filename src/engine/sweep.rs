@@ -1,4 +1,6 @@
-//! From one account's clusters to those that may go, and then their removal side by side.
+//! A sweep of one account: selects the expired clusters, and removes them side by side.
+//!
+//! Each cluster is judged twice, by the survey and again on the scan that its plan is made from.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -12,7 +14,7 @@ use super::discovery::{Depth, Discovery, Scan, SharedScanner, Subject};
 use super::permissions::Trials;
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
-use super::{Progress, stamps};
+use super::{Progress, tagging};
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
@@ -65,7 +67,7 @@ pub struct Sweeper<'a> {
 }
 
 impl Sweeper<'_> {
-    /// Rules on every cluster of an account, region by region. The error is that of too many live ones.
+    /// Decides for every cluster of an account whether it has expired. The error says that `--max-live` was exceeded.
     pub async fn select(&self, regions: &[Surveyed]) -> (Vec<Vec<Swept>>, Option<Error>) {
         let mut selected = join_all(regions.iter().map(|region| self.select_in(region))).await;
         let is_capped = |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_)) && swept.cluster.is_live();
@@ -110,7 +112,7 @@ impl Sweeper<'_> {
             Swept { ruling: self.policy.rule(inventory, &cluster, *date), cluster, summary: None }
         };
         let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();
-        // A stamp would start to age what is another region's.
+        // Leftovers may belong to a cluster in another region. They must then be neither deleted nor tagged first-seen.
         let is_leftover =
             |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_) | Ruling::Undated(_)) && !swept.cluster.is_live();
         let names: Vec<String> = all
@@ -121,8 +123,9 @@ impl Sweeper<'_> {
             .collect();
         let elsewhere = region.cloud.namesakes(&names, &OtherRegions::of(self.template)).await;
         join_all(all.iter_mut().map(async |swept| {
-            let abroad = is_leftover(swept).then(|| expiry::by_other_regions(&swept.cluster, &elsewhere)).flatten();
-            let ruling = abroad.unwrap_or(std::mem::replace(&mut swept.ruling, Ruling::NotSelected));
+            let in_other_region =
+                is_leftover(swept).then(|| expiry::by_other_regions(&swept.cluster, &elsewhere)).flatten();
+            let ruling = in_other_region.unwrap_or(std::mem::replace(&mut swept.ruling, Ruling::NotSelected));
             swept.ruling = self.confirm(&swept.cluster, ruling, *date).await;
         }))
         .await;
@@ -138,7 +141,8 @@ impl Sweeper<'_> {
         mode: Mode<'_>,
         limits: &Limits,
     ) -> Vec<Error> {
-        let errors = if let Mode::Remove(_) = mode { stamp(region, selected, limits).await } else { Vec::new() };
+        let errors =
+            if let Mode::Remove(_) = mode { tag_first_seen(region, selected, limits).await } else { Vec::new() };
         let mut expired: Vec<&mut Swept> =
             selected.iter_mut().filter(|swept| matches!(swept.ruling, Ruling::Expired(_))).collect();
         let target_of = |cluster: &Cluster| Target {
@@ -219,7 +223,7 @@ impl Sweeper<'_> {
     }
 }
 
-/// Something live and not the cluster's own that uses its leftovers.
+/// A live resource of someone else's that uses the cluster's leftovers, if there is one.
 async fn live_user(run: &Run, cluster: &Cluster) -> Result<Option<Rc<Resource>>, Error> {
     let (cloud, inventory) = (run.cloud(), &run.view().scan.inventory);
     let balancing = || cluster.members.iter().filter(|member| member.kind.role == Role::Balancing);
@@ -238,8 +242,8 @@ fn held_back(mut summary: Summary, user: &Rc<Resource>) -> Summary {
     Summary { changes: Vec::new(), ..summary }
 }
 
-async fn stamp(region: &Surveyed, selected: &[Swept], limits: &Limits) -> Vec<Error> {
-    let of = |swept: &Swept| if let Ruling::Undated(stamps) = &swept.ruling { stamps.clone() } else { Vec::new() };
+async fn tag_first_seen(region: &Surveyed, selected: &[Swept], limits: &Limits) -> Vec<Error> {
+    let of = |swept: &Swept| if let Ruling::Undated(tags) = &swept.ruling { tags.clone() } else { Vec::new() };
     let all: Vec<Action> = selected.iter().flat_map(of).collect();
-    stamps::apply(&*region.cloud, &all, limits).await.errors
+    tagging::apply(&*region.cloud, &all, limits).await.errors
 }

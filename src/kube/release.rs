@@ -175,13 +175,13 @@ impl Release {
             let disk = |volume| {
                 [text(volume, "/spec/csi/volumeHandle"), text(volume, "/spec/awsElasticBlockStore/volumeID")].concat()
             };
-            let doomed: BTreeSet<&str> = volumes
+            let to_delete: BTreeSet<&str> = volumes
                 .iter()
                 .filter(|volume| disk(volume).rsplit(['/', ':']).next().is_some_and(goes))
                 .map(|volume| text(volume, "/metadata/name"))
                 .collect();
             claims = objects(CLAIMS).await?;
-            claims.retain(|(_, claim)| doomed.contains(text(claim, "/spec/volumeName")));
+            claims.retain(|(_, claim)| to_delete.contains(text(claim, "/spec/volumeName")));
         }
         if drain {
             let all: Vec<Node> = kube.list(NODES, &ListParams::default()).await?;

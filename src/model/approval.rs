@@ -40,8 +40,8 @@ pub fn word_for_sweep((older_than, grace): (Duration, Duration)) -> String {
     word_for("teardown:sweep", &format!("{} {}", older_than.as_secs(), grace.as_secs()))
 }
 
-/// When this resource was stamped with the word, if it was.
-pub fn stamped(resource: &Resource, word: &str) -> Option<Timestamp> {
+/// When this resource's `teardown:approved` tag was written, if that tag contains the word.
+pub fn recorded_at(resource: &Resource, word: &str) -> Option<Timestamp> {
     let (time, words) = resource.tag(marks::APPROVED)?.split_once(' ')?;
     time.parse().ok().filter(|_| words.split(' ').any(|found| found == word))
 }
@@ -55,16 +55,16 @@ impl Approval {
             .collect()
     }
 
-    pub fn stamp(&self) -> String {
+    pub fn tag_value(&self) -> String {
         format!("{} {}", marks::time(self.at), self.words().join(" ")).chars().take(LONGEST_VALUE).collect()
     }
 
-    /// Whether the resource would pass by itself, were it the last one left.
+    /// Whether the resource would pass the same guard or policy if it were the last one left.
     pub fn is_evident_from(&self, resource: &Resource) -> bool {
         let born = resource.created.or_else(|| resource.tag(marks::FIRST_SEEN)?.parse().ok());
         let age = |born: Timestamp| Duration::try_from(self.at.duration_since(born)).unwrap_or_default();
         let by_itself = self.tags.iter().all(|(key, value)| resource.tag(key) == Some(value))
             && self.sweep.is_none_or(|(limit, grace)| grace.is_zero() && born.is_some_and(|born| age(born) >= limit));
-        by_itself || resource.tag(marks::APPROVED) == Some(&self.stamp())
+        by_itself || resource.tag(marks::APPROVED) == Some(&self.tag_value())
     }
 }

@@ -26,7 +26,7 @@ pub struct ZoneRecord {
     /// The VPCs of its private zone.
     pub visible_in: Vec<String>,
     /// A balancer in another region that it leads to.
-    pub abroad: Option<String>,
+    pub in_other_region: Option<String>,
 }
 
 /// A host name in the one spelling by which it is compared.

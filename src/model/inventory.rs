@@ -32,6 +32,8 @@ pub struct Findings {
     pub kinds: Rc<BTreeMap<&'static Kind, Abilities>>,
     pub reads: Reads,
     pub resources: BTreeMap<String, Rc<Resource>>,
+    /// The ids of the listed resources whose tags cost a call each, and are only read if they may be the target's.
+    pub tags_unread: BTreeSet<String>,
     pub namesakes: Vec<Namesake>,
     /// The ids that EC2's index shows with the target's ownership tags.
     pub indexed: BTreeMap<String, &'static Kind>,
@@ -118,7 +120,7 @@ impl Inventory {
             }
         }
         relations.extend(self.implicit_routes());
-        // Both ends often tell of the same relation.
+        // AWS often reports a relation at both of its ends.
         relations.sort_unstable_by_key(|&(from, relation, to)| (from, to, relation));
         relations.dedup();
         for (from, relation, to) in relations {
@@ -188,12 +190,12 @@ impl Inventory {
         self.by_cluster.get(cluster).map_or(&[], Vec::as_slice)
     }
 
-    /// Every name that a mark bears.
+    /// Every cluster name that appears in an ownership tag.
     pub fn cluster_names(&self) -> impl Iterator<Item = &String> {
         self.by_cluster.keys()
     }
 
-    /// All that may have this name in a name, tag or parameter: whatever has its rarest word.
+    /// The resources that may have this name in a name, tag or parameter. They all contain the name's rarest word.
     pub fn maybe_named(&self, name: &str) -> &[Idx] {
         let by_word = self.by_word.get_or_init(|| {
             let mut by_word: HashMap<String, Vec<Idx>> = HashMap::new();
@@ -255,17 +257,17 @@ impl Inventory {
         self.inward[at].iter().copied()
     }
 
-    /// Each B of this A.
+    /// The resources that this one has such a relation to.
     pub fn targets(&self, at: Idx, pick: impl Pick) -> impl Iterator<Item = Idx> {
         self.relations(at).filter(move |&(relation, _)| pick.picks(relation)).map(|(_, to)| to)
     }
 
-    /// Each A of this B.
+    /// The resources that have such a relation to this one.
     pub fn sources(&self, at: Idx, pick: impl Pick) -> impl Iterator<Item = Idx> {
         self.related_to(at).filter(move |&(relation, _)| pick.picks(relation)).map(|(_, from)| from)
     }
 
-    /// What it cannot be parted from, such as a root volume's instance.
+    /// The resources whose delete always removes this one, such as a root volume's instance.
     pub fn owners(&self, at: Idx) -> impl Iterator<Item = Idx> + '_ {
         self.targets(at, Relation::DiesWith)
     }

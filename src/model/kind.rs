@@ -7,9 +7,9 @@ use super::relation::{Pick, Relation};
 pub enum Role {
     Vpc,
     Subnet,
-    /// Network plumbing: ours inside our VPC, and left whole while a tenant lives there.
+    /// Gateways, route tables, endpoints and the like. They go with the cluster's VPC, unless it has a tenant.
     Network,
-    /// Joins the VPC to another network. Unmarked, it is a tenant.
+    /// Joins the VPC to another network. Without an ownership tag, it counts as a tenant.
     Uplink,
     /// Balancers and target groups.
     Balancing,
@@ -38,7 +38,7 @@ pub enum Found {
     OneByOne,
     /// Listed for each parent that is ours.
     Under(&'static Kind),
-    /// Asked for last, by mark, once the deletes are under way.
+    /// By the Resource Groups Tagging API, which is asked last. This is for the kinds that teardown cannot delete.
     Searched,
 }
 
@@ -56,7 +56,7 @@ pub struct Kind {
     pub stack_type: &'static str,
     /// Whether teardown may write tags on it.
     pub taggable: bool,
-    /// It belongs to the account, so a cluster of the same name in another region may own it.
+    /// A resource of this kind is in no region, so a cluster of the same name in another region may own it.
     pub global: bool,
     /// About how many seconds a delete takes after it is accepted. Zero: gone on reply.
     pub takes: u32,
@@ -68,7 +68,7 @@ pub struct Kind {
     pub leaves_vpc_first: bool,
     /// AWS deletes one at a time for each parent.
     pub serial: bool,
-    /// For merely lying in our VPC it is only detached.
+    /// Without an ownership tag of its own, it is only detached from the cluster's VPC, and not deleted.
     pub outlives_vpc: bool,
     /// Its ids are never given out again.
     pub has_unique_ids: bool,
@@ -131,7 +131,7 @@ impl Kind {
         self.linked_kinds(Relation::PointsAt).next().is_some()
     }
 
-    /// Without a complete list of these, the guards are blind.
+    /// Whether nothing may be deleted without a complete list of this kind, which shows who else uses a VPC.
     pub fn is_guard(&self) -> bool {
         matches!(self.role, Role::Vpc | Role::Subnet | Role::Instance | Role::Interface)
     }
@@ -140,6 +140,7 @@ impl Kind {
         matches!(self.role, Role::Vpc | Role::Subnet | Role::Network | Role::Uplink)
     }
 
+    /// Whether an untagged resource of this kind goes with its VPC. One of any other kind is a tenant there.
     pub fn is_plumbing(&self) -> bool {
         matches!(self.role, Role::Subnet | Role::Network | Role::Balancing | Role::Group)
     }
@@ -191,6 +192,9 @@ pub enum Probe {
 pub struct Abilities {
     /// Protection or members cost further calls, made only for what is ours.
     pub inspects: bool,
+    /// Inspection only shows its protection, which AWS also enforces on the delete. Reading more than this many
+    /// would wait on a rate limit.
+    pub inspects_at_most: Option<usize>,
     /// Its contents must go before it does.
     pub empties: bool,
     /// What it uses costs a further call.

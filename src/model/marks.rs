@@ -1,4 +1,6 @@
-//! The tags by which cluster tools claim resources. They match exactly: never by prefix or wildcard.
+//! Ownership tags, which the code calls marks: the tags by which cluster tools say which cluster a resource is for.
+//!
+//! A cluster's name must match exactly, never by prefix or wildcard. This file also names teardown's own tags.
 
 use super::kind::{Kind, Role};
 use super::resource::Resource;
@@ -18,7 +20,7 @@ pub const NOTIFIED: &str = "teardown:notified";
 pub const VELERO: &str = "velero.io/backup";
 /// The EKS capability for ACK puts its own ARN on what it creates or adopts.
 pub const CAPABILITY: &str = "eks:eks-capability-arn";
-/// Records the VPC that a resource outside any VPC served, where a namesake could otherwise claim it.
+/// The VPC that a volume or address served. It keeps another cluster of the same name from claiming it.
 pub const HOME: &str = "teardown:vpc";
 /// See [`super::approval`].
 pub const APPROVED: &str = "teardown:approved";
@@ -26,7 +28,7 @@ pub const EXPIRES: &str = "teardown:expires";
 pub const FIRST_SEEN: &str = "teardown:first-seen";
 /// On a snapshot that teardown took: the volume.
 pub const SNAPSHOT_OF: &str = "teardown:snapshot-of";
-/// Cilium's own setting. It may be the same in many clusters, so it reveals and contests none.
+/// The value is a Cilium setting that many clusters may share, so it counts only for a cluster that the user named.
 pub const CILIUM: &str = "io.cilium/cluster-name";
 /// Its value is `ACCOUNT/CLUSTER/VPC`.
 pub const LATTICE: &str = "application-networking.k8s.aws/ManagedBy";
@@ -74,7 +76,7 @@ impl Mark {
     }
 
     /// Whether teardown itself wrote it.
-    pub fn is_our_stamp(&self) -> bool {
+    pub fn is_by_teardown(&self) -> bool {
         self.has_key(OWNER) || self.has_key(RETAINED)
     }
 
@@ -91,7 +93,7 @@ impl Mark {
 
 pub fn read(resource: &Resource) -> Vec<Mark> {
     let by_name = resource.named_for.iter().map(|name| Mark { cluster: name.clone(), shared: false, key: None });
-    // A gateway is stamped in case a run is killed after detaching it. While it is attached, its VPC says whose it is.
+    // A gateway gets `teardown:owner` in case a run is killed after detaching it. Until then its VPC decides.
     let is_attached = resource.kind.leaves_vpc_first && resource.vpc.is_some();
     let tags = resource.tags.iter().filter(|(key, _)| !(is_attached && *key == OWNER));
     let by_tag = tags.filter_map(|(key, value)| from_tag(key, value));
@@ -100,7 +102,7 @@ pub fn read(resource: &Resource) -> Vec<Mark> {
 
 pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
     let (cluster, shared) = if let Some(cluster) = key.strip_prefix(KUBERNETES_PREFIX) {
-        // Gardener writes `1`, and Kubespray `member`. Any other value, the empty one above all, selects and does not own.
+        // Gardener writes `1`, and Kubespray `member`. Any other value, such as the empty one, shows no ownership.
         matches!(value, "owned" | "1" | "member" | "shared").then_some((cluster, value == "shared"))?
     } else if let Some(cluster) = key.strip_prefix(CLUSTER_API_PREFIX) {
         matches!(value, "owned" | "shared").then_some((cluster, value == "shared"))?

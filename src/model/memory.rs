@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::consent::Consent;
 use super::kind::Kind;
-use super::related::Tie;
+use super::related::Connection;
 use super::verdict::GivenUp;
 
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,7 @@ pub struct Memory {
     pub sought: BTreeMap<String, &'static Kind>,
     pub given_up: BTreeMap<String, GivenUp>,
     /// The related resources. Once the cluster is deleted, no scan can show that it used them.
-    pub related: BTreeMap<String, (&'static Kind, Option<Tie>)>,
+    pub related: BTreeMap<String, (&'static Kind, Option<Connection>)>,
     /// What had the cluster's `shared` tag, which the run itself removes.
     pub lent: BTreeSet<String>,
     /// The KMS keys of the snapshots that the run takes, which no list may show yet.

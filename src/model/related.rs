@@ -1,15 +1,17 @@
-//! What is neither ours nor a plain stranger's: unproven, never deleted by default, and always named.
+//! Related resources: those that the cluster used or that have its name, but that no ownership tag claims.
+//!
+//! They are always reported, and deleted only under `--with-related`.
 
 use std::rc::Rc;
 
 use super::resource::Resource;
 
-/// How the cluster, or something tied to it, depends on a resource. Each names the other in words, since that
+/// How a resource is connected to the cluster. The other resource is held as text, because it
 /// may be gone by the time of the report.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Tie {
+pub enum Connection {
     UsedBy(String),
-    /// It bears the cluster's `shared` mark.
+    /// It has the cluster's ownership tag, with the value `shared`.
     Lent,
     /// A VPC or stack, by something in it.
     Holds(String),
@@ -23,7 +25,7 @@ pub enum Tie {
     RefersToCluster,
 }
 
-impl Tie {
+impl Connection {
     /// Whether the cluster ran in it, on it or as it.
     pub fn is_dependence(&self) -> bool {
         matches!(self, Self::UsedBy(_) | Self::Holds(_) | Self::Trusts(_) | Self::Tagged)
@@ -67,9 +69,9 @@ pub enum OtherUser {
 #[derive(Clone, Debug)]
 pub struct Related {
     pub resource: Rc<Resource>,
-    pub tie: Option<Tie>,
+    pub connection: Option<Connection>,
     pub naming: Option<Naming>,
-    /// What it stands for.
+    /// For a VPC or stack, the resources inside it, which get no line of their own.
     pub contents: Vec<Rc<Resource>>,
     pub other_user: Option<OtherUser>,
     /// A run with `--with-related` would delete it.

@@ -125,10 +125,12 @@ impl Reach {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub reach: Reach,
-    /// `--vpc`. Empty: wherever the marks lead.
+    /// `--vpc`. If empty, the VPCs are those that the cluster's tagged resources are in.
     pub vpcs: BTreeSet<String>,
     pub data: Option<DataPolicy>,
     pub disable_protection: bool,
+    /// Nobody reviews the plan, so a delete that AWS refuses may stand in for reading a resource's protection.
+    pub may_skip_protection_reads: bool,
     pub snapshots_volumes: bool,
     /// Anything related that remains is a leftover.
     pub is_strict: bool,
@@ -139,7 +141,7 @@ pub struct Target {
     pub approval: Option<Approval>,
     /// What was made after this time is not covered, as for a sweep's age limit. None: the time of the first scan.
     pub covers_until: Option<Timestamp>,
-    /// Where no namesake is searched for.
+    /// The regions that are not searched for clusters of the same name.
     pub excluded_regions: BTreeSet<String>,
 }
 
@@ -150,6 +152,7 @@ impl Target {
             vpcs: BTreeSet::new(),
             data: None,
             disable_protection: false,
+            may_skip_protection_reads: false,
             snapshots_volumes: false,
             is_strict: false,
             skipped: BTreeSet::new(),

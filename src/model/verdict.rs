@@ -7,7 +7,7 @@ use super::detail::Hindrance;
 use super::failure::Failure;
 use super::marks::Mark;
 use super::reads::Read;
-use super::related::{Naming, Tie};
+use super::related::{Connection, Naming};
 use super::relation::Passes;
 use super::resource::{Data, Manager, Resource, Tags, Untouchable};
 
@@ -25,10 +25,10 @@ pub enum Evidence {
     /// It was part of this, which the run has removed.
     Remembered(String),
     /// An interface, by this group.
-    Wears(Rc<Resource>),
+    InOurGroups(Rc<Resource>),
     Inside(String),
     /// By `--with-related`.
-    Related(Tie, Naming),
+    Related(Connection, Naming),
 }
 
 /// Why something does not go.
@@ -98,12 +98,12 @@ pub enum BlockReason {
     ListFailed,
 }
 
-/// What speaks against indirect evidence.
+/// Why a resource without an ownership tag of its own appears to be someone else's.
 #[derive(Clone, Debug)]
 pub enum Contrary {
     LeadsTo(Rc<Resource>),
     /// A balancer in another region, by its host name.
-    LeadsAbroad(String),
+    LeadsToOtherRegion(String),
     Serves(Rc<Resource>),
     PartOf(Rc<Resource>),
     /// Another cluster.
@@ -124,7 +124,7 @@ pub enum Bond {
     SharesVpcWith,
 }
 
-/// Who is behind a foreign resource that is in the way.
+/// What is known about someone else's resource that is in the way.
 #[derive(Clone, Debug)]
 pub struct Holder {
     pub owner: Option<Rc<Resource>>,

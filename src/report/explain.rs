@@ -52,7 +52,7 @@ fn description(resource: &Resource) -> Option<String> {
     let manager = resource.managed_by.as_ref().map(|manager| format!("belongs to {}", manager.name));
     let facts: Vec<String> =
         name.into_iter().chain(reasons::facts(resource)).chain([age, cost, manager].into_iter().flatten()).collect();
-    (!facts.is_empty()).then(|| format!("about it: {}", facts.join(", ")))
+    (!facts.is_empty()).then(|| format!("details: {}", facts.join(", ")))
 }
 
 fn report(place: &Place, summary: &Summary, run: json::Run, held_by: Vec<String>, text: String) -> Report {
@@ -110,7 +110,7 @@ pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at
     lines.extend(held.map(|other| format!("blocks the delete of {}", other.resource)));
 
     summary.related.retain(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == resource.id));
-    lines.extend(summary.related.iter().map(|it| format!("related: {} {}", it.resource, related::reason(it))));
+    lines.extend(summary.related.iter().map(|it| format!("related to the cluster: {} ({})", it.resource, related::reason(it))));
     let mut page = lay_out(&lines, layout);
     page.advice(&advice::of(&item, Commands::new(place, &summary), &[advice::id_to_remove(&item)]));
     summary.items = vec![item];

@@ -33,8 +33,8 @@ pub fn evidence(item: &Item) -> String {
             format!("tag {}={name}", marks::CILIUM)
         }
         Evidence::Contents(name) => format!("named for {name}"),
-        Evidence::Related(tie, naming) => {
-            format!("{}; {} (--with-related)", related::naming(naming), related::tie(tie))
+        Evidence::Related(connection, naming) => {
+            format!("{}; {} (--with-related)", related::naming(naming), related::connection(connection))
         }
         Evidence::AlsoTagged(tags) => {
             let pairs: Vec<String> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -48,7 +48,7 @@ pub fn evidence(item: &Item) -> String {
         Evidence::Through(Passes::FromVoucher | Passes::FromSubjects, voucher) => format!("goes with {voucher}"),
         Evidence::MadeFor(instance) => format!("made for {instance}"),
         Evidence::Remembered(parent) => format!("was part of {parent}"),
-        Evidence::Wears(group) => format!("uses {group}"),
+        Evidence::InOurGroups(group) => format!("uses {group}"),
         Evidence::Inside(vpc) => format!("inside {vpc}"),
     }
 }
@@ -105,7 +105,7 @@ fn bonded(bond: Bond, other: &Resource) -> String {
 fn against(contrary: &Contrary) -> String {
     match contrary {
         Contrary::LeadsTo(other) => format!("points at {other}, which is in use and is not being removed"),
-        Contrary::LeadsAbroad(host) => format!("points at {host}, in another region"),
+        Contrary::LeadsToOtherRegion(host) => format!("points at {host}, in another region"),
         Contrary::Serves(other) => format!("serves {other}, which is in use and is not being removed"),
         Contrary::PartOf(other) => format!("is part of {other}, which is not being removed"),
         Contrary::NamedAfter(cluster) => format!("has the tag, but is named after cluster {cluster}"),
@@ -126,7 +126,7 @@ fn kept(reason: &KeepReason, resource: &Resource) -> String {
         KeepReason::For(bond, other) => bonded(*bond, other),
         KeepReason::Holder(who) => holder(who, resource),
         KeepReason::ForSnapshot => "encrypts a volume's snapshot, which is of no use without it".to_owned(),
-        KeepReason::NoLongerOurs => "no longer has anything that ties it to the cluster".to_owned(),
+        KeepReason::NoLongerOurs => "is no longer part of the cluster".to_owned(),
     }
 }
 

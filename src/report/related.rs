@@ -11,19 +11,19 @@ use crate::model::detail::Detail;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::outcome::{Summary, Why};
-use crate::model::related::{Naming, Obstacle, OtherUser, Related, Tie};
+use crate::model::related::{Connection, Naming, Obstacle, OtherUser, Related};
 use crate::model::target::{Reach, Scope, Target};
 
-pub fn tie(tie: &Tie) -> String {
-    match tie {
-        Tie::UsedBy(user) => format!("used by {user}"),
-        Tie::Lent => "tagged as shared with the cluster".to_owned(),
-        Tie::Holds(inner) => format!("holds {inner}"),
-        Tie::Trusts(provider) => format!("trusts {provider}"),
-        Tie::Tagged => format!("the cluster used it (tag {})", marks::RELATED),
-        Tie::LeadsTo(target) => format!("points at {target}"),
-        Tie::Admitted => "has an access entry in the cluster".to_owned(),
-        Tie::RefersToCluster => "refers to the cluster".to_owned(),
+pub fn connection(connection: &Connection) -> String {
+    match connection {
+        Connection::UsedBy(user) => format!("used by {user}"),
+        Connection::Lent => "tagged as shared with the cluster".to_owned(),
+        Connection::Holds(inner) => format!("holds {inner}"),
+        Connection::Trusts(provider) => format!("trusts {provider}"),
+        Connection::Tagged => format!("the cluster used it (tag {})", marks::RELATED),
+        Connection::LeadsTo(target) => format!("points at {target}"),
+        Connection::Admitted => "has an access entry in the cluster".to_owned(),
+        Connection::RefersToCluster => "refers to the cluster".to_owned(),
     }
 }
 
@@ -41,7 +41,7 @@ pub fn reason(related: &Related) -> String {
         OtherUser::Resource(user) => format!("also used by {user}"),
         OtherUser::Principal(principal) => format!("also used by {principal}"),
     });
-    let signs = related.naming.iter().map(naming).chain(related.tie.iter().map(tie)).chain(other);
+    let signs = related.naming.iter().map(naming).chain(related.connection.iter().map(connection)).chain(other);
     signs.collect::<Vec<_>>().join("; ")
 }
 
@@ -59,8 +59,8 @@ fn command_if_ours(related: &Related, commands: Commands) -> Option<String> {
     let resource = &related.resource;
     let is_assumed_by_others =
         matches!(&resource.detail, Detail::Role { other_principals } if !other_principals.is_empty());
-    let is_meant =
-        related.tie == Some(Tie::RefersToCluster) || related.naming.as_ref().is_some_and(Naming::is_deliberate);
+    let is_meant = related.connection == Some(Connection::RefersToCluster)
+        || related.naming.as_ref().is_some_and(Naming::is_deliberate);
     if !is_meant || related.goes_with_flag || related.must_stay || related.other_user.is_some() || is_assumed_by_others
     {
         None
@@ -100,7 +100,7 @@ pub fn section(page: &mut Page, all: &[Related], commands: Commands) {
         page.entry(2, &related.resource, &notes.join("; "));
         command_if_ours(related, commands).iter().for_each(|command| page.command(command));
     };
-    let (used, named): (Vec<&Related>, Vec<&Related>) = all.iter().partition(|it| it.tie.is_some());
+    let (used, named): (Vec<&Related>, Vec<&Related>) = all.iter().partition(|it| it.connection.is_some());
     if !used.is_empty() {
         page.heading("Used by the cluster, but not tagged as its own, so not deleted");
         used.iter().for_each(|related| show(page, related));
@@ -137,7 +137,7 @@ pub fn entries(all: &[Related], hint: Option<&String>) -> Vec<RelatedEntry> {
         kind: related.resource.kind.name,
         id: related.resource.id.clone(),
         name: related.resource.label().map(str::to_owned),
-        signs: related.tie.iter().map(|_| "tied").chain(related.naming.iter().map(|_| "named")).collect(),
+        signs: related.connection.iter().map(|_| "tied").chain(related.naming.iter().map(|_| "named")).collect(),
         reason: reason(related),
         contents: related.contents.len(),
         monthly_usd: cents(related.monthly_usd()),

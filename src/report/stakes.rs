@@ -64,7 +64,7 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
     }
     let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));
-    lines.extend(undecided.map(|kinds| format!("Data stays, with exit 3, until --data decides: {kinds}.")));
+    lines.extend(undecided.map(|kinds| format!("It leaves data and exits 3, unless you pass --data: {kinds}.")));
     let blocked = summary.with(Outcome::Blocked).filter(|item| !is_undecided(item)).count();
     lines.extend((blocked > 0).then(|| format!("It cannot delete {}.", count(blocked, "resource"))));
     lines.extend((!summary.related.is_empty()).then(|| format!("It leaves {}.", related::extent(&summary.related))));

@@ -1,4 +1,6 @@
-//! The clusters that an inventory reveals: who made each, whether it lives, and how old it is. Pure.
+//! Groups an inventory's resources into clusters, and tells for each who made it, whether it is live, and how old.
+//!
+//! Names are reused, so one leftover never dates or selects a whole cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -123,7 +125,7 @@ impl Cluster {
     }
 
     pub fn of(inventory: &Inventory, target: Target, claims: &Claims) -> Self {
-        // With a namesake about, what lies in no VPC may not be this one's, and must not date or select it.
+        // If another cluster has the same name, a resource outside any VPC may be either's. It must not date this one.
         let is_placed = |at: Idx| claims.namesake_vpcs().is_empty() || !namesakes::homes(inventory, at).is_empty();
         let own = claims.all().filter(|&at| {
             matches!(claims.claim(at), Some(Claim::Ours(_) | Claim::Contested(_)))
@@ -208,7 +210,7 @@ impl Cluster {
         self.members.iter().all(|member| member.kind.global)
     }
 
-    /// What speaks for the whole cluster. One stray resource never does.
+    /// The members that stand for the whole cluster: its control plane, VPC and instances. If it has none, all do.
     pub fn anchors(&self) -> Vec<&Rc<Resource>> {
         let anchors: Vec<_> =
             [Role::ControlPlane, Role::Vpc, Role::Instance].into_iter().flat_map(|role| self.playing(role)).collect();
@@ -260,12 +262,12 @@ impl Cluster {
         let vpc = self.playing(Role::Vpc).next().filter(|_| !self.members.iter().any(|member| marks::is_kept(member)));
         let bearers =
             self.members.iter().chain(&self.made_in_stacks).filter(|member| vpc.is_none_or(|vpc| vpc.id == member.id));
-        let at = bearers.filter_map(|member| approval::stamped(member, word)).max()?;
+        let at = bearers.filter_map(|member| approval::recorded_at(member, word)).max()?;
         let mut machines = self.members.iter().filter(|member| member.kind.is_machine());
         machines.all(|machine| machine.created <= Some(at)).then_some(at)
     }
 
-    /// Whether these bearers of a tag or date speak for the whole cluster. One leftover of an earlier cluster never does.
+    /// Whether enough of the cluster passes the test for it to hold of the whole. One old leftover is never enough.
     pub fn is_spoken_for(&self, by: impl Fn(&Resource) -> bool) -> bool {
         if self.heads().any(|head| by(head)) {
             return true;
@@ -282,7 +284,9 @@ impl Cluster {
         by_most_peers || (by_all_that_lasts && self.heads().next().is_none())
     }
 
-    /// Its control plane's date, or its oldest running instance's. Another member must bear that out, if any can.
+    /// When a live cluster started: the creation time of its control plane, or else of its oldest running instance.
+    ///
+    /// One old instance may be a leftover, so among several the second oldest date of the cluster counts.
     fn started(&self) -> Option<Timestamp> {
         let oldest = self.oldest_machine();
         if self.playing(Role::ControlPlane).next().is_some() || self.running().nth(1).is_none() {
@@ -308,7 +312,7 @@ impl Cluster {
         if self.is_live() { self.started() } else { self.members.iter().filter_map(|member| member.created).max() }
     }
 
-    /// The leftovers that only a first-seen stamp can date: they may be a cluster being born.
+    /// The leftovers that only `teardown:first-seen` can date. They may be a cluster that is still being created.
     pub fn undated(&self) -> Vec<&Rc<Resource>> {
         if self.is_live() {
             return Vec::new();
@@ -327,18 +331,18 @@ impl Cluster {
         undated
     }
 
-    /// When its age counts from, stamps included. None while that is unknown.
+    /// The time from which its age counts, `teardown:first-seen` tags included. None while that is unknown.
     pub fn born(&self) -> Option<Timestamp> {
-        let stamps =
+        let tags =
             self.undated().into_iter().map(|member| member.tag(marks::FIRST_SEEN)?.trim().parse::<Timestamp>().ok());
-        stamps.collect::<Option<Vec<_>>>()?.into_iter().chain(self.created()).max()
+        tags.collect::<Option<Vec<_>>>()?.into_iter().chain(self.created()).max()
     }
 
     pub fn monthly_usd(&self) -> f64 {
         self.members.iter().fold(0.0, |sum, member| sum + member.monthly_usd)
     }
 
-    /// The most specific tool whose marks it bears.
+    /// The tool that made the cluster, going by its tags. The most specific match wins.
     pub fn creator(&self) -> &'static str {
         let any_key = |part: &str| self.members.iter().any(|member| member.tags.keys().any(|key| key.contains(part)));
         // OpenShift's installer writes no tag of its own, but always these names.

@@ -1,4 +1,6 @@
-//! What is evidence for a DNS record. Its name alone proves nothing.
+//! Links each DNS record to what can show whose it is: what it points at, and its external-dns TXT record.
+//!
+//! A record's name alone never shows ownership.
 
 use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv4Addr};
@@ -108,7 +110,7 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resour
         resource.weak_owner_names.extend([owner].into_iter().chain(owner.strip_prefix("kops-")).map(str::to_owned));
     }
     resource.weak_owner_names.extend(record.kops_cluster());
-    let mut abroad = None;
+    let mut in_other_region = None;
     if matches!(record.record_type.as_str(), "A" | "AAAA" | "CNAME") {
         resource.aliases.push(called(&host(&record.name)));
         let values =
@@ -117,14 +119,14 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resour
             for kind in if value.parse::<IpAddr>().is_ok() { kinds.with_address } else { kinds.with_host_name } {
                 resource.link(Relation::PointsAt, kind, [&value]);
             }
-            abroad = abroad.or(region_of(&value).is_some_and(|its| its != region).then_some(value));
+            in_other_region = in_other_region.or(region_of(&value).is_some_and(|its| its != region).then_some(value));
         }
     }
     resource.detail = Detail::Record(Rc::new(ZoneRecord {
         record: record.clone(),
         zone: zone.id.clone(),
         visible_in: zone.vpcs.clone(),
-        abroad,
+        in_other_region,
     }));
     resource
 }
@@ -155,7 +157,7 @@ impl<'a> Registry<'a> {
         Self(by_subject)
     }
 
-    /// Those that speak for a record, if they agree on its owner.
+    /// The external-dns TXT records about this record, if they agree on its owner.
     fn vouchers(&self, record: &'a Record) -> Vec<&'a Record> {
         let prefixes: &[&str] = match (record.record_type.as_str(), &record.alias) {
             ("A", None) => &["", "a-"],

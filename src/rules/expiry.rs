@@ -1,4 +1,4 @@
-//! Which clusters have expired. When in doubt, a cluster is kept. Pure.
+//! Decides which clusters a sweep may remove. Whenever something cannot be read or dated, the cluster is kept.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -38,9 +38,9 @@ pub enum Ruling {
     /// It has expired, and stays until its owner has been warned and the grace period has passed.
     NoticeDue(Expiry),
     Spared(Reprieve),
-    /// Spared, for a reason that someone should look into.
+    /// Spared because something is unknown, which the report shows as a warning.
     Doubtful(Doubt),
-    /// Spared, and these stamps are to make it start to age.
+    /// Spared because nothing dates it. These `teardown:first-seen` tags make it start to age.
     Undated(Vec<Action>),
 }
 
@@ -107,10 +107,10 @@ pub fn expiring(cluster: &Cluster, when: Timestamp) -> Vec<Action> {
     let dated = cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some());
     // Of a half-made cluster, no one resource speaks for the others.
     let bearers = if cluster.is_live() { cluster.tag_bearers() } else { cluster.members.iter().collect() };
-    stamps(cluster, bearers.into_iter().filter(|member| !member.built_in).chain(dated), marks::EXPIRES, when)
+    time_tags(cluster, bearers.into_iter().filter(|member| !member.built_in).chain(dated), marks::EXPIRES, when)
 }
 
-fn stamps<'a>(
+fn time_tags<'a>(
     cluster: &Cluster,
     on: impl IntoIterator<Item = &'a Rc<Resource>>,
     key: &str,
@@ -164,12 +164,13 @@ impl Policy {
         let at = cluster.approved(&word)?;
         // A security group has no creation time, so one without the record may be a new cluster's first resource.
         let mut groups = cluster.undated().into_iter().filter(|it| it.kind.role == Role::Group && !it.built_in);
-        let is_explained =
-            |group: &Rc<Resource>| approval::stamped(group, &word).is_some() || group.tag(marks::FIRST_SEEN).is_some();
+        let is_explained = |group: &Rc<Resource>| {
+            approval::recorded_at(group, &word).is_some() || group.tag(marks::FIRST_SEEN).is_some()
+        };
         (groups.all(is_explained) && cluster.created() <= Some(approval::covers_until(at))).then_some(at)
     }
 
-    /// The record of approval for the run that removes an expired cluster, and the time until which it covers what was created.
+    /// The record of approval for removing an expired cluster, and the latest creation time that it covers.
     pub fn consent(&self, cluster: &Cluster, expiry: Expiry, now: Timestamp) -> (Approval, Timestamp) {
         let old_enough = now.saturating_sub(self.older_than).unwrap_or(Timestamp::MIN);
         let (at, covered) = match expiry {
@@ -198,10 +199,10 @@ impl Policy {
     }
 
     fn by_age(&self, cluster: &Cluster, now: Timestamp) -> Ruling {
-        let unstamped = cluster.undated().into_iter().filter(|member| member.tag(marks::FIRST_SEEN).is_none());
-        let stamps = stamps(cluster, unstamped, marks::FIRST_SEEN, now);
-        if !stamps.is_empty() {
-            return Ruling::Undated(stamps);
+        let untagged = cluster.undated().into_iter().filter(|member| member.tag(marks::FIRST_SEEN).is_none());
+        let tags = time_tags(cluster, untagged, marks::FIRST_SEEN, now);
+        if !tags.is_empty() {
+            return Ruling::Undated(tags);
         }
         let Some(born) = cluster.born() else { return Ruling::Doubtful(Doubt::UnknownAge) };
         let age = Duration::try_from(now.duration_since(born)).ok();
@@ -212,7 +213,7 @@ impl Policy {
     }
 }
 
-/// What was not read may hold a keep tag, or show the cluster to be young.
+/// Why the scan is not complete enough to judge the cluster. An unread resource may be kept, or be young.
 fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
     if let Some((_, failure)) = inventory.failed_searches().next() {
         return Some(Doubt::FailedList(failure.clone()));
@@ -250,7 +251,7 @@ fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
     if latest > now {
         return Some(Ruling::Spared(Reprieve::Until(latest)));
     }
-    // A stray from an earlier cluster of this name may bear a date long past.
+    // A leftover of an earlier cluster of this name may have a date that is long past.
     let speaks_for_all = cluster.is_spoken_for(|member| member.tag(marks::EXPIRES).is_some());
     speaks_for_all.then_some(Ruling::Expired(Expiry::Tag(latest)))
 }
@@ -267,7 +268,7 @@ pub fn by_other_regions(cluster: &Cluster, namesakes: &Result<Vec<Namesake>>) ->
     }
 }
 
-/// Something live and foreign that these leftovers serve or are attached to.
+/// A live resource of someone else's that these leftovers serve or are attached to.
 /// `targets` are the ids and addresses that their balancers send traffic to.
 pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts, targets: &BTreeSet<String>) -> Option<Idx> {
     let is_live = |at: &Idx| {

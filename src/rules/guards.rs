@@ -20,7 +20,7 @@ impl Guards {
         self.must_exist || self.max_age.is_some() || !self.required_tags.is_empty()
     }
 
-    /// What a run that has passed writes down for its rerun.
+    /// The record that a run writes once it has passed these guards, so that a rerun passes too.
     pub fn approval(&self, at: Timestamp) -> Option<Approval> {
         (!self.required_tags.is_empty()).then(|| Approval { at, tags: self.required_tags.clone(), sweep: None })
     }
@@ -36,7 +36,7 @@ impl Guards {
                 self.judge(it.to_string(), false, |key, value| it.tag(key) == Some(value), it.created, now)
             });
         }
-        // Nothing marks a given VPC's contents as one cluster's, so each of them must be young.
+        // Nothing shows that a VPC's contents belong together, so every one of them must be young enough.
         let oldest = || cluster.members.iter().filter_map(|member| member.created).min();
         let born = if reach.given.is_empty() { cluster.oldest_machine().or(cluster.created()) } else { oldest() };
         self.judge(subject.to_owned(), true, |key, value| cluster.bears(key, value), born, now)

@@ -5,7 +5,7 @@ use super::plan::Action;
 use crate::model::kind::Role;
 use crate::model::marks;
 
-/// A keep tag that is there already has its own author, and stays as it is.
+/// The tags that keep a cluster. An existing keep tag is not overwritten, so `--remove` will not lift it later.
 pub fn keep(cluster: &Cluster) -> Vec<Action> {
     let bare = cluster.tag_bearers().into_iter().filter(|member| !marks::is_kept(member));
     let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());

@@ -1,8 +1,8 @@
 //! Warn, then delete: with a grace period, a cluster goes only that long after a notice about it was delivered.
 //!
 //! Delivery is recorded in the tag `teardown:notified`, as `DELIVERED DEADLINE EXPIRY`. EXPIRY is the cluster's expiry
-//! date at the time, or `age`, so that a new date needs a new notice. DEADLINE is what the owner was promised, and binds
-//! a sweep with a shorter grace period too.
+//! date at the time, or `age`, so that a new date needs a new notice. DEADLINE is what the owner was promised, and
+//! binds a sweep with a shorter grace period too.
 
 use jiff::{SignedDuration, Timestamp};
 

@@ -193,8 +193,9 @@ impl Builder {
         };
         let id = format!("{zone}/{name}/{record_type}");
         let mut resource = Resource::new(&RECORD, &id);
-        resource.detail =
-            Detail::Record(ZoneRecord { record, zone: zone.to_owned(), visible_in: Vec::new(), abroad: None }.into());
+        resource.detail = Detail::Record(
+            ZoneRecord { record, zone: zone.to_owned(), visible_in: Vec::new(), in_other_region: None }.into(),
+        );
         resource.link(Relation::ChildOf, &ZONE, [zone]);
         self.things.insert(id.clone(), (resource, self.fate.clone()));
         id

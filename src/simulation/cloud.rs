@@ -91,6 +91,7 @@ pub fn abilities(kind: &Kind) -> Abilities {
         reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
         probe: by_dry_run.or([&ZONE, &ROLE].contains(&kind).then_some(Probe::RefusedDelete)),
         batch: batch(kind),
+        inspects_at_most: (*kind == INSTANCE).then_some(2),
         bulk: by_search.or((*kind == ROLE).then_some(Bulk::Own)),
     }
 }
@@ -419,6 +420,7 @@ impl Cloud for Client {
             let resources = dns::resources(&DNS, &zones_of(&found), "here");
             let is_whole = !matches!(query, Query::Under(_));
             return Ok(Listing {
+                tags_unread: Vec::new(),
                 resources,
                 reads: Vec::from_iter(is_whole.then_some((Read::All(kind), Known::Yes(())))),
             });

@@ -17,7 +17,7 @@ use super::world::{EPOCH, Weather, World};
 use super::{failing_seeds, removal, run};
 use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
-use crate::engine::stamps;
+use crate::engine::tagging;
 use crate::model::detail::Detail;
 use crate::model::error::Exit;
 use crate::model::marks;
@@ -98,7 +98,7 @@ pub async fn tag(world: &Rc<World>, actions: impl FnOnce(&Cluster) -> Vec<Action
     let (limits, guards) = (Limits::new(HOUR, Interrupt::default()), Guards::default());
     let command = removal(world, &cluster(None), &guards);
     let Ok(run) = Run::plan(command.setup, command.target, Depth::Full, &limits).await else { panic!("no plan") };
-    stamps::apply(&Client::new(world), &actions(&run.cluster()), &limits).await;
+    tagging::apply(&Client::new(world), &actions(&run.cluster()), &limits).await;
 }
 
 fn all_is_as_labelled(world: &World) -> Result<(), String> {

@@ -188,7 +188,7 @@ def test_a_probe_that_is_refused_with_an_unlisted_code_has_not_passed(aws, make,
 
 def test_a_short_settle_still_waits_for_what_an_undated_cluster_has_just_made(aws, make):
     make.vpc(OWNED)
-    timer = threading.Timer(8, lambda late=make.volume(): make.tag(late, OWNED))
+    timer = threading.Timer(8, make.tag, [make.volume(), OWNED])
     aws.on("ec2:DeleteVpc", lambda call: timer.start(), times=1)
     aws.run("cluster", "x", "-y", "--settle", "3s", "--data", "delete").exits(0)
     timer.join()

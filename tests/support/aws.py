@@ -29,7 +29,21 @@ REST_MODELS = {
     **{name: name for name in ("apigateway", "eks", "lambda", "route53", "s3")},
     **{"aps": "amp", "elasticfilesystem": "efs"},
 }
-JSON_SERVICES = ("apigateway", "aps", "fsx", "lambda", "eks", "elasticfilesystem", "events", "kms", "logs", "secretsmanager", "sqs", "ssm", "tag")
+JSON_SERVICES = (
+    "apigateway",
+    "aps",
+    "fsx",
+    "lambda",
+    "eks",
+    "elasticfilesystem",
+    "events",
+    "kms",
+    "logs",
+    "secretsmanager",
+    "sqs",
+    "ssm",
+    "tag",
+)
 
 
 @dataclass
@@ -68,9 +82,7 @@ def _identify(request, body):
         name = params.get("x-id") or next(
             name
             for method, pattern, marker, name in _routes(service)
-            if method == request.method
-            and re.fullmatch(pattern, path)
-            and (not marker or marker in params)
+            if method == request.method and re.fullmatch(pattern, path) and (not marker or marker in params)
         )
     elif target := request.headers.get("X-Amz-Target"):
         name, params = target.rpartition(".")[2], json.loads(text)

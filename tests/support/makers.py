@@ -3,6 +3,7 @@
 import itertools
 import json
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from moto.ec2.models import ec2_backends
 from moto.eks.models import eks_backends
@@ -123,7 +124,7 @@ class Maker:
         return interface.id
 
     def volume(self, tags=None, host=None, born=None, **more):
-        """With tags, an etcd volume, which goes with its cluster. A PersistentVolume's tags make it data all the same."""
+        """With tags, an etcd volume, which goes with its cluster unless they are a PersistentVolume's."""
         return self.data_volume(tags and {**tags, "k8s.io/etcd/main": "a"}, host, born, **more)
 
     def data_volume(self, tags=None, host=None, born=None, **more):
@@ -315,10 +316,11 @@ class Maker:
             (ec2.volumes.values(), "create_time", born),
             (ec2.nat_gateways.values(), "_created_at", born),
             ([*iam.roles.values(), *iam.instance_profiles.values()], "create_date", born),
+            (iam.managed_policies.values(), "create_date", born),
             (s3_backends[self.account]["aws"].buckets.values(), "creation_date", born.replace(tzinfo=UTC)),
             (logs_backends[self.account][self.region].groups.values(), "creation_time", born),
             (eks_backends[self.account][self.region].clusters.values(), "creation_date", born),
-            (sum(ssm_backends[self.account][self.region]._parameters.values(), []), "last_modified_date", stamp),
+            (chain(*ssm_backends[self.account][self.region]._parameters.values()), "last_modified_date", stamp),
         ]:
             for thing in things:
                 setattr(thing, field, value)

@@ -89,11 +89,13 @@ fn record(aws: &Aws, instance: &Instance) -> Option<Resource> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[TERMINATE, UNPROTECT, LIST, READ_PROTECTION];
-    Deleter::new(&KIND, OPS, list, delete)
+    let deleter = Deleter::new(&KIND, OPS, list, delete)
         .probing(probe)
         .inspecting(inspect)
         .unprotecting(unprotect)
-        .batching(500, delete_many)
+        .batching(500, delete_many);
+    // An instance's protection takes two calls to read, and EC2 allows a burst of 100.
+    Deleter { inspects_at_most: Some(50), ..deleter }
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {

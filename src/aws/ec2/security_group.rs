@@ -22,7 +22,7 @@ fn opened_for(description: &str) -> Option<String> {
 }
 
 /// Revokes by rule id, so that no other rule on the same ports is touched.
-pub async fn revoke(aws: &Aws, group: &Resource, doomed: &[Owned]) -> Result<Reply> {
+pub async fn revoke(aws: &Aws, group: &Resource, to_delete: &[Owned]) -> Result<Reply> {
     let filters = ec2::any_of("group-id", std::slice::from_ref(&group.id));
     let rules = ec2_list!(
         aws,
@@ -38,7 +38,7 @@ pub async fn revoke(aws: &Aws, group: &Resource, doomed: &[Owned]) -> Result<Rep
         let is_for = |owned: &Owned| {
             Some(owned.id.as_str()) == named || opened_for.as_ref().is_some_and(|balancer| owned.goes_by(balancer))
         };
-        if rule.group_id() == Some(&group.id) && doomed.iter().any(is_for) {
+        if rule.group_id() == Some(&group.id) && to_delete.iter().any(is_for) {
             if rule.is_egress() == Some(true) { &mut egress } else { &mut ingress }.extend(rule.security_group_rule_id);
         }
     }

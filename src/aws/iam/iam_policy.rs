@@ -1,4 +1,4 @@
-//! Customer managed policies. One that a stranger still has attached is blocked, not pried loose.
+//! Customer managed policies. One that is attached to a role, user or group that stays is blocked, and never detached.
 
 use aws_sdk_iam::types::PolicyScopeType;
 
@@ -33,6 +33,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .iter()
         .map(|policy| Resource {
             created: time(policy.create_date()),
+            state: if policy.attachment_count() > Some(0) { State::InUse } else { State::Idle },
             ..Resource::named(&KIND, text(policy.arn()), &text(policy.policy_name()))
         })
         .collect())

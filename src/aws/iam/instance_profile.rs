@@ -30,6 +30,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|profile| {
             let mut resource = Resource {
                 created: time(profile.create_date()),
+                state: if profile.roles().is_empty() { State::Idle } else { State::InUse },
                 ..Resource::named(&KIND, profile.arn(), profile.instance_profile_name())
             };
             resource.link(Relation::Carries, &iam_role::KIND, profile.roles().iter().map(|role| role.arn()));

@@ -103,7 +103,7 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     for grant in grants.iter().filter(|grant| !is_seen_elsewhere(aws, grant)) {
         let (id, grantee) = (format!("grant/{}", text(grant.grant_id())), text(grant.grantee_principal()));
         let holder = Resource { name: Some(grantee.clone()), ..Resource::new(&GRANT, &id) };
-        // A role of the account stands for its grant, and holds the key only if it is a stranger's.
+        // A role of the account stands for its grant, and holds the key only if it is someone else's.
         if of_arn(&grantee) == Some(&iam_role::KIND)
             && Arn::parse(&grantee).is_some_and(|arn| arn.account == aws.account.id)
             && !grantee.contains("/aws-service-role/")

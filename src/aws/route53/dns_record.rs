@@ -78,7 +78,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
         }
         reads.push((Read::All(&KIND), Known::Yes(())));
     }
-    Ok(Listing { resources: crate::rules::dns::resources(&KINDS, &read, &aws.region), reads })
+    Ok(Listing { resources: crate::rules::dns::resources(&KINDS, &read, &aws.region), reads, ..Listing::default() })
 }
 
 fn held(owned: &Owned) -> Result<&dns::ZoneRecord> {
@@ -121,13 +121,13 @@ async fn delete_many(aws: &Aws, batch: &[Owned]) -> Result<()> {
     for owned in batch {
         by_zone.entry(&held(owned)?.zone).or_default().push(owned);
     }
-    gather(by_zone, async |(zone, doomed): (&str, Vec<&Owned>)| delete_in(aws, zone, doomed).await.map(Some))
+    gather(by_zone, async |(zone, to_delete): (&str, Vec<&Owned>)| delete_in(aws, zone, to_delete).await.map(Some))
         .await
         .map(drop)
 }
 
-async fn delete_in(aws: &Aws, zone: &str, doomed: Vec<&Owned>) -> Result<()> {
-    if let [only] = doomed[..] {
+async fn delete_in(aws: &Aws, zone: &str, to_delete: Vec<&Owned>) -> Result<()> {
+    if let [only] = to_delete[..] {
         return delete(aws, only).await.map(drop);
     }
     zones::forget(aws, zone);
@@ -139,7 +139,7 @@ async fn delete_in(aws: &Aws, zone: &str, doomed: Vec<&Owned>) -> Result<()> {
     };
     let mut fresh: HashMap<_, _> = all.iter().map(|set| (place(&zones::plain(set)), set)).collect();
     let (mut calls, mut values, mut characters) = (vec![Vec::new()], 0, 0);
-    for owned in doomed {
+    for owned in to_delete {
         let record = &held(owned)?.record;
         let Some(set) = fresh.remove(&place(record)) else { continue };
         if zones::plain(set) != *record {

@@ -90,7 +90,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
 
 /// A private zone without an ownership tag is known by its VPCs. It is data, since people write records by hand.
 async fn link_vpcs(aws: &Aws, zone: &mut Resource) -> Result<()> {
-    let is_claimed = marks::read(zone).iter().any(|mark| !mark.is_our_stamp());
+    let is_claimed = marks::read(zone).iter().any(|mark| !mark.is_by_teardown());
     if matches!(zone.detail, Detail::Zone { is_private: true }) && !is_claimed {
         zone.data = Some(Data::Live);
         zone.links.clear();

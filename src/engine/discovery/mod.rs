@@ -57,7 +57,7 @@ impl Depth {
 
 #[derive(Clone)]
 pub struct Scan {
-    /// Nothing in it is older than this.
+    /// When the scan began. Every answer in it is at least this fresh.
     pub started: Instant,
     /// The same moment by the calendar, for comparing with AWS's creation times.
     pub date: Timestamp,
@@ -76,7 +76,7 @@ pub struct Discovery {
     pub cloud: Rc<dyn Cloud>,
     pub subject: Subject,
     pub cache: Rc<TagCache>,
-    /// When its scan counts as begun, if several regions' scans are to share their global lists.
+    /// A common start time, which lets the scans of several regions share their IAM and Route 53 lists.
     pub not_before: Option<Instant>,
 }
 

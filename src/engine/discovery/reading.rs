@@ -64,7 +64,7 @@ impl Batch {
         self.reads.keys().filter_map(Read::id).map(str::to_owned).collect()
     }
 
-    /// The one resource that it is about, if it is about one that has been found.
+    /// The resource that the batch asks about, if it asks about one that the scan has already found.
     pub fn resource(&self, inventory: &Inventory) -> Option<Rc<Resource>> {
         Some(inventory[inventory.find(self.first.id()?)?].clone())
     }
@@ -109,7 +109,7 @@ impl Discovery {
             Query::All(_) if kind.global => self.cache.global_list(cloud, kind, query, scan_began).await?,
             _ => cloud.list(kind, query).await?,
         };
-        self.cache.add_tags(cloud, kind, listing, &self.subject.targets).await
+        self.cache.add_tags(cloud, kind, listing, &self.subject).await
     }
 }
 
@@ -149,6 +149,7 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
                     let purpose = if matches!(read, Read::All(_)) { purpose } else { Purpose::Guard };
                     findings.reads.record(read, known, purpose);
                 }
+                findings.tags_unread.extend(listing.tags_unread);
                 add_new(findings, listing.resources);
             }
         }

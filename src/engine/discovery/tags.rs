@@ -13,11 +13,12 @@ use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 use tokio::time::Instant;
 
+use super::Subject;
 use crate::engine::cloud::{Cloud, Listing, Query};
 use crate::model::failure::{Class, Result};
 use crate::model::kind::{Bulk, Found, Kind};
 use crate::model::reads::{Known, Read};
-use crate::model::resource::{Resource, Tags};
+use crate::model::resource::{Resource, State, Tags};
 use crate::model::target::Target;
 use crate::rules::laws::unknown;
 
@@ -71,13 +72,16 @@ impl TagCache {
         cloud: &dyn Cloud,
         kind: &'static Kind,
         mut listing: Listing,
-        targets: &[Target],
+        subject: &Subject,
     ) -> Result<Listing> {
+        let mut unread = self.take_attached(kind, &mut listing.resources, subject);
         let listed = listing.resources.len();
         if kind.found == Found::OneByOne {
-            self.read_in_bulk(cloud, kind, &listing.resources, targets).await;
-            self.read_singly(cloud, kind, &mut listing, targets).await;
+            self.read_in_bulk(cloud, kind, &listing.resources, &subject.targets).await;
+            self.read_singly(cloud, kind, &mut listing, &subject.targets).await;
         }
+        listing.tags_unread.extend(unread.iter().map(|resource| resource.id.clone()));
+        listing.resources.append(&mut unread);
         let failed: BTreeMap<&str, _> = listing.failed_tags().collect();
         self.readable.borrow_mut().extend((failed.len() < listed).then_some(kind));
         let Some(&failure) = failed.values().next() else { return Ok(listing) };
@@ -93,6 +97,23 @@ impl TagCache {
             Known::Failed(_) | Known::NotAsked => {}
         }
         Ok(listing)
+    }
+
+    /// Takes out the resources whose tags can wait: those that something is using, and that lack the cluster's name.
+    /// `wanted` asks for their tags later, unless they turn out to be far older than the cluster.
+    fn take_attached(&self, kind: &'static Kind, listed: &mut Vec<Resource>, subject: &Subject) -> Vec<Resource> {
+        if kind.found != Found::OneByOne || subject.whole_region {
+            return Vec::new();
+        }
+        let is_cached = |it: &Resource| self.tags.borrow().contains_key(&key(it));
+        let can_wait =
+            |it: &mut Resource| it.state == State::InUse && !is_cached(it) && !contains_a_name(it, &subject.targets);
+        let mut attached: Vec<Resource> = listed.extract_if(.., can_wait).collect();
+        // One is read in any case, so that a missing permission fails the whole list.
+        if !self.readable.borrow().contains(kind) {
+            listed.extend(attached.pop());
+        }
+        attached
     }
 
     /// A bulk read only saves calls. If it fails, each resource is read by itself.

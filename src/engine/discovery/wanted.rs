@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use jiff::SignedDuration;
+
 use super::Depth;
 use crate::engine::cloud::Search;
 use crate::model::inventory::{Idx, Inventory};
@@ -17,6 +19,9 @@ use crate::rules::laws::required_reads::{Requirements, by_id};
 use crate::rules::ownership::{self, Claims};
 use crate::rules::related::signs::{self, Signs};
 use crate::rules::{Case, related};
+
+/// No tool makes a cluster's IAM policies and instance profiles this long before all its other resources.
+const LONGEST_SETUP: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// What a scan is for.
 pub struct Subject {
@@ -68,6 +73,7 @@ pub fn wanted(
         wanted.remembered(target, memory);
         let case = Case { inventory, target, memory };
         let own = ownership::claim(case);
+        wanted.recent_tags(case, &own);
         let with_related = related::of_whole_cluster(case, &own, |whole, claims, signs| {
             wanted.related(whole, claims, &signs);
             related::claims_before_usage_check(case, claims, &signs)
@@ -125,6 +131,29 @@ impl Wanted<'_> {
         }
     }
 
+    /// The unread tags of this resource, and of whatever it uses or is used by.
+    fn add_unread_tags_around(&mut self, at: Idx) {
+        let inventory = self.inventory;
+        let neighbours = inventory.relations(at).chain(inventory.related_to(at)).map(|(_, other)| other);
+        for near in neighbours.chain([at]).filter(|&it| inventory.findings.tags_unread.contains(&inventory[it].id)) {
+            self.add_fresh_tags(near);
+        }
+    }
+
+    /// The unread tags of every resource that may have been made for the cluster, going by its age.
+    fn recent_tags(&mut self, case: Case, claims: &Claims) {
+        let Case { inventory, memory, .. } = case;
+        let earlier = memory.consent.iter().flat_map(|consent| consent.known.0.values().copied());
+        let oldest = claims.ours().map(|at| inventory[at].created).chain(earlier).flatten().min();
+        // With nothing dated, as in a `verify` of a cluster that has gone, every resource counts as recent.
+        let limit = oldest.and_then(|oldest| oldest.checked_sub(LONGEST_SETUP).ok());
+        for at in inventory.findings.tags_unread.iter().filter_map(|id| inventory.find(id)) {
+            if inventory[at].created.zip(limit).is_none_or(|(created, limit)| created >= limit) {
+                self.add_fresh_tags(at);
+            }
+        }
+    }
+
     fn add_contents(&mut self, vpc: &str, purpose: Purpose) {
         let is_whole = self.subject.targets.iter().any(|it| it.scope().takes_plumbing() || it.scope().is_by_name());
         for kind in self.inventory.kinds().filter(|kind| kind.found == Found::InVpc) {
@@ -134,7 +163,7 @@ impl Wanted<'_> {
         }
     }
 
-    /// The reads that nothing leads to, and what the index has shown.
+    /// The reads that every scan starts with, and a read by id for each resource that EC2's tag index has shown.
     fn starting_points(&mut self, depth: Depth) {
         let (subject, inventory) = (self.subject, self.inventory);
         if subject.whole_region || !subject.search().clusters.is_empty() {
@@ -180,12 +209,13 @@ impl Wanted<'_> {
         }
     }
 
-    /// The VPCs of what is claimed, what it uses, and whoever is behind each of its holders.
+    /// Reads what surrounds the claimed resources: their VPCs, what they use, and the owners of whatever holds them.
     fn around(&mut self, case: Case, claims: &Claims) {
         let inventory = self.inventory;
         // The resources of another cluster of the same name are followed too, to learn what belongs with them.
         let named = case.target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
         let claimed: BTreeSet<Idx> = claims.all().chain(named).collect();
+        claimed.iter().for_each(|&at| self.add_unread_tags_around(at));
         let vpcs =
             claimed.iter().filter_map(|&at| inventory.vpc_of(at)).chain(claims.vpcs().iter().map(String::as_str));
         vpcs.collect::<BTreeSet<_>>().into_iter().for_each(|vpc| self.add_contents(vpc, Purpose::Search));
@@ -207,17 +237,18 @@ impl Wanted<'_> {
         }
     }
 
-    /// What the cluster used or has its name, and what those contain.
+    /// Reads the related resources, and what they contain.
     fn related(&mut self, case: Case, claims: &Claims, signs: &Signs) {
         let (inventory, mut reads) = (self.inventory, Vec::new());
         let all = signs.all();
+        all.iter().for_each(|&at| self.add_unread_tags_around(at));
         let vpcs = all.iter().filter(|&&at| inventory[at].kind.role == Role::Vpc).map(|&at| &inventory[at].id);
-        let mut users: BTreeSet<Idx> = claims.ours().chain(signs.tied.keys().copied()).collect();
+        let mut users: BTreeSet<Idx> = claims.ours().chain(signs.connected.keys().copied()).collect();
         for vpc in vpcs {
             self.add_contents(vpc, Purpose::Report);
             users.extend(inventory.in_vpc(vpc).iter().filter(|&&at| inventory[at].kind.role == Role::Network));
         }
-        let used = users.iter().flat_map(|&at| inventory[at].links_out(signs::is_tying));
+        let used = users.iter().flat_map(|&at| inventory[at].links_out(signs::is_dependency));
         let members = all.iter().flat_map(|&at| inventory[at].links_in(Relation::MemberOf));
         reads.extend(used.chain(members).filter(|link| inventory.resolve(link).is_empty()).filter_map(by_id));
         let remembered = case.memory.related.iter().map(|(id, (kind, _))| (id, kind));
@@ -247,7 +278,7 @@ fn details_of_related(case: Case, claims: &Claims, signs: &Signs) -> Vec<Read> {
     let stacks = signs.named.iter().filter(|&(&at, _)| inventory[at].kind.role == Role::Stack);
     // A tag such as `Environment=dev` may be on every stack of the account, so those stacks are not opened.
     let stacks = stacks.filter(|(_, naming)| naming.is_deliberate()).map(|(&at, _)| at);
-    for at in signs.tied.keys().copied().chain(stacks).chain(claims.ours()) {
+    for at in signs.connected.keys().copied().chain(stacks).chain(claims.ours()) {
         let (kind, id) = (inventory[at].kind, &inventory[at].id);
         if inventory.abilities(kind).inspects && (kind.global || kind.role == Role::Stack) {
             reads.push(Read::Details(kind, id.clone()));

@@ -1,4 +1,4 @@
-//! The calls that are under way or waiting their turn. A new plan can call one off.
+//! The calls that are under way or waiting for a rate limit. A new plan cancels those that it no longer contains.
 
 use std::collections::HashMap;
 use std::rc::Rc;

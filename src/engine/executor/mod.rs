@@ -1,4 +1,4 @@
-//! The event loop. Calls, polls and scans run side by side, and every scan makes a new plan.
+//! The event loop that runs a plan. Calls, polls and scans run side by side, and every scan makes a new plan.
 //!
 //! A delete is only ever repeated after a refusal or a fresh scan, so it never acts on an old verdict
 //! for long.
@@ -207,7 +207,7 @@ impl Executor<'_> {
                 Work::Await(resource, until) => {
                     let instant = resource.built_in
                         || (matches!(resource.kind.found, Found::Under(_)) && resource.kind.takes == 0);
-                    // The tag search goes on showing what is gone, so its stack's word has to do.
+                    // The tag search goes on showing deleted resources, so one of an unknown kind cannot be polled.
                     if (instant && until == Until::Gone) || resource.kind.found == Found::Searched {
                         self.wait_is_over(&key, &resource, until);
                     } else {

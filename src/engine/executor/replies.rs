@@ -1,4 +1,6 @@
-//! What follows from the reply to a call.
+//! Handles the reply to each call: the step is finished, tried again later, or given up.
+//!
+//! A failure concerns one resource. Only bad credentials stop the run.
 
 use std::ops::ControlFlow::{self, Continue};
 
@@ -17,6 +19,7 @@ use crate::model::verdict::GivenUp;
 use crate::rules::laws::refusal::LONGEST_REFUSAL;
 use crate::rules::plan::{Action, StepKey};
 
+/// Each of these has already used up the retry helper's attempts.
 const TRANSIENT_FAILURES: u32 = 2;
 /// AWS often refuses a delete for a few seconds after its holder has gone. This many refusals take about ten.
 const REFUSALS_WORTH_TELLING: u32 = 5;

@@ -111,7 +111,8 @@ impl Executor<'_> {
     }
 
     fn replan(&mut self, scan: Scan) -> ControlFlow<()> {
-        // A step that the scan may not reflect yet stays done. One that it ought to reflect is done again.
+        // A step that finished less than `settle` before the scan may not show in it yet, so it counts as done.
+        // An older step that is still in the plan did not have its effect, and is sent again.
         let (finished, started, settle) = (&self.finished, scan.started, self.run.setup.settle);
         let is_done = |key: &StepKey| finished.get(key).is_some_and(|&at| at + settle >= started);
         if let Err(refusal) = self.run.replan(scan, is_done) {
@@ -127,7 +128,7 @@ impl Executor<'_> {
         Continue(())
     }
 
-    /// Returns whether it gave up on anything.
+    /// Stops chasing resources that are recreated, or that stay although AWS accepts their delete. True if any did.
     fn give_up_on_comebacks(&mut self, new: &[&Resource]) -> bool {
         let kinds: BTreeSet<&'static Kind> = new.iter().map(|resource| resource.kind).collect();
         for kind in kinds.into_iter().filter(|kind| self.run.ledger.has_deleted_a(kind)) {

@@ -1,4 +1,4 @@
-//! The slow deletes that are being waited for, and when to ask about them: one call a kind.
+//! Polls the slow deletes until they finish. One call asks about all the awaited resources of a kind.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
@@ -129,7 +129,7 @@ impl Watch {
         sightings
     }
 
-    /// What a service manages, has lost its control plane, and has been waited for this long without starting to go.
+    /// The service-managed resources whose control plane has gone, and that have not begun to go within `limit`.
     pub fn overdue_managed_resources<'a>(
         &'a self,
         inventory: &'a Inventory,

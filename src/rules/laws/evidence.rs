@@ -1,4 +1,6 @@
-//! Evidence outlives a run: what a rerun needs is written down, or left standing, first.
+//! Evidence outlives a run: before a delete destroys the proof that a resource is the target's, that is recorded.
+//!
+//! Tags record it for a rerun after a kill, and `Memory` records it for the later scans of this run.
 
 use jiff::Timestamp;
 
@@ -16,30 +18,30 @@ use crate::rules::related;
 use crate::rules::verdicts::Verdicts;
 
 /// A tag to set before some deletes.
-pub struct Stamp {
+pub struct EvidenceTag {
     pub key: &'static str,
     pub value: String,
     /// The resources whose removal destroys the evidence that it records.
     pub before: Vec<Idx>,
 }
 
-/// The tags without which a rerun after a kill could not place this resource.
-pub fn stamps(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<Stamp> {
+/// The tags that this resource needs for a rerun after a kill to know whose it is.
+pub fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<EvidenceTag> {
     let Case { inventory, target, .. } = case;
-    let (resource, claims, mut stamps) = (&inventory[at], verdicts.claims(), Vec::new());
+    let (resource, claims, mut tags) = (&inventory[at], verdicts.claims(), Vec::new());
     let evidence_goes_with = match claims.basis(at) {
         Some(Basis::Through(Relation::MadeBy, parent)) => Some(parent),
         Some(Basis::Inside(_)) if resource.kind.leaves_vpc_first => Some(at),
         _ => None,
     };
     if let (Some(evidence), Some(name)) = (evidence_goes_with.filter(|_| verdicts.goes(at)), target.names().first()) {
-        stamps.push(Stamp { key: marks::OWNER, value: name.clone(), before: vec![evidence] });
+        tags.push(EvidenceTag { key: marks::OWNER, value: name.clone(), before: vec![evidence] });
     }
     let stack = inventory.targets(at, Relation::RetainedBy).find(|&stack| verdicts.goes(stack));
     if let (Some(stack), Some(name), None) = (stack, target.names().first(), resource.tag(marks::RETAINED)) {
         // What only `--with-related` takes must not become the cluster's own for a later run without that flag.
         let is_related = claims.basis(claims.root_of(stack)) == Some(Basis::Related);
-        stamps.push(Stamp {
+        tags.push(EvidenceTag {
             key: marks::RETAINED,
             value: if is_related { String::new() } else { name.clone() },
             before: vec![stack],
@@ -53,9 +55,9 @@ pub fn stamps(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<Stamp> {
         && let Some(&home) = namesakes::homes(inventory, at).first()
     {
         let before = inventory.related_to(at).map(|(_, user)| user).chain([at]).collect();
-        stamps.push(Stamp { key: marks::HOME, value: home.to_owned(), before });
+        tags.push(EvidenceTag { key: marks::HOME, value: home.to_owned(), before });
     }
-    stamps
+    tags
 }
 
 /// The resources that may be deleted last, and that lack the tag or age by which the cluster was selected.
@@ -138,7 +140,8 @@ pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
     memory
 }
 
-/// What a record or a private zone that is blocked rests on. It stays, so that a rerun finds that one again.
+/// The resource that shows a blocked DNS record or private zone to be the target's. It stays, so that a rerun
+/// can still find the record or zone.
 pub fn left_standing(case: Case, claims: &Claims, record: Idx) -> Option<Idx> {
     let Some(Basis::Through(relation, evidence)) = claims.basis(record) else { return None };
     let in_our_zone = case.inventory.targets(record, Relation::is_part).any(|zone| claims.is_ours(zone));
@@ -146,7 +149,7 @@ pub fn left_standing(case: Case, claims: &Claims, record: Idx) -> Option<Idx> {
         .then_some(evidence)
 }
 
-/// Whether a rerun would take a borrowed resource for ours, once its `shared` mark was off.
+/// Whether a rerun would mistake a borrowed resource for the target's own, once its `shared` tag had been removed.
 pub fn needs_its_marks(case: Case, verdicts: &Verdicts, at: Idx) -> bool {
     let (inventory, reach) = (case.inventory, &case.target.reach);
     let remains = |other: Idx| verdicts.claims().is_ours(other) && !verdicts.goes(other);

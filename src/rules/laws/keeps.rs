@@ -64,6 +64,8 @@ pub fn of_its_cluster(case: Case, at: Idx) -> Option<BlockReason> {
     if let Some(kept) = peers.find(|&it| marks::keeps_its_cluster(&inventory[it]) && !is_elsewhere(it)) {
         return Some(BlockReason::ControlPlaneStays(inventory[kept].clone()));
     }
-    let mut abroad = inventory.findings.namesakes.iter().filter(|it| clusters.contains(it.cluster.as_str()));
-    abroad.find(|it| it.is_kept && may_serve_another_region(case, at)).map(|it| BlockReason::KeptIn(it.region.clone()))
+    let mut in_other_region = inventory.findings.namesakes.iter().filter(|it| clusters.contains(it.cluster.as_str()));
+    in_other_region
+        .find(|it| it.is_kept && may_serve_another_region(case, at))
+        .map(|it| BlockReason::KeptIn(it.region.clone()))
 }

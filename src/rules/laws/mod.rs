@@ -1,4 +1,4 @@
-//! The laws of `docs/safety.md`. The ownership rules give reasons to delete, and these give reasons not to.
+//! The rules behind the guarantees in `docs/safety.md`. Ownership gives reasons to delete, and these give reasons not to.
 
 /// Contrary evidence wins.
 pub mod contrary;
@@ -12,7 +12,7 @@ pub mod keeps;
 pub mod refusal;
 /// Which reads a delete depends on.
 pub mod required_reads;
-/// A slip never widens.
+/// A saved plan, `--only` and `--skip` bound a run.
 pub mod slips;
 /// Unknown is not absent.
 pub mod unknown;

@@ -1,4 +1,4 @@
-//! A refusal concerns one resource, and is never a success.
+//! When to stop trying a delete. Giving up blocks that one resource, and makes the exit 3.
 
 use std::time::Duration;
 
@@ -25,8 +25,8 @@ pub fn given_up(case: Case, resource: &Resource) -> Option<BlockReason> {
     }
 }
 
-/// Why to stop a step that AWS has accepted several times, `since` ago for the first. `was_seen_undone`: its own
-/// fresh read found work to do each time. Otherwise a list may merely lag.
+/// Why to stop repeating a step that AWS has accepted several times. `since` is the time since the first of them.
+/// `was_seen_undone` says that a fresh read found the work undone each time. Without that, a list may merely lag.
 pub fn why_it_persists(resource: &Resource, was_seen_undone: bool, since: Duration) -> Option<GivenUp> {
     match (&resource.delete_error, resource.state) {
         (Some(reason), _) => Some(GivenUp::KeepsFailing(reason.clone())),

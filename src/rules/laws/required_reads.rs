@@ -4,7 +4,7 @@
 //! [`Requirements::of`], so a delete cannot rest on a read that nobody made. The reads follow from what each kind
 //! declares about itself: how it is found, and which kinds it links to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{contrary, data, keeps};
 use crate::model::detail::Detail;
@@ -24,6 +24,7 @@ pub struct Requirements<'a> {
     common: Vec<Read>,
     /// For each kind, the lists that show who uses one of that kind or is a part of it.
     by_kind: BTreeMap<&'static Kind, Vec<Read>>,
+    uninspected: BTreeSet<Idx>,
 }
 
 impl<'a> Requirements<'a> {
@@ -32,7 +33,13 @@ impl<'a> Requirements<'a> {
         for kind in claims.ours().map(|at| case.inventory[at].kind) {
             by_kind.entry(kind).or_insert_with(|| lists_around(case, kind));
         }
-        Self { case, claims, common: about_the_control_plane(case, claims), by_kind }
+        Self {
+            case,
+            claims,
+            common: about_the_control_plane(case, claims),
+            by_kind,
+            uninspected: uninspected(case, claims),
+        }
     }
 
     /// What must have been read before this resource of the target's may be deleted.
@@ -44,7 +51,10 @@ impl<'a> Requirements<'a> {
         if marks::is_kept(resource) || data::spared_data(self.case, at).is_some() {
             return reads;
         }
-        if inventory.abilities(resource.kind).inspects && resource.state != State::Deleting {
+        if inventory.abilities(resource.kind).inspects
+            && resource.state != State::Deleting
+            && !self.uninspected.contains(&at)
+        {
             reads.push(Read::Details(resource.kind, resource.id.clone()));
         }
         reads.extend(self.common.iter().cloned());
@@ -220,6 +230,33 @@ impl<'a> Requirements<'a> {
         reads.extend(resource.links_out(Relation::Trusts).map(|link| Read::All(link.kind)));
         reads
     }
+}
+
+/// The instances whose protection is not read before their delete, in a cluster that has too many to read quickly.
+///
+/// AWS refuses to terminate a protected instance, so an accepted delete proves that it had no protection. The plan
+/// holds back the network until then. That only works for an instance that is the first thing to go: a scaling group
+/// ignores protection, and a stack, fleet or DNS record would be deleted before AWS had been asked.
+pub fn uninspected(case: Case, claims: &Claims) -> BTreeSet<Idx> {
+    let Case { inventory, target, memory } = case;
+    let goes_first = |&at: &Idx| {
+        let is_owner = |it: Relation| it.takes_along() || matches!(it, Relation::MadeBy | Relation::RequestedBy);
+        inventory[at].links_out(is_owner).next().is_none()
+            && inventory[at].tag(marks::STACK).is_none()
+            && inventory.stacks_above(at).next().is_none()
+            && inventory.sources(at, Relation::PointsAt).next().is_none()
+    };
+    let mut all = BTreeSet::new();
+    for kind in inventory.kinds().filter(|_| target.may_skip_protection_reads) {
+        let Some(most) = inventory.abilities(kind).inspects_at_most else { continue };
+        let ours: Vec<Idx> = inventory.of_kind(kind).iter().copied().filter(|&at| claims.is_ours(at)).collect();
+        if ours.len() > most {
+            // After a refusal the protection is read, so that the report can name it.
+            let untried = ours.into_iter().filter(|&at| !memory.given_up.contains_key(&inventory[at].id));
+            all.extend(untried.filter(goes_first));
+        }
+    }
+    all
 }
 
 /// The read that finds the other end of a link. None if AWS cannot be asked for it by that word.

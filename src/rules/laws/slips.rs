@@ -1,4 +1,4 @@
-//! A slip never widens: a run deletes no more than its saved plan and its `--only` or `--skip` allow.
+//! A run deletes no more than its saved plan and its `--only` or `--skip` allow.
 
 use crate::model::consent::Bounds;
 use crate::model::inventory::Idx;
@@ -7,7 +7,7 @@ use crate::model::relation::Relation;
 use crate::model::verdict::BlockReason;
 use crate::rules::{Case, DEEPEST_NESTING};
 
-/// `comes_along`: its owner's delete removes it, whatever its own kind.
+/// Why those forbid this delete. `--skip` does not apply if the resource `comes_along` with its owner's delete.
 pub fn out_of_bounds(case: Case, at: Idx, comes_along: bool) -> Option<BlockReason> {
     let Case { inventory, target, .. } = case;
     if target.bounds.as_ref().is_some_and(|bounds| !is_within(case, bounds, at)) {

@@ -1,4 +1,7 @@
-//! Whole or not at all: what stays, stays working. So does all that it needs, and all whose delete would remove it.
+//! Whole or not at all: a resource that stays must go on working.
+//!
+//! So everything that it needs stays too, and so does everything whose delete would remove it. `Sparing` starts from
+//! the resources that stay for reasons of their own, and follows the relations outward.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -25,7 +28,7 @@ impl From<Stay> for Staying {
     }
 }
 
-/// How a resource stays. What stays for its sake, stays in the same way.
+/// How a resource stays. Whatever stays because of it inherits this, so a keep never turns into exit 3.
 #[derive(Clone, Copy, PartialEq)]
 enum Manner {
     Kept,
@@ -75,7 +78,7 @@ impl<'a> Sparing<'a> {
             // A saved plan leaves out a stack that had to stay, and may still name its members.
             let whole = !matches!(stay, Stay::Block(BlockReason::OutsidePlan));
             let manner = if stay.is_kept() { Manner::Kept } else { Manner::Blocked };
-            // What is only borrowed blocks what it needs as any other holder does, which `hold` sees to.
+            // A borrowed resource is someone else's, so `hold` deals with it as with any other holder.
             let is_borrowed = self.claims.claim(at) == Some(&Claim::Borrowed);
             if !is_borrowed && (self.claims.is_ours(at) || !self.case.inventory[at].kind.is_network()) {
                 queue.push_back(Visit { at, cause: at, manner, whole });
@@ -166,12 +169,12 @@ impl<'a> Sparing<'a> {
         let needed = if visit.manner == Manner::Kept { Bond::NeededBy } else { Bond::HeldBy };
         let mut all = Vec::new();
         for (relation, other) in inventory.relations(visit.at).filter(|(relation, _)| relation.meaning().keeps_b) {
-            // A gateway need not wait for a load balancer's DNS records. The machines' need of it is seen to below.
+            // A gateway need not wait for a load balancer's DNS records. The rule on machines below covers its users.
             if relation == Relation::RoutesTo && visit.manner == Manner::Waiting {
                 continue;
             }
             let would_delete = relation.takes_along() && !resource.built_in;
-            // A stack that one of ours imports from keeps all its members. So does one that will soon go as a stack.
+            // A stack that is imported from keeps all its members. So does one that only waits for a postponed read.
             let whole = inventory[other].kind.role == Role::Stack
                 && (relation == Relation::Needs || visit.manner == Manner::Waiting);
             all.push((other, whole, if would_delete { Bond::WouldDelete } else { needed }));

@@ -1,4 +1,6 @@
-//! What is ours by lying in our VPC, and who is a tenant there.
+//! Claims the untagged subnets, gateways, route tables and groups in the target's VPC, unless that VPC has a tenant.
+//!
+//! A tenant is any resource there that is someone else's, or may be.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +19,7 @@ impl Claimer<'_> {
         let inside = inventory.inside(vpc);
         let all_marks = inside.iter().chain([&vpc]).flat_map(|&at| inventory.marks(at));
         let clusters: BTreeSet<String> = all_marks
-            .filter(|mark| !mark.is_our_stamp() && !mark.is_second_name())
+            .filter(|mark| !mark.is_by_teardown() && !mark.is_second_name())
             .map(|mark| mark.cluster.clone())
             .collect();
         let id = &inventory[vpc].id;
@@ -52,10 +54,10 @@ impl Claimer<'_> {
             inventory[at].kind.role == Role::Vpc && matches!(claim, Claim::Ours(_) | Claim::Contested(_))
         });
         for vpc in vpcs.map(|(&at, _)| at).collect::<Vec<_>>() {
-            // Only in a VPC that the cluster's own tool has marked is an unmarked balancer a leftover.
+            // An untagged load balancer counts as a leftover only in a VPC that the cluster's own tool has tagged.
             let is_proven = match self.claims.evidence(vpc) {
                 Some(Evidence::Related(..)) => false,
-                Some(Evidence::Mark(mark)) => !mark.is_our_stamp(),
+                Some(Evidence::Mark(mark)) => !mark.is_by_teardown(),
                 Some(Evidence::Given) => self.case.target.scope() == Scope::Vpc,
                 _ => true,
             };
@@ -97,7 +99,7 @@ impl Claimer<'_> {
         if resource.kind.role != Role::Interface {
             return !resource.kind.is_plumbing();
         }
-        // A balancer's interfaces outlive it, so an owner missing from a complete list is still plumbing.
+        // A load balancer's interfaces outlive it for a while, so one whose load balancer is gone is no tenant.
         let traced = inventory.owners(at).any(|owner| inventory[owner].kind.is_plumbing())
             || resource.links_out(Relation::DiesWith).any(|link| link.kind.is_plumbing() && inventory.shows_gone(link));
         !(traced || self.is_free_interface(at))

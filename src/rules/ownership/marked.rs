@@ -1,4 +1,4 @@
-//! What is ours by a mark of its own, or because the user gave its id.
+//! Claims the resources that have the target's ownership tag, and those that the user gave by id.
 
 use std::collections::BTreeSet;
 
@@ -69,9 +69,9 @@ impl Claimer<'_> {
         let serves_a_lasting_node = || inventory.hosts(at).any(|host| !marks::is_controller_made(&inventory[host]));
         // The tag search goes on showing the members of a stack that this run has deleted.
         let parent = self.case.memory.parents.get(&inventory[at].id);
-        let is_a_ghost = inventory[at].kind.found == Found::Searched
+        let is_stale_search_result = inventory[at].kind.found == Found::Searched
             && parent.is_some_and(|stack| inventory.find(&stack.id).is_none() && !stack.retains);
-        !is_a_ghost
+        !is_stale_search_result
             && (self.case.target.scope() != Scope::ControllerLeftovers
                 || (marks::is_controller_made(&inventory[at]) && !serves_a_lasting_node()))
     }

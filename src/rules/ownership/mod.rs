@@ -1,4 +1,7 @@
-//! Whose is it? Claims spread outward from the marks, so the cost follows the cluster, not the account.
+//! Decides which resources belong to the target. The code calls those "ours".
+//!
+//! It starts from the resources with an ownership tag, and follows relations outward, so the work grows with the
+//! cluster and not with the account. A claim is only a reason to delete: `verdicts` may still make the resource stay.
 
 mod containment;
 pub mod latecomers;
@@ -11,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Case;
 use crate::model::inventory::Idx;
 use crate::model::marks::Mark;
-use crate::model::related::Tie;
+use crate::model::related::Connection;
 use crate::model::relation::Relation;
 use crate::model::resource::Untouchable;
 use crate::model::target::Scope;
@@ -27,7 +30,7 @@ pub enum Basis {
     /// Part of something that this run has removed.
     Remembered,
     /// An interface, by its groups.
-    Wears,
+    InOurGroups,
     Inside(Idx),
     /// By `--with-related`.
     Related,
@@ -44,7 +47,7 @@ pub enum Claim {
     Latecomer,
 }
 
-/// Only this module can make or change one.
+/// Whose each resource is, with the evidence. Only this module can make or change it.
 #[derive(Debug)]
 pub struct Claims {
     all: BTreeMap<Idx, (Claim, Evidence)>,
@@ -106,13 +109,13 @@ impl Claims {
         self.all.iter().filter(|(_, (claim, _))| matches!(claim, Claim::Ours(_))).map(|(&at, _)| at)
     }
 
-    pub fn taken_for_ties(&self) -> impl Iterator<Item = (Idx, &Tie)> {
-        self.all.iter().filter_map(
-            |(&at, (_, evidence))| if let Evidence::Related(tie, _) = evidence { Some((at, tie)) } else { None },
-        )
+    pub fn taken_as_related(&self) -> impl Iterator<Item = (Idx, &Connection)> {
+        self.all.iter().filter_map(|(&at, (_, evidence))| {
+            if let Evidence::Related(connection, _) = evidence { Some((at, connection)) } else { None }
+        })
     }
 
-    /// The resource that this one is ours through, in the end.
+    /// The resource at the start of the chain of evidence that led to this one.
     pub fn root_of(&self, at: Idx) -> Idx {
         let parent = |&inner: &Idx| match self.basis(inner)? {
             Basis::Through(_, parent) | Basis::Inside(parent) => Some(parent),
@@ -130,7 +133,7 @@ pub fn claim(case: Case) -> Claims {
     claim_with(case, &BTreeMap::new())
 }
 
-/// `related` are taken as if they were marked.
+/// As `claim`, but the `related` resources count as if they had an ownership tag.
 pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
     let (all, vpcs, namesake_vpcs, tenants, withheld) = Default::default();
     let claims = Claims { all, vpcs, namesake_vpcs, tenants, withheld, has_machines: false, refusal: None };
@@ -159,9 +162,9 @@ struct Claimer<'a> {
     case: Case<'a>,
     claims: Claims,
     latecomers: Latecomers<'a>,
-    /// Ours, and not yet followed to their parts.
+    /// The claimed resources whose parts have not been claimed yet.
     fresh: Vec<Idx>,
-    /// The one cluster inside a VPC that was named, whose marks therefore contest nothing.
+    /// The cluster inside a VPC that the user named. Its ownership tags do not count as another cluster's.
     taken_whole: BTreeSet<String>,
 }
 
@@ -170,7 +173,7 @@ impl Claimer<'_> {
         self.case.inventory.marks(at).iter().filter(|mark| self.case.target.reach.is_named(&mark.cluster))
     }
 
-    /// Another cluster that claims it.
+    /// The ownership tag by which another cluster claims this resource, if there is one.
     fn rival(&self, at: Idx) -> Option<&Mark> {
         let (inventory, reach) = (self.case.inventory, &self.case.target.reach);
         // A group that the user named may have its cluster's tags, and so may the interfaces that use it.

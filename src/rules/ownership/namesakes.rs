@@ -57,12 +57,13 @@ pub(super) fn is_outside(case: Case, claims: &Claims, at: Idx) -> bool {
     }
 }
 
-/// Whether nothing but a mark, which a namesake would bear too, ties it to the target.
+/// Whether only an ownership tag connects it to the target. Another cluster of the same name would use the same tag.
 pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
     let mut parents = inventory.targets(at, Relation::is_part);
     // Nothing shows that a related stack serves this region's cluster alone.
     if inventory[at].kind.global
-        && matches!(claims.basis(at), Some(Basis::Through(Relation::MemberOf, stack)) if claims.basis(stack) == Some(Basis::Related))
+        && let Some(Basis::Through(Relation::MemberOf, stack)) = claims.basis(at)
+        && claims.basis(stack) == Some(Basis::Related)
     {
         return true;
     }
@@ -72,7 +73,7 @@ pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> b
         && claims.basis(at).is_none_or(|basis| matches!(basis, Basis::Marked | Basis::Related))
 }
 
-/// Why a marked resource that lies in no VPC may be a namesake's.
+/// Why a tagged resource outside any VPC may belong to another cluster of the same name.
 pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     let Case { inventory, target, .. } = case;
     if !rests_on_mark_alone(inventory, claims, at) {

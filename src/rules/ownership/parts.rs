@@ -1,4 +1,4 @@
-//! What is ours through something else that is.
+//! Claims the parts of claimed resources: a scaling group's instances, a stack's members, a group's free interfaces.
 
 use super::{Basis, Claimer, namesakes};
 use crate::model::inventory::Idx;
@@ -49,7 +49,7 @@ impl Claimer<'_> {
                 if self.claims.all.contains_key(&part) || !self.passes(relation, parent, part) {
                     continue;
                 }
-                // Where the marks lead into no VPC, as a lone file system's do, its parts cannot be in the wrong one.
+                // If the target has no VPC, as a lone file system has none, its parts cannot be in the wrong one.
                 let is_unplaced = inventory[part].vpc.is_none() || self.claims.vpcs.is_empty();
                 if is_unplaced || !namesakes::is_outside(self.case, &self.claims, part) {
                     let evidence = Evidence::Through(relation.meaning().passes, inventory[parent].clone());
@@ -83,7 +83,7 @@ impl Claimer<'_> {
         }
     }
 
-    /// Unattached now, or once our instance is gone: a dry run must name what the real run will find.
+    /// Whether an interface is unattached, or will be once our instance is gone. A dry run must list those too.
     pub(super) fn is_free_interface(&self, at: Idx) -> bool {
         let inventory = self.case.inventory;
         let on_our_instance = || inventory.hosts(at).any(|host| self.claims.is_ours(host));
@@ -100,20 +100,20 @@ impl Claimer<'_> {
         let groups: Vec<Idx> = groups.filter(|&at| !inventory[at].built_in).collect();
         for group in groups {
             for at in inventory.sources(group, Relation::Needs) {
-                let wears = match target.scope() {
+                let is_claimed = match target.scope() {
                     Scope::Resources => false,
                     Scope::SecurityGroup => self.is_free_interface(at) || inventory[at].detachable,
-                    // A dead node's interface has no cluster tag, and keeps the cluster's own tool from deleting the group.
+                    // A dead node's interface has no cluster tag, and keeps Terraform from deleting the group.
                     Scope::ControllerLeftovers if !self.claims.is_ours(group) => {
                         marks::is_controller_made(&inventory[at])
                             && self.is_free_interface(at)
-                            && self.wears_only_ours(at)
+                            && self.has_only_our_groups(at)
                     }
-                    _ => self.is_free_interface(at) && self.wears_only_ours(at),
+                    _ => self.is_free_interface(at) && self.has_only_our_groups(at),
                 };
                 let file_system = inventory.owners(at).find(|&owner| self.is_provisioned_for_us(owner));
-                if let Some(user) = wears.then_some(at).or(file_system) {
-                    self.take(user, Basis::Wears, Evidence::Wears(inventory[group].clone()));
+                if let Some(user) = is_claimed.then_some(at).or(file_system) {
+                    self.take(user, Basis::InOurGroups, Evidence::InOurGroups(inventory[group].clone()));
                 }
             }
         }
@@ -126,7 +126,7 @@ impl Claimer<'_> {
         target.scope().is_whole()
             && inventory[at].is_data()
             && inventory[at].kubernetes_sign.is_some()
-            && inventory.sources(at, Relation::DiesWith).all(|interface| self.wears_only_ours(interface))
+            && inventory.sources(at, Relation::DiesWith).all(|interface| self.has_only_our_groups(interface))
     }
 
     /// `--controller-leftovers` leaves the cluster's own groups, which are still evidence for their interfaces.
@@ -138,13 +138,14 @@ impl Claimer<'_> {
         is_left || self.claims.is_ours(group)
     }
 
-    fn wears_only_ours(&self, interface: Idx) -> bool {
+    fn has_only_our_groups(&self, interface: Idx) -> bool {
         let inventory = self.case.inventory;
         let mut groups = inventory[interface].links.iter().filter(|link| link.kind.role == Role::Group);
         groups.all(|link| inventory.find(&link.other).is_some_and(|worn| self.is_the_clusters_group(worn)))
     }
 
-    /// Last, because this evidence dies with the instance, and then the interface must be marked first.
+    /// Claims the interfaces that the CNI made for our instances. This comes last because the evidence goes with the
+    /// instance, so an interface that has no other has to be tagged first.
     pub(super) fn interfaces_by_maker(&mut self) {
         let Case { inventory, target, .. } = self.case;
         if target.scope() == Scope::Resources {

@@ -9,9 +9,9 @@ use crate::model::verdict::Refusal;
 /// How readily an edge gives way when it is part of a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Firmness {
-    /// Keeps what may yet stay in working order.
+    /// Keeps a resource working in case its own delete is refused.
     Careful,
-    /// Spares a stack a failed delete. A stray that waits for that very stack cannot go first.
+    /// Clears a resource away before a stack's delete would fail on it.
     Preferred,
     /// AWS is expected to refuse otherwise. In a cycle, its refusals settle the order.
     Expected,

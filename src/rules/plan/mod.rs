@@ -1,4 +1,6 @@
-//! Turns verdicts into steps, and says which must finish before which. Pure.
+//! Turns verdicts into steps, and says which must finish before which.
+//!
+//! A step waits only for what really blocks it, so that everything else runs side by side.
 
 mod graph;
 mod preparations;
@@ -26,11 +28,11 @@ pub enum Action {
     Detach(Owned),
     Empty(Owned),
     Delete(Owned),
-    /// Revokes the group's rules that name these doomed groups.
+    /// Revokes the group's rules that name these groups, which are to be deleted.
     Revoke(Rc<Resource>, Vec<Owned>),
-    /// Removes the table's routes to this doomed target.
+    /// Removes the table's routes to this gateway or interface, which is to be deleted.
     Unroute(Rc<Resource>, Owned),
-    /// Takes a doomed role or user out of someone else's instance profile or group.
+    /// Takes a role or user that is to be deleted out of someone else's instance profile or group.
     Leave(Rc<Resource>, Owned),
     Untag(Borrowed),
 }
@@ -88,15 +90,15 @@ impl Action {
     }
 }
 
-/// What a wait is for, and so what it means when the resource just sits there.
+/// What a wait is for. That decides whether a resource which does not change is a cause for a new scan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Until {
-    /// Its own delete, or its owner's, is through.
+    /// Its own delete, or its owner's, has finished.
     Gone,
-    /// Its stack gets round to it.
+    /// Its stack's delete reaches it.
     StackRemovesIt,
     Detached,
-    /// A foreign holder leaves by itself.
+    /// Someone else's holder leaves by itself.
     Left,
 }
 
@@ -114,7 +116,7 @@ pub struct Step {
     pub work: Work,
     /// The steps that must finish first.
     pub after: Vec<usize>,
-    /// About how many seconds of work hang on it. The longest chain starts first.
+    /// About how many seconds of work depend on it. The longest chain starts first.
     pub chain: u32,
     /// It changes a resource that stays.
     pub on_survivor: bool,

@@ -13,7 +13,7 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
 use crate::model::target::Scope;
 use crate::rules::DEEPEST_NESTING;
-use crate::rules::laws::evidence;
+use crate::rules::laws::{evidence, required_reads};
 use crate::rules::verdicts::{self, Owned};
 
 impl Builder<'_> {
@@ -97,23 +97,21 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn add_stamps(&mut self) {
+    pub(super) fn add_evidence_tags(&mut self) {
         let (case, claims) = (self.case, self.verdicts.claims());
         for at in claims.ours().filter(|&at| case.inventory[at].state != State::Deleting) {
             let Some(member) = verdicts::member(claims, case.inventory, at) else { continue };
-            let stamps = evidence::stamps(case, self.verdicts, at).into_iter();
-            // The stamp waits with the delete that it prepares for.
-            for stamp in
-                stamps.filter(|stamp| stamp.before.iter().any(|it| self.ends.contains_key(it))).collect::<Vec<_>>()
-            {
-                let step = self.add(Work::Act(Action::Tag(member.clone(), stamp.key.to_owned(), stamp.value)));
+            let tags = evidence::tags_for_rerun(case, self.verdicts, at).into_iter();
+            // A tag is written only if the plan has the delete that it prepares for.
+            for tag in tags.filter(|tag| tag.before.iter().any(|it| self.ends.contains_key(it))).collect::<Vec<_>>() {
+                let step = self.add(Work::Act(Action::Tag(member.clone(), tag.key.to_owned(), tag.value)));
                 self.steps[step].on_survivor = !self.verdicts.goes(at);
-                stamp.before.into_iter().for_each(|evidence| self.before_removal(step, evidence, Firmness::Fixed));
+                tag.before.into_iter().for_each(|evidence| self.before_removal(step, evidence, Firmness::Fixed));
             }
         }
     }
 
-    /// `used` would keep `user` working, should AWS refuse to delete that.
+    /// Deletes `used` only after AWS has accepted the delete of `user`, which would still need it after a refusal.
     pub(super) fn accepted_before(&mut self, user: Idx, used: Idx) {
         if let (Some(first), Some(then)) = (self.delete_of(user), self.delete_of(used))
             && first != then
@@ -122,10 +120,10 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn add_revocations(&mut self, doomed: &[(Idx, Owned)]) {
+    pub(super) fn add_revocations(&mut self, to_delete: &[(Idx, Owned)]) {
         let inventory = self.case.inventory;
-        let mut among_doomed: BTreeMap<Idx, Vec<(Idx, Owned)>> = BTreeMap::new();
-        for (named, owned) in doomed.iter().filter(|(_, owned)| !owned.built_in) {
+        let mut among_deleted: BTreeMap<Idx, Vec<(Idx, Owned)>> = BTreeMap::new();
+        for (named, owned) in to_delete.iter().filter(|(_, owned)| !owned.built_in) {
             for (relation, group) in inventory.related_to(*named).filter(|(relation, _)| relation.is_rule()) {
                 let is_optional = relation == Relation::OpensTo;
                 let may_change = || {
@@ -137,7 +135,7 @@ impl Builder<'_> {
                     continue;
                 }
                 if self.verdicts.goes(group) {
-                    among_doomed.entry(group).or_default().push((*named, owned.clone()));
+                    among_deleted.entry(group).or_default().push((*named, owned.clone()));
                     continue;
                 }
                 let step = self.add_on_survivor(Action::Revoke(inventory[group].clone(), vec![owned.clone()]));
@@ -147,25 +145,25 @@ impl Builder<'_> {
                 self.prepares_for(step, *named, Firmness::Expected);
             }
         }
-        for (group, named) in among_doomed {
+        for (group, named) in among_deleted {
             let (named, owned): (Vec<Idx>, Vec<Owned>) = named.into_iter().unzip();
             let step = self.add(Work::Act(Action::Revoke(inventory[group].clone(), owned)));
             for at in named {
                 self.before_removal(step, at, Firmness::Expected);
-                // The rule serves whoever wears the named group, until their deletes are accepted.
-                let wearers: Vec<usize> = inventory
+                // The members of the named group rely on the rule until their own deletes are accepted.
+                let members: Vec<usize> = inventory
                     .sources(at, Relation::Needs)
-                    .filter_map(|wearer| self.drained(wearer).or(self.delete_of(wearer)))
+                    .filter_map(|member| self.drained(member).or(self.delete_of(member)))
                     .collect();
-                wearers.into_iter().for_each(|delete| self.order(delete, step, Firmness::Careful));
+                members.into_iter().for_each(|delete| self.order(delete, step, Firmness::Careful));
             }
         }
     }
 
     /// A route to a deleted target would stay behind as a black hole. A peer's tables are left alone.
-    pub(super) fn add_route_removals(&mut self, doomed: &[(Idx, Owned)]) {
+    pub(super) fn add_route_removals(&mut self, to_delete: &[(Idx, Owned)]) {
         let (inventory, target) = (self.case.inventory, self.case.target);
-        for (at, owned) in doomed {
+        for (at, owned) in to_delete {
             for table in inventory.sources(*at, Relation::RoutesTo) {
                 let routed = inventory
                     .sources(table, Relation::Needs)
@@ -193,9 +191,9 @@ impl Builder<'_> {
     }
 
     /// IAM deletes no role that is in an instance profile, and no user that is in a group.
-    pub(super) fn add_departures(&mut self, doomed: &[(Idx, Owned)]) {
+    pub(super) fn add_departures(&mut self, to_delete: &[(Idx, Owned)]) {
         let inventory = self.case.inventory;
-        for (at, owned) in doomed {
+        for (at, owned) in to_delete {
             let carriers = inventory.sources(*at, Relation::Carries).filter(|&it| inventory[it].kind.global);
             for carrier in carriers.filter(|&carrier| !self.verdicts.goes(carrier)) {
                 let step = self.add_on_survivor(Action::Leave(inventory[carrier].clone(), owned.clone()));
@@ -205,11 +203,21 @@ impl Builder<'_> {
         }
     }
 
-    /// So that a run which is stopped early has lost nothing that cannot be rebuilt.
-    pub(super) fn put_data_last(&mut self, doomed: &[(Idx, Owned)]) {
-        let machines: Vec<&(Idx, Owned)> = doomed.iter().filter(|(_, it)| it.kind.is_machine()).collect();
+    /// A protected instance keeps its network, so that waits until AWS has accepted each delete that could reveal one.
+    pub(super) fn put_network_after_uninspected(&mut self, to_delete: &[(Idx, Owned)]) {
+        let instances = required_reads::uninspected(self.case, self.verdicts.claims());
+        let network = to_delete.iter().filter(|(_, it)| it.kind.is_network()).filter_map(|(at, _)| self.delete_of(*at));
+        let accepted = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
+        if let Some(&first) = instances.first() {
+            self.gate(first, accepted, network.collect(), [Firmness::Fixed, Firmness::Careful]);
+        }
+    }
+
+    /// Deletes data only after the machines, so a run that is stopped early has lost nothing that cannot be rebuilt.
+    pub(super) fn put_data_last(&mut self, to_delete: &[(Idx, Owned)]) {
+        let machines: Vec<&(Idx, Owned)> = to_delete.iter().filter(|(_, it)| it.kind.is_machine()).collect();
         let with_machines: BTreeSet<Idx> = machines.iter().map(|(at, _)| self.outermost(*at)).collect();
-        let data = doomed.iter().filter(|(_, it)| it.data.is_some()).map(|(at, _)| self.outermost(*at));
+        let data = to_delete.iter().filter(|(_, it)| it.data.is_some()).map(|(at, _)| self.outermost(*at));
         let deletes = data.filter(|at| !with_machines.contains(at)).filter_map(|at| self.delete_of(at)).collect();
         let ends = machines.iter().filter_map(|(at, _)| Some(self.ends.get(at)?.gone)).collect();
         if let Some((first, _)) = machines.first() {
@@ -217,27 +225,27 @@ impl Builder<'_> {
         }
     }
 
-    /// Before any other change, since that may take along the tag or date that the target was approved by, or the
-    /// user of something related.
-    pub(super) fn add_first_stamps(&mut self) {
+    /// Writes `teardown:approved` and `teardown:related` before any other change. A delete may remove the tag or date
+    /// by which the cluster was selected, or the resource that shows another to be related.
+    pub(super) fn add_first_tags(&mut self) {
         let (case, verdicts) = (self.case, self.verdicts);
         let changes: Vec<usize> =
             (0..self.steps.len()).filter(|&step| matches!(self.steps[step].work, Work::Act(_))).collect();
-        let approval = case.target.approval.as_ref().map(Approval::stamp);
+        let approval = case.target.approval.as_ref().map(Approval::tag_value);
         let bearers = evidence::approval_bearers(case, verdicts).into_iter();
         let bearers = bearers.filter_map(|at| verdicts::member(verdicts.claims(), case.inventory, at));
         let approved = bearers.filter_map(|member| Some((member, marks::APPROVED, approval.clone()?)));
         let approved = approved.filter(|_| !changes.is_empty());
         let related = verdicts.to_tag_related.iter().cloned();
         let related = related.filter_map(|member| Some((member, marks::RELATED, case.target.names().first()?.clone())));
-        let mut stamps = Vec::new();
+        let mut tags = Vec::new();
         for (member, key, value) in approved.chain(related) {
             let stays = key == marks::RELATED && case.inventory.find(&member.id).is_some_and(|at| !verdicts.goes(at));
             let action = Action::Tag(member, key.to_owned(), value);
-            stamps.push(if stays { self.add_on_survivor(action) } else { self.add(Work::Act(action)) });
+            tags.push(if stays { self.add_on_survivor(action) } else { self.add(Work::Act(action)) });
         }
         if let Some(first) = verdicts.going().next() {
-            self.gate(first, stamps, changes, [Firmness::Fixed; 2]);
+            self.gate(first, tags, changes, [Firmness::Fixed; 2]);
         }
     }
 

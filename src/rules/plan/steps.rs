@@ -1,4 +1,4 @@
-//! The steps that remove each doomed resource, and the edges between them.
+//! Builds a plan: the steps that remove each resource, and the order between them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use crate::rules::ownership::Basis;
 use crate::rules::verdicts::{Owned, Verdicts};
 use crate::rules::{Case, DEEPEST_NESTING};
 
-/// The steps of one resource that others hang on.
+/// The two steps of one resource that other resources' steps wait for.
 #[derive(Clone, Copy)]
 pub(super) struct Ends {
     /// Its delete, or the wait that stands in for one.
@@ -44,24 +44,25 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
         edges: Vec::new(),
         ends: BTreeMap::new(),
     };
-    let doomed: Vec<(Idx, Owned)> =
+    let to_delete: Vec<(Idx, Owned)> =
         verdicts.going().filter_map(|at| Some((at, verdicts.owned(case.inventory, at)?))).collect();
-    for (at, owned) in &doomed {
+    for (at, owned) in &to_delete {
         builder.add_removal(*at, owned);
     }
-    for (at, owned) in &doomed {
+    for (at, owned) in &to_delete {
         builder.add_preparations(*at, owned);
         builder.add_order(*at);
     }
-    builder.add_stamps();
-    builder.add_revocations(&doomed);
-    builder.add_route_removals(&doomed);
-    builder.add_departures(&doomed);
-    builder.take_turns(&doomed);
-    builder.put_data_last(&doomed);
-    builder.add_first_stamps();
+    builder.add_evidence_tags();
+    builder.add_revocations(&to_delete);
+    builder.add_route_removals(&to_delete);
+    builder.add_departures(&to_delete);
+    builder.take_turns(&to_delete);
+    builder.put_network_after_uninspected(&to_delete);
+    builder.put_data_last(&to_delete);
+    builder.add_first_tags();
     builder.hold_preparations_back();
-    builder.note_data(&doomed);
+    builder.note_data(&to_delete);
     builder.add_untagging();
     for &holder in &verdicts.awaited {
         builder.add(Work::Await(case.inventory[holder].clone(), Until::Left));
@@ -96,7 +97,7 @@ impl Builder<'_> {
         self.edges.push(Edge { first, then, firmness });
     }
 
-    /// The doomed resource whose delete removes this one.
+    /// The resource of this plan whose delete removes this one.
     pub(super) fn carrier(&self, at: Idx) -> Option<(Order, Idx)> {
         let inventory = self.case.inventory;
         let carriers = inventory.relations(at).filter(|&(relation, other)| {
@@ -140,21 +141,21 @@ impl Builder<'_> {
     fn add_order(&mut self, at: Idx) {
         let inventory = self.case.inventory;
         let carrier = self.carrier(at);
-        // A member that goes singly is still guarded for whoever imports from its stack.
+        // A member that is deleted by itself must still wait for every stack that imports from its stack.
         let stacks = inventory.targets(at, Relation::MemberOf).filter(|_| carrier.is_none());
         for importer in stacks.flat_map(|stack| inventory.sources(stack, Relation::Needs)) {
             self.goes_before(importer, at);
         }
         for (relation, other) in inventory.relations(at) {
             let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
-            // Of two records that vouch for each other, the one that is the evidence goes last.
+            // Of a DNS record and its external-dns TXT record, the one that shows ownership goes last.
             let is_its_evidence =
                 matches!(self.verdicts.claims().basis(other), Some(Basis::Through(_, through)) if through == at);
             match relation.meaning().order {
                 _ if relation.is_vouching() && is_its_evidence => {}
                 Order::Together => self.order(theirs.gone, ours.delete, Firmness::Expected),
                 Order::ByStack if carrier == Some((Order::ByStack, other)) => {
-                    // A member is watched from the start, since a stray may wait for it and hold up the stack.
+                    // A member is polled from the start, since a resource that blocks the stack may wait for it.
                     let start = if inventory[at].kind.is_slow_to_find() { theirs.gone } else { theirs.delete };
                     self.order(start, ours.delete, Firmness::Expected);
                 }
@@ -201,16 +202,16 @@ impl Builder<'_> {
         }
     }
 
-    fn take_turns(&mut self, doomed: &[(Idx, Owned)]) {
-        let mut serial: Vec<&(Idx, Owned)> = doomed.iter().filter(|(_, owned)| owned.kind.serial).collect();
+    fn take_turns(&mut self, to_delete: &[(Idx, Owned)]) {
+        let mut serial: Vec<&(Idx, Owned)> = to_delete.iter().filter(|(_, owned)| owned.kind.serial).collect();
         serial.sort_by_key(|(_, owned)| owned.state != State::Deleting);
         for pair in serial.windows(2) {
             self.goes_before(pair[0].0, pair[1].0);
         }
     }
 
-    fn note_data(&mut self, doomed: &[(Idx, Owned)]) {
-        for (at, data) in doomed.iter().filter(|(_, it)| it.data.is_some()) {
+    fn note_data(&mut self, to_delete: &[(Idx, Owned)]) {
+        for (at, data) in to_delete.iter().filter(|(_, it)| it.data.is_some()) {
             let (delete, probe) =
                 (self.ends.get(&self.outermost(*at)).map(|ends| ends.delete), self.probes.get(at).copied());
             for step in delete.into_iter().chain(probe).chain(self.emptyings.get(at).copied()) {

@@ -42,7 +42,7 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs, choice: &Choice) -> Vec<
         };
         Related {
             resource: inventory[at].clone(),
-            tie: signs.tied.get(&at).cloned(),
+            connection: signs.connected.get(&at).cloned(),
             naming: signs.named.get(&at).cloned(),
             contents: contents.map(|&inner| inventory[inner].clone()).collect(),
             other_user: choice
@@ -56,7 +56,7 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs, choice: &Choice) -> Vec<
         }
     };
     let mut all: Vec<Related> = entries.into_iter().map(describe).collect();
-    let rank = |it: &Related| (it.tie.is_some(), it.goes_with_flag);
+    let rank = |it: &Related| (it.connection.is_some(), it.goes_with_flag);
     all.sort_by(|a, b| rank(b).cmp(&rank(a)).then(b.monthly_usd().total_cmp(&a.monthly_usd())));
     all
 }
@@ -111,14 +111,14 @@ fn with_contents(
 
 /// Something else that lives in one of these or uses it, as far as the scan happens to show. It is for the report only.
 fn other_user(inventory: &Inventory, claims: &Claims, signs: &Signs, all: &BTreeSet<Idx>) -> Option<OtherUser> {
-    let is_foreign = |at: Idx| claims.claim(at).is_none() && !signs.tied.contains_key(&at);
+    let is_foreign = |at: Idx| claims.claim(at).is_none() && !signs.connected.contains_key(&at);
     let users = all.iter().flat_map(|&inner| inventory.sources(inner, Relation::is_holding));
     let mut machines = users.filter(|&user| is_at_work(inventory, user) && is_foreign(user));
     let is_named = |at: &Idx| signs.named.get(at).is_some_and(|naming| naming.is_deliberate());
     machines.find(|user| !is_named(user)).map(|user| OtherUser::Resource(inventory[user].clone()))
 }
 
-/// Whether it shows that someone lives in its VPC. A balancer does, though in our own VPC it counts as plumbing.
+/// Whether the resource shows that someone is using its VPC. A load balancer does, except in the cluster's own VPC.
 pub(super) fn is_at_work(inventory: &Inventory, at: Idx) -> bool {
     let resource = &inventory[at];
     let is_whole = inventory.vpc_of(at).is_some()

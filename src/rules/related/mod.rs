@@ -1,4 +1,6 @@
-//! Related resources. Use is not ownership, and neither is a name, but whoever reads "gone" must hear of both.
+//! Finds the resources that the cluster used or that have its name, and decides which `--with-related` takes.
+//!
+//! Neither use nor a name proves ownership. But a report that says "gone" has to mention both.
 
 mod listing;
 mod obstacles;
@@ -39,7 +41,7 @@ pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, 
 pub fn uses_unread(case: Case, claims: &Claims) -> Vec<String> {
     let inventory = case.inventory;
     let machines = claims.ours().filter(|&at| inventory.is_pending() && inventory[at].kind.is_machine());
-    let used = machines.flat_map(|at| inventory[at].links_out(signs::is_tying));
+    let used = machines.flat_map(|at| inventory[at].links_out(signs::is_dependency));
     let unread = used.filter(|link| {
         link.kind.role == Role::Attachable && link.kind.is_slow_to_find() && inventory.resolve(link).is_empty()
     });
@@ -58,10 +60,10 @@ pub fn remember(case: Case, claims: &Claims, memory: &mut Memory) {
         .retain(|id, (kind, _)| inventory.is_pending() || incomplete.contains(kind) || inventory.find(id).is_some());
     of_whole_cluster(case, claims, |_, _, signs| {
         for at in signs.all() {
-            memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, signs.tied.get(&at).cloned()));
+            memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, signs.connected.get(&at).cloned()));
         }
     });
-    for (at, tie) in claims.taken_for_ties() {
-        memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, Some(tie.clone())));
+    for (at, connection) in claims.taken_as_related() {
+        memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, Some(connection.clone())));
     }
 }

@@ -10,7 +10,7 @@ use crate::model::relation::Relation;
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claim, Claims};
 
-/// `whole` are the claims of the whole cluster. Strangers come first.
+/// `whole` are the claims of the whole cluster. Holders that are not part of it come first in the result.
 pub fn obstacles(case: Case, whole: &Claims, signs: &Signs, goes: impl Fn(Idx) -> bool) -> Vec<Obstacle> {
     let inventory = case.inventory;
     let named_vpcs = signs.named.keys().filter(|&&at| inventory[at].kind.role == Role::Vpc);
@@ -31,9 +31,9 @@ pub fn obstacles(case: Case, whole: &Claims, signs: &Signs, goes: impl Fn(Idx) -
             }
         }
     }
-    // For merely lying in the VPC, a thing is not known to the tool that made the cluster.
+    // The tool that made the cluster does not know a resource that is claimed only for being in its VPC.
     let is_own = |at: Idx| match whole.claim(at) {
-        Some(Claim::Ours(Basis::Inside(_) | Basis::Wears)) | None => signs.has(at),
+        Some(Claim::Ours(Basis::Inside(_) | Basis::InOurGroups)) | None => signs.has(at),
         Some(_) => true,
     };
     let describe = |(at, held): (Idx, Idx)| Obstacle {

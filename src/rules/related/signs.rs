@@ -6,7 +6,7 @@ use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::related::{Naming, Tie, has_whole_words, stem_of};
+use crate::model::related::{Connection, Naming, has_whole_words, stem_of};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Reach;
@@ -15,24 +15,24 @@ use crate::rules::ownership::{Claim, Claims};
 
 #[derive(Debug, Default)]
 pub struct Signs {
-    pub tied: BTreeMap<Idx, Tie>,
+    pub connected: BTreeMap<Idx, Connection>,
     pub named: BTreeMap<Idx, Naming>,
-    /// What is tied only through the plumbing of a VPC -> that VPC.
+    /// For each resource that is connected only through a VPC's gateways and route tables, that VPC.
     pub through_vpc: BTreeMap<Idx, Idx>,
 }
 
 impl Signs {
     pub fn has(&self, at: Idx) -> bool {
-        self.tied.contains_key(&at) || self.named.contains_key(&at)
+        self.connected.contains_key(&at) || self.named.contains_key(&at)
     }
 
     pub fn all(&self) -> BTreeSet<Idx> {
-        self.tied.keys().chain(self.named.keys()).copied().collect()
+        self.connected.keys().chain(self.named.keys()).copied().collect()
     }
 }
 
 /// Whether A's cluster depends on B.
-pub fn is_tying(relation: Relation) -> bool {
+pub fn is_dependency(relation: Relation) -> bool {
     (relation.is_use() && relation != Relation::Admits) || relation == Relation::RoutesTo || relation.is_in_stack()
 }
 
@@ -65,7 +65,7 @@ fn naming_by(resource: &Resource, cluster: &str) -> Option<Naming> {
     tags.chain(parameters).max_by_key(Naming::is_deliberate)
 }
 
-/// Of these clusters, those whose names hold one of ours.
+/// The clusters whose names contain one of ours, as `dev-2` contains `dev`.
 pub fn longer_names<'a>(ours: &[String], clusters: impl IntoIterator<Item = &'a String>) -> BTreeSet<String> {
     let is_longer = |other: &&String| !ours.contains(other) && ours.iter().any(|name| has_whole_words(other, name));
     clusters.into_iter().filter(is_longer).cloned().collect()
@@ -86,7 +86,7 @@ pub fn find(case: Case, claims: &Claims) -> Signs {
     finder.signs
 }
 
-/// What a stack holds, by its own list or by its members' tags.
+/// A stack's members, by its own list or by their tags.
 pub fn members(inventory: &Inventory, stack: Idx) -> impl Iterator<Item = Idx> + '_ {
     inventory.sources(stack, Relation::is_in_stack)
 }
@@ -106,7 +106,7 @@ impl Finder<'_> {
         let is_anothers = inventory.marks(at).iter().any(|mark| !target.reach.is_named(&mark.cluster))
             || self.longer.iter().any(|longer| naming_by(resource, longer).is_some());
         let is_unclaimed = match self.claims.claim(at) {
-            // With our mark and no claim, it is a namesake's.
+            // An unclaimed resource with our ownership tag belongs to another cluster of the same name.
             None => inventory.marks(at).is_empty(),
             Some(claim) => *claim == Claim::Borrowed,
         };
@@ -137,27 +137,29 @@ impl Finder<'_> {
         }
     }
 
-    fn tie(&mut self, at: Idx, tie: impl FnOnce() -> Tie) {
-        if !self.signs.tied.contains_key(&at) && self.may_be_related(at) {
-            self.signs.tied.insert(at, tie());
+    fn connect(&mut self, at: Idx, connection: impl FnOnce() -> Connection) {
+        if !self.signs.connected.contains_key(&at) && self.may_be_related(at) {
+            self.signs.connected.insert(at, connection());
             self.queue.push_back(at);
         }
     }
 
     fn by_use(&mut self) {
         let (Case { inventory, memory, .. }, claims) = (self.case, self.claims);
-        claims.borrowed().for_each(|at| self.tie(at, || Tie::Lent));
+        claims.borrowed().for_each(|at| self.connect(at, || Connection::Lent));
         self.queue.extend(claims.ours());
         self.spread();
-        for (id, (_, tie)) in &memory.related {
-            if let (Some(at), Some(tie)) = (inventory.find(id), tie.as_ref().filter(|tie| tie.is_dependence())) {
-                self.tie(at, || tie.clone());
+        for (id, (_, connection)) in &memory.related {
+            if let (Some(at), Some(connection)) =
+                (inventory.find(id), connection.as_ref().filter(|connection| connection.is_dependence()))
+            {
+                self.connect(at, || connection.clone());
             }
         }
         for name in self.case.target.names() {
             let tagged =
                 inventory.mentioning(name).iter().filter(|&&at| inventory[at].tag(marks::RELATED) == Some(name));
-            tagged.for_each(|&at| self.tie(at, || Tie::Tagged));
+            tagged.for_each(|&at| self.connect(at, || Connection::Tagged));
         }
         self.spread();
     }
@@ -166,10 +168,14 @@ impl Finder<'_> {
     fn by_reference(&mut self) {
         let Case { inventory, target, memory } = self.case;
         for role in self.claims.ours().flat_map(|entry| inventory.targets(entry, Relation::Admits)) {
-            self.tie(role, || Tie::Admitted);
+            self.connect(role, || Connection::Admitted);
         }
-        for (id, (_, tie)) in &memory.related {
-            inventory.find(id).into_iter().zip(tie.clone()).for_each(|(at, tie)| self.tie(at, || tie));
+        for (id, (_, connection)) in &memory.related {
+            inventory
+                .find(id)
+                .into_iter()
+                .zip(connection.clone())
+                .for_each(|(at, connection)| self.connect(at, || connection));
         }
         let unknown =
             inventory.kinds().filter(|kind| kind.found == Found::Searched).flat_map(|kind| inventory.of_kind(kind));
@@ -177,7 +183,7 @@ impl Finder<'_> {
             let scraped =
                 if let Detail::Scraper { cluster } = &inventory[at].detail { Some(cluster.as_str()) } else { None };
             if scraped.or(marks::capability_cluster(&inventory[at].tags)).is_some_and(|it| target.reach.is_named(it)) {
-                self.tie(at, || Tie::RefersToCluster);
+                self.connect(at, || Connection::RefersToCluster);
             }
         }
     }
@@ -190,53 +196,55 @@ impl Finder<'_> {
                 continue; // The network at its other end is not the cluster's.
             }
             if let Some(vpc) = inventory.vpc_around(at) {
-                self.tie(vpc, || Tie::Holds(it()));
+                self.connect(vpc, || Connection::Holds(it()));
             }
-            for (relation, other) in inventory.relations(at).filter(|&(relation, _)| is_tying(relation)) {
-                self.tie(other, || if relation.is_in_stack() { Tie::Holds(it()) } else { Tie::UsedBy(it()) });
+            for (relation, other) in inventory.relations(at).filter(|&(relation, _)| is_dependency(relation)) {
+                self.connect(other, || {
+                    if relation.is_in_stack() { Connection::Holds(it()) } else { Connection::UsedBy(it()) }
+                });
             }
             for role in inventory.sources(at, Relation::Trusts).filter(|_| is_ours) {
-                self.tie(role, || Tie::Trusts(it()));
+                self.connect(role, || Connection::Trusts(it()));
             }
-            self.tie_records(at);
+            self.connect_records(at);
         }
     }
 
-    fn tie_records(&mut self, at: Idx) {
+    fn connect_records(&mut self, at: Idx) {
         let inventory = self.case.inventory;
         for record in inventory.sources(at, Relation::PointsAt) {
-            self.tie(record, || Tie::LeadsTo(inventory[at].to_string()));
+            self.connect(record, || Connection::LeadsTo(inventory[at].to_string()));
         }
     }
 
-    /// A network bills for more than the cluster's nodes used directly.
+    /// Connects the gateways and addresses of each VPC that the cluster used, since they cost money too.
     fn by_plumbing(&mut self) {
         let inventory = self.case.inventory;
         let vpcs: Vec<Idx> =
-            self.signs.tied.keys().copied().filter(|&at| inventory[at].kind.role == Role::Vpc).collect();
+            self.signs.connected.keys().copied().filter(|&at| inventory[at].kind.role == Role::Vpc).collect();
         for vpc in vpcs {
-            let before: BTreeSet<Idx> = self.signs.tied.keys().copied().collect();
+            let before: BTreeSet<Idx> = self.signs.connected.keys().copied().collect();
             self.queue.extend(inventory.inside(vpc).into_iter().filter(|&at| inventory[at].kind.is_network()));
             self.spread();
             let of_plumbing = |at: Idx| {
-                let mut users = inventory.sources(at, is_tying).peekable();
+                let mut users = inventory.sources(at, is_dependency).peekable();
                 users.peek().is_some()
                     && users
                         .all(|user| inventory[user].kind.is_network() || inventory[user].kind.role == Role::Interface)
-                    && inventory.sources(at, is_tying).any(|user| inventory.vpc_around(user) == Some(vpc))
+                    && inventory.sources(at, is_dependency).any(|user| inventory.vpc_around(user) == Some(vpc))
             };
-            let reached = self.signs.tied.keys().filter(|&&at| !before.contains(&at) || of_plumbing(at));
+            let reached = self.signs.connected.keys().filter(|&&at| !before.contains(&at) || of_plumbing(at));
             self.signs.through_vpc.extend(reached.filter(|&&at| at != vpc).map(|&at| (at, vpc)));
         }
     }
 
-    /// A record outside such a stack would otherwise be lost behind it.
+    /// Connects the DNS records that point at the members of a stack with the cluster's name.
     fn by_named_stacks(&mut self) {
         let inventory = self.case.inventory;
         let stacks = self.signs.named.keys().filter(|&&at| inventory[at].kind.role == Role::Stack);
         let all: BTreeSet<Idx> = stacks.flat_map(|&stack| members(inventory, stack)).collect();
         for member in all {
-            self.tie_records(member);
+            self.connect_records(member);
         }
     }
 }

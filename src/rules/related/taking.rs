@@ -43,11 +43,11 @@ fn candidates(case: Case, claims: &Claims, signs: &Signs) -> BTreeMap<Idx, Evide
             && kind.found != Found::Searched
             && (kind.role == Role::Vpc || !kind.is_network())
     };
-    let evidence = |(&at, tie): (&Idx, &_)| {
+    let evidence = |(&at, connection): (&Idx, &_)| {
         let naming = signs.named.get(&at).filter(|naming| naming.is_deliberate())?;
-        Some((at, Evidence::Related(Clone::clone(tie), naming.clone())))
+        Some((at, Evidence::Related(Clone::clone(connection), naming.clone())))
     };
-    let depended_on = signs.tied.iter().filter(|(_, tie)| tie.is_dependence());
+    let depended_on = signs.connected.iter().filter(|(_, connection)| connection.is_dependence());
     depended_on.filter_map(evidence).filter(|&(at, _)| goes_by_itself(at)).collect()
 }
 
@@ -65,11 +65,11 @@ pub fn choose(case: Case, own: &Claims) -> Choice {
     let signs = signs::find(case, own);
     let taken = candidates(case, own, &signs);
     let mut choice = Choice { taken, ..Choice::default() };
-    // What is dropped becomes someone else's, and may be the user of another.
+    // A candidate that is dropped counts as someone else's, and may use another candidate. So repeat until none drops.
     while !choice.taken.is_empty() {
         let (claims, before) = (ownership::claim_with(case, &choice.taken), choice.taken.len());
         for (used, user) in used_by_others(case, own, &claims, &signs) {
-            // A group that someone else uses speaks for its VPC too.
+            // If someone else uses a security group, its VPC has to stay too.
             let vpc = case.inventory.vpc_around(used).filter(|_| claims.basis(used) == Some(Basis::Related));
             for root in [claims.root_of(used)].into_iter().chain(vpc) {
                 if choice.taken.remove(&root).is_some() {
@@ -78,7 +78,8 @@ pub fn choose(case: Case, own: &Claims) -> Choice {
             }
         }
         if choice.taken.len() == before {
-            let in_stack = |&at: &Idx| signs.tied.contains_key(&at) && case.inventory.stacks_above(at).next().is_some();
+            let in_stack =
+                |&at: &Idx| signs.connected.contains_key(&at) && case.inventory.stacks_above(at).next().is_some();
             let members = claims.ours().filter(in_stack).filter(|&at| choice.taken.contains_key(&claims.root_of(at)));
             let members = members
                 .filter(|&at| !case.inventory[at].kind.is_network() || case.inventory[at].kind.role == Role::Vpc);
@@ -124,7 +125,7 @@ fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<Oth
     {
         return Some(match contrary {
             Contrary::LeadsTo(user) | Contrary::Serves(user) | Contrary::PartOf(user) => OtherUser::Resource(user),
-            Contrary::LeadsAbroad(name) | Contrary::NamedAfter(name) | Contrary::HoldsObjectsOf(name) => {
+            Contrary::LeadsToOtherRegion(name) | Contrary::NamedAfter(name) | Contrary::HoldsObjectsOf(name) => {
                 OtherUser::Principal(name)
             }
             Contrary::VeleroCopy => OtherUser::Resource(resource.clone()),
@@ -133,8 +134,11 @@ fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<Oth
     let is_named =
         resource.names().any(|name| case.target.reach.name_stems().iter().any(|stem| has_whole_words(name, stem)));
     let is_contained = matches!(claims.basis(at), Some(Basis::Inside(_) | Basis::Through(Relation::MemberOf, _)));
-    let works_for_others =
-        is_contained && is_at_work(inventory, at) && !is_for_the_cluster && !is_named && !signs.tied.contains_key(&at);
+    let works_for_others = is_contained
+        && is_at_work(inventory, at)
+        && !is_for_the_cluster
+        && !is_named
+        && !signs.connected.contains_key(&at);
     let issuers = resource.links_out(Relation::Trusts).flat_map(|link: &Link| inventory.resolve(link)).copied();
     let mut users = inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).chain(issuers);
     users.find(is_foreign).or(works_for_others.then_some(at)).map(|user| OtherUser::Resource(inventory[user].clone()))

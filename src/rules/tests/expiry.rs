@@ -30,9 +30,9 @@ fn rule(b: &Builder, policy: &Policy) -> Ruling {
 fn live(hours: i64) -> (Builder, String, String) {
     let mut b = Builder::default();
     let (subnet, vpc) = network(&mut b, OWNED);
-    let (node, stray) = (b.instance(&subnet, &[], OWNED), b.add(&VOLUME, None, OWNED));
+    let (node, leftover) = (b.instance(&subnet, &[], OWNED), b.add(&VOLUME, None, OWNED));
     b.edit(&node).created = hours_ago(hours);
-    (b, vpc, stray)
+    (b, vpc, leftover)
 }
 
 #[test]
@@ -44,8 +44,8 @@ fn a_cluster_expires_at_the_age_given() {
 
 #[test]
 fn a_keep_tag_or_an_exclusion_on_any_member_spares_all() {
-    let (mut b, _, stray) = live(9);
-    b.tag(&stray, "hold", "yes");
+    let (mut b, _, leftover) = live(9);
+    b.tag(&leftover, "hold", "yes");
     assert!(matches!(
         rule(&b, &Policy { excluded_tags: vec![("hold".to_owned(), None)], ..policy() }),
         Ruling::NotSelected
@@ -54,20 +54,20 @@ fn a_keep_tag_or_an_exclusion_on_any_member_spares_all() {
         rule(&b, &Policy { matching: vec![Glob::new("y*").unwrap().compile_matcher()], ..policy() }),
         Ruling::NotSelected
     ));
-    b.tag(&stray, marks::KEEP, "yes");
+    b.tag(&leftover, marks::KEEP, "yes");
     assert!(matches!(rule(&b, &policy()), Ruling::Spared(Reprieve::Kept(_))));
 }
 
 #[test]
 fn the_latest_expiry_counts_and_a_strays_alone_does_not() {
-    let (mut b, vpc, stray) = live(1);
-    b.tag(&stray, marks::EXPIRES, "2020-01-01");
+    let (mut b, vpc, leftover) = live(1);
+    b.tag(&leftover, marks::EXPIRES, "2020-01-01");
     assert!(matches!(rule(&b, &policy()), Ruling::Spared(Reprieve::Young(_))));
     b.tag(&vpc, marks::EXPIRES, "2026-05-31");
     assert!(matches!(rule(&b, &policy()), Ruling::Expired(Expiry::Tag(_))));
-    b.tag(&stray, marks::EXPIRES, "2026-06-01");
+    b.tag(&leftover, marks::EXPIRES, "2026-06-01");
     assert!(matches!(rule(&b, &policy()), Ruling::Spared(Reprieve::Until(_))));
-    b.tag(&stray, marks::EXPIRES, "01/06/2026");
+    b.tag(&leftover, marks::EXPIRES, "01/06/2026");
     assert!(matches!(rule(&b, &policy()), Ruling::Doubtful(Doubt::BadExpiry(_))));
 }
 
@@ -75,8 +75,8 @@ fn the_latest_expiry_counts_and_a_strays_alone_does_not() {
 fn undated_leftovers_are_stamped_and_age_from_the_stamp() {
     let mut b = Builder::default();
     let (_, vpc) = network(&mut b, OWNED);
-    let Ruling::Undated(stamps) = rule(&b, &policy()) else { panic!("not undated") };
-    assert_eq!(stamps.iter().map(|stamp| &stamp.subject().id).collect::<Vec<_>>(), [&vpc]);
+    let Ruling::Undated(tags) = rule(&b, &policy()) else { panic!("not undated") };
+    assert_eq!(tags.iter().map(|tag| &tag.subject().id).collect::<Vec<_>>(), [&vpc]);
     b.tag(&vpc, marks::FIRST_SEEN, &marks::time(hours_ago(7).unwrap()));
     assert!(matches!(rule(&b, &policy()), Ruling::Expired(_)));
 }

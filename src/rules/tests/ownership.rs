@@ -158,8 +158,8 @@ fn marks_stay_on_a_borrowed_resource_that_a_rerun_would_otherwise_claim() {
 fn a_failed_list_stops_only_what_depends_on_it() {
     let mut b = Builder::default();
     let (subnet, vpc) = network(&mut b, OWNED);
-    let (node, stray) = (b.instance(&subnet, &[], OWNED), b.group(&vpc, &[]));
-    let ids = [&node, &stray, &subnet, &vpc];
+    let (node, leftover) = (b.instance(&subnet, &[], OWNED), b.group(&vpc, &[]));
+    let ids = [&node, &leftover, &subnet, &vpc];
     assert_eq!(fates_in(&without_list_of(&b, &ACL), &cluster(), ids), ["goes", "blocked", "blocked", "blocked"]);
     assert_eq!(fates_in(&without_list_of(&b, &PEERING), &cluster(), ids), ["goes", "blocked", "blocked", "blocked"]);
     assert_eq!(fates_in(&without_list_of(&b, &QUEUE), &cluster(), ids), ["goes"; 4]);

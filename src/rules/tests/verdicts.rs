@@ -156,17 +156,19 @@ fn a_cluster_of_the_same_name_in_another_region_holds_what_it_could_use() {
     let [role, bucket, disk] = [&ROLE, &BUCKET, &VOLUME].map(|kind| b.add(kind, None, OWNED));
     [&bucket, &disk].into_iter().for_each(|id| b.edit(id).data = Some(Data::Live));
     let target = Target { data: Some(DataPolicy::Delete), ..cluster() };
-    let abroad = |is_alive, is_kept| {
+    let in_other_region = |is_alive, is_kept| {
         with(&b, |it| {
             it.namesakes.push(Namesake { cluster: "x".to_owned(), region: "far".to_owned(), is_alive, is_kept })
         })
     };
-    assert_eq!(fates_in(&abroad(false, false), &target, [&role, &bucket, &disk]), ["blocked", "goes", "goes"]);
-    for inventory in [abroad(true, false), abroad(false, true), failing(&b, Read::Namesakes("x".to_owned()))] {
+    assert_eq!(fates_in(&in_other_region(false, false), &target, [&role, &bucket, &disk]), ["blocked", "goes", "goes"]);
+    for inventory in
+        [in_other_region(true, false), in_other_region(false, true), failing(&b, Read::Namesakes("x".to_owned()))]
+    {
         assert_eq!(fates_in(&inventory, &target, [&role, &bucket, &disk]), ["blocked", "blocked", "goes"]);
     }
-    assert_eq!(fates_in(&abroad(true, false), &named(&ROLE, &role), [&role]), ["goes"]);
-    assert_eq!(fates_in(&abroad(false, true), &named(&ROLE, &role), [&role]), ["blocked"]);
+    assert_eq!(fates_in(&in_other_region(true, false), &named(&ROLE, &role), [&role]), ["goes"]);
+    assert_eq!(fates_in(&in_other_region(false, true), &named(&ROLE, &role), [&role]), ["blocked"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Does it go? Weighs each claim against the user's wishes and the laws.
+//! Decides for each claimed resource whether it goes or stays, by the user's flags and the rules in `laws`.
 //!
 //! Every write to AWS takes a proof. Only this module makes one, and only [`judge`] makes the verdicts that it takes.
 
@@ -162,7 +162,7 @@ fn waiting(case: Case, claims: &Claims, postponed: BTreeSet<Idx>) -> BTreeSet<Id
     whole::waiting_with(case, claims, postponed.into_iter().chain(data))
 }
 
-/// The ownership tags to remove from a borrowed resource.
+/// The ownership tags to remove from a borrowed resource. None if it must keep them.
 fn returnable(case: Case, verdicts: &Verdicts, at: Idx) -> Option<Borrowed> {
     let Case { inventory, target, memory } = case;
     let resource = &inventory[at];

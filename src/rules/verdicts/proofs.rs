@@ -1,4 +1,4 @@
-//! What a write to AWS must show. Only the verdicts make these.
+//! The types that every write to AWS requires. Their fields are private to `verdicts`, so no other code can make one.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ pub struct Owned(pub(super) Rc<Resource>);
 #[derive(Clone, Debug)]
 pub struct Member(pub(super) Rc<Resource>);
 
-/// Proof that a resource is only lent to the target, with the marks to take off it.
+/// Proof that a resource is only shared with the target, with the ownership tags to remove from it.
 #[derive(Clone, Debug)]
 pub struct Borrowed {
     pub(super) resource: Rc<Resource>,

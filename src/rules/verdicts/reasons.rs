@@ -66,7 +66,7 @@ fn reason_to_spare(case: Case, claims: &Claims, at: Idx, basis: Basis) -> Option
             .or_else(|| resource.hindrance.clone().map(BlockReason::Hindered))
             .or_else(|| refusal::given_up(case, resource))
             .or_else(|| slips::out_of_bounds(case, at, comes_along))
-            .or_else(|| beyond_our_means(case, claims, at, comes_along || basis == Basis::Remembered))
+            .or_else(|| why_undeletable(case, claims, at, comes_along || basis == Basis::Remembered))
             .or_else(|| in_another_stack(case, claims, at))
             .or_else(|| namesakes::doubt(case, claims, at))
             .map(Block)
@@ -95,8 +95,8 @@ fn in_another_stack(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason>
     (is_guarded || would_break).then(|| BlockReason::InStack(outermost.clone()))
 }
 
-/// It has no deleter, or only its service can remove it.
-fn beyond_our_means(case: Case, claims: &Claims, at: Idx, goes_with_owner: bool) -> Option<BlockReason> {
+/// Why teardown cannot delete the resource: its kind is unknown, or only the service that manages it can.
+fn why_undeletable(case: Case, claims: &Claims, at: Idx, goes_with_owner: bool) -> Option<BlockReason> {
     let resource = &case.inventory[at];
     let in_our_stack = || case.inventory.targets(at, Relation::MemberOf).any(|stack| claims.is_ours(stack));
     if resource.kind.found == Found::Searched && !in_our_stack() {

@@ -1,4 +1,4 @@
-//! Finds what is not ours and stands in the way, and says who is behind it.
+//! Finds holders: resources that are not the target's and that prevent the delete of one that is.
 
 use std::collections::BTreeMap;
 
@@ -24,6 +24,7 @@ pub struct Hold {
     pub as_tenant: bool,
 }
 
+/// Every hold on a resource of the target's: by a resource that uses it, or by a tenant of its VPC.
 pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
     let inventory = case.inventory;
     let named_tenants = |(&vpc, tenants): (&Idx, &Vec<Idx>)| {
@@ -39,7 +40,7 @@ pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
     let mut holds = Vec::new();
     for held in claims.ours() {
         for holder in holders_of(case, claims, held) {
-            // Unmarked plumbing stays only for the tenants' sake, so they are the cause.
+            // An untagged subnet or gateway stays only because the VPC has tenants, so the report blames them.
             match claims.withheld().get(&holder) {
                 Some(&vpc) => holds.extend(by_tenants(vpc, held)),
                 None => holds.push(Hold { holder, held, as_tenant: false }),
@@ -107,7 +108,7 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
 fn served_us(case: Case, claims: &Claims, template: Idx) -> bool {
     let Case { inventory, target, memory } = case;
     inventory.sources(template, Relation::Needs).any(|user| claims.is_ours(user))
-        || memory.related.get(&inventory[template].id).is_some_and(|(_, tie)| tie.is_some())
+        || memory.related.get(&inventory[template].id).is_some_and(|(_, connection)| connection.is_some())
         || signs::naming(&inventory[template], &target.reach).is_some_and(|naming| naming.is_deliberate())
 }
 
@@ -122,7 +123,7 @@ fn is_live_issuer(case: Case, claims: &Claims, provider: Idx) -> bool {
     claims.claim(provider).is_none() && !target.names().iter().any(|name| has_whole_words(issuer, name))
 }
 
-/// Whoever needs this carrier, or something that carries it.
+/// The resources that use this instance profile or launch template, directly or through another one.
 fn users_through(inventory: &Inventory, carrier: Idx) -> Vec<Idx> {
     let further =
         inventory.sources(carrier, Relation::Carries).flat_map(|outer| inventory.sources(outer, Relation::Needs));
@@ -143,7 +144,7 @@ fn owner(inventory: &Inventory, at: Idx) -> Option<Idx> {
     inventory.owners(at).filter(|_| !inventory[at].built_in).chain(inventory.hosts(at)).next()
 }
 
-/// Who is behind a foreign holder, which is the root of a chain in the report.
+/// Describes a holder for the report: what it is part of, whose it is, and whether it may leave by itself.
 pub fn describe(inventory: &Inventory, hold: &Hold) -> Holder {
     let owner = owner(inventory, hold.holder);
     let mut marks = [hold.holder].into_iter().chain(owner).flat_map(|at| inventory.marks(at));

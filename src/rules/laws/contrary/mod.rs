@@ -1,4 +1,4 @@
-//! Contrary evidence wins: indirect evidence never outweighs what the latest scan shows.
+//! Contrary evidence wins: a resource without an ownership tag of its own stays if it visibly serves someone else.
 
 mod holders;
 
@@ -17,10 +17,10 @@ pub use holders::{Hold, describe, holds, may_leave};
 /// Resolvers give up on longer chains of names.
 const LONGEST_CHAIN: usize = 6;
 
-/// Whether nothing of its own says that it is the target's.
+/// Whether the resource is claimed only by its surroundings, and has no ownership tag or parent of its own.
 pub fn is_indirect(claims: &Claims, at: Idx) -> bool {
-    use Evidence::{AlsoTagged, Inside, Related, Remembered, Wears};
-    matches!(claims.evidence(at), Some(AlsoTagged(_) | Related(..) | Inside(_) | Wears(_) | Remembered(_)))
+    use Evidence::{AlsoTagged, InOurGroups, Inside, Related, Remembered};
+    matches!(claims.evidence(at), Some(AlsoTagged(_) | Related(..) | Inside(_) | InOurGroups(_) | Remembered(_)))
 }
 
 pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
@@ -50,7 +50,8 @@ pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
     part_of.or_else(serves).or_else(named_after).map(|contrary| Stay::Block(BlockReason::Contrary(contrary)))
 }
 
-/// Siblings often share the user's tag. Then the name is all that tells whose an unused role or group is.
+/// The other cluster that a resource is named after, if only `--also-tagged` claims it. Several clusters often
+/// share such a tag, and then only the name tells whose an unused role or group is.
 fn sibling_named<'a>(case: Case<'a>, claims: &Claims, at: Idx) -> Option<&'a String> {
     let Some(Evidence::AlsoTagged(_)) = claims.evidence(at) else { return None };
     let bears = |cluster: &str| case.inventory[at].names().any(|name| has_whole_words(name, cluster));
@@ -62,15 +63,15 @@ fn sibling_named<'a>(case: Case<'a>, claims: &Claims, at: Idx) -> Option<&'a Str
         .find(|other| !case.target.reach.is_named(other) && bears(other) && explains_ours(other))
 }
 
-/// An address by itself is not alive; what has it is.
+/// An elastic IP does not count as alive. The instance or gateway that has it does.
 fn is_alive_and_foreign(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
     !claims.is_ours(at) && inventory[at].state != State::Deleting && inventory[at].kind.role != Role::Attachable
 }
 
 fn where_it_leads(case: Case, claims: &Claims, at: Idx, steps_left: usize) -> Option<Contrary> {
     let (inventory, record) = (case.inventory, &case.inventory[at]);
-    if let Some(host) = record.record().and_then(|record| record.abroad.clone()) {
-        return Some(Contrary::LeadsAbroad(host));
+    if let Some(host) = record.record().and_then(|record| record.in_other_region.clone()) {
+        return Some(Contrary::LeadsToOtherRegion(host));
     }
     let mut values: Vec<&str> = record.links_out(Relation::PointsAt).map(|link| link.other.as_str()).collect();
     values.dedup();
@@ -98,7 +99,7 @@ fn foreign_parent(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx
     parents(at).find(|&parent| !claims.is_ours(parent) && vpc.is_none_or(|vpc| parents(vpc).all(|its| its != parent)))
 }
 
-/// Something alive and foreign that it balances for, or that it is the way out for.
+/// A live resource of someone else's that this load balancer sends traffic to, or that routes through this gateway.
 fn served(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx> {
     let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
     let balanced = groups.chain([at]).flat_map(|from| inventory.targets(from, Relation::SendsTo));
