@@ -62,25 +62,62 @@ def members(*all_members):
     return result(f"<StackResourceSummaries><member>{'</member><member>'.join(xml)}</member></StackResourceSummaries>")
 
 
-def test_a_control_plane_that_cdk_made_goes_only_with_its_stack(aws, make):
+def cdk_cluster(aws, make):
+    """Returns the stack, a group of it, and the log group that its function has made."""
     vpc, subnet = make.network()
     stack = make.stack("Platform", {"Q": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "q"}}})
     group = make.group(vpc, {"aws:cloudformation:stack-id": stack})
     make.control_plane("x", vpc, subnet).resources_vpc_config["securityGroupIds"] = [group]
-    logs = make.log_group(name="/aws/lambda/handler")
     made = [("C", "x", "Custom::AWSCDK-EKS-Cluster"), ("G", group, "AWS::EC2::SecurityGroup")]
     made.append(("F", "handler", "AWS::Lambda::Function"))
     aws.on("cloudformation:ListStackResources", members(*[(*it, "CREATE_COMPLETE") for it in made]))
-    first = aws.remove("--data", "delete").exits(3)
-    assert not aws.changes and "--with-related" in first.next_commands[0]
 
     def delete_members(_):
         make.eks.delete_cluster(name="x")
         make.ec2.delete_security_group(GroupId=group)
 
     aws.on("cloudformation:DeleteStack", delete_members)
+    return stack, group, make.log_group(name="/aws/lambda/handler")
+
+
+def test_a_control_plane_that_cdk_made_goes_only_with_its_stack(aws, make):
+    *_, logs = cdk_cluster(aws, make)
+    first = aws.remove("--data", "delete").exits(3)
+    assert not aws.changes and "--with-related" in first.next_commands[0] and "teardown resource" not in first.out
     follow(aws, first).exits(0)
     assert not make.stacks() and aws.count("eks:DeleteCluster") == 0 and logs not in make.everything()
+
+
+def test_data_that_a_related_stack_leaves_is_exit_3_and_a_later_run_can_delete_it(aws, make):
+    *_, logs = cdk_cluster(aws, make)
+    aws.remove("--with-related").exits(3)
+    aws.remove("--data", "delete").exits(0)
+    assert not make.stacks() and logs in make.everything()
+    aws.remove("--with-related", "--data", "delete").exits(0)
+    assert logs not in make.everything()
+
+
+def test_a_blocked_stack_with_custom_resources_loses_no_member(aws, make):
+    stack, group, _ = cdk_cluster(aws, make)
+    make.instance(make.network()[1], groups=[group])
+    aws.run("resource", stack, "-yq", "--settle", "0s").exits(3)
+    assert not aws.changes
+
+
+def test_the_address_that_a_deleted_nat_gateway_leaves_is_named(aws, make):
+    (vpc, subnet), address = make.network(), make.address()
+    make.nat(subnet, address)
+    assert f"teardown resource {address}" in aws.run("vpc", vpc, "-yq", "--settle", "0s").exits(0).err
+    assert address in make.living()
+
+
+def test_neither_a_bastion_nor_a_longer_named_cluster_s_machine_is_taken_for_a_node(aws, make):
+    _, subnet = make.network(owned("x-2"))
+    (
+        make.instance(subnet, {"Name": "kubernetes-x-2-master-0"}),
+        make.instance(subnet, {"Name": "kubernetes-x-bastion-0"}),
+    )
+    assert "still runs" not in aws.remove().exits(0).out
 
 
 def test_a_stack_that_failed_on_a_dead_custom_resource_is_finished_by_retaining_it(aws, make):

@@ -40,12 +40,12 @@ fn is_file_system_id(word: &str) -> bool {
     word.strip_prefix("fs-").is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
-/// Reports give EC2's resources by id, so their names are not looked up.
+/// Only the kinds that are listed in full are looked up by name. Reports give the others by id.
 fn may_be_called(kind: &Kind, word: &str) -> bool {
     if is_file_system_id(word) {
         return kind.arn_type.ends_with(":file-system");
     }
-    matches!(kind.found, Found::Listed | Found::OneByOne | Found::Under(_)) && kind.prefix.is_none()
+    matches!(kind.found, Found::Listed | Found::OneByOne | Found::Under(_))
 }
 
 async fn list(cloud: &dyn Cloud, kind: &'static Kind) -> Read<Vec<Resource>> {

@@ -125,12 +125,19 @@ impl Operator for Terminal<'_> {
             };
             return Err(planned);
         }
-        if !is_unattended {
+        if !is_unattended && run.steps().is_empty() && planned.preparations.is_empty() && confirm::can_ask() {
+            // Nothing can be deleted, so there is no question to ask.
+            self.text = plan;
+            return Err(planned);
+        } else if !is_unattended {
             if let Err(error) = ask(self.context, self.place, run, &planned, &plan).await {
                 self.text = if confirm::can_ask() { String::new() } else { plan };
                 return Err(planned.and([error]));
             }
-        } else if run.steps().is_empty() && planned.preparations.is_empty() {
+        } else if run.steps().is_empty()
+            && planned.preparations.is_empty()
+            && planned.with(Outcome::WouldDelete).next().is_none()
+        {
             // The report follows at once, and would say the same.
             planned = Summary::default();
         } else if options.output == Output::Text && !options.quiet {

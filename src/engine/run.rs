@@ -15,7 +15,6 @@ use crate::model::failure::Failure;
 use crate::model::kind::Kind;
 use crate::model::memory::Memory;
 use crate::model::outcome::{Change, Next, Permissions, Summary, Vitals, Warning};
-use crate::model::relation::Relation;
 use crate::model::target::Target;
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
@@ -24,7 +23,7 @@ use crate::rules::guards::Guards;
 use crate::rules::laws::{evidence, unknown};
 use crate::rules::plan::{self, Action, Step, StepKey, Work};
 use crate::rules::verdicts::{self, Verdicts};
-use crate::rules::{ownership, related};
+use crate::rules::{ownership, related, warnings};
 use crate::runtime::limits::Limits;
 
 /// The last scan gets this share of the time, so that even a run that is too slow reports the truth.
@@ -232,16 +231,7 @@ impl Run {
         }
         let (going, staying) = (verdicts.going().count(), verdicts.stays().len());
         tracing::debug!(going, staying, steps_left = self.schedule.left(), "made a new plan");
-        let mut warnings = Vec::new();
-        for resource in verdicts.claims().ours().map(|at| &inventory[at]) {
-            warnings
-                .extend(resource.links_out(Relation::ReadsFrom).map(|link| Warning::StateStore(link.other.clone())));
-        }
-        for stack in verdicts.going().map(|at| &inventory[at]) {
-            let abandoned = stack.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());
-            warnings.extend(abandoned.map(|members| Warning::Abandoned { stack: stack.to_string(), members }));
-        }
-        warnings.into_iter().for_each(|warning| self.warn(warning));
+        warnings::of_plan(self.case(), verdicts).into_iter().for_each(|warning| self.warn(warning));
         Ok(())
     }
 

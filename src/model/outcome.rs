@@ -99,6 +99,8 @@ pub enum Warning {
     Abandoned { stack: String, members: Vec<String> },
     /// `teardown:related` could not be written on the resource with this id.
     Untagged(String, Failure),
+    /// A resource that costs money is left unused by the run. A run by a cluster's name lists it as related instead.
+    LeftUnused { id: String, resource: String, user: String },
     /// From a command, about its own work.
     Own(String),
     /// What is related may be missing from the report.

@@ -46,13 +46,15 @@ pub enum Naming {
     },
     /// It is a stack that made the control plane.
     MadeCluster,
+    /// It was retained by a stack that `--with-related` has deleted.
+    RetainedByItsStack,
 }
 
 impl Naming {
     /// Whether it is named for the cluster. A tag such as `Environment=dev` only happens to hold the name.
     pub fn is_deliberate(&self) -> bool {
         match self {
-            Self::Name(_) | Self::MadeCluster => true,
+            Self::Name(_) | Self::MadeCluster | Self::RetainedByItsStack => true,
             Self::Parameter { key, .. } | Self::Tag { key, .. } => key.to_lowercase().contains("cluster"),
         }
     }

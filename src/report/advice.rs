@@ -13,7 +13,7 @@ use crate::model::marks;
 use crate::model::outcome::Item;
 use crate::model::reads::Read;
 use crate::model::resource::{Data, Manager, Protection, Resource};
-use crate::model::target::{DataPolicy, Target};
+use crate::model::target::{DataPolicy, Scope, Target};
 use crate::model::verdict::{BlockReason, Contrary, GivenUp, Holder, KeepReason, Stay};
 
 /// Sentences, each with the command that it introduces, if any.
@@ -101,12 +101,9 @@ impl Adviser<'_> {
                 "To see what removing the whole VPC would delete",
                 self.resource.vpc.as_ref().map(|vpc| commands.teardown("vpc", [vpc.clone(), "--dry-run".to_owned()])),
             ),
-            BlockReason::Contested(_)
-                if marks::read(self.resource).iter().any(|mark| mark.beats_shared())
-                    && self.resource.kind.role == Role::ControlPlane =>
-            {
+            BlockReason::Contested(_) if marks::read(self.resource).iter().any(|mark| mark.beats_shared()) => {
                 Advice::say(
-                    "Cluster API gives an EKS cluster two names. If both are this cluster's, pass each with --id.",
+                    "Cluster API gives an EKS cluster two names. If both are this cluster's, pass each with --id. If not, decide which cluster owns it.",
                 )
             }
             BlockReason::Contested(other) => Advice::say(format!(
@@ -139,16 +136,31 @@ impl Adviser<'_> {
             )
             .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
             BlockReason::Hindered(hindrance) => Advice::say(hindered(hindrance)),
-            BlockReason::InStack(stack) => {
-                let whole = (!marks::is_kept(stack)).then(|| commands.resource(&[&stack.id], false, true));
-                Advice::say(format!("Decide whether all of {stack} can go."))
-                    .offer("If it can, delete the stack", whole)
-            }
+            BlockReason::InStack(stack) => Advice::say(format!("Decide whether all of {stack} can go."))
+                .offer("If it can, delete the stack", self.remove_stack(stack)),
             BlockReason::Managed(manager) => self.managed(manager),
             BlockReason::GivenUp(why) => self.given_up(why),
             BlockReason::Refused(_) => self.hidden_holder(),
             BlockReason::Deleting => Advice::say("Run again to see the delete through."),
         }
+    }
+
+    fn remove_stack(&self, stack: &Resource) -> Option<String> {
+        let (commands, target) = (self.commands, self.commands.target?);
+        if marks::is_kept(stack) {
+            return None;
+        }
+        // The stack of a control plane can only go together with the load balancers and nodes in its network.
+        if self.resource.kind.role == Role::ControlPlane
+            && target.scope() == Scope::Cluster
+            && !target.reach.with_related
+        {
+            return commands.again(|it| it.reach.with_related = true);
+        }
+        if target.data == Some(DataPolicy::Keep) && (target.reach.with_related || target.reach.gives(stack)) {
+            return commands.again(|it| it.data = Some(DataPolicy::Delete));
+        }
+        Some(commands.resource(&[&stack.id], false, true))
     }
 
     fn undecided(&self, data: Data) -> Advice {

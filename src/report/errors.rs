@@ -214,6 +214,9 @@ pub fn warning(warning: &Warning) -> String {
         Warning::StateStore(url) => format!(
             "kOps keeps this cluster's state in {url}, which stays; `kops delete cluster --unregister` removes it"
         ),
+        Warning::LeftUnused { id, resource, user } => format!(
+            "{resource} was used by {user}, and stays and costs money; if nobody needs it, run `teardown resource {id}`"
+        ),
         Warning::Own(text) => text.clone(),
     }
 }

@@ -110,7 +110,9 @@ pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at
     lines.extend(held.map(|other| format!("blocks the delete of {}", other.resource)));
 
     summary.related.retain(|it| it.contents.iter().chain([&it.resource]).any(|inner| inner.id == resource.id));
-    lines.extend(summary.related.iter().map(|it| format!("related to the cluster: {} ({})", it.resource, related::reason(it))));
+    lines.extend(
+        summary.related.iter().map(|it| format!("related to the cluster: {} ({})", it.resource, related::reason(it))),
+    );
     let mut page = lay_out(&lines, layout);
     page.advice(&advice::of(&item, Commands::new(place, &summary), &[advice::id_to_remove(&item)]));
     summary.items = vec![item];

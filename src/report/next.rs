@@ -22,7 +22,7 @@ fn why(next: &Next) -> String {
     match next.why {
         Why::Unfinished => format!("This run did not finish. Running it again deletes {more}"),
         Why::Related => {
-            format!("--with-related deletes {more}, which only this cluster used and which are named for it")
+            format!("To delete {more}, including the untagged ones that only this cluster used")
         }
         Why::SecondName => format!("Cluster API gave this cluster a second name. With both, the run deletes {more}"),
         Why::VpcContents => format!("--with-plumbing deletes the VPC with its subnets, gateways and groups: {more}"),

@@ -136,6 +136,7 @@ fn holder(holder: &Holder, resource: &Resource) -> String {
     let reason = match (&behind, &holder.rule_naming) {
         (Some(behind), _) => format!("belongs to {behind}"),
         (None, Some(group)) => format!("has a rule that names {group}"),
+        (None, None) if let Some(name) = &holder.cluster => return format!("belongs to cluster {name}"),
         (None, None) => "is not part of what is being removed".to_owned(),
     };
     reason + &holder.cluster.as_ref().map(|name| format!(" (cluster {name})")).unwrap_or_default()

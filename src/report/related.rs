@@ -32,6 +32,7 @@ pub fn naming(naming: &Naming) -> String {
         Naming::Name(_) => "has the cluster's name".to_owned(),
         Naming::Parameter { key, value } => format!("parameter {key}={value}"),
         Naming::Tag { key, value } => format!("tag {key}={value}"),
+        Naming::RetainedByItsStack => "was retained by the cluster's stack".to_owned(),
         Naming::MadeCluster => "created the cluster".to_owned(),
     }
 }
@@ -61,6 +62,8 @@ fn command_if_ours(related: &Related, commands: Commands) -> Option<String> {
         matches!(&resource.detail, Detail::Role { other_principals } if !other_principals.is_empty());
     let is_meant = related.connection == Some(Connection::RefersToCluster)
         || related.naming.as_ref().is_some_and(Naming::is_deliberate);
+    // A record that has only the name may point at anything, such as a live cluster with a longer name.
+    let is_meant = is_meant && (resource.record().is_none() || related.connection.is_some());
     if !is_meant || related.goes_with_flag || related.must_stay || related.other_user.is_some() || is_assumed_by_others
     {
         None
@@ -112,7 +115,7 @@ pub fn section(page: &mut Page, all: &[Related], commands: Commands) {
     if all.iter().any(|related| command_if_ours(related, commands).is_some()) {
         page.line(
             2,
-            "These may be someone else's. If you know that one was only this cluster's, run the command under it.",
+            "These may be someone else's. Run a command above only if you know that the resource was this cluster's alone.",
         );
     }
 }

@@ -54,20 +54,22 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
     }
     if summary.is_pending {
         lines.push(format!(
-            "It is still reading IAM, S3 and other slow lists, and may find more{}.",
+            "The run is still reading IAM, S3 and other slow lists, and may find more{}.",
             if takes_data { " to delete, data included" } else { "" }
         ));
     }
     if !summary.uses_unread.is_empty() {
         let names: Vec<&str> = summary.uses_unread.iter().map(|id| id.rsplit('/').next().unwrap_or(id)).collect();
-        lines.push(format!("The cluster uses {}.", names.join(", ")));
+        lines.push(format!("The cluster uses these roles, profiles and keys: {}.", names.join(", ")));
     }
     let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));
-    lines.extend(undecided.map(|kinds| format!("It leaves data and exits 3, unless you pass --data: {kinds}.")));
+    lines.extend(undecided.map(|kinds| format!("Without --data, the run exits 3 and leaves data: {kinds}.")));
     let blocked = summary.with(Outcome::Blocked).filter(|item| !is_undecided(item)).count();
-    lines.extend((blocked > 0).then(|| format!("It cannot delete {}.", count(blocked, "resource"))));
-    lines.extend((!summary.related.is_empty()).then(|| format!("It leaves {}.", related::extent(&summary.related))));
+    lines.extend((blocked > 0).then(|| format!("The run cannot delete {}.", count(blocked, "resource"))));
+    lines.extend(
+        (!summary.related.is_empty()).then(|| format!("The run leaves {}.", related::extent(&summary.related))),
+    );
     lines.extend(summary.permissions.as_ref().and_then(permissions));
     lines
 }

@@ -117,7 +117,7 @@ impl Page {
         // Quotes show a stray space, which may be the only difference.
         let quoted = |name: &String| if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
         let names: Vec<String> = summary.similar_names.iter().map(quoted).collect();
-        if !summary.found_elsewhere.is_empty() || !summary.related.is_empty() {
+        if !summary.found_elsewhere.is_empty() || summary.related.iter().any(|it| it.connection.is_some()) {
             return;
         }
         if !names.is_empty() {

@@ -18,6 +18,7 @@ pub mod shard;
 mod tests;
 pub mod unmarked_nodes;
 pub mod verdicts;
+pub mod warnings;
 
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::memory::Memory;

@@ -5,6 +5,7 @@
 
 use super::Case;
 use super::ownership::Claims;
+use super::related::signs;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
@@ -34,6 +35,9 @@ pub fn find(case: Case, claims: &Claims) -> Vec<Idx> {
     let unmarked = running.filter(|&at| inventory[at].state == State::Running && inventory.marks(at).is_empty());
     let here = unmarked
         .filter(|&at| target.vpcs.is_empty() || inventory.vpc_of(at).is_some_and(|vpc| target.vpcs.contains(vpc)));
+    let longer = signs::longer_than_target(case);
+    let is_anothers = |at: Idx| longer.iter().any(|name| likeness(&inventory[at], name).is_some());
+    let here = here.filter(|&at| !is_anothers(at));
     let likeness = |at: Idx| Some((at, target.names().iter().filter_map(|name| likeness(&inventory[at], name)).max()?));
     let found: Vec<(Idx, Likeness)> = here.filter_map(likeness).collect();
     let is_plain = found.len() > 1 || found.iter().any(|(_, likeness)| *likeness == Likeness::Certain);
@@ -55,6 +59,8 @@ fn likeness(instance: &Resource, cluster: &str) -> Option<Likeness> {
     for word in words_of(&rest) {
         match word.trim_end_matches(|letter: char| letter.is_ascii_digit()) {
             _ if KUBERNETES.contains(&word) => is_kubernetes |= word != "cluster",
+            "bastion" => return None,
+            "" if is_kubernetes => {}
             _ if is_kubernetes => return Some(Likeness::Certain),
             role if CONTROL_ROLES.contains(&role) => return Some(Likeness::Certain),
             role => return WORKER_ROLES.contains(&role).then_some(Likeness::Worker),

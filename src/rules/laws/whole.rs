@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::contrary::{self, Hold};
 use super::evidence;
 use crate::model::inventory::Idx;
-use crate::model::kind::Role;
+use crate::model::kind::{Found, Role};
 use crate::model::relation::{Relation, Spares};
+use crate::model::resource::State;
 use crate::model::target::Scope;
 use crate::model::verdict::{BlockReason, Bond, KeepReason, Stay};
 use crate::rules::Case;
@@ -110,6 +111,37 @@ impl<'a> Sparing<'a> {
                 queue.push_back(visit);
             }
             self.spread(queue);
+        }
+    }
+
+    /// A stack that stays keeps the members that only it can delete. One with custom resources keeps all its members,
+    /// since it could never be deleted once their handlers or their cluster had gone.
+    pub fn spare_stack_members(&mut self) {
+        let inventory = self.case.inventory;
+        let stacks = self.claims.ours().filter(|&at| inventory[at].stack().is_some());
+        let mut roots = Vec::new();
+        for stack in stacks.filter(|stack| self.stays.contains_key(stack)) {
+            let resource = &inventory[stack];
+            let needs_all = resource.state == State::Idle && resource.stack().is_some_and(|it| it.has_custom_resources);
+            for member in inventory.sources(stack, Relation::MemberOf) {
+                let must_stay = needs_all || inventory[member].kind.found == Found::Searched;
+                if !must_stay || !self.claims.is_ours(member) || self.stays.contains_key(&member) {
+                    continue;
+                }
+                let stay = match (self.is_kept(stack), needs_all) {
+                    (false, _) => Stay::Block(BlockReason::For(Bond::StaysWith, resource.clone())),
+                    (true, false) => Stay::Keep(KeepReason::For(Bond::StaysWith, resource.clone())),
+                    // Nobody asked to keep these, and they may be the whole running cluster.
+                    (true, true) => Stay::Block(BlockReason::InStack(resource.clone())),
+                };
+                roots.push((member, stay, stack));
+            }
+        }
+        self.spare(roots.iter().map(|(member, stay, _)| (*member, stay.clone())));
+        for (member, _, stack) in roots {
+            if !self.is_kept(stack) {
+                self.record(member, stack, Manner::Blocked, Bond::StaysWith);
+            }
         }
     }
 

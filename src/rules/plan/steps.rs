@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::graph::{self, Edge, Firmness};
 use super::{Action, Plan, Step, Until, Work};
 use crate::model::inventory::Idx;
-use crate::model::kind::Role;
+use crate::model::kind::{Found, Role};
 use crate::model::relation::{Order, Relation};
 use crate::model::resource::State;
 use crate::model::verdict::Refusal;
@@ -101,8 +101,10 @@ impl Builder<'_> {
     pub(super) fn carrier(&self, at: Idx) -> Option<(Order, Idx)> {
         let inventory = self.case.inventory;
         let carriers = inventory.relations(at).filter(|&(relation, other)| {
-            // After a stack's failed delete, its members are cleared singly.
-            let has_failed = relation == Relation::MemberOf && inventory[other].state == State::DeleteFailed;
+            // After a stack's failed delete, its members are deleted singly, except those of unknown kinds.
+            let has_failed = relation == Relation::MemberOf
+                && inventory[other].state == State::DeleteFailed
+                && inventory[at].kind.found != Found::Searched;
             relation.takes_along() && self.verdicts.goes(other) && !has_failed
         });
         carriers.map(|(relation, other)| (relation.meaning().order, other)).min_by_key(|&(order, _)| order)

@@ -42,6 +42,9 @@ pub fn naming(resource: &Resource, reach: &Reach) -> Option<Naming> {
     if planes.any(|plane| reach.is_named(&plane.other)) {
         return Some(Naming::MadeCluster);
     }
+    if resource.tag(marks::RETAINED).is_some() && resource.tag(marks::RELATED).is_some_and(|it| reach.is_named(it)) {
+        return Some(Naming::RetainedByItsStack);
+    }
     reach
         .name_stems()
         .iter()
@@ -71,12 +74,17 @@ pub fn longer_names<'a>(ours: &[String], clusters: impl IntoIterator<Item = &'a 
     clusters.into_iter().filter(is_longer).cloned().collect()
 }
 
-pub fn find(case: Case, claims: &Claims) -> Signs {
+/// The other clusters whose names contain the target's. A resource that has such a name is not named for the target.
+pub fn longer_than_target(case: Case) -> BTreeSet<String> {
     let Case { inventory, target, memory } = case;
     let searched = memory.longer_names.iter().flatten().chain(&inventory.findings.longer_names);
     let others = inventory.cluster_names().chain(searched).filter(|name| !target.reach.is_named(name));
     let others: Vec<String> = others.map(|name| stem_of(name).to_owned()).collect();
-    let longer = longer_names(&target.reach.name_stems(), &others);
+    longer_names(&target.reach.name_stems(), &others)
+}
+
+pub fn find(case: Case, claims: &Claims) -> Signs {
+    let longer = longer_than_target(case);
     let mut finder = Finder { case, claims, longer, signs: Signs::default(), queue: VecDeque::new() };
     finder.by_name();
     finder.by_use();

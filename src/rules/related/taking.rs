@@ -78,8 +78,12 @@ pub fn choose(case: Case, own: &Claims) -> Choice {
             }
         }
         if choice.taken.len() == before {
-            let in_stack =
-                |&at: &Idx| signs.connected.contains_key(&at) && case.inventory.stacks_above(at).next().is_some();
+            // A member that the stack retains outlives it, and may wait for a later run with `--data`.
+            let is_retained = |at: Idx| case.inventory.targets(at, Relation::RetainedBy).next().is_some();
+            let in_stack = |&at: &Idx| {
+                (is_retained(at) && case.inventory[at].kind.found != Found::Searched)
+                    || (signs.connected.contains_key(&at) && case.inventory.stacks_above(at).next().is_some())
+            };
             let members = claims.ours().filter(in_stack).filter(|&at| choice.taken.contains_key(&claims.root_of(at)));
             let members = members
                 .filter(|&at| !case.inventory[at].kind.is_network() || case.inventory[at].kind.role == Role::Vpc);

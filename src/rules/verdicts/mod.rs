@@ -146,6 +146,7 @@ fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying
     let awaited =
         passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
     sparing.hold(&passing);
+    sparing.spare_stack_members();
     sparing.spare_mount_targets();
     (sparing.stays, awaited)
 }

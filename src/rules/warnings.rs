@@ -1,0 +1,27 @@
+//! What a plan leaves behind that is not the target's to delete, and that the user should still hear of.
+
+use super::Case;
+use super::verdicts::Verdicts;
+use crate::model::kind::Role;
+use crate::model::outcome::Warning;
+use crate::model::relation::Relation;
+
+pub fn of_plan(case: Case, verdicts: &Verdicts) -> Vec<Warning> {
+    let inventory = case.inventory;
+    let mut warnings = Vec::new();
+    for resource in verdicts.claims().ours().map(|at| &inventory[at]) {
+        warnings.extend(resource.links_out(Relation::ReadsFrom).map(|link| Warning::StateStore(link.other.clone())));
+    }
+    for stack in verdicts.going().map(|at| &inventory[at]) {
+        let abandoned = stack.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());
+        warnings.extend(abandoned.map(|members| Warning::Abandoned { stack: stack.to_string(), members }));
+    }
+    for user in verdicts.going().filter(|_| !case.target.scope().is_by_name()) {
+        let used = inventory.targets(user, Relation::Needs).filter(|&at| verdicts.claims().claim(at).is_none());
+        for it in used.map(|at| &inventory[at]).filter(|it| it.kind.role == Role::Attachable && it.monthly_usd > 0.0) {
+            let (id, resource, user) = (it.id.clone(), it.to_string(), inventory[user].to_string());
+            warnings.push(Warning::LeftUnused { id, resource, user });
+        }
+    }
+    warnings
+}
