@@ -111,8 +111,10 @@ def test_a_big_cluster_leaves_protection_to_aws_and_a_protected_node_still_keeps
     vpc, subnet = make.network(OWNED)
     nat = make.nat(subnet, make.address(OWNED), OWNED)
     nodes = [make.instance(subnet, OWNED) for _ in range(51)]
+    zone = make.zone("corp.internal", vpc=vpc)
     make.ec2.modify_instance_attribute(InstanceId=nodes[7], DisableApiTermination={"Value": is_protected})
-    report = aws.remove().exits(3 if is_protected else 0)
+    report = aws.remove("--data", "delete").exits(3 if is_protected else 0)
+    assert any(zone in it["Id"] for it in make.route53.list_hosted_zones()["HostedZones"]) == is_protected
     assert {vpc, nat, *nodes} & make.living() == ({vpc, nat, nodes[7]} if is_protected else set())
     assert aws.count("ec2:DescribeInstanceAttribute") < 20
     assert ("--disable-protection" in report.out) == is_protected

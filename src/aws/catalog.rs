@@ -72,3 +72,17 @@ pub fn identify(text: &str) -> Option<(&'static Kind, String)> {
 pub fn is_read_in_bulk_by_search(kind: &Kind) -> bool {
     deleter_of(kind).is_ok_and(|deleter| deleter.bulk == Some(crate::model::kind::Bulk::Search))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::DELETERS;
+    use crate::model::kind::Found;
+
+    /// Discovery takes the tags of any other kind from its list, and would never call a reader.
+    #[test]
+    fn exactly_the_kinds_that_are_found_one_by_one_have_a_reader_of_tags() {
+        for deleter in DELETERS.iter() {
+            assert_eq!(deleter.read_tags.is_some(), deleter.kind.found == Found::OneByOne, "{}", deleter.kind.name);
+        }
+    }
+}

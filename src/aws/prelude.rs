@@ -52,17 +52,24 @@ pub async fn strip_if_refused(
     }
 }
 
-/// A resource from a list, and whether a further call could read its tags.
+/// A resource from a list, and the result of the further call that reads its tags.
 pub type WithTags = (Resource, Result<()>);
 
-/// One resource whose tags cannot be read does not fail the list of its kind.
-pub fn listing(found: Vec<WithTags>) -> Result<Listing> {
+/// For a list that needs a further call for each resource. One such call that fails does not fail the list.
+///
+/// `has_links` says whether the list alone has shown all that a resource uses. If not, that counts as unread too.
+pub fn listing(found: Vec<WithTags>, has_links: impl Fn(&Resource) -> bool) -> Result<Listing> {
     let mut listing = Listing::default();
     for (resource, tags) in found {
         match tags {
             Err(failure) if failure.class == Class::Credentials => return Err(failure),
             Err(failure) => {
-                listing.reads.push((Read::Tags(resource.kind, resource.id.clone()), Known::Failed(failure)))
+                if !has_links(&resource) {
+                    listing
+                        .reads
+                        .push((Read::Links(resource.kind, resource.id.clone()), Known::Failed(failure.clone())));
+                }
+                listing.reads.push((Read::Tags(resource.kind, resource.id.clone()), Known::Failed(failure)));
             }
             Ok(()) => {}
         }

@@ -50,14 +50,15 @@ pub async fn remove(context: &mut Context, mut place: Place, mut target: Target,
         Ok(region) => region,
         Err(error) => return Report::of_run(&place, &error.into(), String::new()),
     };
+    let is_unattended = context.options.yes && !context.options.dry_run && !extras.verifies;
+    target.is_unreviewed = is_unattended && extras.save_to.is_none() && !extras.inside.is_used();
     let (setup, target) = region.setup(context, target, None);
     let removal = Removal {
         setup,
         target: target.clone(),
         guards: &extras.guards.clone(),
         subject: &place.subject,
-        is_unattended: context.options.yes && !context.options.dry_run && !extras.verifies,
-        needs_whole_plan: extras.save_to.is_some() || extras.inside.is_used(),
+        is_unattended,
     };
     let mut terminal =
         Terminal { context, place: &place, extras, display: Some(display), text: String::new(), planned: None };

@@ -18,10 +18,8 @@ pub struct Removal<'a> {
     pub guards: &'a Guards,
     /// The target in words, such as `cluster atlas`.
     pub subject: &'a str,
-    /// Nobody will read the plan before it runs, so it may start before the slow lists are in.
+    /// Nobody is asked, so the first plan runs at once.
     pub is_unattended: bool,
-    /// The plan must be complete even then, because it is saved or says which nodes to drain.
-    pub needs_whole_plan: bool,
 }
 
 /// Whoever runs the command.
@@ -74,14 +72,9 @@ impl Removal<'_> {
     }
 
     async fn plan(&self, limits: &Limits) -> Result<Run, Summary> {
-        let is_unreviewed = self.is_unattended && !self.needs_whole_plan;
-        let target = Target {
-            approval: self.guards.approval(self.setup.cloud.now()),
-            may_skip_protection_reads: is_unreviewed && !self.target.disable_protection,
-            ..self.target.clone()
-        };
+        let target = Target { approval: self.guards.approval(self.setup.cloud.now()), ..self.target.clone() };
         // Guards judge the whole cluster, and what `--with-related` takes depends on the slow lists.
-        let is_quick = is_unreviewed && !self.guards.are_set() && !target.reach.with_related;
+        let is_quick = target.is_unreviewed && !self.guards.are_set() && !target.reach.with_related;
         let depth = if is_quick { Depth::Quick } else { Depth::Full };
         let run = Run::plan(self.setup.clone(), target.clone(), depth, limits).await?;
         if run.only_keeps() || !self.guards.are_set() {

@@ -129,8 +129,8 @@ pub struct Target {
     pub vpcs: BTreeSet<String>,
     pub data: Option<DataPolicy>,
     pub disable_protection: bool,
-    /// Nobody reviews the plan, so a delete that AWS refuses may stand in for reading a resource's protection.
-    pub may_skip_protection_reads: bool,
+    /// Nobody reads, saves or acts on the plan before it runs. So the run may start before every read has been made.
+    pub is_unreviewed: bool,
     pub snapshots_volumes: bool,
     /// Anything related that remains is a leftover.
     pub is_strict: bool,
@@ -152,7 +152,7 @@ impl Target {
             vpcs: BTreeSet::new(),
             data: None,
             disable_protection: false,
-            may_skip_protection_reads: false,
+            is_unreviewed: false,
             snapshots_volumes: false,
             is_strict: false,
             skipped: BTreeSet::new(),

@@ -77,19 +77,19 @@ impl Operator for Approver<'_> {
     }
 }
 
-/// A new process's command, as with `--yes`.
-fn removal<'a>(world: &Rc<World>, target: &Target, guards: &'a Guards) -> Removal<'a> {
+/// A new process's command. `is_unattended` is as with `--yes`.
+fn removal<'a>(world: &Rc<World>, target: &Target, guards: &'a Guards, is_unattended: bool) -> Removal<'a> {
+    let target = Target { is_unreviewed: is_unattended, ..target.clone() };
     let cloud = Rc::new(Client::new(world));
-    let scanner = Rc::new(Discovery::of(cloud.clone(), target, Rc::default()));
+    let scanner = Rc::new(Discovery::of(cloud.clone(), &target, Rc::default()));
     let setup = Setup { cloud, scanner, settle: settle(world), creation_lag: Duration::ZERO };
-    Removal { setup, target: target.clone(), guards, subject: "", is_unattended: true, needs_whole_plan: false }
+    Removal { setup, target, guards, subject: "", is_unattended }
 }
 
 /// One process, from its start to its report.
 async fn run(world: &Rc<World>, target: &Target, is_dry: bool, timeout: Duration) -> Summary {
     let (limits, guards) = (Limits::new(timeout, Interrupt::default()), Guards::default());
-    let removal = Removal { is_unattended: !is_dry, ..removal(world, target, &guards) };
-    removal.run(&mut Approver { limits, is_dry, meanwhile: None }).await
+    removal(world, target, &guards, !is_dry).run(&mut Approver { limits, is_dry, meanwhile: None }).await
 }
 
 /// Tries each seed on every core, and returns the first few that fail. `TEARDOWN_SIM_SEED` picks one.

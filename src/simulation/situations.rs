@@ -96,7 +96,7 @@ pub fn policy(hours: u32) -> Policy {
 /// As `keep` and `expire` do.
 pub async fn tag(world: &Rc<World>, actions: impl FnOnce(&Cluster) -> Vec<Action>) {
     let (limits, guards) = (Limits::new(HOUR, Interrupt::default()), Guards::default());
-    let command = removal(world, &cluster(None), &guards);
+    let command = removal(world, &cluster(None), &guards, true);
     let Ok(run) = Run::plan(command.setup, command.target, Depth::Full, &limits).await else { panic!("no plan") };
     tagging::apply(&Client::new(world), &actions(&run.cluster()), &limits).await;
 }

@@ -166,3 +166,69 @@ def test_a_run_with_related_that_is_stopped_does_not_widen_the_next_one(aws, mak
     aws.allow("ec2:DeleteSubnet")
     aws.remove().exits(0)
     assert {vpc, subnet} <= make.living()
+
+
+def test_a_new_cluster_in_an_expired_vpc_loses_nothing_to_repeated_sweeps(aws, make):
+    vpc, subnet = make.network({**OWNED, "teardown:expires": "2020-01-01T00:00:00Z"})
+    make.data_volume(OWNED, born=OLD)
+    make.control_plane("x", vpc, subnet)
+    make.balancer(subnet, OWNED), make.address(OWNED)
+    for _ in range(2):
+        aws.sweep("--all", "--data", "delete").exits(3)
+    assert not aws.changes
+
+
+def test_a_saved_plan_takes_nothing_from_a_cluster_that_was_rebuilt_since(aws, make, tmp_path):
+    _, subnet = make.network()
+    old, bucket = make.instance(subnet, OWNED), make.bucket(OWNED)
+    make.age()
+    aws.run("cluster", "x", "--data", "delete", "--dry-run", "--save-plan", tmp_path / "plan").exits(0)
+    make.ec2.terminate_instances(InstanceIds=[old])
+    make.instance(subnet, OWNED)
+    aws.remove("--plan", tmp_path / "plan").exits(3)
+    assert make.buckets() == {bucket}
+
+
+def test_a_kept_vpc_without_an_ownership_tag_keeps_its_network_under_every_command(aws, make):
+    vpc = make.vpc(KEEP)
+    subnet = make.subnet(vpc, OWNED)
+    nat, node = make.nat(subnet, make.address(OWNED), OWNED), make.instance(subnet, OWNED)
+    aws.remove().exits(0)
+    aws.run("resource", nat, "-yq").exits(0)
+    assert {subnet, nat, node} & make.living() == {subnet, nat}
+
+
+def test_a_command_by_id_leaves_what_a_kept_resource_needs(aws, make):
+    vpc, subnet = make.network()
+    system = make.file_system(KEEP, subnet)
+    (mount,) = make.efs.describe_mount_targets(FileSystemId=system)["MountTargets"]
+    nat, group = make.nat(subnet, make.address()), make.group(vpc)
+    private = make.subnet(vpc, zone="b")
+    make.table(vpc, private, nat)
+    make.interface(private, [group], host=make.instance(private, KEEP))
+    for words in [("resource", nat), ("resource", mount["MountTargetId"]), ("security-group", group)]:
+        assert aws.run(*words, "-yq").code in (0, 3)
+    assert not aws.changes
+
+
+@pytest.mark.parametrize("member", ["instance", "queue"])
+def test_with_related_leaves_a_named_stack_that_also_does_other_work(aws, make, member):
+    subnet = make.network()[1]
+    node = {"ImageId": "ami-12345678", "SubnetId": subnet, "Tags": [{"Key": "Name", "Value": "x-jenkins"}]}
+    others = {
+        "instance": {"Type": "AWS::EC2::Instance", "Properties": node},
+        "queue": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "orders"}},
+    }
+    stack = make.stack("x-platform", {"Other": others[member]})
+    group = make.group(make.backend.get_subnet(subnet).vpc_id, {"aws:cloudformation:stack-id": stack})
+    make.instance(subnet, OWNED, [group])
+    aws.remove("--with-related", "--data", "delete").exits(0)
+    assert aws.count("cloudformation:DeleteStack") == 0
+
+
+def test_with_related_leaves_a_vpc_with_someone_s_detached_interface(aws, make):
+    vpc, subnet = make.network({"Name": "x-vpc"})
+    make.instance(subnet, OWNED)
+    reserved = make.interface(subnet, [make.group(vpc)], {"Name": "license-server"})
+    aws.remove("--with-related").exits(0)
+    assert {vpc, reserved} <= make.living()

@@ -199,3 +199,18 @@ def test_a_dry_run_that_cannot_read_a_guard_is_exit_1(aws, make):
     make.key(OWNED)
     aws.on("kms:ListGrants", denied)
     aws.remove("--data", "delete", "--dry-run").exits(1)
+
+
+def test_a_vpc_stays_while_a_private_zone_that_may_be_its_own_cannot_be_read(aws, make):
+    vpc = make.vpc(OWNED)
+    make.zone("corp.internal", vpc=vpc)
+    aws.on("route53:GetHostedZone", denied)
+    assert aws.remove("--data", "delete").code != 0 and vpc in make.living()
+
+
+def test_an_image_that_someone_else_s_launch_configuration_names_stays(aws, make):
+    image = make.ec2.create_image(InstanceId=make.instance(make.network()[1]), Name="node")["ImageId"]
+    make.tag(image, OWNED)
+    make.autoscaling.create_launch_configuration(LaunchConfigurationName="web", ImageId=image, InstanceType="m5.large")
+    aws.remove("--data", "purge").exits(3)
+    assert aws.count("ec2:DeregisterImage") == 0

@@ -11,6 +11,7 @@ pub static KIND: Kind = Kind {
     (Relation::Needs, &launch_template::KIND),
     (Relation::Needs, &subnet::KIND),
     (Relation::Needs, &launch_configuration::KIND),
+    (Relation::Needs, &placement_group::KIND),
     (Relation::Uses, &target_group::KIND),
     (Relation::Uses, &classic_load_balancer::KIND),
 ]);
@@ -71,6 +72,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.link(Relation::Needs, &subnet::KIND, text(group.vpc_zone_identifier()).split(',').map(str::trim));
             resource.link(Relation::Needs, &launch_configuration::KIND, group.launch_configuration_name());
             resource.link_from(Relation::MadeBy, &launch_configuration::KIND, group.launch_configuration_name());
+            resource.link(Relation::Needs, &placement_group::KIND, group.placement_group());
             resource.link(Relation::Uses, &target_group::KIND, group.target_group_arns());
             resource.link(Relation::Uses, &classic_load_balancer::KIND, group.load_balancer_names());
             resource.link_from(

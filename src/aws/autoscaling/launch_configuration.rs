@@ -7,7 +7,12 @@ pub static KIND: Kind = Kind {
     ..Kind::new("launch-configuration", "autoscaling", Role::Attachable, Found::Listed)
         .known_as("autoscaling:launchConfiguration", "AutoScaling::LaunchConfiguration")
 }
-.linking_to(&[(Relation::Carries, &security_group::KIND), (Relation::Carries, &instance_profile::KIND)]);
+.linking_to(&[
+    (Relation::Carries, &security_group::KIND),
+    (Relation::Carries, &instance_profile::KIND),
+    (Relation::Carries, &key_pair::KIND),
+    (Relation::Carries, &image::KIND),
+]);
 
 const LIST: Op = Op::new("autoscaling", "DescribeLaunchConfigurations");
 const DELETE: Op = Op::new("autoscaling", "DeleteLaunchConfiguration")
@@ -33,6 +38,8 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             resource.created = time(found.created_time());
             resource.link(Relation::Carries, &security_group::KIND, found.security_groups());
             resource.link(Relation::Carries, &instance_profile::KIND, found.iam_instance_profile());
+            resource.link(Relation::Carries, &key_pair::KIND, found.key_name());
+            resource.link(Relation::Carries, &image::KIND, found.image_id());
             resource
         })
         .collect())

@@ -10,6 +10,7 @@ pub static KIND: Kind = Kind::ec2("launch-template", "lt-", Role::Other, Found::
         (Relation::Carries, &instance_profile::KIND),
         (Relation::Carries, &key_pair::KIND),
         (Relation::Carries, &image::KIND),
+        (Relation::Carries, &placement_group::KIND),
         (Relation::Carries, &kms_key::KIND),
         (Relation::Carries, &kms_alias::KIND),
     ]);
@@ -69,6 +70,8 @@ async fn read_links(aws: &Aws, template: &Resource) -> Result<Vec<Link>> {
                 data.iam_instance_profile().into_iter().flat_map(|profile| [profile.arn(), profile.name()]).flatten(),
             );
             resource.link(Relation::Carries, &key_pair::KIND, data.key_name());
+            let placement = data.placement().and_then(|it| it.group_id().or(it.group_name()));
+            resource.link(Relation::Carries, &placement_group::KIND, placement);
             for disk in data.block_device_mappings().iter().filter_map(|mapping| mapping.ebs()) {
                 kms::link_key(resource, Relation::Carries, disk.kms_key_id());
             }

@@ -107,11 +107,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
         Err(failure) if matches!(query, Query::Ids(_)) => Err(failure),
         Err(failure) => Ok(Some((stub(aws, &name), Err(failure)))),
     });
-    let mut listing = listing(found.await?)?;
-    // The call that gives a cluster's tags also gives what it uses.
-    let unread = listing.failed_tags().map(|(id, it)| (Read::Links(&KIND, id.to_owned()), Known::Failed(it.clone())));
-    listing.reads.extend(unread.collect::<Vec<_>>());
-    Ok(listing)
+    listing(found.await?, |_| false)
 }
 
 /// Protection binds only a cluster that has become active, and only such a one can be updated.

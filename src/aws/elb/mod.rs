@@ -52,7 +52,7 @@ pub async fn in_twenties(
         }
     })
     .await?;
-    listing(filled)
+    listing(filled, |_| true)
 }
 
 /// Links a balancer or target group to the instances and addresses that it sends traffic to.

@@ -39,7 +39,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
             Err(failure) => Ok(Some((resource, Err(failure)))),
         }
     });
-    listing(found.await?)
+    listing(found.await?, |_| true)
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -85,7 +85,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
         let read = if tags.is_ok() { link_vpcs(aws, &mut zone).await } else { tags };
         Ok([(zone, read)])
     };
-    listing(gather(found.await?, with_vpcs).await?)
+    listing(gather(found.await?, with_vpcs).await?, |zone| matches!(zone.detail, Detail::Zone { is_private: false }))
 }
 
 /// A private zone without an ownership tag is known by its VPCs. It is data, since people write records by hand.

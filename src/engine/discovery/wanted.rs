@@ -20,8 +20,9 @@ use crate::rules::ownership::{self, Claims};
 use crate::rules::related::signs::{self, Signs};
 use crate::rules::{Case, related};
 
-/// No tool makes a cluster's IAM policies and instance profiles this long before all its other resources.
-const LONGEST_SETUP: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// An IAM policy or profile that is this much older than everything in the cluster was not made for it. The margin is
+/// wide because nodes are replaced, and may be all that dates a cluster.
+const LONGEST_SETUP: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 /// What a scan is for.
 pub struct Subject {

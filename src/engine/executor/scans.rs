@@ -53,16 +53,16 @@ impl Executor<'_> {
         self.clock.scan_ended(Instant::now());
         *(if occasion == Occasion::Deepening { &mut self.deepening } else { &mut self.scanning }) = false;
         if unknown::is_unusable(&scan.inventory) {
-            let may_pass = scan.inventory.findings.reads.failures().all(|(_, it, _)| it.class == Class::Transient);
-            if may_pass && occasion != Occasion::AtRest {
+            let is_transient = scan.inventory.findings.reads.failures().all(|(_, it, _)| it.class == Class::Transient);
+            if is_transient && occasion != Occasion::AtRest {
                 return Continue(());
             }
             self.run.errors.extend(unknown::search_errors(&scan.inventory));
             return Break(());
         }
-        let is_overtaken = scan.started < self.run.view.scan.started;
+        let is_older_than_the_plan = scan.started < self.run.view.scan.started;
         let is_shallower = scan.inventory.is_pending() && !self.deepening && occasion != Occasion::Deepening;
-        if is_overtaken || is_shallower {
+        if is_older_than_the_plan || is_shallower {
             self.run.remember_related(&scan);
             self.clock.want_now(Instant::now());
             return Continue(());

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::required_reads::by_id;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::reads::Read;
+use crate::model::relation::Relation;
 use crate::model::target::Scope;
-use crate::model::verdict::BlockReason;
+use crate::model::verdict::{BlockReason, Bond, KeepReason, Stay};
 use crate::rules::Case;
 use crate::rules::ownership::{Claims, namesakes};
 
@@ -34,13 +36,15 @@ fn clusters_of<'a>(case: Case<'a>, at: Idx) -> BTreeSet<&'a str> {
     marked.chain(inventory[at].weak_owner_names.iter().map(String::as_str)).collect()
 }
 
-/// The reads that show whether such a resource's cluster is kept.
+/// The reads that show whether such a resource's cluster, or what it serves, is kept.
 pub fn required_reads(case: Case, at: Idx) -> Vec<Read> {
     let (inventory, clusters) = (case.inventory, clusters_of(case, at));
+    let served = inventory[at].links_out(is_serving).filter(|_| !case.target.scope().follows_cluster());
+    let mut reads: Vec<Read> = served.filter(|link| inventory.resolve(link).is_empty()).filter_map(by_id).collect();
     if clusters.is_empty() {
-        return Vec::new();
+        return reads;
     }
-    let mut reads = vec![Read::KeepIndex];
+    reads.push(Read::KeepIndex);
     reads.extend(inventory.findings.kept.iter().map(|(id, kind)| Read::ById(kind, id.clone())));
     reads.extend(inventory.kinds_playing(Role::ControlPlane).map(Read::All));
     let planes = clusters.iter().flat_map(|name| inventory.mentioning(name)).map(|&it| &inventory[it]);
@@ -68,4 +72,30 @@ pub fn of_its_cluster(case: Case, at: Idx) -> Option<BlockReason> {
     in_other_region
         .find(|it| it.is_kept && may_serve_another_region(case, at))
         .map(|it| BlockReason::KeptIn(it.region.clone()))
+}
+
+/// Whether B stops working properly without A.
+fn is_serving(relation: Relation) -> bool {
+    matches!(relation, Relation::ChildOf | Relation::PartOf | Relation::Exposes | Relation::ResolvesIn)
+}
+
+/// Why a resource stays for the sake of a kept one that the run has not claimed, such as a borrowed VPC.
+pub fn of_what_it_serves(case: Case, at: Idx) -> Option<Stay> {
+    let inventory = case.inventory;
+    let mut served: Vec<Idx> =
+        inventory.vpc_around(at).filter(|_| inventory[at].kind.is_network()).into_iter().collect();
+    // A run for a whole cluster claims these itself, and `Sparing` then keeps what they need.
+    if !case.target.scope().follows_cluster() {
+        let tables = inventory.sources(at, Relation::RoutesTo);
+        let subnets = tables.flat_map(|table| inventory.sources(table, Relation::Needs));
+        let routed = subnets.flat_map(|subnet| inventory.sources(subnet, Relation::Needs));
+        served.extend(inventory.targets(at, is_serving).chain(inventory.hosts(at)));
+        served.extend(routed.filter(|&it| inventory[it].kind.is_machine()));
+    }
+    let kept = served.into_iter().map(|it| &inventory[it]).find(|it| marks::is_kept(it))?;
+    Some(if marks::keeps_its_cluster(kept) && !case.target.scope().follows_cluster() {
+        Stay::Block(BlockReason::ControlPlaneStays(kept.clone()))
+    } else {
+        Stay::Keep(KeepReason::For(Bond::NeededBy, kept.clone()))
+    })
 }

@@ -71,17 +71,19 @@ impl<'a> Requirements<'a> {
 
     /// Whether `--only` or `--skip` excuses the failure of this read.
     ///
-    /// Whoever leaves a kind out has chosen not to search it for users. That excuses nothing for data, for a resource
-    /// without a tag of its own, or where a link shows that one of that kind exists.
+    /// Whoever leaves a kind out has chosen not to search it for users. That excuses only a list, and not the read of
+    /// a resource that a link shows to exist. Nor does it excuse the possible users of data or of an untagged resource
+    /// outside a VPC, where no network interface would reveal them.
     pub fn is_waived(&self, at: Idx, read: &Read) -> bool {
-        let is_search = read.listed_kind().is_some() && !matches!(read, Read::ById(..));
-        let is_delicate = self.case.inventory[at].is_data() || contrary::is_indirect(self.claims, at);
+        let is_list = read.listed_kind().is_some() && !matches!(read, Read::ById(..));
+        let is_data_or_untagged = self.case.inventory[at].is_data() || contrary::is_indirect(self.claims, at);
         let may_be_user = |kind: &Kind| {
             let own = self.case.inventory[at].kind;
             kind.may_use(own) || own.linked_kinds(Relation::is_part).any(|parent| parent == kind)
         };
-        let hides_a_user = is_delicate && self.case.inventory[at].vpc.is_none() && read.kind().is_some_and(may_be_user);
-        is_search && read.kind().is_some_and(|kind| self.case.target.skips(kind)) && !hides_a_user
+        let hides_a_user =
+            is_data_or_untagged && self.case.inventory[at].vpc.is_none() && read.kind().is_some_and(may_be_user);
+        is_list && read.kind().is_some_and(|kind| self.case.target.skips(kind)) && !hides_a_user
     }
 
     /// Its own tags, and the lists that find more of the target under it. These matter even if it stays.
@@ -160,6 +162,11 @@ impl<'a> Requirements<'a> {
                 Found::Listed if serves_all && (kind.is_machine() || kind.role == Role::Balancing) => {
                     reads.push(Read::All(kind));
                 }
+                // An idle Fargate profile uses a subnet, and has no interface there.
+                Found::Under(parent) if parent.role == Role::ControlPlane && kind.may_use(resource.kind) => {
+                    let parents = inventory.of_kind(parent).iter().filter(|&&it| inventory.vpc_of(it) == Some(vpc));
+                    reads.extend(parents.map(|&it| Read::Children(kind, inventory[it].id.clone())));
+                }
                 _ => {}
             }
         }
@@ -179,7 +186,7 @@ impl<'a> Requirements<'a> {
         // Likewise, a VPC is all that shows an untagged private zone to be ours.
         let zones = inventory.kinds().filter(|kind| target.scope().lists(kind) && !target.skips(kind));
         reads.extend(
-            zones.filter(|kind| kind.linked_kinds(Relation::ResolvesIn).any(|to| to == resource.kind)).map(Read::All),
+            zones.filter(|kind| kind.linked_kinds(Relation::ResolvesIn).any(|to| to == resource.kind)).map(Read::Users),
         );
         // The list of all records passes over a zone that is closed to us, and records that zone's failure.
         let is_its_zone = |kind: &&Kind| kind.linked_kinds(Relation::ChildOf).any(|zone| zone == resource.kind);
@@ -234,20 +241,21 @@ impl<'a> Requirements<'a> {
 
 /// The instances whose protection is not read before their delete, in a cluster that has too many to read quickly.
 ///
-/// AWS refuses to terminate a protected instance, so an accepted delete proves that it had no protection. The plan
-/// holds back the network until then. That only works for an instance that is the first thing to go: a scaling group
-/// ignores protection, and a stack, fleet or DNS record would be deleted before AWS had been asked.
+/// AWS refuses to terminate a protected instance, so an accepted delete proves that it had no protection. Until then
+/// the plan holds back all that a protected instance would keep. That only works for an instance that goes first: a
+/// scaling group ignores protection, and a stack, fleet or DNS record would be deleted before AWS had been asked.
 pub fn uninspected(case: Case, claims: &Claims) -> BTreeSet<Idx> {
     let Case { inventory, target, memory } = case;
     let goes_first = |&at: &Idx| {
         let is_owner = |it: Relation| it.takes_along() || matches!(it, Relation::MadeBy | Relation::RequestedBy);
+        let mut parts = inventory.sources(at, Relation::DiesWith).chain([at]);
         inventory[at].links_out(is_owner).next().is_none()
             && inventory[at].tag(marks::STACK).is_none()
             && inventory.stacks_above(at).next().is_none()
-            && inventory.sources(at, Relation::PointsAt).next().is_none()
+            && parts.all(|part| inventory.sources(part, Relation::PointsAt).next().is_none())
     };
     let mut all = BTreeSet::new();
-    for kind in inventory.kinds().filter(|_| target.may_skip_protection_reads) {
+    for kind in inventory.kinds().filter(|_| target.is_unreviewed && !target.disable_protection) {
         let Some(most) = inventory.abilities(kind).inspects_at_most else { continue };
         let ours: Vec<Idx> = inventory.of_kind(kind).iter().copied().filter(|&at| claims.is_ours(at)).collect();
         if ours.len() > most {

@@ -45,7 +45,7 @@ struct Visit {
     cause: Idx,
     manner: Manner,
     /// It stays for its own sake, so its members and children stay too.
-    whole: bool,
+    keeps_members: bool,
 }
 
 pub struct Sparing<'a> {
@@ -59,7 +59,9 @@ pub struct Sparing<'a> {
 /// These resources, with all that would stay for their sake if they had to stay.
 pub fn waiting_with(case: Case, claims: &Claims, roots: impl IntoIterator<Item = Idx>) -> BTreeSet<Idx> {
     let mut sparing = Sparing::new(case, claims);
-    sparing.spread(roots.into_iter().map(|at| Visit { at, cause: at, manner: Manner::Waiting, whole: true }).collect());
+    sparing.spread(
+        roots.into_iter().map(|at| Visit { at, cause: at, manner: Manner::Waiting, keeps_members: true }).collect(),
+    );
     sparing.visited.into_iter().map(|(at, _)| at).collect()
 }
 
@@ -77,12 +79,12 @@ impl<'a> Sparing<'a> {
         let mut queue = VecDeque::new();
         for (at, stay) in roots {
             // A saved plan leaves out a stack that had to stay, and may still name its members.
-            let whole = !matches!(stay, Stay::Block(BlockReason::OutsidePlan));
+            let keeps_members = !matches!(stay, Stay::Block(BlockReason::OutsidePlan));
             let manner = if stay.is_kept() { Manner::Kept } else { Manner::Blocked };
             // A borrowed resource is someone else's, so `hold` deals with it as with any other holder.
             let is_borrowed = self.claims.claim(at) == Some(&Claim::Borrowed);
             if !is_borrowed && (self.claims.is_ours(at) || !self.case.inventory[at].kind.is_network()) {
-                queue.push_back(Visit { at, cause: at, manner, whole });
+                queue.push_back(Visit { at, cause: at, manner, keeps_members });
             }
             if !self.is_kept(at) || stay.is_kept() {
                 self.stays.insert(at, stay.into());
@@ -98,11 +100,11 @@ impl<'a> Sparing<'a> {
             let mut queue = VecDeque::new();
             for hold in holds.iter().filter(|hold| hold.as_tenant == as_tenant) {
                 // A stack that imports from ours may use any of its members.
-                let whole =
+                let keeps_members =
                     !as_tenant && [hold.held, hold.holder].iter().all(|&at| inventory[at].kind.role == Role::Stack);
-                let visit = Visit { at: hold.held, cause: hold.held, manner: Manner::Blocked, whole };
+                let visit = Visit { at: hold.held, cause: hold.held, manner: Manner::Blocked, keeps_members };
                 if self.is_kept(hold.held) {
-                    queue.extend(whole.then_some(visit));
+                    queue.extend(keeps_members.then_some(visit));
                     continue;
                 }
                 let holder = || Stay::Keep(KeepReason::Holder(Box::new(contrary::describe(inventory, hold)))).into();
@@ -181,22 +183,27 @@ impl<'a> Sparing<'a> {
 
     fn spread(&mut self, mut queue: VecDeque<Visit>) {
         while let Some(visit) = queue.pop_front() {
-            if !self.visited.insert((visit.at, visit.whole)) {
+            if !self.visited.insert((visit.at, visit.keeps_members)) {
                 continue;
             }
-            for (next, whole, bond) in self.needed_by(visit).into_iter().chain(self.parts_of(visit)) {
+            for (next, keeps_members, bond) in self.needs_of(visit).into_iter().chain(self.parts_of(visit)) {
                 let is_ours = self.claims.is_ours(next);
                 if is_ours {
                     self.record(next, visit.cause, visit.manner, bond);
                 }
                 // The way to a gateway of ours may lead through someone else's subnet and route table.
-                queue.push_back(Visit { at: next, cause: if is_ours { next } else { visit.cause }, whole, ..visit });
+                queue.push_back(Visit {
+                    at: next,
+                    cause: if is_ours { next } else { visit.cause },
+                    keeps_members,
+                    ..visit
+                });
             }
         }
     }
 
-    /// What the visited resource needs, whether that stays whole, and why it stays.
-    fn needed_by(&self, visit: Visit) -> Vec<(Idx, bool, Bond)> {
+    /// What the visited resource needs, whether that keeps its members, and why it stays.
+    fn needs_of(&self, visit: Visit) -> Vec<(Idx, bool, Bond)> {
         let (inventory, resource) = (self.case.inventory, &self.case.inventory[visit.at]);
         let needed = if visit.manner == Manner::Kept { Bond::NeededBy } else { Bond::HeldBy };
         let mut all = Vec::new();
@@ -207,9 +214,9 @@ impl<'a> Sparing<'a> {
             }
             let would_delete = relation.takes_along() && !resource.built_in;
             // A stack that is imported from keeps all its members. So does one that only waits for a postponed read.
-            let whole = inventory[other].kind.role == Role::Stack
+            let keeps_members = inventory[other].kind.role == Role::Stack
                 && (relation == Relation::Needs || visit.manner == Manner::Waiting);
-            all.push((other, whole, if would_delete { Bond::WouldDelete } else { needed }));
+            all.push((other, keeps_members, if would_delete { Bond::WouldDelete } else { needed }));
         }
         // No link shows which endpoints, gateways and peerings a machine's workloads use.
         if resource.kind.is_machine() && self.claims.is_ours(visit.at) {
@@ -231,7 +238,7 @@ impl<'a> Sparing<'a> {
             return Vec::new();
         }
         let mut parts = Vec::new();
-        if role == Role::Vpc && visit.whole {
+        if role == Role::Vpc && visit.keeps_members {
             let network = inventory.inside(visit.at).into_iter().filter(|&at| inventory[at].kind.is_network());
             parts.extend(network.filter(|&at| self.claims.is_ours(at)).map(|at| (at, false)));
         }
@@ -239,14 +246,14 @@ impl<'a> Sparing<'a> {
         let keeps_users = target.scope() == Scope::SecurityGroup && role == Role::Group;
         for (relation, other) in inventory.related_to(visit.at) {
             match relation.meaning().spares {
-                Spares::Always => parts.push((other, visit.whole)),
-                Spares::IfWhole if visit.whole => parts.push((other, true)),
+                Spares::Always => parts.push((other, visit.keeps_members)),
+                Spares::IfWhole if visit.keeps_members => parts.push((other, true)),
                 _ if keeps_users && relation == Relation::Needs && self.claims.is_ours(other) => {
                     parts.push((other, false));
                 }
                 _ => {}
             }
         }
-        parts.into_iter().map(|(part, whole)| (part, whole, Bond::StaysWith)).collect()
+        parts.into_iter().map(|(part, keeps_members)| (part, keeps_members, Bond::StaysWith)).collect()
     }
 }

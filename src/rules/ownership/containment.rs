@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 use super::{Basis, Claim, Claimer, marked};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
+use crate::model::marks;
 use crate::model::relation::Relation;
-use crate::model::resource::Resource;
+use crate::model::resource::{Resource, State};
 use crate::model::target::Scope;
 use crate::model::verdict::{Evidence, Refusal};
 
@@ -66,9 +67,17 @@ impl Claimer<'_> {
                     && it.links_out(Relation::Needs).next().is_some()
                     && it.links_out(Relation::is_part).next().is_none()
             };
+            // Likewise for a detached interface in a related VPC, unless a CNI plugin made it.
+            let is_related = self.claims.basis(vpc) == Some(Basis::Related);
+            let is_hand_made = |it: &Resource| {
+                let is_detached =
+                    it.kind.role == Role::Interface && it.state != State::InUse && it.managed_by.is_none();
+                is_detached && it.kubernetes_sign.is_none() && !marks::is_controller_made(it)
+            };
+            let is_someone_elses = |it: &Resource| (!is_proven && is_balancer(it)) || (is_related && is_hand_made(it));
             let others = inventory.inside(vpc).into_iter().filter(|&at| !self.claims.is_ours(at));
             let (mut tenants, plumbing): (Vec<Idx>, Vec<Idx>) =
-                others.partition(|&at| self.is_tenant(at) || (!is_proven && is_balancer(&inventory[at])));
+                others.partition(|&at| self.is_tenant(at) || is_someone_elses(&inventory[at]));
             if !self.claims.is_ours(vpc) {
                 tenants.insert(0, vpc);
             }

@@ -30,11 +30,12 @@ impl<'a> Latecomers<'a> {
         };
         let is_dated_machine = |at: Idx| case.inventory[at].kind.is_machine() && case.inventory[at].created.is_some();
         let mut latecomers = Self { case, consent, has_successor: false };
-        latecomers.has_successor = candidates.iter().any(|&at| is_dated_machine(at) && latecomers.has(at));
+        latecomers.has_successor = candidates.iter().any(|&at| is_dated_machine(at) && latecomers.is_latecomer(at));
         latecomers
     }
 
-    pub fn has(&self, at: Idx) -> bool {
+    /// Whether the resource appeared after the consent, and cannot be traced to the cluster that was agreed to.
+    pub fn is_latecomer(&self, at: Idx) -> bool {
         let (Some(consent), inventory) = (&self.consent, self.case.inventory) else { return false };
         let resource = &inventory[at];
         let makers =
@@ -45,16 +46,17 @@ impl<'a> Latecomers<'a> {
         let replaces_a_known_one = consent.known.0.contains_key(&resource.id);
         if !replaces_a_known_one && resource.created.is_some_and(|created| created.as_second() < consent.at.as_second())
         {
-            return false; // The lists had only lagged.
+            return false; // It is older than the consent, so the first scan only missed it.
         }
         let is_after_the_end = resource.created.zip(consent.machines_ended).is_some_and(|(made, end)| made > end);
         let is_in = |vpc: Idx| consent.known.has(&inventory[vpc]);
         match resource.kind.role {
             Role::ControlPlane => true,
-            Role::Instance | Role::Launcher => is_after_the_end || !self.may_be_a_controllers(consent, at),
+            Role::Instance | Role::Launcher => is_after_the_end || !self.may_be_launched_by_our_controller(consent, at),
+            _ if self.has_successor => true,
             // No new cluster is built in a VPC that is being deleted.
             _ if inventory.vpc_around(at).is_some_and(is_in) => false,
-            _ if self.has_successor || is_after_the_end => true,
+            _ if is_after_the_end => true,
             _ if resource.created.is_some() || consent.machines_ended.is_none() || !consent.knows_all => false,
             // Without a date, only a controller's tags show that our last nodes made it.
             _ => !marks::is_controller_made(resource),
@@ -62,7 +64,7 @@ impl<'a> Latecomers<'a> {
     }
 
     /// Karpenter tags its nodes. Machine controllers, such as OpenShift's, put theirs in the cluster's groups.
-    fn may_be_a_controllers(&self, consent: &Consent, machine: Idx) -> bool {
+    fn may_be_launched_by_our_controller(&self, consent: &Consent, machine: Idx) -> bool {
         let machine = &self.case.inventory[machine];
         let is_our_group = |it: &Link| it.kind.role == Role::Group && consent.known.0.contains_key(&it.other);
         consent.had_machines

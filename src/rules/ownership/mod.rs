@@ -230,7 +230,7 @@ impl Claimer<'_> {
             Claim::Never(what)
         } else if let Some(rival) = self.rival(at).filter(|_| basis != Basis::Given) {
             Claim::Contested(rival.cluster.clone())
-        } else if self.may_be_a_successors(basis) && self.latecomers.has(at) {
+        } else if self.may_be_a_successors(basis) && self.latecomers.is_latecomer(at) {
             Claim::Latecomer
         } else {
             self.fresh.push(at);

@@ -13,7 +13,7 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
 use crate::model::target::Scope;
 use crate::rules::DEEPEST_NESTING;
-use crate::rules::laws::{evidence, required_reads};
+use crate::rules::laws::{evidence, required_reads, whole};
 use crate::rules::verdicts::{self, Owned};
 
 impl Builder<'_> {
@@ -23,7 +23,7 @@ impl Builder<'_> {
 
     /// The end of the managed node group that this is part of, which needs the network while it drains its nodes.
     fn drained(&self, at: Idx) -> Option<usize> {
-        let carriers = std::iter::successors(Some(at), |&inner| Some(self.carrier(inner)?.1));
+        let carriers = std::iter::successors(Some(at), |&inner| Some(self.deleted_with(inner)?.1));
         let is_managed_group = |&it: &Idx| {
             self.case.inventory[it].kind.role == Role::Launcher
                 && matches!(self.case.inventory[it].kind.found, Found::Under(_))
@@ -74,7 +74,7 @@ impl Builder<'_> {
             self.strip(at, Action::Unprotect(owned.clone()));
         }
         // Nothing shows beforehand whether a stack's delete is permitted. Its bucket is emptied once that has failed.
-        if abilities.empties && self.carrier(at).is_none() {
+        if abilities.empties && self.deleted_with(at).is_none() {
             let step = self.strip(at, Action::Empty(owned.clone()));
             self.emptyings.insert(at, step);
         }
@@ -203,14 +203,15 @@ impl Builder<'_> {
         }
     }
 
-    /// A protected instance keeps its network, so that waits until AWS has accepted each delete that could reveal one.
-    pub(super) fn put_network_after_uninspected(&mut self, to_delete: &[(Idx, Owned)]) {
-        let instances = required_reads::uninspected(self.case, self.verdicts.claims());
-        let network = to_delete.iter().filter(|(_, it)| it.kind.is_network()).filter_map(|(at, _)| self.delete_of(*at));
+    /// Holds back all that a protected instance would keep, until AWS has accepted each delete that could reveal one.
+    pub(super) fn wait_for_uninspected(&mut self) {
+        let (case, claims) = (self.case, self.verdicts.claims());
+        let instances = required_reads::uninspected(case, claims);
+        let Some(&first) = instances.first() else { return };
+        let needed = whole::waiting_with(case, claims, instances.iter().copied()).into_iter();
+        let needed = needed.filter(|&at| !instances.contains(&self.outermost(at))).filter_map(|at| self.delete_of(at));
         let accepted = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
-        if let Some(&first) = instances.first() {
-            self.gate(first, accepted, network.collect(), [Firmness::Fixed, Firmness::Careful]);
-        }
+        self.gate(first, accepted, needed.collect(), [Firmness::Fixed, Firmness::Careful]);
     }
 
     /// Deletes data only after the machines, so a run that is stopped early has lost nothing that cannot be rebuilt.

@@ -58,7 +58,7 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
     builder.add_route_removals(&to_delete);
     builder.add_departures(&to_delete);
     builder.take_turns(&to_delete);
-    builder.put_network_after_uninspected(&to_delete);
+    builder.wait_for_uninspected();
     builder.put_data_last(&to_delete);
     builder.add_first_tags();
     builder.hold_preparations_back();
@@ -98,7 +98,7 @@ impl Builder<'_> {
     }
 
     /// The resource of this plan whose delete removes this one.
-    pub(super) fn carrier(&self, at: Idx) -> Option<(Order, Idx)> {
+    pub(super) fn deleted_with(&self, at: Idx) -> Option<(Order, Idx)> {
         let inventory = self.case.inventory;
         let carriers = inventory.relations(at).filter(|&(relation, other)| {
             // After a stack's failed delete, its members are deleted singly, except those of unknown kinds.
@@ -112,13 +112,13 @@ impl Builder<'_> {
 
     /// The resource whose delete call sets off this one's removal.
     pub(super) fn outermost(&self, at: Idx) -> Idx {
-        let chain = std::iter::successors(Some(at), |&inner| Some(self.carrier(inner)?.1));
+        let chain = std::iter::successors(Some(at), |&inner| Some(self.deleted_with(inner)?.1));
         chain.take(DEEPEST_NESTING).last().unwrap_or(at)
     }
 
     fn add_removal(&mut self, at: Idx, owned: &Owned) {
         let resource = self.case.inventory[at].clone();
-        let until = match self.carrier(at) {
+        let until = match self.deleted_with(at) {
             Some((Order::ByStack, _)) => Some(Until::StackRemovesIt),
             Some(_) => Some(Until::Gone),
             None => (resource.state == State::Deleting
@@ -142,35 +142,35 @@ impl Builder<'_> {
 
     fn add_order(&mut self, at: Idx) {
         let inventory = self.case.inventory;
-        let carrier = self.carrier(at);
+        let carrier = self.deleted_with(at);
         // A member that is deleted by itself must still wait for every stack that imports from its stack.
         let stacks = inventory.targets(at, Relation::MemberOf).filter(|_| carrier.is_none());
         for importer in stacks.flat_map(|stack| inventory.sources(stack, Relation::Needs)) {
             self.goes_before(importer, at);
         }
         for (relation, other) in inventory.relations(at) {
-            let (Some(&ours), Some(&theirs)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
+            let (Some(&this), Some(&that)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
             // Of a DNS record and its external-dns TXT record, the one that shows ownership goes last.
             let is_its_evidence =
                 matches!(self.verdicts.claims().basis(other), Some(Basis::Through(_, through)) if through == at);
             match relation.meaning().order {
                 _ if relation.is_vouching() && is_its_evidence => {}
-                Order::Together => self.order(theirs.gone, ours.delete, Firmness::Expected),
+                Order::Together => self.order(that.gone, this.delete, Firmness::Expected),
                 Order::ByStack if carrier == Some((Order::ByStack, other)) => {
                     // A member is polled from the start, since a resource that blocks the stack may wait for it.
-                    let start = if inventory[at].kind.is_slow_to_find() { theirs.gone } else { theirs.delete };
-                    self.order(start, ours.delete, Firmness::Expected);
+                    let start = if inventory[at].kind.is_slow_to_find() { that.gone } else { that.delete };
+                    self.order(start, this.delete, Firmness::Expected);
                 }
                 Order::ByStack if inventory[other].state != State::DeleteFailed => {}
                 Order::AFirst | Order::ByStack => self.goes_before(at, other),
                 Order::BFirst => self.goes_before(other, at),
-                // A stack that cannot be deleted keeps what it retains.
+                // A retained member goes only after its stack, whose delete may yet fail.
                 Order::Any
                     if relation == Relation::RetainedBy
                         && carrier.is_none()
                         && inventory[other].state != State::DeleteFailed =>
                 {
-                    self.order(theirs.gone, ours.delete, Firmness::Careful);
+                    self.order(that.gone, this.delete, Firmness::Careful);
                 }
                 Order::Any if relation.is_use() => self.accepted_before(at, other),
                 Order::Any => {}

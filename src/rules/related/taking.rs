@@ -138,11 +138,12 @@ fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<Oth
     let is_named =
         resource.names().any(|name| case.target.reach.name_stems().iter().any(|stem| has_whole_words(name, stem)));
     let is_contained = matches!(claims.basis(at), Some(Basis::Inside(_) | Basis::Through(Relation::MemberOf, _)));
-    let works_for_others = is_contained
-        && is_at_work(inventory, at)
-        && !is_for_the_cluster
-        && !is_named
-        && !signs.connected.contains_key(&at);
+    // A name does not show that a machine is the cluster's, but it does for a role or queue in the cluster's stack.
+    let has_its_own_job = match resource.detail {
+        Detail::Role { .. } | Detail::Queue { .. } => !is_named,
+        _ => is_at_work(inventory, at) && (resource.kind.is_machine() || !is_named),
+    };
+    let works_for_others = is_contained && has_its_own_job && !is_for_the_cluster && !signs.connected.contains_key(&at);
     let issuers = resource.links_out(Relation::Trusts).flat_map(|link: &Link| inventory.resolve(link)).copied();
     let mut users = inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).chain(issuers);
     users.find(is_foreign).or(works_for_others.then_some(at)).map(|user| OtherUser::Resource(inventory[user].clone()))

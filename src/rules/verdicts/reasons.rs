@@ -59,6 +59,9 @@ fn reason_to_spare(case: Case, claims: &Claims, at: Idx, basis: Basis) -> Option
     if let Some(reason) = keeps::of_its_cluster(case, at) {
         return Some(Block(reason));
     }
+    if let Some(stay) = keeps::of_what_it_serves(case, at) {
+        return Some(stay);
+    }
     contrary::against(case, claims, at).or_else(|| data::spared_data(case, at)).or_else(|| {
         data::someone_elses(case, claims, at)
             .map(BlockReason::Contrary)
@@ -106,11 +109,31 @@ fn why_undeletable(case: Case, claims: &Claims, at: Idx, goes_with_owner: bool) 
     resource.managed_by.clone().filter(|manager| !manager.may_leave && !has_owner).map(BlockReason::Managed)
 }
 
-/// The resource that stops the whole run, if any: what keeps the cluster, or a control plane or VPC that must stay.
+/// A machine of a newer cluster that was already in the target's VPC before the run began. That cluster may have
+/// taken over any of the older resources, such as a bucket or the VPC itself.
+fn successor(case: Case, claims: &Claims) -> Option<(Idx, BlockReason)> {
+    let Case { inventory, target, memory } = case;
+    if !target.scope().is_whole() || memory.consent.as_ref().is_some_and(|consent| consent.has_begun) {
+        return None;
+    }
+    let is_here = |&at: &Idx| inventory.vpc_of(at).is_some_and(|vpc| claims.vpcs().contains(vpc));
+    let mut machines = claims.all().filter(|&at| inventory[at].kind.is_machine()).filter(is_here);
+    machines.find_map(|at| match claims.claim(at)? {
+        Claim::Latecomer => Some((at, BlockReason::Latecomer)),
+        Claim::Ours(_) if slips::is_rebuilt(case, at) => Some((at, BlockReason::OutsidePlan)),
+        _ => None,
+    })
+}
+
+/// The resource that stops the whole run, if any: one that keeps the cluster, a newer cluster's machine, or a control
+/// plane or VPC that must stay.
 pub fn stops_everything(case: Case, claims: &Claims) -> Option<(Idx, BlockReason)> {
     let Case { inventory, target, .. } = case;
     if let Some(kept) = keeps::of_the_target(case, claims) {
         return Some((kept, BlockReason::KeptControlPlane));
+    }
+    if let Some(successor) = successor(case, claims) {
+        return Some(successor);
     }
     let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
     let mut heads = named.chain(claims.all()).filter(|&at| {

@@ -8,7 +8,6 @@ use globset::Glob;
 use super::account::{Account, OWNED, PURPOSE, STAGE, hours_ago};
 use super::oracle::Ids;
 use super::relatives::Relatives;
-use crate::engine::flow::Removal;
 use crate::model::consent::{Bounds, Roster};
 use crate::model::error::Exit;
 use crate::model::marks;
@@ -227,10 +226,10 @@ impl Command {
         if let Some(policy) = &self.sweep {
             return self.run_sweep(world, policy).await;
         }
-        let of = |target: &Target| Removal { is_unattended: !self.pauses, ..removal(world, target, &self.guards) };
         let mut approver =
             Approver { limits: limits.clone(), is_dry: self.is_bounded, meanwhile: Some(Box::new(meanwhile)) };
-        let first = of(&self.target).run(&mut approver).await;
+        let first =
+            removal(world, &self.target, &self.guards, !self.pauses && !self.is_bounded).run(&mut approver).await;
         if !self.is_bounded || first.exit != Exit::DryRun {
             return first;
         }
@@ -240,7 +239,7 @@ impl Command {
             deletes: Roster(deletes),
             changes: first.changes.into_iter().map(|change| change.id).collect(),
         });
-        let within = removal(world, &Target { bounds, ..self.target.clone() }, &self.guards);
+        let within = removal(world, &Target { bounds, ..self.target.clone() }, &self.guards, true);
         within.run(&mut Approver { limits, is_dry: false, meanwhile: None }).await
     }
 
