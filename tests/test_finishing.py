@@ -99,9 +99,15 @@ def test_data_that_a_related_stack_leaves_is_exit_3_and_a_later_run_can_delete_i
 
 def test_a_blocked_stack_with_custom_resources_loses_no_member(aws, make):
     stack, group, _ = cdk_cluster(aws, make)
-    make.instance(make.network()[1], groups=[group])
+    make.instance(make.subnet(make.backend.get_security_group_from_id(group).vpc_id), groups=[group])
     aws.run("resource", stack, "-yq", "--settle", "0s").exits(3)
     assert not aws.changes
+
+
+def test_data_that_a_named_stack_leaves_is_exit_3_with_its_own_command(aws, make):
+    stack, _, logs = cdk_cluster(aws, make)
+    report = aws.run("resource", stack, "-yq", "--settle", "0s").exits(3)
+    assert "teardown resource arn:aws:logs:" in report.out and logs in make.everything() and not make.stacks()
 
 
 def test_the_address_that_a_deleted_nat_gateway_leaves_is_named(aws, make):

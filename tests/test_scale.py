@@ -1,10 +1,13 @@
 """A run's calls follow the cluster, and not the account."""
 
+from datetime import datetime
+
 import pytest
 
 from support.aws import ACCOUNT, error, reply
 from support.makers import OWNED, owned, pairs
 
+YEARS_AGO = datetime(2020, 1, 1)
 TEAM = {"team": "payments"}
 
 
@@ -38,8 +41,9 @@ def test_a_long_list_of_parameters_is_read_whole_and_a_late_one_is_still_found(a
         make.ssm.put_parameter(Name=f"/app/{number}", Value="-", Type="String", Tags=pairs(TEAM))
     put = lambda name: make.ssm.put_parameter(Name=name, Value="-", Type="String", Tags=pairs(OWNED))  # noqa: E731
     put("/join/1")
-    aws.on("ssm:DeleteParameter", lambda call: put("late") and None, times=1)
-    assert len(aws.remove().exits(0).ids("deleted")) == 2
+    make.instance(make.network()[1], OWNED)
+    aws.on("ec2:TerminateInstances", lambda call: put("late") and None, times=1)
+    assert sum(":parameter/" in it for it in aws.remove().exits(0).ids("deleted")) == 2
     assert aws.count("ssm:DescribeParameters", "ParameterFilters") == 0, "a filter walks through all of them too"
 
 
@@ -79,30 +83,47 @@ def test_the_rules_that_feed_our_queues_are_found_without_a_call_for_each_rule(a
     assert aws.count("events:ListTargetsByRule") == 0
 
 
-def test_old_policies_and_profiles_that_others_use_cost_no_call_and_ours_are_still_found(aws, make):
-    def attached(role, tags):
-        policy = make.policy(tags)
-        make.iam.attach_role_policy(RoleName=role.rpartition("/")[2], PolicyArn=policy)
-        return policy
+def attached_policy(make, role, tags):
+    policy = make.policy(tags)
+    make.iam.attach_role_policy(RoleName=role.rpartition("/")[2], PolicyArn=policy)
+    return policy
 
+
+def test_old_policies_and_profiles_that_others_use_cost_no_call_and_a_new_one_is_found(aws, make):
     for _ in range(25):
         role = make.role(TEAM)
-        make.profile(role, TEAM), attached(role, TEAM)
-    our_role, others_role = make.role(OWNED), make.role(TEAM)
-    used_by_our_node = make.profile(others_role, OWNED)
-    old = {our_role, make.profile(our_role, OWNED), attached(our_role, OWNED), make.policy(OWNED), used_by_our_node}
-    make.age()
-    make.instance(make.network(OWNED)[1], OWNED, IamInstanceProfile={"Arn": used_by_our_node})
-    new = make.profile(make.role(TEAM), OWNED)
+        make.profile(role, TEAM), attached_policy(make, role, TEAM)
+    make.age(YEARS_AGO)
+    make.instance(make.network(OWNED)[1], OWNED)
+    new = make.profile(role, OWNED)
     aws.remove().exits(0)
-    assert not {*old, new} & make.living() and others_role in make.living()
-    assert aws.count("iam:ListPolicyTags") + aws.count("iam:GetInstanceProfile") < 25
+    assert new not in make.living() and role in make.living()
+    assert aws.count("iam:ListPolicyTags") + aws.count("iam:GetInstanceProfile") < 10
+
+
+@pytest.mark.parametrize("how", ["unattached", "used by our node", "holds our role", "attached to our role"])
+def test_an_old_policy_or_profile_of_a_new_cluster_is_still_found(aws, make, how):
+    others, name = make.role(TEAM), "fresh"
+    old = make.policy(OWNED) if "attached" in how else make.profile(others, OWNED)
+    make.profile(others, TEAM), attached_policy(make, others, TEAM)
+    make.age(YEARS_AGO)
+    make.role(OWNED, name)
+    launch = {"IamInstanceProfile": {"Arn": old}} if how == "used by our node" else {}
+    make.instance(make.network(OWNED)[1], OWNED, **launch)
+    if how == "holds our role":
+        profile = old.rpartition("/")[2]
+        make.iam.remove_role_from_instance_profile(InstanceProfileName=profile, RoleName=others.rpartition("/")[2])
+        make.iam.add_role_to_instance_profile(InstanceProfileName=profile, RoleName=name)
+    if how == "attached to our role":
+        make.iam.attach_role_policy(RoleName=name, PolicyArn=old)
+    aws.remove().exits(0)
+    assert old not in make.living()
 
 
 def test_verify_reads_the_tags_of_every_policy_however_old(aws, make):
     for tags in [TEAM, OWNED, TEAM]:
-        make.iam.attach_role_policy(RoleName=make.role(TEAM).rpartition("/")[2], PolicyArn=make.policy(tags))
-    make.age()
+        attached_policy(make, make.role(TEAM), tags)
+    make.age(YEARS_AGO)
     aws.run("verify", "x").exits(3)
 
 

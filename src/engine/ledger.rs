@@ -30,7 +30,7 @@ pub struct Progress {
     pub is_seen_gone: bool,
     /// AWS's latest refusal of its delete.
     pub refusal: Option<Failure>,
-    /// Why it stays, if only its stack's list of members shows it. It still exists when that stack has gone.
+    /// Why it stays, if its stack retains it. Once that stack has gone, a scan may no longer show it as the target's.
     retained: Option<Stay>,
 }
 
@@ -50,9 +50,8 @@ pub struct Ledger {
     pub snapshots: BTreeMap<String, Snapshot>,
 }
 
-fn is_unlisted_and_retained(inventory: &Inventory, at: Idx) -> bool {
-    inventory[at].kind.found == Found::Searched
-        && inventory.targets(at, Relation::RetainedBy).next().is_some()
+fn is_retained(inventory: &Inventory, at: Idx) -> bool {
+    inventory.targets(at, Relation::RetainedBy).next().is_some()
         && inventory.targets(at, Relation::MemberOf).next().is_none()
 }
 
@@ -111,7 +110,7 @@ impl Ledger {
                     .verdicts
                     .stays()
                     .get(&at)
-                    .filter(|_| is_unlisted_and_retained(inventory, at))
+                    .filter(|_| is_retained(inventory, at))
                     .map(|it| it.stay.clone()),
             };
             self.resources.insert(inventory[at].id.clone(), progress);
@@ -168,7 +167,8 @@ impl Ledger {
             self.resources.iter().filter(|(id, _)| inventory.find(id).is_none_or(|at| !listed.contains(&at)));
         for (id, progress) in unlisted {
             let mut item = Item::new(progress.resource.clone(), progress.evidence.clone(), self.gone_outcome(id));
-            if let Some(stay) = &progress.retained {
+            let may_exist = progress.resource.kind.found == Found::Searched || inventory.find(id).is_some();
+            if let Some(stay) = progress.retained.as_ref().filter(|_| may_exist) {
                 (item.outcome, item.stay) =
                     (if stay.is_kept() { Outcome::Kept } else { Outcome::Blocked }, Some(stay.clone()));
             } else if self.is_still_there(inventory, progress) {

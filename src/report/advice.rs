@@ -165,6 +165,10 @@ impl Adviser<'_> {
 
     fn undecided(&self, data: Data) -> Advice {
         let commands = self.commands;
+        if commands.target.is_some_and(|it| it.scope().is_exact()) {
+            // The stack that led to this data may be gone by now, so the same command would not find it again.
+            return Advice::say("Decide whether this data can go.").offer("If it can, delete it", self.remove());
+        }
         let deleting = if data == Data::Backup { DataPolicy::Purge } else { DataPolicy::Delete };
         let keep = |it: &mut Target| (it.data, it.snapshots_volumes) = (Some(DataPolicy::Keep), false);
         let save = commands.again(|it| it.snapshots_volumes = true).filter(|_| self.resource.is_volume());

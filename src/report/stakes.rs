@@ -60,7 +60,7 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
     }
     if !summary.uses_unread.is_empty() {
         let names: Vec<&str> = summary.uses_unread.iter().map(|id| id.rsplit('/').next().unwrap_or(id)).collect();
-        lines.push(format!("The cluster uses these roles, profiles and keys: {}.", names.join(", ")));
+        lines.push(format!("The cluster uses IAM roles, profiles or keys called {}.", names.join(", ")));
     }
     let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Depth;
 use crate::engine::cloud::Search;
@@ -11,7 +11,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
-use crate::model::reads::{Purpose, Read};
+use crate::model::reads::{Known, Purpose, Read};
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
 use crate::model::target::Target;
@@ -69,12 +69,12 @@ pub fn wanted(
 ) -> BTreeMap<Read, Purpose> {
     let mut wanted = Wanted { subject, inventory, reads: BTreeMap::new() };
     wanted.starting_points(depth);
-    let mut required = BTreeMap::new();
+    let (mut required, mut oldest) = (BTreeMap::new(), Vec::new());
     for (target, memory) in subject.targets.iter().zip(memories) {
         wanted.remembered(target, memory);
         let case = Case { inventory, target, memory };
         let own = ownership::claim(case);
-        wanted.recent_tags(case, &own);
+        oldest.push(oldest_of(case, &own));
         let with_related = related::of_whole_cluster(case, &own, |whole, claims, signs| {
             wanted.related(whole, claims, &signs);
             related::claims_before_usage_check(case, claims, &signs)
@@ -94,7 +94,17 @@ pub fn wanted(
     for (read, purpose) in required {
         inventory.missing(&read).into_iter().for_each(|(read, _)| raise(&mut wanted.reads, read, purpose));
     }
+    // The cluster's age is known only once everything else has been read.
+    if wanted.reads.keys().all(|read| inventory.findings.reads.get(read) != Known::NotAsked) {
+        oldest.into_iter().for_each(|oldest| wanted.recent_tags(oldest));
+    }
     wanted.reads
+}
+
+/// The creation time of the target's oldest resource, in this scan or an earlier one.
+fn oldest_of(case: Case, claims: &Claims) -> Option<Timestamp> {
+    let earlier = case.memory.consent.iter().flat_map(|consent| consent.known.0.values().copied());
+    claims.ours().map(|at| case.inventory[at].created).chain(earlier).flatten().min()
 }
 
 fn raise(reads: &mut BTreeMap<Read, Purpose>, read: Read, purpose: Purpose) {
@@ -142,10 +152,8 @@ impl Wanted<'_> {
     }
 
     /// The unread tags of every resource that may have been made for the cluster, going by its age.
-    fn recent_tags(&mut self, case: Case, claims: &Claims) {
-        let Case { inventory, memory, .. } = case;
-        let earlier = memory.consent.iter().flat_map(|consent| consent.known.0.values().copied());
-        let oldest = claims.ours().map(|at| inventory[at].created).chain(earlier).flatten().min();
+    fn recent_tags(&mut self, oldest: Option<Timestamp>) {
+        let inventory = self.inventory;
         // With nothing dated, as in a `verify` of a cluster that has gone, every resource counts as recent.
         let limit = oldest.and_then(|oldest| oldest.checked_sub(LONGEST_SETUP).ok());
         for at in inventory.findings.tags_unread.iter().filter_map(|id| inventory.find(id)) {

@@ -12,6 +12,7 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Scope;
 use crate::model::verdict::{Evidence, Refusal};
+use crate::rules::Case;
 
 impl Claimer<'_> {
     /// Takes all that is in a VPC, as `vpc` and a holodeck environment do.
@@ -69,15 +70,12 @@ impl Claimer<'_> {
             };
             // Likewise for a detached interface in a related VPC, unless a CNI plugin made it.
             let is_related = self.claims.basis(vpc) == Some(Basis::Related);
-            let is_hand_made = |it: &Resource| {
-                let is_detached =
-                    it.kind.role == Role::Interface && it.state != State::InUse && it.managed_by.is_none();
-                is_detached && it.kubernetes_sign.is_none() && !marks::is_controller_made(it)
+            let is_someone_elses = |at: Idx| {
+                (!is_proven && is_balancer(&inventory[at])) || (is_related && is_hand_made_interface(self.case, at))
             };
-            let is_someone_elses = |it: &Resource| (!is_proven && is_balancer(it)) || (is_related && is_hand_made(it));
             let others = inventory.inside(vpc).into_iter().filter(|&at| !self.claims.is_ours(at));
             let (mut tenants, plumbing): (Vec<Idx>, Vec<Idx>) =
-                others.partition(|&at| self.is_tenant(at) || is_someone_elses(&inventory[at]));
+                others.partition(|&at| self.is_tenant(at) || is_someone_elses(at));
             if !self.claims.is_ours(vpc) {
                 tenants.insert(0, vpc);
             }
@@ -113,4 +111,14 @@ impl Claimer<'_> {
             || resource.links_out(Relation::DiesWith).any(|link| link.kind.is_plumbing() && inventory.shows_gone(link));
         !(traced || self.is_free_interface(at))
     }
+}
+
+fn is_hand_made_interface(case: Case, at: Idx) -> bool {
+    let (inventory, resource) = (case.inventory, &case.inventory[at]);
+    if case.memory.parents.contains_key(&resource.id) {
+        return false; // It was part of something that this run has deleted.
+    }
+    let is_detached = resource.kind.role == Role::Interface && resource.state != State::InUse;
+    let is_managed = resource.managed_by.is_some() || inventory.owners(at).next().is_some();
+    is_detached && !is_managed && resource.kubernetes_sign.is_none() && !marks::is_controller_made(resource)
 }
