@@ -25,6 +25,7 @@ data:
     older-than = "6h"
     tag = ["purpose=e2e"]
     all-regions = true
+    max-live = 10
     grace = "12h"
     # Until you add this, an expired cluster's data stays and the sweep exits 3.
     # data = "delete"

@@ -270,3 +270,11 @@ def test_explain_tells_who_is_behind_a_blocker(aws, make):
     told = aws.run("explain", server).exits(0).out
     assert all(part in told for part in ("jenkins", "owner platform", " old", "a month", subnet)), told
     assert "RDS database" in aws.run("explain", database).exits(0).out
+
+
+def test_a_secondary_interface_on_someone_s_host_is_offered_for_detaching_and_not_the_host(aws, make):
+    vpc, subnet = make.network()
+    group, host = make.group(vpc, OWNED), make.instance(subnet)
+    make.interface(subnet, [group], host=host)
+    report = aws.run("verify", "x").exits(3).out
+    assert f"teardown security-group {group}" in report and f"teardown resource {host}" not in report

@@ -128,3 +128,18 @@ def test_a_read_only_role_gets_one_line(aws, make):
     aws.on("ec2:*", denied, when=lambda call: call.is_dry)
     plan = aws.run("cluster", "x", "--dry-run").exits(0)
     assert plan.out.count("read-only role") == 1 and "ec2:" not in plan.out and not plan.err
+
+
+def test_the_command_that_keeps_a_stuck_cluster_s_data_ends_the_sweep_s_exit_3(aws, make):
+    volume = make.data_volume(OWNED, born=OLD)
+    report = aws.run("sweep", "--all", "--older-than", "6h", "-y", "--settle", "0s").exits(3).out
+    command = report.partition("To keep it:")[2].split()[1:5]
+    aws.run(*command, "-y").exits(0)
+    aws.sweep("--all").exits(0)
+    assert volume in make.living()
+
+
+def test_too_many_live_clusters_are_exit_3_before_any_owner_is_warned(aws, make, tmp_path):
+    make.cluster("a"), make.cluster("b")
+    aws.sweep("--all", "--max-live", "1", "--grace", "1d", "--notify-command", f"touch {tmp_path}/sent").exits(3)
+    assert not (tmp_path / "sent").exists()

@@ -127,7 +127,7 @@ pub struct Policy {
     /// If more live clusters than this have expired in an account, delete none of them [default: 25]
     #[arg(long, value_name = "N")]
     max_live: Option<usize>,
-    /// Also delete untagged resources that only that cluster used and that are named for it
+    /// Include untagged resources that only that cluster used and that are named for it
     #[arg(long)]
     with_related: bool,
     /// Warn the owner, and delete this long after

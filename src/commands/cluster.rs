@@ -68,7 +68,7 @@ pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, 
         }
     }
     if request.controller_leftovers {
-        place.subject.insert_str(0, "what controllers made for ");
+        place.subject.insert_str(0, "the controller-made part of ");
         target.reach.scope = Scope::ControllerLeftovers;
     }
     target.reach.with_related = request.with_related;

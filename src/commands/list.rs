@@ -74,7 +74,8 @@ pub async fn list(
                         &["--with-related"],
                     ),
                     swept,
-                    due: by_ruling.unwrap_or_else(|| expiry::expires(cluster)),
+                    due: by_ruling
+                        .unwrap_or_else(|| expiry::expires(cluster).filter(|_| cluster.kept_by().next().is_none())),
                 });
             }
         }

@@ -53,7 +53,7 @@ pub enum Mode<'a> {
 enum Planned {
     Spared,
     /// It has expired, and none of it may go.
-    InUse(Summary),
+    InUse(Box<Summary>),
     Ready(Box<Run>),
 }
 
@@ -70,7 +70,10 @@ impl Sweeper<'_> {
     /// Decides for every cluster of an account whether it has expired. The error says that `--max-live` was exceeded.
     pub async fn select(&self, regions: &[Surveyed]) -> (Vec<Vec<Swept>>, Option<Error>) {
         let mut selected = join_all(regions.iter().map(|region| self.select_in(region))).await;
-        let is_capped = |swept: &Swept| matches!(swept.ruling, Ruling::Expired(_)) && swept.cluster.is_live();
+        // No owner is warned of a delete that the limit would then prevent.
+        let is_capped = |swept: &Swept| {
+            matches!(swept.ruling, Ruling::Expired(_) | Ruling::NoticeDue(_)) && swept.cluster.is_live()
+        };
         let live = selected.iter().flatten().filter(|swept| is_capped(swept)).count();
         if live <= self.policy.max_live {
             return (selected, None);
@@ -167,14 +170,17 @@ impl Sweeper<'_> {
             let (cloud, settle, creation_lag) = (region.cloud.clone(), self.settle, self.creation_lag);
             let setup = Setup { cloud, scanner: scanner.for_run(place), settle, creation_lag };
             let target = target_of(&swept.cluster);
-            let planned = limits.bound(self.plan(&setup, target, swept)).await;
-            swept.summary = match (planned.unwrap_or_else(|cut| Err(cut.error(Exit::Failed).into())), mode) {
+            let planned = match limits.bound(self.plan(&setup, target, swept)).await {
+                Ok(planned) => planned,
+                Err(cut) => Err(cut.error(Exit::Failed).into()),
+            };
+            swept.summary = match (planned, mode) {
                 (Ok(Planned::Spared), _) => None,
                 (Err(summary), _) => Some(summary),
                 (Ok(Planned::InUse(summary)), Mode::Remove(_)) => {
-                    Some(Summary { exit: summary.exit.max(Exit::Incomplete), ..summary })
+                    Some(Summary { exit: summary.exit.max(Exit::Incomplete), ..*summary })
                 }
-                (Ok(Planned::InUse(summary)), _) => Some(summary),
+                (Ok(Planned::InUse(summary)), _) => Some(*summary),
                 (Ok(Planned::Ready(run)), Mode::Remove(progress)) => Some(run.execute(limits, progress).await),
                 (Ok(Planned::Ready(mut run)), Mode::Plan | Mode::PlanAndTry) => {
                     if let Mode::PlanAndTry = mode {
@@ -217,7 +223,7 @@ impl Sweeper<'_> {
             && !matches!(expiry, Expiry::Begun(_))
             && let Some(user) = live_user(&run, &cluster).await?
         {
-            return Ok(Planned::InUse(held_back(run.summary(Exit::DryRun), &user)));
+            return Ok(Planned::InUse(Box::new(held_back(run.summary(Exit::DryRun), &user))));
         }
         Ok(Planned::Ready(Box::new(run)))
     }

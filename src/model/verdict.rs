@@ -131,6 +131,8 @@ pub struct Holder {
     pub cluster: Option<String>,
     /// It holds by a rule that names this group.
     pub rule_naming: Option<String>,
+    /// It is a secondary interface in this group, and can be detached without ending its instance.
+    pub detachable_from: Option<String>,
     pub may_leave: bool,
     /// It is a subnet, gateway or the like of a VPC that was named by itself.
     pub is_plumbing: bool,

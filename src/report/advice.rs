@@ -171,10 +171,13 @@ impl Adviser<'_> {
         }
         let deleting = if data == Data::Backup { DataPolicy::Purge } else { DataPolicy::Delete };
         let keep = |it: &mut Target| (it.data, it.snapshots_volumes) = (Some(DataPolicy::Keep), false);
+        // A sweep does not know of an earlier run's `--data keep`, so only a keep tag ends its exit 3.
+        let for_sweep = commands.target.filter(|_| commands.place.command == "sweep");
+        let keep = for_sweep.map(|it| commands.about("keep", it, &[])).or_else(|| commands.again(keep));
         let save = commands.again(|it| it.snapshots_volumes = true).filter(|_| self.resource.is_volume());
         Advice::default()
             .offer("To delete this data", commands.again(|it| it.data = Some(deleting)))
-            .offer("To keep it", commands.again(keep))
+            .offer("To keep it", keep)
             .offer("To save each volume to a snapshot and then delete it", save)
     }
 
@@ -221,6 +224,9 @@ impl Adviser<'_> {
         } else if let Some(group) = holder.rule_naming.clone() {
             Advice::say("Decide whether that rule can be revoked.")
                 .offer("If it can", self.commands.teardown("security-group", [group]))
+        } else if let Some(group) = holder.detachable_from.clone().filter(|_| !marks::is_kept(behind)) {
+            Advice::say("Decide with the instance's owner whether it still needs this secondary interface.")
+                .offer("If not, detach and delete it with its group", self.commands.teardown("security-group", [group]))
         } else if let Some(manager) = self.resource.managed_by.as_ref().filter(|_| !is_deletable) {
             self.managed(manager)
         } else {

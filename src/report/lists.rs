@@ -109,7 +109,10 @@ impl Page {
         if !parts.is_empty() {
             self.line(
                 2,
-                &format!("Plus {} of these. -v lists every id with its evidence.", count(parts.len(), "part")),
+                &format!(
+                    "Plus {} deleted with these. -v lists every id with its evidence.",
+                    count(parts.len(), "part")
+                ),
             );
         } else if wholes.len() > LISTED_UP_TO {
             self.line(2, "-v lists every id with its evidence.");

@@ -47,9 +47,9 @@ pub fn message(notice: &Notice) -> Message {
     };
     let clusters: Vec<ClusterEntry> = notice.clusters.iter().map(entry).collect();
     let whose =
-        notice.owner.as_ref().map_or_else(|| "with no owner tag".to_owned(), |owner| format!("of {}", literal(owner)));
+        notice.owner.as_ref().map_or_else(|| "without an owner".to_owned(), |owner| format!("of {}", literal(owner)));
     let (amount, deadline) = (count(clusters.len(), "expired cluster"), words::time(notice.deadline));
-    let mut lines = vec![format!("teardown will delete {amount} {whose} after {deadline}.")];
+    let mut lines = vec![format!("After {deadline}, teardown will delete {amount} {whose}.")];
     for it in clusters.iter().take(CLUSTERS_IN_TEXT) {
         let (name, cost) = (literal(&it.cluster), words::dollars(it.estimated_monthly_usd));
         lines.push(format!(

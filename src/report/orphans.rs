@@ -125,10 +125,10 @@ pub fn report(all: &[Found], summary: &Summary, extent: &str, as_csv: bool, layo
     if totals.orphans > 0 {
         let (amount, cost) = (count(totals.orphans, "orphan"), words::dollars(totals.estimated_monthly_usd));
         page.heading(&inert(&format!(
-            "{amount} in {extent}, {} proven dead, costing about {cost} a month.",
+            "{amount} in {extent}, costing about {cost} a month in all. Proven dead: {}.",
             totals.proven_dead
         )));
-        page.line(0, "If you know that another can go, `teardown resource ID` deletes it.");
+        page.line(0, "To delete one that is not proven dead, run `teardown resource ID`.");
     } else if summary.errors.is_empty() {
         page.line(0, &format!("No orphans found in {extent}."));
     }

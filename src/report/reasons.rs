@@ -137,7 +137,7 @@ fn holder(holder: &Holder, resource: &Resource) -> String {
         (Some(behind), _) => format!("belongs to {behind}"),
         (None, Some(group)) => format!("has a rule that names {group}"),
         (None, None) if let Some(name) = &holder.cluster => return format!("belongs to cluster {name}"),
-        (None, None) => "is not part of what is being removed".to_owned(),
+        (None, None) => "does not belong to what this run deletes".to_owned(),
     };
     reason + &holder.cluster.as_ref().map(|name| format!(" (cluster {name})")).unwrap_or_default()
 }
@@ -146,7 +146,7 @@ fn blocked(reason: &BlockReason, resource: &Resource) -> String {
     match reason {
         BlockReason::For(bond, other) => bonded(*bond, other),
         BlockReason::Undecided(Data::Live | Data::ClusterState) => marks::claim_of(resource)
-            .map_or_else(|| "holds data".to_owned(), |claim| format!("holds data of the claim {claim}")),
+            .map_or_else(|| "holds data".to_owned(), |claim| format!("holds the PersistentVolumeClaim {claim}")),
         BlockReason::Undecided(Data::Backup) => "is a backup".to_owned(),
         BlockReason::Undecided(Data::Retained) => "is retained by its stack".to_owned(),
         BlockReason::Contrary(contrary) => against(contrary),

@@ -231,6 +231,7 @@ fn verdict(place: &Place, summary: &Summary) -> String {
                 .yellow()
         }
         Exit::Clean => style(format!("Verified: {subject} is gone from {there}{except}.")).green(),
+        _ if summary.errors.is_empty() => style(format!("Incomplete: {subject} still has resources in {there}.")).red(),
         _ => style(format!("Incomplete: {subject} is not verified gone from {there}.")).red(),
     };
     line.bold().to_string()

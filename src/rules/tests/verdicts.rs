@@ -82,7 +82,8 @@ fn protection_a_hindrance_and_a_manager_each_block() {
         [cluster(), Target { disable_protection: true, ..cluster() }].map(|it| fate(&b, &it, &id)),
         ["blocked", "goes"]
     );
-    let changes: [(fn(&mut Resource), &str); 6] = [
+    type Edit = fn(&mut Resource);
+    let changes: [(Edit, &str); 6] = [
         (|it| it.protection = Protection::Routine, "goes"),
         (|it| it.hindrance = Some(Hindrance::Dnssec), "blocked"),
         (|it| it.managed_by = Some(Manager::called("a service")), "blocked"),

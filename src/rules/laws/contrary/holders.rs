@@ -153,6 +153,8 @@ pub fn describe(inventory: &Inventory, hold: &Hold) -> Holder {
         owner: owner.map(|owner| inventory[owner].clone()),
         cluster: marks.next().map(|mark| mark.cluster.clone()),
         rule_naming: by_rule.then(|| inventory[hold.held].id.clone()),
+        detachable_from: (inventory[hold.holder].detachable && inventory[hold.held].kind.role == Role::Group)
+            .then(|| inventory[hold.held].id.clone()),
         may_leave: may_leave(inventory, hold.holder),
         is_plumbing: !hold.as_tenant
             && inventory[hold.held].kind.role == Role::Vpc
