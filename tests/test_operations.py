@@ -76,7 +76,7 @@ def test_every_prompt_says_where_how_alive_how_old_and_what_data(aws, make, word
 
 
 def test_json_records_who_ran_what_when_and_whose_data_it_was(aws, make):
-    volume = Maker(aws, account=OTHER).volume(DATA)
+    volume = Maker(aws, account=OTHER).data_volume(DATA)
     result = aws.remove(
         "--data", "delete", "--role-arn", ROLE, "--session-name", "incident-7", "--account", OTHER
     ).exits(0)

@@ -57,6 +57,10 @@ impl<'a> Requirements<'a> {
         {
             reads.push(Read::Details(resource.kind, resource.id.clone()));
         }
+        // Only a launch template shows which profile, key pair and state store the cluster used.
+        if self.case.target.scope().is_by_name() && resource.kind.linked_kinds(Relation::Carries).next().is_some() {
+            reads.push(Read::Links(resource.kind, resource.id.clone()));
+        }
         reads.extend(self.common.iter().cloned());
         reads.extend(self.by_kind.get(resource.kind).into_iter().flatten().cloned());
         reads.extend(self.about_its_neighbours(at));
