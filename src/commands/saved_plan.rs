@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::aws::clock;
 use crate::external::files;
 use crate::model::consent::{Bounds, Roster};
 use crate::model::error::{Error, Exit};
@@ -37,6 +38,8 @@ struct Entry {
 #[derive(Serialize, Deserialize)]
 pub struct SavedPlan {
     version: u64,
+    #[serde(default)]
+    saved: Option<jiff::Timestamp>,
     clusters: Vec<String>,
     account: String,
     region: String,
@@ -66,6 +69,7 @@ impl SavedPlan {
         });
         let plan = Self {
             version: VERSION,
+            saved: Some(clock::now()),
             clusters: target.names().to_vec(),
             account: place.account.clone().unwrap_or_default(),
             region: place.region.clone().unwrap_or_default(),
@@ -139,7 +143,11 @@ impl SavedPlan {
             ));
         }
         let deletes = Roster(self.delete.iter().map(|it| (it.id.clone(), it.created)).collect());
-        target.bounds = Some(Bounds { deletes, changes: self.change.iter().map(|entry| entry.id.clone()).collect() });
+        target.bounds = Some(Bounds {
+            saved: self.saved,
+            deletes,
+            changes: self.change.iter().map(|entry| entry.id.clone()).collect(),
+        });
         Ok(())
     }
 }

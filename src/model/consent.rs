@@ -54,6 +54,8 @@ impl Consent {
 /// What a saved plan lists.
 #[derive(Clone, Debug, Default)]
 pub struct Bounds {
+    /// When the plan was made. None if its file does not say.
+    pub saved: Option<Timestamp>,
     pub deletes: Roster,
     /// The resources that stay, and may be changed.
     pub changes: BTreeSet<String>,

@@ -19,7 +19,8 @@ pub fn out_of_bounds(case: Case, at: Idx, comes_along: bool) -> Option<BlockReas
 /// Whether this machine shows that the cluster has been rebuilt since its plan was saved.
 pub fn is_rebuilt(case: Case, machine: Idx) -> bool {
     let (Some(bounds), resource) = (&case.target.bounds, &case.inventory[machine]) else { return false };
-    let is_newer = bounds.deletes.0.values().all(|planned| *planned < resource.created);
+    let is_newer =
+        bounds.saved.zip(resource.created).is_some_and(|(saved, made)| made.as_second() >= saved.as_second());
     is_newer && !is_within(case, bounds, machine) && !planned_machine_runs(case, bounds)
 }
 

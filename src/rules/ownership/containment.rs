@@ -115,8 +115,8 @@ impl Claimer<'_> {
 
 fn is_hand_made_interface(case: Case, at: Idx) -> bool {
     let (inventory, resource) = (case.inventory, &case.inventory[at]);
-    if case.memory.parents.contains_key(&resource.id) {
-        return false; // It was part of something that this run has deleted.
+    if case.memory.sought.contains_key(&resource.id) || resource.links_out(Relation::MadeBy).next().is_some() {
+        return false; // It was attached to something that this run has deleted, or was made for a node.
     }
     let is_detached = resource.kind.role == Role::Interface && resource.state != State::InUse;
     let is_managed = resource.managed_by.is_some() || inventory.owners(at).next().is_some();

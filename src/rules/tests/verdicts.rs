@@ -133,7 +133,7 @@ fn a_past_consent_covers_what_existed_then_and_what_the_cluster_made() {
         let groups: &[&str] = if *kind == INSTANCE { &[] } else { &[&group] };
         let successor = b.in_subnets(kind, &[&subnet], groups, OWNED);
         b.edit(&successor).created = hours_ago(2);
-        assert_eq!(fates_in(&b.inventory(), &until, [&old, &successor, &queue]), ["goes", "blocked", "blocked"]);
+        assert_eq!(fates_in(&b.inventory(), &until, [&old, &successor, &queue]), ["blocked"; 3]);
     }
 }
 

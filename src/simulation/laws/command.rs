@@ -236,6 +236,7 @@ impl Command {
         let deletes =
             first.with(Outcome::WouldDelete).map(|item| (item.resource.id.clone(), item.resource.created)).collect();
         let bounds = Some(Bounds {
+            saved: Some(world.date()),
             deletes: Roster(deletes),
             changes: first.changes.into_iter().map(|change| change.id).collect(),
         });
