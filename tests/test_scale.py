@@ -139,3 +139,21 @@ def test_a_big_cluster_leaves_protection_to_aws_and_a_protected_node_still_keeps
     assert {vpc, nat, *nodes} & make.living() == ({vpc, nat, nodes[7]} if is_protected else set())
     assert aws.count("ec2:DescribeInstanceAttribute") < 20
     assert ("--disable-protection" in report.out) == is_protected
+
+
+@pytest.mark.parametrize("are_filters_slow", [False, True])
+def test_a_later_scan_filters_many_parameters_only_if_each_filter_takes_one_page(aws, make, are_filters_slow):
+    for number in range(300):
+        make.ssm.put_parameter(Name=f"/app/{number}", Value="-", Type="String", Tags=pairs(TEAM))
+    make.age(YEARS_AGO)
+    make.instance(make.network()[1], OWNED)
+    late = []
+
+    def answer_a_filter(call):
+        late.extend([] if late else [make.parameter(OWNED)])
+        return reply({"Parameters": [], "NextToken": "more"})(call) if are_filters_slow else None
+
+    aws.on("ssm:DescribeParameters", answer_a_filter, when=lambda call: "ParameterFilters" in call.text)
+    assert aws.remove().about(late[0])
+    filtered = aws.count("ssm:DescribeParameters", "ParameterFilters")
+    assert (filtered < 5) if are_filters_slow else (aws.count("ssm:DescribeParameters") - filtered <= 31)

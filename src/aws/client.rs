@@ -81,6 +81,7 @@ pub struct Aws {
     is_rehearsal: bool,
     rehearsal: OnceCell<Box<Aws>>,
     pub(super) big_search: RefCell<Option<super::tagging::other::BigSearch>>,
+    pub(super) parameters: RefCell<Option<super::ssm::parameter::FirstList>>,
     /// By volume.
     pub(super) snapshots: RefCell<HashMap<String, super::ec2::volume_snapshot::Attempt>>,
     /// False once the region has refused `IncludeManagedResources`.
@@ -100,6 +101,7 @@ impl Aws {
             is_rehearsal: false,
             rehearsal: OnceCell::new(),
             big_search: RefCell::default(),
+            parameters: RefCell::default(),
             snapshots: RefCell::default(),
             knows_managed_resources: Cell::new(true),
         }

@@ -18,7 +18,8 @@ pub fn buckets(op: &Op) -> Vec<(&'static str, Rate)> {
         ("iam", _) => common(50.0, 20.0),
         ("s3" | "sqs", _) => common(100.0, 100.0),
         ("kms", "DescribeKey" | "ListResourceTags") => own(100.0, 100.0),
-        ("ssm", "DescribeParameters" | "DeleteParameter") => own(20.0, 3.0),
+        // `DescribeParameters` has this limit too, unless the account has higher throughput. Throttling slows it down.
+        ("ssm", "DeleteParameter") => own(20.0, 3.0),
         ("tag", _) => common(30.0, 15.0),
         _ => own(20.0, 10.0),
     }

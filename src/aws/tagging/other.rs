@@ -73,6 +73,12 @@ fn requests_for(aws: &Aws, wanted: &Search) -> Vec<GetResourcesFluentBuilder> {
     if wanted.clusters.is_empty() {
         return vec![aws.tagging().get_resources()];
     }
+    let filter = |(key, values): (String, _)| TagFilter::builder().key(key).set_values(values).build();
+    tag_filters(wanted).into_iter().map(|pair| aws.tagging().get_resources().tag_filters(filter(pair))).collect()
+}
+
+/// Each ownership tag that a search is for: its key, and its values if not just any will do.
+pub fn tag_filters(wanted: &Search) -> Vec<(String, Option<Vec<String>>)> {
     const LONGEST_KEY: usize = 128;
     let names: Vec<String> = wanted.clusters.iter().cloned().collect();
     let keys = names.iter().flat_map(|name| marks::keys_for(name)).filter(|key| key.len() <= LONGEST_KEY);
@@ -80,8 +86,7 @@ fn requests_for(aws: &Aws, wanted: &Search) -> Vec<GetResourcesFluentBuilder> {
     let by_value =
         names.chunks(MOST_VALUES).flat_map(|names| marks::NAME_KEYS.map(|key| (key.to_owned(), Some(names.to_vec()))));
     let also = wanted.tags.first_key_value().map(|(key, value)| (key.clone(), Some(vec![value.clone()])));
-    let filter = |(key, values): (String, _)| TagFilter::builder().key(key).set_values(values).build();
-    by_key.chain(by_value).chain(also).map(|pair| aws.tagging().get_resources().tag_filters(filter(pair))).collect()
+    by_key.chain(by_value).chain(also).collect()
 }
 
 /// The search lists deleted things for a while, so a known kind's own list is trusted over it.

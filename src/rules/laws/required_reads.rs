@@ -33,13 +33,8 @@ impl<'a> Requirements<'a> {
         for kind in claims.ours().map(|at| case.inventory[at].kind) {
             by_kind.entry(kind).or_insert_with(|| lists_around(case, kind));
         }
-        Self {
-            case,
-            claims,
-            common: about_the_control_plane(case, claims),
-            by_kind,
-            uninspected: uninspected(case, claims),
-        }
+        let common = [about_the_control_plane(case, claims), about_the_approval(case, claims)].concat();
+        Self { case, claims, common, by_kind, uninspected: uninspected(case, claims) }
     }
 
     /// What must have been read before this resource of the target's may be deleted.
@@ -296,6 +291,15 @@ fn about_the_control_plane(case: Case, claims: &Claims) -> Vec<Read> {
         reads.extend(owners.filter(|link| link.kind == kind).filter_map(by_id));
     }
     reads
+}
+
+/// A stack cannot be tagged, so its members have to record that the cluster passed a guard or a sweep's policy.
+fn about_the_approval(case: Case, claims: &Claims) -> Vec<Read> {
+    let Some(approval) = case.target.approval.as_ref().filter(|_| case.target.scope().is_whole()) else {
+        return Vec::new();
+    };
+    let stacks = claims.ours().map(|at| &case.inventory[at]).filter(|it| it.kind.role == Role::Stack);
+    stacks.filter(|it| !approval.is_evident_from(it)).map(|it| Read::Details(it.kind, it.id.clone())).collect()
 }
 
 /// The lists that show the users, parts and owners of any resource of this kind.

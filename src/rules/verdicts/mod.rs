@@ -16,6 +16,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Found;
 use crate::model::marks;
 use crate::model::related::{Obstacle, Related};
+use crate::model::relation::Relation;
 use crate::model::verdict::{BlockReason, Refusal, Stay};
 use crate::rules::related::{self, Choice};
 use crate::rules::unmarked_nodes;
@@ -136,6 +137,12 @@ fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying
     let own = claims.all().filter_map(|at| Some((at, reasons::own_reason(case, claims, at)?)));
     // What is kept on purpose spreads first, because it would stay even if nothing were blocked.
     let (kept, blocked): (Vec<_>, Vec<_>) = own.partition(|(_, stay)| stay.is_kept());
+    // A saved plan leaves out the mount targets that stay with their file system, which is no reason for exit 3.
+    let is_mount =
+        |at: Idx| inventory.owners(at).chain([at]).any(|it| inventory.targets(it, Relation::Exposes).next().is_some());
+    let (mut unplanned_mounts, blocked): (Vec<_>, Vec<_>) = blocked
+        .into_iter()
+        .partition(|(at, stay)| matches!(stay, Stay::Block(BlockReason::OutsidePlan)) && is_mount(*at));
     sparing.spare(kept);
     sparing.spare(blocked);
     let (passing, lasting): (Vec<_>, Vec<_>) =
@@ -148,6 +155,8 @@ fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying
     sparing.hold(&passing);
     sparing.spare_stack_members();
     sparing.spare_mount_targets();
+    unplanned_mounts.retain(|(at, _)| !sparing.stays.contains_key(at));
+    sparing.spare(unplanned_mounts);
     (sparing.stays, awaited)
 }
 

@@ -141,7 +141,12 @@ impl<'a> Oracle<'a> {
             it.data.is_some() || self.relations.iter().any(|&(a, relation, _)| relation == RetainedBy && a == it.id)
         };
         let has_keep = |it: &Resource| it.tags.contains_key(marks::KEEP);
-        let kept = in_scope(&|it| has_keep(it) || (is_data(it) && target.data == Some(DataPolicy::Keep)));
+        let is_kept_network = |it: &Resource| {
+            NETWORK.contains(&it.kind) && it.vpc.as_ref().is_some_and(|vpc| has_keep(self.resource(vpc)))
+        };
+        let kept = in_scope(&|it| {
+            has_keep(it) || is_kept_network(it) || (is_data(it) && target.data == Some(DataPolicy::Keep))
+        });
         let mut blocked = in_scope(&|it| {
             (it.protection == Protection::On && !target.disable_protection)
                 || (is_data(it) && target.data.is_none() && !(target.scope().is_exact() && it.data.is_some()))
