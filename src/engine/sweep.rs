@@ -209,7 +209,8 @@ impl Sweeper<'_> {
             ruling => self.confirm(&cluster, ruling, scan.date).await,
         };
         let Ruling::Expired(expiry) = swept.ruling else {
-            let has_failed = scan.inventory.failed_searches().next().is_some();
+            let has_failed = matches!(swept.ruling, Ruling::Doubtful(Doubt::FailedList(_)))
+                || scan.inventory.failed_searches().next().is_some();
             return if has_failed { Err(run.summary(Exit::Failed)) } else { Ok(Planned::Spared) };
         };
         let (approval, covered) = self.policy.consent(&cluster, expiry, scan.date);

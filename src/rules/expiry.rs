@@ -15,6 +15,7 @@ use crate::model::failure::{Failure, Result};
 use crate::model::inventory::{Idx, Inventory, Namesake};
 use crate::model::kind::Role;
 use crate::model::marks;
+use crate::model::reads::Read;
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 
@@ -217,6 +218,16 @@ impl Policy {
 fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
     if let Some((_, failure)) = inventory.failed_searches().next() {
         return Some(Doubt::FailedList(failure.clone()));
+    }
+    for (read, failure, _) in inventory.findings.reads.failures() {
+        // A listener or node group may have a keep tag.
+        if let Read::Children(kind, parent) = read
+            && kind.taggable
+            && !cluster.target.skips(kind)
+            && cluster.members.iter().any(|member| member.id == *parent)
+        {
+            return Some(Doubt::FailedList(failure.clone()));
+        }
     }
     let nearby = cluster.vpcs.iter().flat_map(|vpc| inventory.in_vpc(vpc)).copied();
     let mut all = cluster.members.iter().filter_map(|member| inventory.find(&member.id)).chain(nearby);

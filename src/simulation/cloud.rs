@@ -217,6 +217,10 @@ impl Client {
         let world = &self.world;
         self.permit_delete(id)?;
         let resource = world.get(id).ok_or(Refusal::Missing)?;
+        // A big cluster's run learns of an instance's protection from this refusal.
+        if *resource.kind == INSTANCE && resource.protection == Protection::On {
+            return Err(Refusal::Protected);
+        }
         world.harm_unless(world.is_doomed(id), || format!("deleted {id}"));
         if world.chance(world.weather.get().races) {
             world.delete(id)?;

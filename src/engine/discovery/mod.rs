@@ -22,7 +22,7 @@ use tokio::time::Instant;
 
 use crate::engine::cloud::Cloud;
 use crate::model::inventory::{Findings, Inventory};
-use crate::model::kind::{Found, Kind, Role};
+use crate::model::kind::{Found, Kind};
 use crate::model::memory::Memory;
 use crate::model::reads::{Known, Purpose, Read};
 use crate::model::target::Target;
@@ -48,8 +48,6 @@ impl Depth {
         match read {
             Read::Lookalikes | Read::Namesakes(_) | Read::UsersElsewhere => Self::Full,
             _ if read.kind().is_some_and(Kind::is_slow_to_find) => Self::Full,
-            // These cost a call for each load balancer, at 10 a second. The load balancers wait for the records anyway.
-            Read::Details(kind, _) | Read::Children(kind, _) if kind.role == Role::Balancing => Self::Records,
             Read::Links(..) if purpose == Purpose::Guard => Self::Records,
             Read::All(kind) | Read::Children(kind, _) if kind.is_record() => Self::Records,
             _ => Self::Quick,
