@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import boto3
+from moto.core import DEFAULT_ACCOUNT_ID
+from moto.ec2.models import ec2_backends
 from moto.server import ThreadedMotoServer
 
 import picture
@@ -29,6 +31,10 @@ def make_cluster(name: str) -> None:
         ImageId=image, InstanceType="m5.large", MinCount=2, MaxCount=2, SubnetId=subnet, SecurityGroupIds=[group]
     )
     ec2.create_tags(Resources=[vpc, subnet, group, *(node["InstanceId"] for node in nodes["Instances"])], Tags=owned)
+    # AWS says on a root volume that it goes with its instance. moto says so only on the instance.
+    state: Any = ec2_backends[DEFAULT_ACCOUNT_ID][ec2.meta.region_name]
+    for volume in state.volumes.values():
+        volume.attachment.delete_on_termination = True
     controller = [{"Key": "elbv2.k8s.aws/cluster", "Value": name}]
     elb.create_load_balancer(Name=f"web-{name}", Type="network", Subnets=[subnet], Tags=controller)
 
@@ -64,7 +70,7 @@ def main() -> int:
         make_cluster(name)
     before = belongings(NEIGHBOUR)
 
-    words = ["cluster", "--id", CLUSTER, "--yes"]
+    words = ["cluster", CLUSTER, "--yes"]
     prompt = f"$ teardown {' '.join(words)}\n"
     print(f"Made the clusters {CLUSTER} and {NEIGHBOUR} in moto.\n\n{prompt}", end="", flush=True)
     if options.picture:

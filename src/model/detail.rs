@@ -81,6 +81,8 @@ pub struct Stack {
     pub exports: Vec<String>,
     /// The type and id of each member that the stack's delete removes, and whose kind teardown does not know.
     pub deletes_unknown: Vec<String>,
+    /// The same for those that the stack retains.
+    pub retains_unknown: Vec<String>,
     /// It has custom resources or nested stacks, whose deletes may need the stack's cluster.
     pub has_custom_resources: bool,
     /// The logical ids of the custom resources whose delete has failed. The next delete leaves them out.

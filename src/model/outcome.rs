@@ -97,6 +97,8 @@ pub enum Warning {
     UnreadZone { zone: String, failure: Failure },
     /// The stack's delete leaves out these custom resources, whose own delete has failed.
     Abandoned { stack: String, members: Vec<String> },
+    /// The stack's template retains these members, whose kinds teardown does not know.
+    Retained { stack: String, members: Vec<String> },
     /// `teardown:related` could not be written on the resource with this id.
     Untagged(String, Failure),
     /// A resource that costs money is left unused by the run. A run by a cluster's name lists it as related instead.

@@ -203,6 +203,9 @@ pub fn warning(warning: &Warning) -> String {
             "{stack} is deleted while retaining these custom resources, because their own delete has failed: {}",
             members.join(", ")
         ),
+        Warning::Retained { stack, members } => {
+            format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
+        }
         Warning::Untagged(id, failure) => format!(
             "could not write the tag {} on {id} ({}), so a later --with-related will not find it",
             marks::RELATED,

@@ -11,6 +11,8 @@ pub fn of_plan(case: Case, verdicts: &Verdicts) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for resource in verdicts.claims().ours().map(|at| &inventory[at]) {
         warnings.extend(resource.links_out(Relation::ReadsFrom).map(|link| Warning::StateStore(link.other.clone())));
+        let retained = resource.stack().map(|stack| stack.retains_unknown.clone()).filter(|all| !all.is_empty());
+        warnings.extend(retained.map(|members| Warning::Retained { stack: resource.to_string(), members }));
     }
     for stack in verdicts.going().map(|at| &inventory[at]) {
         let abandoned = stack.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());

@@ -162,6 +162,9 @@ fn add_member(
         if !is_data && retention != Retention::Yes {
             details.deletes_unknown.push(format!("{stack_type} {id}"));
         }
+        if retention != Retention::No {
+            details.retains_unknown.push(format!("{stack_type} {id}"));
+        }
         if is_data || retention == Retention::Yes || stack_type == member_types::FUNCTION {
             let unlisted = Resource::named(kind, format!("{stack_type}/{id}"), &id);
             let unlisted = Resource { name: None, data: is_data.then_some(Data::Live), ..unlisted };

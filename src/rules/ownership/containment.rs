@@ -20,10 +20,12 @@ impl Claimer<'_> {
         let inventory = self.case.inventory;
         let inside = inventory.inside(vpc);
         let all_marks = inside.iter().chain([&vpc]).flat_map(|&at| inventory.marks(at));
-        let clusters: BTreeSet<String> = all_marks
-            .filter(|mark| !mark.is_by_teardown() && !mark.is_second_name())
-            .map(|mark| mark.cluster.clone())
-            .collect();
+        let all_marks: Vec<_> = all_marks.filter(|mark| !mark.is_by_teardown() && !mark.is_second_name()).collect();
+        let mut clusters: BTreeSet<String> = all_marks.iter().map(|mark| mark.cluster.clone()).collect();
+        // Several control planes that have tagged nothing here stay as other clusters', and keep the network.
+        if clusters.len() > 1 && all_marks.iter().all(|mark| mark.key.is_none()) {
+            clusters.clear();
+        }
         let id = &inventory[vpc].id;
         let several = || Refusal::SeveralClusters { vpc: id.clone(), clusters: clusters.iter().cloned().collect() };
         let refusal = self.refusal_of(vpc).or((clusters.len() > 1).then(several));
