@@ -16,7 +16,7 @@ Build = Callable[[World], None]
 
 REMOVE = "cluster {cluster} --yes --data delete -q"
 PLAN = "cluster {cluster} --dry-run -q"
-REMOVE_TEN = [f"cluster ci-{number} --yes -q" for number in range(10)]
+REMOVE_TEN = [f"cluster ci-{number} --yes --data delete -q" for number in range(10)]
 
 OLD_DAYS = 200
 OTHER_TEAM = {"team": "payments"}
@@ -125,7 +125,7 @@ def large(w: World) -> None:
         layouts.big(w)
 
 
-@scenario("blocked", "cluster {cluster} --yes --timeout {timeout} -q", exit=3, timed=False)
+@scenario("blocked", "cluster {cluster} --yes --data delete --timeout {timeout} -q", exit=3, timed=False)
 def blocked(w: World) -> None:
     """A Lambda interface that never goes holds a subnet, a group and so the VPC. All else must go."""
     with w.stuck():
@@ -257,7 +257,7 @@ def ten_at_once(w: World) -> None:
             layouts.small(cluster)
 
 
-@scenario("sweep-20", "sweep --older-than 0s --match ci-* --yes -q")
+@scenario("sweep-20", "sweep --older-than 0s --match ci-* --yes --data delete -q")
 def sweep_20(w: World) -> None:
     """A sweep of twenty small clusters, all expired."""
     with w.doomed():
