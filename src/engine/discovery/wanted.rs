@@ -14,7 +14,7 @@ use crate::model::memory::Memory;
 use crate::model::reads::{Known, Purpose, Read};
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
-use crate::model::target::Target;
+use crate::model::target::{Scope, Target};
 use crate::rules::laws::required_reads::{Requirements, by_id};
 use crate::rules::ownership::{self, Claims};
 use crate::rules::related::signs::{self, Signs};
@@ -242,7 +242,13 @@ impl Wanted<'_> {
         }
         let holders = claims.ours().flat_map(|at| inventory.related_to(at)).map(|(_, holder)| holder);
         for holder in holders.collect::<BTreeSet<_>>() {
-            inventory[holder].links_out(Relation::DiesWith).for_each(|link| self.add_other_end(link));
+            for link in inventory[holder].links_out(Relation::DiesWith) {
+                self.add_other_end(link);
+                // Only its interface leads to a mount target, which `vpc` deletes with all else in the VPC.
+                if case.target.scope() == Scope::Vpc && matches!(link.kind.found, Found::Under(_)) {
+                    by_id(link).into_iter().for_each(|read| self.add(read, Purpose::Search));
+                }
+            }
         }
     }
 
