@@ -256,6 +256,18 @@ def test_each_id_and_name_of_a_report_is_accepted_by_explain_and_resource(aws, m
             assert resource["id"] in aws.run("resource", word, "--dry-run", "-o", "json").exits(0).out
 
 
+def test_a_member_that_only_its_stack_lists_is_explained_and_never_stands_for_the_stack(aws, make):
+    stack = make.stack("addons", {"Q": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "q"}}}, OWNED)
+    aws.on("cloudformation:ListStackResources", members(("D", "orders", "AWS::RDS::DBInstance", "CREATE_COMPLETE")))
+    plan = aws.remove("--dry-run", "--data", "delete").exits(0).json["resources"]
+    (member,) = [it["id"] for it in plan if it["kind"] == "other"]
+    for flags in [(), ("--cluster", "x")]:
+        assert f"{member} belongs to cluster x" in " ".join(aws.run("explain", member, *flags).exits(0).out.split())
+    assert stack in aws.run("resource", member, "-y").exits(2).err
+    aws.run("resource", "RDS::DBInstance/another", "-y").exits(2)
+    assert not aws.changes
+
+
 def test_a_name_that_means_two_resources_or_none_is_refused(aws, make):
     role, queue = make.role(name="shop"), make.queue(name="shop")
     assert role in aws.run("resource", "shop", "-y").exits(2).err

@@ -23,7 +23,7 @@ mod settings;
 mod whole_reply;
 
 mod autoscaling;
-mod cloudformation;
+pub mod cloudformation;
 pub mod ec2;
 mod efs;
 pub mod eks;

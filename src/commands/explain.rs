@@ -2,13 +2,13 @@
 
 use super::cluster::Which;
 use super::context::Context;
-use super::lookup;
+use super::lookup::{self, Resolved};
 use super::parse::{Given, Named};
 use super::region::Region;
+use crate::aws::cloudformation::stack;
 use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
 use crate::model::error::{Error, Exit};
-use crate::model::kind::Kind;
 use crate::model::outcome::{Place, Summary};
 use crate::model::target::{Reach, Scope, Target};
 use crate::report::{Report, explain};
@@ -16,13 +16,15 @@ use crate::rules::clusters;
 
 pub async fn explain(context: &Context, mut which: Which, given: Given) -> Result<Report, Error> {
     let mut place = context.place("explain", given.named.id.clone(), which.names.iter().chain([&given.named]))?;
-    let (kind, named) = match lookup::resolve(context, &mut place, vec![given]).await {
+    let Resolved { kind, named, stack } = match lookup::resolve(context, &mut place, vec![given]).await {
         Ok(mut found) => found.remove(0),
         Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
     };
+    let scan_from = stack.map_or((kind, named.id.clone()), |id| (&stack::KIND, id));
+    let around_it = Reach::given(Scope::Resources, vec![scan_from]);
     if which.names.is_empty() {
         let mut place = context.place("explain", format!("{} {}", kind.name, named.id), [&named])?;
-        let run = match alone(context, &mut place, kind, &named.id).await {
+        let run = match alone(context, &mut place, around_it.clone()).await {
             Ok(run) => run,
             Err(summary) => return Ok(Report::of_run(&place, &summary, String::new())),
         };
@@ -45,7 +47,7 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
     };
     let _display = context.display(false, "scanning");
     let planning = async {
-        let beside = Target::new(Reach::given(Scope::Resources, vec![(kind, named.id.clone())]));
+        let beside = Target::new(around_it);
         Region::open(context, &mut place)
             .await
             .map_err(Summary::from)?
@@ -64,8 +66,8 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
 }
 
 /// Scans around the one resource.
-async fn alone(context: &Context, place: &mut Place, kind: &'static Kind, id: &str) -> Result<Run, Summary> {
+async fn alone(context: &Context, place: &mut Place, reach: Reach) -> Result<Run, Summary> {
     let _display = context.display(false, "scanning");
-    let target = context.target(Reach::given(Scope::Resources, vec![(kind, id.to_owned())]));
+    let target = context.target(reach);
     Region::open(context, place).await?.plan(context, target, None, Depth::Full).await
 }

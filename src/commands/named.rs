@@ -1,11 +1,12 @@
 //! The commands that are given ids: `vpc`, `security-group` and `resource`.
 
 use super::context::Context;
-use super::lookup;
+use super::lookup::{self, Resolved};
 use super::parse::{Given, Named};
 use super::remove::{Extras, remove};
 use crate::aws::ec2::{security_group, vpc};
 use crate::model::error::Error;
+use crate::model::kind::Kind;
 use crate::model::outcome::Place;
 use crate::model::target::{Reach, Scope, Target};
 use crate::report::Report;
@@ -40,7 +41,8 @@ pub async fn resources(
     guards: Guards,
 ) -> Result<Report, Error> {
     let mut place = context.place("resource", String::new(), given.iter().map(|given| &given.named))?;
-    let given = match lookup::resolve(context, &mut place, given).await {
+    let resolved = lookup::resolve(context, &mut place, given).await;
+    let given = match resolved.and_then(|all| all.into_iter().map(deletable).collect::<Result<Vec<_>, _>>()) {
         Ok(given) => given,
         Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
     };
@@ -51,4 +53,13 @@ pub async fn resources(
     let scope = if with_plumbing { Scope::ResourcesWithPlumbing } else { Scope::Resources };
     let target = context.target(Reach::given(scope, given.into_iter().map(|(kind, named)| (kind, named.id)).collect()));
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
+}
+
+fn deletable(Resolved { kind, named, stack }: Resolved) -> Result<(&'static Kind, Named), Error> {
+    let Some(stack) = stack else { return Ok((kind, named)) };
+    Err(Error::refused(
+        "Usage",
+        format!("teardown deletes {} only with its stack, {stack}", named.id),
+        "give that stack's ARN to delete the stack with all its members",
+    ))
 }
