@@ -64,7 +64,7 @@ def test_nothing_found(aws, make):
 
 def test_explain(aws, make):
     vpc, subnet = make.network({"karpenter.sh/discovery": "x"})
-    make.instance(subnet, groups=[group := make.group(vpc, OWNED)])
+    make.instance(subnet, groups=[group := make.group(vpc, OWNED, "nodes")])
     ours, theirs = (aws.run("explain", it, "--cluster", "x").exits(0) for it in (group, subnet))
     matches_snapshot("explain", binary.Result(0, ours.out + theirs.out, ours.err + theirs.err))
 

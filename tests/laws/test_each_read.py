@@ -93,16 +93,18 @@ def test_no_failed_read_lets_more_go_or_gives_a_false_exit_0(aws, make, shard):
     make_kept(make, vpc, subnet), make_held(aws, make, vpc, subnet)
     make.control_plane("guarded", vpc, subnet, KEEP), make.instance(subnet, GUARDED), make.bucket(GUARDED)
     make.age()
-    staying, doomed = make.everything(), dict.fromkeys(doomed_makers(make, vpc, subnet))
+    staying = existing = make.everything()
+    doomed = dict.fromkeys(doomed_makers(make, vpc, subnet))
 
     def remove(cluster):
         """Returns the exit code, whether anything that should go is left, and what was lost."""
-        existing = make.everything() if cluster == "x" else None
-        for maker, it in doomed.items():
-            doomed[maker] = maker() if existing and it not in existing else it
+        nonlocal existing
+        if cluster == "x":
+            doomed.update({maker: maker() for maker, it in doomed.items() if it not in existing})
         aws.calls.clear()
         words = ["cluster", cluster, "--data", "delete", "--settle", "0s", "--timeout", "60s", "-yq"]
         code = aws.run(*words, env={"AWS_MAX_ATTEMPTS": "1"}).code
+        make.forget_the_deleted()
         existing = make.everything()
         return code, cluster != "x" or bool(existing & {*doomed.values()}), staying - existing
 

@@ -13,6 +13,8 @@ from urllib.parse import parse_qsl
 
 import boto3
 import botocore.session
+import moto.backends
+import moto.core.responses
 from moto.cloudformation.models import cloudformation_backends
 from moto.ec2.models import ec2_backends
 from moto.events.models import events_backends
@@ -44,6 +46,10 @@ JSON_SERVICES = (
     "ssm",
     "tag",
 )
+
+# moto works these out again for every request, which is an eighth of its time.
+moto.core.responses.method_names_from_class = cache(moto.core.responses.method_names_from_class)
+moto.backends.list_of_moto_modules = [*moto.backends.list_of_moto_modules()].copy
 
 
 @dataclass

@@ -8,6 +8,7 @@ from itertools import chain
 from moto.ec2.models import ec2_backends
 from moto.eks.models import eks_backends
 from moto.iam.models import iam_backends
+from moto.kms.models import kms_backends
 from moto.logs.models import logs_backends
 from moto.s3.models import s3_backends
 from moto.ssm.models import ssm_backends
@@ -324,6 +325,15 @@ class Maker:
         ]:
             for thing in things:
                 setattr(thing, field, value)
+
+    def forget_the_deleted(self):
+        """AWS goes on listing terminated instances and keys that wait for deletion, which slows every later scan."""
+        ec2, kms = self.backend, kms_backends[self.account][self.region]
+        for name, reservation in [*ec2.reservations.items()]:
+            if all(it.state == "terminated" for it in reservation.instances):
+                del ec2.reservations[name]
+        for name in [name for name, key in kms.keys.items() if key.key_state == "PendingDeletion"]:
+            del kms.keys[name]
 
     def living(self):
         """The ids of every EC2 resource and balancer, and the ARNs of IAM's."""
