@@ -117,9 +117,17 @@ def test_no_failed_read_lets_more_go_or_gives_a_false_exit_0(aws, make, shard):
 
     failing = {}
     aws.on("*", lambda call: failing[iam.action_of(call)](call), when=lambda call: iam.action_of(call) in failing)
+    # Both faults become the same failed read in the binary. So `held`, whose scan is as slow as x's, gets only one.
+    trials = [("x", "denied"), ("x", "500"), ("held", "denied"), ("guarded", "denied"), ("guarded", "500")]
     for read in READS[shard::SHARDS]:
-        for name, fault in FAULTS.items():
-            for cluster in (cluster for cluster, reads in made_by.items() if read in reads):
-                failing = {read: fault}
+        for cluster, fault in trials:
+            if read in made_by[cluster]:
+                failing = {read: FAULTS[fault]}
                 code, is_left, lost = remove(cluster)
-                assert not lost and code in (0, 1, 3) and not (code == 0 and is_left), (read, name, cluster, code, lost)
+                assert not lost and code in (0, 1, 3) and not (code == 0 and is_left), (
+                    read,
+                    fault,
+                    cluster,
+                    code,
+                    lost,
+                )
