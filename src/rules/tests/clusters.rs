@@ -1,8 +1,6 @@
 use super::*;
-use crate::model::marks;
 use crate::model::resource::State;
 use crate::rules::clusters;
-use crate::simulation::kinds::*;
 
 #[test]
 fn each_name_is_one_cluster_unless_it_leads_into_several_vpcs() {

@@ -2,7 +2,6 @@ use super::*;
 use crate::model::dns::{Record, Zone};
 use crate::rules::dns;
 use crate::simulation::builder::Fate;
-use crate::simulation::kinds::*;
 
 const REGISTRY: &str = r#""heritage=external-dns,external-dns/owner=x""#;
 

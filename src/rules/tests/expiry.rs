@@ -3,10 +3,8 @@ use std::time::Duration;
 use globset::Glob;
 
 use super::*;
-use crate::model::marks;
 use crate::rules::clusters;
 use crate::rules::expiry::{Doubt, Expiry, Policy, Reprieve, Ruling};
-use crate::simulation::kinds::*;
 
 fn policy() -> Policy {
     Policy {

@@ -1,12 +1,4 @@
 use super::*;
-use crate::model::marks;
-
-use crate::model::failure::Failure;
-use crate::model::kind::Kind;
-use crate::model::reads::{Known, Purpose, Read};
-use crate::model::relation::Relation;
-use crate::model::target::{Reach, Scope};
-use crate::simulation::kinds::*;
 
 fn without_list_of(b: &Builder, kind: &'static Kind) -> Inventory {
     let mut findings = b.inventory().findings;

@@ -1,8 +1,6 @@
 use super::*;
-use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
 use crate::rules::plan::{self, Plan, StepKey};
-use crate::simulation::kinds::*;
 
 fn plan_of(b: &Builder) -> Plan {
     let case = Case {

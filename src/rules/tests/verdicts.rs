@@ -1,43 +1,11 @@
 //! Each reason for which a resource of the cluster stays, and its nearest case that goes.
 
-use super::{OWNED, SHARED, cluster, fates, fates_in, hours_ago, network};
+use super::*;
 use crate::model::consent::{Bounds, Roster};
 use crate::model::detail::{Detail, Hindrance, Stack};
-use crate::model::failure::Failure;
-use crate::model::inventory::{Inventory, Namesake};
-use crate::model::kind::Kind;
-use crate::model::marks;
-use crate::model::reads::{Known, Purpose, Read};
-use crate::model::relation::Relation;
-use crate::model::resource::{Data, Manager, Protection, Resource, State};
-use crate::model::target::{DataPolicy, Reach, Scope, Target};
-use crate::simulation::builder::Builder;
-use crate::simulation::kinds::*;
-
-fn one(kind: &'static Kind, change: impl FnOnce(&mut Resource)) -> (Builder, String) {
-    let mut b = Builder::default();
-    let id = b.add(kind, None, OWNED);
-    change(b.edit(&id));
-    (b, id)
-}
-
-fn fate(b: &Builder, target: &Target, id: &String) -> &'static str {
-    fates_in(&b.inventory(), target, [id])[0]
-}
-
-fn named(kind: &'static Kind, id: &str) -> Target {
-    Target::new(Reach::given(Scope::Resources, vec![(kind, id.to_owned())]))
-}
-
-fn with(b: &Builder, change: impl FnOnce(&mut crate::model::inventory::Findings)) -> Inventory {
-    let mut findings = b.inventory().findings;
-    change(&mut findings);
-    Inventory::new(findings)
-}
-
-fn failing(b: &Builder, read: Read) -> Inventory {
-    with(b, |it| it.reads.record(read, Known::Failed(Failure::fatal("read", "Denied", "")), Purpose::Guard))
-}
+use crate::model::inventory::Namesake;
+use crate::model::resource::{Data, Manager, Protection, State};
+use crate::model::target::DataPolicy;
 
 #[test]
 fn each_sort_of_data_goes_only_under_its_policies() {
