@@ -3,8 +3,10 @@ use std::time::Duration;
 use globset::Glob;
 
 use super::*;
+use crate::model::inventory::Namesake;
+use crate::model::resource::State;
 use crate::rules::clusters;
-use crate::rules::expiry::{Doubt, Expiry, Policy, Reprieve, Ruling};
+use crate::rules::expiry::{self, Doubt, Expiry, Policy, Reprieve, Ruling};
 
 fn policy() -> Policy {
     Policy {
@@ -77,4 +79,65 @@ fn undated_leftovers_are_stamped_and_age_from_the_stamp() {
     assert_eq!(tags.iter().map(|tag| &tag.subject().id).collect::<Vec<_>>(), [&vpc]);
     b.tag(&vpc, marks::FIRST_SEEN, &marks::time(hours_ago(7).unwrap()));
     assert!(matches!(rule(&b, &policy()), Ruling::Expired(_)));
+}
+
+#[test]
+fn an_excluded_tag_with_a_value_spares_only_for_that_value() {
+    let (b, _, leftover) = live(9);
+    let policy = Policy { excluded_tags: vec![("env".to_owned(), Some("prod".to_owned()))], ..policy() };
+    assert!(matches!(rule(&tagged(&b, &leftover, &[("env", "prod")]), &policy), Ruling::NotSelected));
+    assert!(matches!(rule(&tagged(&b, &leftover, &[("env", "ci")]), &policy), Ruling::Expired(_)));
+}
+
+#[test]
+fn a_cluster_whose_node_groups_cannot_be_listed_is_spared() {
+    let (mut b, vpc, _) = live(9);
+    let [ours, theirs] = [OWNED, &[]].map(|tags| b.add(&CONTROL_PLANE, Some(&vpc), tags));
+    b.edit(&ours).created = hours_ago(9);
+    let is_doubtful = |plane| {
+        let inventory = failing(&b, Read::Children(&NODE_GROUP, plane));
+        matches!(policy().rule(&inventory, &clusters::all(&inventory)[0], now()), Ruling::Doubtful(_))
+    };
+    assert_eq!([ours, theirs].map(is_doubtful), [true, false]);
+}
+
+#[test]
+fn a_ci_run_and_a_handover_are_read_from_the_tags() {
+    let (b, vpc, _) = live(1);
+    let with_tags = |tags: Pairs| clusters::all(&tagged(&b, &vpc, tags).inventory()).remove(0);
+    assert_eq!(expiry::ci_runs(&with_tags(&[("GitHubRunId", "7")])).len(), 1);
+    assert_eq!(expiry::ci_runs(&with_tags(&[("GitHubRepository", ""), ("GitHubRunId", "")])).len(), 0);
+    let is_handed_over = |date| expiry::is_handed_over(&with_tags(&[(marks::EXPIRES, date)]), now());
+    assert_eq!(["2026-05-31", "2026-06-02"].map(is_handed_over), [true, false]);
+}
+
+#[test]
+fn leftovers_are_spared_for_a_cluster_that_is_alive_or_kept_in_another_region() {
+    let cluster = clusters::all(&one(&BUCKET, |_| {}).0.inventory()).remove(0);
+    let spares = |(name, is_alive, is_kept): (&str, bool, bool)| {
+        let found = Namesake { cluster: name.to_owned(), region: "far".to_owned(), is_alive, is_kept };
+        expiry::by_other_regions(&cluster, &Ok(vec![found])).is_some()
+    };
+    let found = [("x", true, false), ("x", false, true), ("x", false, false), ("y", true, true)];
+    assert_eq!(found.map(spares), [true, true, false, false]);
+    assert!(expiry::by_other_regions(&cluster, &Err(Failure::fatal("search", "Denied", ""))).is_some());
+}
+
+#[test]
+fn leftovers_are_spared_while_someone_else_s_machine_depends_on_them() {
+    let mut b = Builder::default();
+    let (subnet, vpc) = network(&mut b, &[]);
+    let gateway = b.add(&GATEWAY, Some(&vpc), OWNED);
+    let host = b.in_subnets(&INSTANCE, &[&subnet], &[], &[]);
+    b.edit(&host).state = State::Running;
+    let has_dependent = |b: &Builder, targets: &[&String]| {
+        let (inventory, targets) = (b.inventory(), targets.iter().copied().cloned().collect());
+        expiry::live_dependent(&inventory, &verdicts_on(&inventory, &cluster()), &targets).is_some()
+    };
+    assert!(!has_dependent(&b, &[]));
+    assert!(has_dependent(&b, &[&host]));
+    b.table(&vpc, &[&subnet], &gateway, &[]);
+    assert!(has_dependent(&b, &[]));
+    assert!(!has_dependent(&changed(&b, &host, |it| it.state = State::Idle), &[]));
+    assert!(!has_dependent(&tagged(&b, &host, OWNED), &[]));
 }

@@ -111,3 +111,21 @@ fn a_shared_role_keeps_its_tag_until_the_other_regions_have_been_searched() {
     assert_eq!(verdicts_on(&b.inventory(), &cluster()).untag.len(), 1);
     assert_eq!(verdicts_on(&failing(&b, Read::Namesakes("x".to_owned())), &cluster()).untag.len(), 0);
 }
+
+#[test]
+fn a_kept_node_keeps_the_cluster_s_gateways_even_in_a_borrowed_vpc() {
+    let mut b = Builder::default();
+    let (subnet, vpc) = network(&mut b, &[]);
+    let (node, endpoint) = (b.instance(&subnet, &[], OWNED), b.add(&ENDPOINT, Some(&vpc), OWNED));
+    assert_eq!([fates(&b, [&endpoint]), fates(&tagged(&b, &node, KEPT), [&endpoint])], [["goes"], ["kept"]]);
+}
+
+#[test]
+fn a_shared_tag_stays_while_a_rerun_would_claim_the_resource_through_a_kept_one() {
+    let mut b = Builder::default();
+    let (subnet, _) = network(&mut b, &[]);
+    let (node, volume) = (b.instance(&subnet, &[], &[OWNED[0], KEPT[0]]), b.add(&VOLUME, None, SHARED));
+    assert_eq!(verdicts_on(&b.inventory(), &cluster()).untag.len(), 1);
+    b.plug(&volume, &node, true);
+    assert_eq!(verdicts_on(&b.inventory(), &cluster()).untag.len(), 0);
+}

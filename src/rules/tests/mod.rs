@@ -6,6 +6,7 @@ mod holders;
 mod keeps;
 mod namesakes;
 mod node_health;
+mod orphans;
 mod ownership;
 mod plan;
 mod reads;

@@ -180,3 +180,57 @@ fn a_tenant_that_may_leave_is_awaited_even_if_only_unmarked_plumbing_touches_wha
     assert_eq!(verdicts.awaited, [inventory.find(&lambda).unwrap()].into());
     assert_eq!(verdicts.stays()[&inventory.find(&vpc).unwrap()].by, [inventory.find(&lambda).unwrap()]);
 }
+
+#[test]
+fn only_the_caller_s_own_role_is_spared_for_being_the_caller() {
+    let mut b = Builder::default();
+    let [caller, other] = [(); 2].map(|()| b.add(&ROLE, None, OWNED));
+    let target = Target { caller: Some(("iam-role", caller.clone())), ..cluster() };
+    assert_eq!(fates_in(&b.inventory(), &target, [&caller, &other]), ["kept", "goes"]);
+}
+
+#[test]
+fn a_named_resource_takes_no_children_and_a_cluster_nothing_that_others_made_too() {
+    let (mut b, plane) = one(&CONTROL_PLANE, |_| {});
+    let (subnet, _) = network(&mut b, &[]);
+    let nodes = b.add(&NODE_GROUP, None, &[]);
+    b.relation(&nodes, Relation::ChildOf, &plane);
+    assert_eq!([fate(&b, &cluster(), &nodes), fate(&b, &named(&CONTROL_PLANE, &plane), &nodes)], ["goes", "foreign"]);
+
+    let [ours, theirs] = [OWNED, &[]].map(|tags| b.add(&SCALING, None, tags));
+    let [alone, joint] = [(); 2].map(|()| b.instance(&subnet, &[], &[]));
+    for (instance, maker) in [(&alone, &ours), (&joint, &ours), (&joint, &theirs)] {
+        b.relation(instance, Relation::MadeBy, maker);
+    }
+    assert_eq!(fates(&b, [&alone, &joint]), ["goes", "foreign"]);
+}
+
+#[test]
+fn a_named_group_takes_its_own_cluster_s_interfaces_and_no_other_s() {
+    let mut b = Builder::default();
+    let (subnet, vpc) = network(&mut b, &[]);
+    let group = b.group(&vpc, OWNED);
+    let interfaces = [OWNED, ANOTHER_CLUSTERS].map(|tags| b.interface(&subnet, &[&group], tags));
+    let target = given(Scope::SecurityGroup, &GROUP, &group);
+    assert_eq!(fate(&b, &target, &interfaces[1]), "blocked");
+    b.things.remove(&interfaces[1]);
+    assert_eq!(fates_in(&b.inventory(), &target, [&group, &interfaces[0]]), ["goes"; 2]);
+
+    let by_controller = &[(marks::BALANCER_CONTROLLER[0], "x")];
+    let (backend, balancer) = (b.group(&vpc, by_controller), b.add(&BALANCER, Some(&vpc), by_controller));
+    let target = Target::new(Reach { names: vec!["x".to_owned()], ..target.reach });
+    assert_eq!(fates_in(&b.inventory(), &target, [&backend, &balancer]), ["goes", "foreign"]);
+}
+
+#[test]
+fn controller_leftovers_leave_the_interfaces_of_a_node_that_stays() {
+    let leftovers = Target::new(Reach { scope: Scope::ControllerLeftovers, ..cluster().reach });
+    let on_node = |tags: Pairs| {
+        let mut b = Builder::default();
+        let (subnet, _) = network(&mut b, &[]);
+        let (node, interface) = (b.instance(&subnet, &[], tags), b.interface(&subnet, &[], &[(marks::CNI, "x")]));
+        b.plug(&interface, &node, false);
+        fate(&b, &leftovers, &interface)
+    };
+    assert_eq!([on_node(OWNED), on_node(&[OWNED[0], ("karpenter.sh/nodepool", "default")])], ["foreign", "goes"]);
+}

@@ -31,9 +31,9 @@ fn an_owner_or_user_that_no_list_shows_must_be_asked_for() {
         let (b, volume) = one(&VOLUME, |it| it.link(relation, &INSTANCE, ["i-0123456789abcdef0"]));
         assert_depends(&b, &cluster(), &volume, Read::ById(&INSTANCE, "i-0123456789abcdef0".to_owned()), is_required);
     }
-    let (b, role) = one(&POLICY, |it| it.link_from(Relation::Needs, &ROLE, ["admin"]));
+    let (b, policy) = one(&POLICY, |it| it.link_from(Relation::Needs, &ROLE, ["admin"]));
     let skipping = Target { skipped: [ROLE.name].into(), ..cluster() };
-    assert_depends(&b, &skipping, &role, Read::ById(&ROLE, "admin".to_owned()), true);
+    assert_depends(&b, &skipping, &policy, Read::ById(&ROLE, "admin".to_owned()), true);
 }
 
 #[test]
@@ -164,4 +164,40 @@ fn unread_tags_are_an_error_if_anything_suggests_that_the_resource_is_ours() {
     assert!(is_error(&changed(&b, &queue, |it| it.created = hours_ago(0)), Class::Denied));
     assert!(is_error(&changed(&b, &queue, |it| it.name = Some("x-events".to_owned())), Class::Denied));
     assert!(is_error(&changed(&b, &queue, |it| it.vpc = Some(vpc)), Class::Denied));
+}
+
+#[test]
+fn what_shows_a_zone_or_a_target_to_be_ours_or_not_must_be_read() {
+    let mut b = Builder::default();
+    let (subnet, vpc) = network(&mut b, OWNED);
+    let ((balancer, _), queue) = (b.balancer(&[&subnet], &[], &[]), b.add(&QUEUE, None, OWNED));
+    let required = |id: &str, read: Read| {
+        let case = Case { inventory: &b.inventory(), target: &cluster(), memory: &Memory::default() };
+        let claims = ownership::claim(case);
+        required_reads::Requirements::new(case, &claims).of(case.inventory.find(id).unwrap()).contains(&read)
+    };
+    assert_eq!([&vpc, &queue].map(|id| required(id, Read::Users(&ZONE))), [true, false]);
+    assert_eq!([&balancer, &queue].map(|id| required(id, Read::All(&RECORD))), [true, false]);
+    assert!(required(&balancer, Read::All(&TARGETS)));
+}
+
+#[test]
+fn a_part_and_its_parent_each_depend_on_the_other_s_list() {
+    let mut b = Builder::default();
+    let (plane, provider) = (b.add(&CONTROL_PLANE, None, &[]), b.add(&PROVIDER, None, &[]));
+    assert_depends(&b, &named(&CONTROL_PLANE, &plane), &plane, Read::All(&PROVIDER), true);
+    assert_depends(&b, &named(&PROVIDER, &provider), &provider, Read::All(&CONTROL_PLANE), true);
+}
+
+#[test]
+fn a_parent_or_control_plane_that_may_be_kept_is_asked_for_by_id() {
+    let (b, mount) = one(&QUEUE, |it| it.link(Relation::Exposes, &FILE_SYSTEM, ["fs-1"]));
+    assert_depends(&b, &named(&QUEUE, &mount), &mount, Read::ById(&FILE_SYSTEM, "fs-1".to_owned()), true);
+
+    let (mut b, queue) = one(&QUEUE, |_| {});
+    let (subnet, _) = network(&mut b, &[]);
+    let interface = b.interface(&subnet, &[], OWNED);
+    b.edit(&interface).link(Relation::DiesWith, &CONTROL_PLANE, ["x"]);
+    let skipping = Target { skipped: [CONTROL_PLANE.name].into(), ..cluster() };
+    assert_depends(&b, &skipping, &queue, Read::ById(&CONTROL_PLANE, "x".to_owned()), true);
 }

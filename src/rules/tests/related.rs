@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::model::detail::Detail;
+use crate::model::inventory::Namesake;
 
 const NAMED: Pairs = &[("Name", "x-main")];
 
@@ -78,4 +79,26 @@ fn a_stack_is_taken_unless_a_member_has_a_job_of_its_own() {
         assert_eq!([with_member(kind, NAMED), with_member(kind, &[])], ["goes", "foreign"], "{kind:?}");
     }
     assert_eq!(with_member(&INSTANCE, NAMED), "foreign");
+}
+
+#[test]
+fn a_related_group_that_someone_else_s_rule_names_stays_with_its_vpc() {
+    let (mut b, [vpc, subnet, _]) = account();
+    let (group, peer) = (b.group(&vpc, NAMED), b.vpc(&[]));
+    b.instance(&subnet, &[&group], OWNED);
+    assert_eq!([&group, &vpc].map(|id| related_fate(&b, id)), ["goes"; 2]);
+    let theirs = b.group(&peer, &[]);
+    b.relation(&theirs, Relation::Names, &group);
+    assert_eq!([&group, &vpc].map(|id| related_fate(&b, id)), ["foreign"; 2]);
+}
+
+#[test]
+fn a_related_stack_s_role_stays_for_a_cluster_of_the_same_name_in_another_region() {
+    let (mut b, [.., role]) = account();
+    let stack = b.add(&STACK, None, NAMED);
+    b.relation(&role, Relation::MemberOf, &stack);
+    assert_eq!(related_fate(&b, &role), "goes");
+    let far = Namesake { cluster: "x".to_owned(), region: "far".to_owned(), is_alive: true, is_kept: false };
+    let target = Target::new(Reach { with_related: true, ..cluster().reach });
+    assert_eq!(fates_in(&with(&b, |it| it.namesakes.push(far)), &target, [&role]), ["blocked"]);
 }

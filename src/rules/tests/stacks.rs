@@ -1,10 +1,11 @@
 //! What goes with a stack, what stays with one, and what a run remembers of a parent that has gone.
 
 use super::*;
+use crate::model::approval::Approval;
 use crate::model::detail::{Detail, Stack};
 use crate::model::kind::{Found, Role};
 use crate::model::memory::Parent;
-use crate::model::resource::{Manager, Protection, State};
+use crate::model::resource::{Data, Manager, Protection, State};
 use crate::model::target::DataPolicy;
 
 static UNKNOWN: Kind = Kind::new("unknown", "tag", Role::Other, Found::Searched);
@@ -90,4 +91,37 @@ fn what_a_deleted_stack_retained_is_data_and_its_other_members_are_stale_search_
     assert_eq!(fate_remembering(&b, &remembering(&unknown, false, true), &unknown), "blocked");
     assert_eq!(fate_remembering(&b, &remembering(&unknown, false, false), &unknown), "foreign");
     assert_eq!(fates(&b, [&unknown]), ["blocked"]);
+}
+
+#[test]
+fn an_untagged_group_of_another_stack_stays_unless_that_stack_made_the_vpc_too() {
+    let mut b = Builder::default();
+    let (vpc, stack) = (b.vpc(OWNED), b.add(&STACK, None, &[]));
+    let group = b.group(&vpc, &[]);
+    b.relation(&group, Relation::MadeIn, &stack);
+    assert_eq!(fates(&b, [&group]), ["blocked"]);
+    b.relation(&vpc, Relation::MadeIn, &stack);
+    assert_eq!(fates(&b, [&group]), ["goes"]);
+}
+
+#[test]
+fn naming_a_stack_agrees_to_the_data_that_it_deletes_and_not_to_what_it_retains() {
+    let (mut b, stack) = one(&STACK, |_| {});
+    let buckets = [Relation::MemberOf, Relation::RetainedBy].map(|relation| {
+        let bucket = b.add(&BUCKET, None, &[]);
+        b.edit(&bucket).data = Some(Data::Live);
+        b.relation(&bucket, relation, &stack);
+        bucket
+    });
+    assert_eq!(fates_in(&b.inventory(), &named(&STACK, &stack), buckets.each_ref()), ["goes", "blocked"]);
+}
+
+#[test]
+fn a_guard_s_approval_is_recorded_on_a_stack_s_members_so_they_must_be_known() {
+    let (mut b, stack) = one(&STACK, |_| {});
+    let queue = b.add(&QUEUE, None, OWNED);
+    let approval = Some(Approval { at: now(), tags: vec![("env".to_owned(), "ci".to_owned())], sweep: None });
+    let target = Target { approval, ..cluster() };
+    let unread = |b: &Builder| fates_in(&failing(b, Read::Details(&STACK, stack.clone())), &target, [&queue]);
+    assert_eq!([unread(&b), unread(&tagged(&b, &stack, &[("env", "ci")]))], [["blocked"], ["goes"]]);
 }

@@ -6,6 +6,7 @@ use crate::model::detail::{Detail, Hindrance, Stack};
 use crate::model::inventory::Namesake;
 use crate::model::resource::{Data, Manager, Protection, State};
 use crate::model::target::DataPolicy;
+use crate::rules::verdicts::member;
 
 #[test]
 fn each_sort_of_data_goes_only_under_its_policies() {
@@ -241,4 +242,39 @@ fn only_machines_that_are_plainly_nodes_fail_a_run() {
         let nodes: Vec<String> = names.iter().map(|name| b.instance(&subnet, &[], &[("Name", name)])).collect();
         assert_eq!(fates(&b, [&nodes[0]]), [expected], "{names:?}");
     }
+}
+
+#[test]
+fn a_folder_with_another_cluster_s_name_is_excused_only_as_a_part_of_our_own_name() {
+    let mut b = Builder::default();
+    let (subnet, _) = network(&mut b, &[]);
+    b.instance(&subnet, &[], &[("KubernetesCluster", "dev")]);
+    let buckets = ["node/dev-2-worker", "node/dev-worker"].map(|folder| {
+        let bucket = b.add(&BUCKET, None, &[("KubernetesCluster", "dev-2")]);
+        b.edit(&bucket).detail = Detail::Bucket { folders: vec![folder.to_owned()] };
+        bucket
+    });
+    let target = Target::cluster(vec!["dev-2".to_owned()]);
+    assert_eq!(fates_in(&b.inventory(), &target, buckets.each_ref()), ["goes", "blocked"]);
+}
+
+#[test]
+fn a_skipped_kind_goes_only_as_a_part_of_something_else() {
+    let mut b = Builder::default();
+    let (subnet, _) = network(&mut b, &[]);
+    let [root, loose] = [(); 2].map(|()| b.add(&VOLUME, None, OWNED));
+    let node = b.instance(&subnet, &[], OWNED);
+    b.plug(&root, &node, true);
+    let target = Target { skipped: [VOLUME.name].into(), ..cluster() };
+    assert_eq!(fates_in(&b.inventory(), &target, [&root, &loose]), ["goes", "blocked"]);
+}
+
+#[test]
+fn only_what_is_ours_and_takes_tags_may_be_tagged() {
+    let (mut b, ours) = one(&QUEUE, |_| {});
+    let (theirs, stack) = (b.add(&QUEUE, None, &[]), b.add(&STACK, None, OWNED));
+    let inventory = b.inventory();
+    let verdicts = verdicts_on(&inventory, &cluster());
+    let may_tag = |id: String| member(verdicts.claims(), &inventory, inventory.find(&id).unwrap()).is_some();
+    assert_eq!([ours, theirs, stack].map(may_tag), [true, false, false]);
 }

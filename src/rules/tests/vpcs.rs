@@ -115,3 +115,13 @@ fn an_untagged_file_system_is_ours_if_a_driver_made_it_and_only_our_groups_reach
     b.managed_interface(&subnet, &[&theirs], Some(&system), false);
     assert_eq!(fate(&b, &target, &system), "foreign");
 }
+
+#[test]
+fn an_interface_whose_owner_is_not_seen_is_a_tenant_unless_that_balancer_is_known_to_be_gone() {
+    let mut b = Builder::default();
+    let vpc = b.vpc(OWNED);
+    let subnet = b.subnet(&vpc, &[]);
+    let interface = b.managed_interface(&subnet, &[], None, false);
+    let owned_by = |kind| changed(&b, &interface, |it| it.link(Relation::DiesWith, kind, ["unseen"]));
+    assert_eq!([&BALANCER, &MOUNT].map(|kind| fate(&owned_by(kind), &cluster(), &subnet)), ["goes", "foreign"]);
+}
