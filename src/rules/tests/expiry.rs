@@ -3,6 +3,7 @@ use std::time::Duration;
 use globset::Glob;
 
 use super::*;
+use crate::model::approval::Approval;
 use crate::model::inventory::Namesake;
 use crate::model::resource::State;
 use crate::rules::clusters;
@@ -140,4 +141,21 @@ fn leftovers_are_spared_while_someone_else_s_machine_depends_on_them() {
     assert!(has_dependent(&b, &[]));
     assert!(!has_dependent(&changed(&b, &host, |it| it.state = State::Idle), &[]));
     assert!(!has_dependent(&tagged(&b, &host, OWNED), &[]));
+}
+
+#[test]
+fn a_sweep_finishes_what_it_began_unless_something_newer_has_that_name() {
+    let approval =
+        Approval { at: hours_ago(3).unwrap(), tags: Vec::new(), sweep: Some((policy().older_than, Duration::ZERO)) };
+    let (record, mut b) = (approval.tag_value(), Builder::default());
+    let vpc = b.vpc(&[OWNED[0], (marks::APPROVED, &record)]);
+    let is_begun = |b: &Builder| matches!(rule(b, &policy()), Ruling::Expired(Expiry::Begun(_)));
+    assert!(is_begun(&b));
+    let expiring = |hours| tagged(&b, &vpc, &[(marks::EXPIRES, &marks::time(hours_ago(hours).unwrap()))]);
+    assert_eq!([4, 2].map(|hours| is_begun(&expiring(hours))), [true, false]);
+
+    b.edit(&vpc).tags.clear();
+    b.group(&vpc, &[OWNED[0], (marks::APPROVED, &record)]);
+    let group = b.group(&vpc, OWNED);
+    assert_eq!([&b, &tagged(&b, &group, &[(marks::APPROVED, &record)])].map(is_begun), [false, true]);
 }
