@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/teardown
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
-export PYTHONDONTWRITEBYTECODE=1
+export PYTHONPATH=$root PYTHONDONTWRITEBYTECODE=1
 cd "$root" || exit
 
 # Cargo judges by file times, and would take another checkout's newer build for this one's.
