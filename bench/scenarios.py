@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import layouts
-from builder import World, tag_list
+from builder import World
 from emulator.clock import Slow
 from emulator.endpoint import Conditions
+from emulator.makers import ago
 
 Build = Callable[[World], None]
 
@@ -18,7 +19,7 @@ REMOVE = "cluster {cluster} --yes --data delete -q"
 PLAN = "cluster {cluster} --dry-run -q"
 REMOVE_TEN = [f"cluster ci-{number} --yes --data delete -q" for number in range(10)]
 
-OLD_DAYS = 200
+LONG_AGO = ago(days=200)
 OTHER_TEAM = {"team": "payments"}
 FIRST_SEEN = "teardown:first-seen"
 
@@ -97,10 +98,10 @@ def eks(w: World) -> None:
 def eks_leftovers(w: World) -> None:
     """The EKS cluster is gone. Its security groups and interfaces remain, in a VPC that must stay."""
     vpc = w.vpc({"Name": "platform"})
-    subnets = [w.subnet(vpc, zone) for zone in "ab"]
-    w.route_table(vpc, subnets, w.internet_gateway(vpc))
-    hosts_group = w.group(vpc, "platform-hosts")
-    hosts = [w.instance(subnet, [hosts_group], {"Name": "platform-host"}) for subnet in subnets]
+    subnets = [w.subnet(vpc, zone=zone) for zone in "ab"]
+    w.table(vpc, subnets, w.gateway(vpc))
+    hosts_group = w.group(vpc, name="platform-hosts")
+    hosts = [w.instance(subnet, {"Name": "platform-host"}, [hosts_group]) for subnet in subnets]
     neighbour = w.named(f"{w.cluster}-staging")
     layouts.cni_interface(neighbour, subnets[0], [layouts.eks_cluster_group(neighbour, vpc)], None)
     with w.doomed():
@@ -111,8 +112,8 @@ def eks_leftovers(w: World) -> None:
         # The controller's present tag, and the one that it used as the ALB Ingress Controller.
         tags = {**layouts.controller_tags(w), "kubernetes.io/cluster-name": w.cluster}
         for role in ("ingress", "traffic"):
-            w.rule(group, w.group(vpc, f"k8s-{role}-{w.cluster}", tags), 8080)
-    w.placeholders.update(group=group, arn=w.here.arn("eks", f"cluster/{w.cluster}"))
+            w.rule(group, w.group(vpc, tags, f"k8s-{role}-{w.cluster}"), port=8080)
+    w.placeholders.update(group=group, arn=w.arn("eks", f"cluster/{w.cluster}"))
 
 
 @scenario("large", REMOVE)
@@ -120,7 +121,7 @@ def large(w: World) -> None:
     """About 1,000 resources, 116 of them instances, among 3,000 bystanders."""
     for suffix in ("staging", "dev", "ci"):
         layouts.big(w.named(f"{w.cluster}-{suffix}"))
-    w.age(OLD_DAYS)
+    w.age(LONG_AGO)
     with w.doomed():
         layouts.big(w)
 
@@ -130,17 +131,17 @@ def blocked(w: World) -> None:
     """A Lambda interface that never goes holds a subnet, a group and so the VPC. All else must go."""
     with w.stuck():
         vpc = w.vpc(w.owned)
-        held_subnet, held_group = w.subnet(vpc, "a", w.owned), w.group(vpc, "hooks", w.owned)
-        subnet = w.subnet(vpc, "b", w.owned)  # the function may be alive, so its network may stay whole
-        w.route_table(vpc, [held_subnet, subnet], w.internet_gateway(vpc, w.owned), w.owned)
+        held_subnet, held_group = w.subnet(vpc, w.owned), w.group(vpc, w.owned, "hooks")
+        subnet = w.subnet(vpc, w.owned, "b")  # the function may be alive, so its network may stay whole
+        w.table(vpc, [held_subnet, subnet], w.gateway(vpc, w.owned), w.owned)
     w.managed_interface(held_subnet, [held_group], "AWS Lambda VPC ENI-hooks-5d1f0c1e-7b0a-4c53-9e55", "lambda")
     with w.doomed():
-        nodes = w.group(vpc, "nodes", w.owned)
+        nodes = w.group(vpc, w.owned, "nodes")
         w.rule(held_group, nodes)
         for where in (held_subnet, subnet):
-            w.instance(where, [nodes], w.owned, public=True)
+            w.instance(where, w.owned, [nodes], public=True)
         layouts.balancer_with_listener(w, vpc, f"api-{w.cluster}", [held_subnet, subnet], [], w.owned)
-        w.volume(w.owned)
+        w.data_volume(w.owned)
     # Long enough, at any speed, for everything that can go.
     w.placeholders["timeout"] = f"{w.here.clock.delay(Slow.INSTANCE) + 16:.0f}s"
 
@@ -151,37 +152,40 @@ def blocked(w: World) -> None:
 def old_iam_and_zones(w: World, *, in_use: bool) -> None:
     """Other teams' IAM and DNS. With `in_use`, each profile holds a role and most policies are attached to one."""
     for number in range(1500):
-        w.role(f"app-{number}", OTHER_TEAM)
+        w.role(OTHER_TEAM, f"app-{number}", layouts.EC2)
     for number in range(300):
-        policy = w.policy(f"app-{number}", OTHER_TEAM)
+        policy = w.policy(OTHER_TEAM, name=f"app-{number}")
         if in_use and number < 280:
             w.client("iam").attach_role_policy(RoleName=f"app-{number}", PolicyArn=policy)
     for number in range(200):
-        w.instance_profile(f"app-{number}", OTHER_TEAM, role_name=f"app-{number}" if in_use else None)
+        w.profile(f"app-{number}" if in_use else None, OTHER_TEAM, name=f"app-{number}")
     for number in range(100):
-        w.hosted_zone(f"z{number}.example.test", records=10)
-    w.age(OLD_DAYS)
+        domain = f"z{number}.example.test."
+        zone = w.zone(domain)
+        for host in range(10):
+            w.record(zone, f"r{host}.{domain}", "192.0.2.1")
+    w.age(LONG_AGO)
 
 
 def old_company(w: World) -> None:
     """1,500 roles, 2,000 parameters, 300 policies, 100 zones, and 200 each of profiles, buckets, queues and rules."""
     old_iam_and_zones(w, in_use=False)
     for number in range(2000):
-        w.parameter(f"/app/{number}", OTHER_TEAM)
+        w.parameter(OTHER_TEAM, name=f"/app/{number}")
     for number in range(200):
         name = f"app-{number}"
-        w.queue(name, OTHER_TEAM)
-        w.bucket(f"company-{name}", OTHER_TEAM)
-        w.client("events").put_rule(Name=name, ScheduleExpression="rate(1 day)", Tags=tag_list(OTHER_TEAM))
-    w.age(OLD_DAYS)
+        w.queue(OTHER_TEAM, name)
+        w.bucket(OTHER_TEAM, name=f"company-{name}")
+        w.event_rule(OTHER_TEAM, name=name)
+    w.age(LONG_AGO)
 
 
 def typical_with_extras(w: World) -> None:
     """Only their tags show that the role, the parameter and the queue are the cluster's."""
     layouts.self_managed(w)
-    w.role("worker-7f3a", w.owned)
-    w.parameter("/join/7f3a", w.owned)
-    w.queue("notices-7f3a", w.owned)
+    w.role(w.owned, "worker-7f3a", layouts.EC2)
+    w.parameter(w.owned, name="/join/7f3a")
+    w.queue(w.owned, "notices-7f3a")
 
 
 def ci_clusters(w: World, count: int) -> list[World]:
@@ -215,22 +219,22 @@ def crowded_dev(w: World) -> None:
     """A dry run for a cluster named dev, among 450 parameters, queues and log groups tagged Environment=dev."""
     tags = {"Environment": "dev"}
     for number in range(150):
-        w.parameter(f"/app/{number}", tags)
-        w.queue(f"app-{number}", tags)
-        w.client("logs").create_log_group(logGroupName=f"/aws/lambda/app-{number}", tags=tags)
+        w.parameter(tags, name=f"/app/{number}")
+        w.queue(tags, f"app-{number}")
+        w.log_group(tags, f"/aws/lambda/app-{number}")
     vpc = w.vpc()
-    w.instance(w.subnet(vpc), [w.group(vpc, "nodes", w.owned)], w.owned)
-    w.age(OLD_DAYS)  # the cluster too, so that age does not tell it from the rest
+    w.instance(w.subnet(vpc), w.owned, [w.group(vpc, w.owned, "nodes")])
+    w.age(LONG_AGO)  # the cluster too, so that age does not tell it from the rest
 
 
 @scenario("ssm-pages", "cluster {cluster} --yes --only ec2,ssm -q")
 def ssm_pages(w: World) -> None:
     """A VPC and a subnet, among 1,000 parameters that take 20 pages to list, filtered or not."""
     for number in range(1000):
-        w.parameter(f"/app/{number}")
-    w.age(OLD_DAYS)
+        w.parameter(name=f"/app/{number}")
+    w.age(LONG_AGO)
     with w.doomed():
-        w.subnet(w.vpc(w.owned), "a", w.owned)
+        w.subnet(w.vpc(w.owned), w.owned)
 
 
 # Many clusters
@@ -243,9 +247,9 @@ def ten_jobs(w: World) -> None:
     with w.doomed():
         for number, job in enumerate(ci_clusters(w, 10)):
             _, subnet, group = layouts.bare_network(job)
-            job.instance(subnet, [group], job.owned)
-            job.instance_profile(f"tf-2026{number}", job.owned)  # only the tags show whose these two are
-            job.policy(f"tf-2026{number}", job.owned)
+            job.instance(subnet, job.owned, [group])
+            job.profile(None, job.owned, name=f"tf-2026{number}")  # only the tags show whose these two are
+            job.policy(job.owned, name=f"tf-2026{number}")
 
 
 @scenario("ten-at-once", *REMOVE_TEN)

@@ -19,10 +19,10 @@ from .paging import Pager
 SEED = 1  # for ids, faults and empty pages, so that every run meets the same ones
 
 
-def backend(service: str, region: str) -> Any:
+def backend(service: str, region: str, account: str = ACCOUNT) -> Any:
     backends: Any = get_backend(service)  # type: ignore[call-overload]
     try:
-        return backends[ACCOUNT]["aws" if service in ("iam", "route53", "s3") else region]
+        return backends[account]["aws" if service in ("iam", "route53", "s3") else region]
     except KeyError:
         raise AwsError("AuthFailure", f"There is no region named {region}", 401) from None
 
