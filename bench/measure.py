@@ -83,7 +83,7 @@ def _run(binary: Path, commands: list[str], endpoint_url: str, output: Path) -> 
     with output.open("wb") as output_file:
         process = subprocess.Popen(
             [*stopwatch, str(binary), *commands],
-            env=_environment(endpoint_url),
+            env=environment(endpoint_url),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=output_file,
@@ -102,7 +102,7 @@ def _run(binary: Path, commands: list[str], endpoint_url: str, output: Path) -> 
     return _Timing(**json.loads(report))
 
 
-def _environment(endpoint_url: str) -> dict[str, str]:
+def environment(endpoint_url: str) -> dict[str, str]:
     """Nothing is inherited, so no profile, proxy or TEARDOWN_* setting can lead elsewhere or change the figures."""
     return {
         "PATH": os.defpath,

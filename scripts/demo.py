@@ -1,91 +1,150 @@
-"""Make two clusters in moto, remove one with the real binary, and compare the other before and after."""
+"""Removes a cluster from an emulated account step by step, and checks each step against the emulator's own state."""
 
 import argparse
-import logging
-import os
+import re
+import shlex
 import subprocess
 import sys
+import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import boto3
-from moto.core.models import DEFAULT_ACCOUNT_ID
-from moto.ec2.models import ec2_backends
-from moto.server import ThreadedMotoServer
-
+import inventory
+import judge
+import layouts
 import picture
+from builder import World
+from emulator import lifecycle
+from emulator.cloud import Cloud
+from emulator.endpoint import Conditions, Endpoint
+from emulator.makers import ago
+from measure import REGION, environment
 
 CLUSTER, NEIGHBOUR = "ci-42", "ci-421"
+SPEED = 100  # an instance terminates in 0.4 s
+DATABASE = "the other team's database"
 
 
-def make_cluster(name: str) -> None:
-    ec2, elb = boto3.client("ec2"), boto3.client("elbv2")
-    owned = [{"Key": f"kubernetes.io/cluster/{name}", "Value": "owned"}]
-    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
-    subnet = ec2.create_subnet(VpcId=vpc, CidrBlock="10.0.0.0/24")["Subnet"]["SubnetId"]
-    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
-    ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=vpc)
-    group = ec2.create_security_group(GroupName="nodes", Description="nodes", VpcId=vpc)["GroupId"]
-    image = ec2.describe_images()["Images"][0]["ImageId"]
-    nodes = ec2.run_instances(
-        ImageId=image, InstanceType="m5.large", MinCount=2, MaxCount=2, SubnetId=subnet, SecurityGroupIds=[group]
-    )
-    ec2.create_tags(Resources=[vpc, subnet, group, *(node["InstanceId"] for node in nodes["Instances"])], Tags=owned)
-    # AWS says on a root volume that it goes with its instance. moto says so only on the instance.
-    state: Any = ec2_backends[DEFAULT_ACCOUNT_ID][ec2.meta.region_name]
-    for volume in state.volumes.values():
-        volume.attachment.delete_on_termination = True
-    controller = [{"Key": "elbv2.k8s.aws/cluster", "Value": name}]
-    elb.create_load_balancer(Name=f"web-{name}", Type="network", Subnets=[subnet], Tags=controller)
+@dataclass(frozen=True)
+class Cluster:
+    subnet: str
+    nodes: list[str]
+    balancer: str
+    volume: str
 
 
-def belongings(name: str) -> dict[str, Any]:
-    """What AWS says of a cluster's VPC and all in it, asked without teardown."""
-    ec2 = boto3.client("ec2")
-    vpcs = ec2.describe_vpcs(Filters=[{"Name": "tag-key", "Values": [f"kubernetes.io/cluster/{name}"]}])["Vpcs"]
-    found = {vpc["VpcId"]: vpc for vpc in vpcs}
-    for vpc in list(found):
-        inside = [{"Name": "vpc-id", "Values": [vpc]}]
-        found |= {it["SubnetId"]: it for it in ec2.describe_subnets(Filters=inside)["Subnets"]}
-        found |= {it["GroupId"]: it for it in ec2.describe_security_groups(Filters=inside)["SecurityGroups"]}
-        for reservation in ec2.describe_instances(Filters=inside)["Reservations"]:
-            found |= {it["InstanceId"]: it for it in reservation["Instances"]}
-        gateways = ec2.describe_internet_gateways(Filters=[{"Name": "attachment.vpc-id", "Values": [vpc]}])
-        found |= {it["InternetGatewayId"]: it for it in gateways["InternetGateways"]}
-    balancers = boto3.client("elbv2").describe_load_balancers()["LoadBalancers"]
-    return found | {it["LoadBalancerArn"]: it for it in balancers if it["LoadBalancerName"] == f"web-{name}"}
+def make_cluster(w: World) -> Cluster:
+    """Two nodes in a VPC of their own, with an Ingress's load balancer and a PersistentVolume."""
+    vpc, subnet = w.network(w.owned)
+    w.gateway(vpc)
+    group = w.group(vpc, w.owned, "nodes")
+    nodes = [w.instance(subnet, w.owned, [group]) for _ in range(2)]
+    balancer = w.balancer(subnet, layouts.controller_tags(w), name=f"web-{w.cluster}")
+    claim = {"Name": "postgres", "kubernetes.io/created-for/pvc/name": "postgres"}
+    return Cluster(subnet, nodes, balancer, w.data_volume({**w.owned, **claim}, nodes[0]))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary")
-    parser.add_argument("--picture", type=Path, help="also draw the run as an SVG file")
+class Stage:
+    """The emulated account, and the binary that is run on it."""
+
+    def __init__(self, binary: str, coloured: bool) -> None:
+        self.binary, self.cloud = binary, Cloud(SPEED)
+        self.endpoint = Endpoint(self.cloud, Conditions())
+        self.world = World(self.cloud.region(REGION), self.endpoint.url, CLUSTER)
+        self.environment = environment(self.endpoint.url) | ({"CLICOLOR_FORCE": "1"} if coloured else {})
+
+    def state(self) -> dict[str, inventory.Item]:
+        with self.cloud.lock:
+            self.cloud.clock.advance(time.monotonic())
+            return inventory.take([self.world.here])
+
+    def run(self, command: str, exits: int) -> str:
+        """Shows the command and its output as they come, and returns both."""
+        shown = [f"$ {command}\n"]
+        show(shown[0])
+        with subprocess.Popen(
+            [self.binary, *shlex.split(command)[1:]],
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as process:
+            for line in process.stdout or ():
+                show(line)
+                shown.append(line)
+        show(f"[exit {process.returncode}]\n")
+        check(process.returncode == exits, f"the exit code should be {exits}")
+        return "".join(shown)
+
+
+def show(text: str) -> None:
+    print(text if sys.stdout.isatty() else picture.plain(text), end="", flush=True)
+
+
+def narrate(line: str) -> None:
+    show(f"\n\x1b[1m\x1b[36m# {line}\x1b[0m\n")
+
+
+def check(holds: bool, expectation: str) -> None:
+    if not holds:
+        sys.exit(f"The demo went wrong: {expectation}.")
+
+
+def command_to_delete_data(report: str) -> str:
+    printed = re.findall(r"^\s*(teardown .*--data delete.*)$", picture.plain(report), re.MULTILINE)
+    check(bool(printed), "the report should print a command that deletes the data")
+    return str(printed[-1])
+
+
+def perform(stage: Stage) -> str:
+    """Returns the dry run, which shows the most: the cost, the evidence and what is spared."""
+    w = stage.world
+    empty = stage.state()
+    make_cluster(w.named(NEIGHBOUR))
+    neighbours = stage.state().keys() - empty.keys()
+    with w.doomed():
+        ours = make_cluster(w)
+        theirs = w.managed_interface(ours.subnet, [], "RDSNetworkInterface", owner=DATABASE)
+    w.age(ago(hours=3))  # teardown would wait for a cluster that is seconds old to show all its resources
+    before = stage.state()
+    stage.endpoint.start()
+
+    narrate(f"An emulated AWS account has two clusters, {CLUSTER} and {NEIGHBOUR}. teardown finds them by their tags.")
+    listed = picture.plain(stage.run("teardown list", exits=0)).split()
+    check(CLUSTER in listed and NEIGHBOUR in listed, "both clusters should be listed")
+
+    narrate("A dry run shows what would be deleted, and changes nothing.")
+    plan = stage.run(f"teardown cluster {CLUSTER} --dry-run", exits=0)
+    check(stage.state() == before, "nothing should have changed")
+
+    narrate("The run deletes what it safely can. It stops at a volume with data, and at another team's interface.")
+    report = stage.run(f"teardown cluster {CLUSTER} --yes --quiet", exits=3)
+    left = stage.state().keys()
+    check({ours.volume, theirs, ours.subnet} <= left, "the volume, the interface and its subnet should be left")
+    check(left.isdisjoint([*ours.nodes, ours.balancer]), "the nodes and the load balancer should be gone")
+
+    narrate("That team deletes its database. We run the command that the report printed, adding --yes --quiet.")
+    with stage.cloud.lock:
+        lifecycle.drop_interfaces_of(w.here, DATABASE)
+    stage.run(f"{command_to_delete_data(report)} --yes --quiet", exits=0)
+
+    mistakes = judge.mistakes(w.expected, before, stage.state())
+    check(not mistakes, "; ".join(mistakes))
+    narrate(f"The emulator's own state agrees: nothing of {CLUSTER} is left.")
+    show(f"All {len(neighbours)} resources of its neighbour {NEIGHBOUR} are unharmed, down to their tags and rules.\n")
+    return plan
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument("binary", help=argparse.SUPPRESS)
+    parser.add_argument("--picture", type=Path, metavar="FILE", help="also draw the dry run as SVG")
     options = parser.parse_args()
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    os.environ["AWS_DEFAULT_REGION"] = "us-west-2"
-    for name in (CLUSTER, NEIGHBOUR):
-        make_cluster(name)
-    before = belongings(NEIGHBOUR)
-
-    words = ["cluster", CLUSTER, "--yes"]
-    prompt = f"$ teardown {' '.join(words)}\n"
-    print(f"Made the clusters {CLUSTER} and {NEIGHBOUR} in moto.\n\n{prompt}", end="", flush=True)
+    run = perform(Stage(options.binary, coloured=bool(options.picture) or sys.stdout.isatty()))
     if options.picture:
-        coloured = {**os.environ, "CLICOLOR_FORCE": "1"}
-        run = subprocess.run([options.binary, *words], env=coloured, stdout=subprocess.PIPE, text=True, check=False)
-        options.picture.write_text(picture.draw(prompt + run.stdout))
-    else:
-        run = subprocess.run([options.binary, *words], text=True, check=False)
-
-    left, intact = belongings(CLUSTER), belongings(NEIGHBOUR) == before
-    print(f"\nExit {run.returncode}. Asked directly, moto has {len(left)} resources of {CLUSTER}.")
-    print(f"The neighbour {NEIGHBOUR} is {'intact' if intact else 'CHANGED'}: {len(before)} resources compared.")
-    server.stop()
-    return 0 if run.returncode == 0 and intact and not left else 1
+        options.picture.write_text(picture.draw(run))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -15,6 +15,10 @@ CODE = re.compile(r"\x1b\[(\d+)m")
 CELL_WIDTH, LINE_HEIGHT, MARGIN = 7.9, 17, 14
 
 
+def plain(text: str) -> str:
+    return CODE.sub("", text)
+
+
 def spans(line: str) -> str:
     active: list[str] = []
     drawn = ""
@@ -28,7 +32,7 @@ def spans(line: str) -> str:
 
 def draw(output: str) -> str:
     lines = output.rstrip().split("\n")
-    width = round(CELL_WIDTH * max(len(CODE.sub("", line)) for line in lines)) + 2 * MARGIN
+    width = round(CELL_WIDTH * max(len(plain(line)) for line in lines)) + 2 * MARGIN
     height = LINE_HEIGHT * len(lines) + 2 * MARGIN
     rows = "\n".join(
         f'<text x="{MARGIN}" y="{MARGIN + 12 + LINE_HEIGHT * number}" xml:space="preserve">{spans(line)}</text>'
