@@ -1,29 +1,40 @@
 //! Removes everything a Kubernetes cluster has in AWS, whoever made it, with no state file.
 //!
-//! The product is the `teardown` command. The library's one public item runs it.
+//! The product is the `teardown` command. The library has no public API.
 
-// Without the command, only tests call the core.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// Without the SDK there is no command, and only tests call the rest.
+#![cfg_attr(not(feature = "sdk"), allow(dead_code, unused_imports))]
 
 mod engine;
+mod facts;
 mod model;
+mod report;
 mod rules;
 mod runtime;
 #[cfg(test)]
 mod simulation;
 
-#[cfg(feature = "cli")]
-mod aws;
-#[cfg(feature = "cli")]
+// These check ids and `--only` against `catalog`: the real kinds, or in a test without the SDK the simulated ones.
+#[cfg(any(feature = "sdk", test))]
 mod cli;
-#[cfg(feature = "cli")]
-mod commands;
-#[cfg(feature = "cli")]
-mod external;
-#[cfg(feature = "cli")]
-mod kube;
-#[cfg(feature = "cli")]
-mod report;
+#[cfg(any(feature = "sdk", test))]
+mod input;
+#[cfg(feature = "sdk")]
+use aws::catalog;
+#[cfg(all(not(feature = "sdk"), test))]
+use simulation::catalog;
 
-#[cfg(feature = "cli")]
-pub use cli::main;
+#[cfg(feature = "sdk")]
+mod aws;
+#[cfg(feature = "sdk")]
+mod commands;
+#[cfg(feature = "sdk")]
+mod dispatch;
+#[cfg(feature = "sdk")]
+mod external;
+#[cfg(feature = "sdk")]
+mod kube;
+
+#[cfg(feature = "sdk")]
+#[doc(hidden)]
+pub use dispatch::main;

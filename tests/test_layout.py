@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 SRC = Path(__file__).parent.parent / "src"
-LAYERS = ["model", "rules", "runtime", "engine", "aws", "kube", "external", "report", "commands", "cli"]
+WITHOUT_SDK = ["model", "rules", "runtime", "engine", "facts", "report", "input", "cli"]
+CLIENTS = ["aws", "kube", "external"]
+LAYERS = [*WITHOUT_SDK, *CLIENTS, "commands", "dispatch"]
 
 
 def test_no_folder_imports_from_one_below_it():
@@ -15,4 +17,8 @@ def test_no_folder_imports_from_one_below_it():
             assert "use crate::{" not in text, path
             is_test = "tests" in path.parts[len(SRC.parts) :] or path.name == "tests.rs"
             allowed = {*LAYERS[: place + 1], *(["simulation"] if is_test else [])}
+            if layer == "input":
+                allowed.add("catalog")
+            if layer in CLIENTS:
+                allowed -= {"report", "cli"}
             assert set(re.findall(r"crate::(\w+)", text)) <= allowed, path

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::arn::Arn;
 use super::deleter::{Deleter, unsupported};
 use super::efs::access_point;
 use super::elb::{classic_load_balancer, load_balancer};
+use crate::facts::arn::Arn;
 use crate::model::failure::Result;
 use crate::model::kind::Kind;
 use crate::runtime::retry::Op;

@@ -4,19 +4,16 @@
 mod macros;
 
 mod account;
-pub mod arn;
 pub mod catalog;
 mod client;
-pub mod clock;
+mod clock;
 mod credentials;
 mod deleter;
 mod elsewhere;
 pub mod policy;
 mod prelude;
-pub mod prices;
 mod rates;
 mod rehearsal;
-pub mod removal;
 mod retag;
 mod session;
 mod settings;
@@ -83,7 +80,7 @@ where
 #[async_trait(?Send)]
 impl Cloud for Aws {
     fn now(&self) -> jiff::Timestamp {
-        clock::now()
+        crate::runtime::clock::now()
     }
 
     fn kinds(&self) -> Vec<&'static Kind> {

@@ -3,14 +3,15 @@
 pub use std::collections::BTreeSet;
 use std::collections::HashMap;
 
-pub(super) use super::arn::{Arn, last_part, path_part};
 pub(super) use super::catalog::{all, of_arn, of_id};
 pub(super) use super::deleter::{Deleter, unsupported};
-pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, prices, removal, text, time};
+pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, text, time};
 pub(super) use super::{
     autoscaling::*, ec2::*, efs::*, eks::*, elb::*, fsx::*, iam::*, kms::*, logs::*, route53::*, sqs::*, tagging::*,
 };
 pub use crate::engine::cloud::{Listing, Query, Reply, Search, Tagged};
+pub(super) use crate::facts::arn::{self, Arn, last_part, path_part};
+pub(super) use crate::facts::{prices, removal};
 pub use crate::model::detail::{Detail, Hindrance};
 pub use crate::model::failure::{Class, Failure, Result};
 pub use crate::model::kind::{Bulk, Found, Kind, Role};

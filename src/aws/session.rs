@@ -8,12 +8,12 @@ use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::{BehaviorVersion, Region};
 
 use super::account::Account;
-use super::arn::{Arn, last_part, path_part};
 use super::client::{Aws, IDENTIFY};
 use super::clock::SetClock;
 use super::credentials::Source;
 use super::iam::{iam_role, iam_user};
 use super::settings::{self, Profiles};
+use crate::facts::arn::{Arn, last_part, path_part};
 use crate::model::error::{Error, Exit};
 use crate::model::failure::{Failure, Result};
 use crate::runtime::retry::{Op, RetryLimit};

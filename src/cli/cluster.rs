@@ -4,12 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::inside;
-use crate::commands::by_tag::Selector;
-use crate::commands::context::Context;
-use crate::commands::parse::{self, Given, Named};
-use crate::commands::{cluster, tagging};
+use crate::input::parse::{self, Given, Named};
 use crate::model::error::Error;
-use crate::report::Report;
 use crate::rules::guards;
 
 /// The flags that say which cluster is meant.
@@ -28,16 +24,6 @@ pub struct Which {
     /// Treat resources that have all of these tags as the cluster's too; repeatable
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     pub also_tagged: Vec<(String, String)>,
-}
-
-impl From<Which> for cluster::Which {
-    fn from(which: Which) -> Self {
-        Self {
-            names: which.name.into_iter().chain(which.id).collect(),
-            vpcs: which.vpc,
-            also_tagged: which.also_tagged,
-        }
-    }
 }
 
 #[derive(clap::Args)]
@@ -78,16 +64,10 @@ impl TryFrom<Guards> for guards::Guards {
 pub struct ByTag {
     /// Find the cluster by this tag, not by name
     #[arg(long, value_name = "K=V", value_parser = parse::pair, conflicts_with_all = ["name", "id", "vpc", "also_tagged"])]
-    tag: Vec<(String, String)>,
+    pub tag: Vec<(String, String)>,
     /// Go ahead even if several clusters have the --tag
     #[arg(long, requires = "tag", conflicts_with_all = ["name", "id"])]
-    all: bool,
-}
-
-impl ByTag {
-    fn selector(&self) -> Option<Selector> {
-        (!self.tag.is_empty()).then(|| Selector { tags: self.tag.clone(), all: self.all })
-    }
+    pub all: bool,
 }
 
 /// Delete everything that one cluster has in AWS
@@ -98,50 +78,28 @@ impl ByTag {
   teardown cluster --tag run=9101 --yes")]
 pub struct Cluster {
     #[command(flatten)]
-    which: Which,
+    pub which: Which,
     #[command(flatten)]
-    by_tag: ByTag,
+    pub by_tag: ByTag,
     /// Delete only what the cluster's controllers made, such as load balancers
     #[arg(long)]
-    controller_leftovers: bool,
+    pub controller_leftovers: bool,
     /// Also delete untagged resources that only this cluster used and that are named for it
     #[arg(long, conflicts_with = "controller_leftovers")]
-    with_related: bool,
+    pub with_related: bool,
     /// Exit 3 if anything related remains
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
     /// Write the plan to this file. Without --yes, nothing is deleted
     #[arg(long, value_name = "FILE", conflicts_with_all = ["plan", "all"])]
-    save_plan: Option<PathBuf>,
+    pub save_plan: Option<PathBuf>,
     /// Delete nothing outside this saved plan
     #[arg(long, value_name = "FILE", conflicts_with = "all")]
-    plan: Option<PathBuf>,
+    pub plan: Option<PathBuf>,
     #[command(flatten)]
-    guards: Guards,
+    pub guards: Guards,
     #[command(flatten)]
-    inside: inside::Args,
-}
-
-impl Cluster {
-    pub async fn dispatch(self, context: &mut Context) -> Result<Report, Error> {
-        let remove = async |context: &mut Context, which, guards| {
-            let request = cluster::Request {
-                which,
-                controller_leftovers: self.controller_leftovers,
-                with_related: self.with_related,
-                strict: self.strict,
-                save_plan: self.save_plan.clone(),
-                plan: self.plan.clone(),
-                guards,
-                inside: self.inside.clone().into(),
-            };
-            cluster::cluster(context, request).await
-        };
-        match self.by_tag.selector() {
-            Some(selector) => selector.run(context, "cluster", self.guards.try_into()?, remove).await,
-            None => remove(context, self.which.into(), self.guards.try_into()?).await,
-        }
-    }
+    pub inside: inside::Args,
 }
 
 /// Check whether anything of a cluster is left
@@ -182,23 +140,12 @@ pub struct Expire {
     #[command(flatten)]
     pub which: Which,
     #[command(flatten)]
-    by_tag: ByTag,
+    pub by_tag: ByTag,
     /// How long from now the cluster expires
     #[arg(long = "in", value_name = "DURATION", default_value = "0s", value_parser = parse::duration)]
     pub delay: Duration,
     #[command(flatten)]
     pub guards: Guards,
-}
-
-impl Expire {
-    pub async fn dispatch(self, context: &mut Context) -> Result<Report, Error> {
-        let expire =
-            async |context: &mut Context, which, guards| tagging::expire(context, which, self.delay, guards).await;
-        match self.by_tag.selector() {
-            Some(selector) => selector.run(context, "expire", self.guards.try_into()?, expire).await,
-            None => expire(context, self.which.into(), self.guards.try_into()?).await,
-        }
-    }
 }
 
 /// Protect a cluster from every teardown command

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use clap::{ArgAction, ValueEnum};
 
-use crate::commands::options::{Options, Output};
-use crate::commands::parse;
+use crate::input::options::{Options, Output};
+use crate::input::parse;
 use crate::model::target::DataPolicy;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -5,14 +5,8 @@ use jiff::Timestamp;
 
 use super::cluster::Guards;
 use super::server::Server;
-use crate::commands::context::Context;
-use crate::commands::gardener::edits::{self, Lifecycle, ShootFields};
-use crate::commands::gardener::wait::Goal;
-use crate::commands::gardener::{self, Request};
-use crate::commands::parse::{self, Named};
-use crate::kube::gardener::Image;
-use crate::model::error::Error;
-use crate::report::Report;
+use crate::input::parse::{self, Named};
+use crate::input::values::Image;
 
 /// Undo what a test did to Gardener's CloudProfiles and Shoots
 #[derive(clap::Args)]
@@ -21,16 +15,16 @@ use crate::report::Report;
 )]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
     #[command(flatten)]
-    server: Server,
+    pub server: Server,
     /// The project's namespace; else the context's
     #[arg(long, short, global = true, value_name = "NAME", value_parser = parse::object_name)]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     CleanProfile(CleanProfile),
     SetVersion(SetVersion),
     SetShoot(SetShoot),
@@ -42,19 +36,13 @@ enum Command {
 #[derive(clap::Args)]
 #[group(required = true, multiple = true)]
 #[command(about = None, long_about = None)]
-struct Versions {
+pub struct Versions {
     /// A machine image's version; repeatable
     #[arg(long, value_name = "NAME:VERSION")]
-    image: Vec<Image>,
+    pub image: Vec<Image>,
     /// A Kubernetes version; repeatable
     #[arg(long, value_name = "VERSION")]
-    kubernetes_version: Vec<String>,
-}
-
-impl From<Versions> for edits::Versions {
-    fn from(args: Versions) -> Self {
-        Self { images: args.image, kubernetes: args.kubernetes_version }
-    }
+    pub kubernetes_version: Vec<String>,
 }
 
 /// Remove machine image and Kubernetes versions from a CloudProfile; an absent one is success
@@ -62,12 +50,12 @@ impl From<Versions> for edits::Versions {
 #[command(
     after_help = "Examples:\n  teardown gardener clean-profile aws --image gardenlinux:0.0.1 --kubernetes-version 0.0.1 --yes"
 )]
-struct CleanProfile {
+pub struct CleanProfile {
     /// The CloudProfile's name
     #[arg(value_parser = parse::object_name)]
-    name: String,
+    pub name: String,
     #[command(flatten)]
-    versions: Versions,
+    pub versions: Versions,
 }
 
 /// Set a version's expiry and classification in a CloudProfile; what is not given is cleared
@@ -75,21 +63,21 @@ struct CleanProfile {
 #[command(
     after_help = "Examples:\n  teardown gardener set-version aws --kubernetes-version 1.33.1 --expires 2027-01-01T00:00:00Z --classification deprecated --yes"
 )]
-struct SetVersion {
+pub struct SetVersion {
     /// The CloudProfile's name
     #[arg(value_parser = parse::object_name)]
-    name: String,
+    pub name: String,
     /// NAME is a Shoot, and its profile is meant
     #[arg(long)]
-    of_shoot: bool,
+    pub of_shoot: bool,
     #[command(flatten)]
-    versions: Versions,
+    pub versions: Versions,
     /// When it expires, in RFC 3339
     #[arg(long, value_name = "TIME")]
-    expires: Option<Timestamp>,
+    pub expires: Option<Timestamp>,
     /// Its classification
     #[arg(long, value_parser = ["preview", "supported", "deprecated"])]
-    classification: Option<String>,
+    pub classification: Option<String>,
 }
 
 /// Set a Shoot's Kubernetes version, machine image and auto-update fields
@@ -98,37 +86,37 @@ struct SetVersion {
     group = ArgGroup::new("fields").required(true).multiple(true),
     after_help = "Examples:\n  teardown gardener set-shoot dev -n garden-team --kubernetes-version 1.33.1 --auto-update-kubernetes false --yes"
 )]
-struct SetShoot {
+pub struct SetShoot {
     /// The Shoot's name
     #[arg(value_parser = parse::object_name)]
-    name: String,
+    pub name: String,
     /// Its Kubernetes version
     #[arg(long, value_name = "VERSION", group = "fields")]
-    kubernetes_version: Option<String>,
+    pub kubernetes_version: Option<String>,
     /// Its workers' machine image
     #[arg(long, value_name = "NAME:VERSION", group = "fields")]
-    image: Option<Image>,
+    pub image: Option<Image>,
     /// Set the image of this worker pool only
     #[arg(long, value_name = "NAME", requires = "image")]
-    worker: Option<String>,
+    pub worker: Option<String>,
     /// Whether maintenance updates Kubernetes
     #[arg(long, value_name = "BOOL", group = "fields")]
-    auto_update_kubernetes: Option<bool>,
+    pub auto_update_kubernetes: Option<bool>,
     /// Whether maintenance updates the machine image
     #[arg(long, value_name = "BOOL", group = "fields")]
-    auto_update_image: Option<bool>,
+    pub auto_update_image: Option<bool>,
     /// An annotation to set; repeatable
     #[arg(long, value_name = "K=V", group = "fields", value_parser = parse::pair)]
-    annotation: Vec<(String, String)>,
+    pub annotation: Vec<(String, String)>,
 }
 
 /// Start a Shoot's maintenance now
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teardown gardener maintain dev -n garden-team --yes")]
-struct Maintain {
+pub struct Maintain {
     /// The Shoot's name
     #[arg(value_parser = parse::object_name)]
-    name: String,
+    pub name: String,
 }
 
 /// Wait until a Shoot has a version or image, or see that by --timeout it still has not
@@ -137,61 +125,31 @@ struct Maintain {
     group = ArgGroup::new("target").required(true),
     after_help = "Examples:\n  teardown gardener wait dev -n garden-team --kubernetes-version 1.33.2 --timeout 5m\n  teardown gardener wait dev -n garden-team --image gardenlinux:2.0.0 --expect-no-update --timeout 1m"
 )]
-struct Wait {
+pub struct Wait {
     /// The Shoot's name
     #[arg(value_parser = parse::object_name)]
-    name: String,
+    pub name: String,
     /// The Kubernetes version to wait for
     #[arg(long, value_name = "VERSION", group = "target")]
-    kubernetes_version: Option<String>,
+    pub kubernetes_version: Option<String>,
     /// The image to wait for, in any one worker pool
     #[arg(long, value_name = "NAME:VERSION", group = "target")]
-    image: Option<Image>,
+    pub image: Option<Image>,
     /// Succeed only if the Shoot never gets it
     #[arg(long)]
-    expect_no_update: bool,
+    pub expect_no_update: bool,
 }
 
 /// Delete a Shoot, wait until it is gone, and verify that it left nothing in AWS
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teardown gardener delete dev -n garden-team --yes")]
-struct Delete {
+pub struct Delete {
     /// The Shoot's name
     #[arg(value_parser = parse::object_name)]
-    name: String,
+    pub name: String,
     /// Its technical id, if the Shoot is gone already and that was not shoot--PROJECT--NAME
     #[arg(long, value_name = "ID", value_parser = parse::cluster)]
-    technical_id: Option<Named>,
+    pub technical_id: Option<Named>,
     #[command(flatten)]
-    guards: Guards,
-}
-
-impl Args {
-    pub async fn dispatch(self, context: &mut Context) -> Result<Report, Error> {
-        let (name, request) = match self.command {
-            Command::CleanProfile(args) => (args.name, Request::CleanProfile(args.versions.into())),
-            Command::SetVersion(SetVersion { name, of_shoot, versions, expires, classification }) => {
-                (name, Request::SetVersion(Lifecycle { of_shoot, versions: versions.into(), expires, classification }))
-            }
-            Command::SetShoot(args) => (
-                args.name,
-                Request::SetShoot(ShootFields {
-                    kubernetes_version: args.kubernetes_version,
-                    image: args.image,
-                    worker: args.worker,
-                    auto_update_kubernetes: args.auto_update_kubernetes,
-                    auto_update_image: args.auto_update_image,
-                    annotations: args.annotation,
-                }),
-            ),
-            Command::Maintain(args) => (args.name, Request::Maintain),
-            Command::Wait(Wait { name, kubernetes_version, image, expect_no_update }) => {
-                (name, Request::Wait(Goal { kubernetes_version, image, expect_no_update }))
-            }
-            Command::Delete(Delete { name, technical_id, guards }) => {
-                (name, Request::Delete { technical_id, guards: guards.try_into()? })
-            }
-        };
-        gardener::run(context, &self.server.into(), self.namespace, name, request).await
-    }
+    pub guards: Guards,
 }

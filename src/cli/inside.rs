@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::commands::{inside, parse};
-use crate::external::ssh::{Hook, Jump};
-use crate::kube::Access;
+use crate::input::parse;
+use crate::input::values::Jump;
 
 #[derive(Clone, clap::Args)]
 #[group(skip)]
@@ -13,74 +12,50 @@ use crate::kube::Access;
 pub struct Args {
     /// First delete the cluster's Services and Ingresses, so that its controllers clean up. KUBECONFIG is never read
     #[arg(long, value_name = "FILE", conflicts_with = "all")]
-    kubeconfig: Option<PathBuf>,
+    pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context
     #[arg(long, value_name = "NAME", requires = "kubeconfig")]
-    context: Option<String>,
+    pub context: Option<String>,
     /// Drain the nodes too
     #[arg(long, requires = "kubeconfig")]
-    drain: bool,
+    pub drain: bool,
     /// How long to wait for finalizers, and for the drain
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse::positive_duration)]
-    release_timeout: Duration,
+    pub release_timeout: Duration,
     /// Run this shell command on each running instance before it goes
     #[arg(long, value_name = "COMMAND")]
-    ssh_hook: Option<String>,
+    pub ssh_hook: Option<String>,
     /// If the hook fails anywhere, delete nothing in AWS
     #[arg(long, requires = "ssh_hook")]
-    ssh_hook_required: bool,
+    pub ssh_hook_required: bool,
     /// The user to log in as
     #[arg(long, value_name = "USER", requires = "ssh_hook", value_parser = parse::ssh_word)]
-    ssh_user: Option<String>,
+    pub ssh_user: Option<String>,
     /// The private key
     #[arg(long, value_name = "FILE", requires = "ssh_hook")]
-    ssh_key: Option<PathBuf>,
+    pub ssh_key: Option<PathBuf>,
     /// The instances' port
     #[arg(long, value_name = "PORT", default_value = "22")]
-    ssh_port: u16,
+    pub ssh_port: u16,
     /// Go through this host
     #[arg(long, value_name = "[USER@]HOST[:PORT]", requires = "ssh_hook", value_parser = parse::jump)]
-    ssh_jump: Option<Jump>,
+    pub ssh_jump: Option<Jump>,
     /// Use private addresses, as --ssh-jump does
     #[arg(long, requires = "ssh_hook")]
-    ssh_private: bool,
+    pub ssh_private: bool,
     /// The file of known host keys
     #[arg(long, value_name = "FILE", requires = "ssh_hook")]
-    ssh_known_hosts: Option<PathBuf>,
+    pub ssh_known_hosts: Option<PathBuf>,
     /// Trust a host's key on first sight, and record it under the instance's id
     #[arg(long, requires = "ssh_known_hosts")]
-    ssh_accept_new: bool,
+    pub ssh_accept_new: bool,
     /// The ssh_config file, or `none`
     #[arg(long, value_name = "FILE", requires = "ssh_hook")]
-    ssh_config: Option<PathBuf>,
+    pub ssh_config: Option<PathBuf>,
     /// The folder for each instance's output
     #[arg(long, value_name = "FOLDER", default_value = "teardown-logs")]
-    ssh_output: PathBuf,
+    pub ssh_output: PathBuf,
     /// How long the command may take
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = parse::positive_duration)]
-    ssh_timeout: Duration,
-}
-
-impl From<Args> for inside::Request {
-    fn from(args: Args) -> Self {
-        Self {
-            access: args.kubeconfig.map(|path| Access { kubeconfig: Some(path), context: args.context }),
-            drain: args.drain,
-            release_timeout: args.release_timeout,
-            hook_required: args.ssh_hook_required,
-            hook_timeout: args.ssh_timeout,
-            private_addresses: args.ssh_private || args.ssh_jump.is_some(),
-            hook: args.ssh_hook.map(|command| Hook {
-                command,
-                user: args.ssh_user,
-                key: args.ssh_key,
-                port: args.ssh_port,
-                jump: args.ssh_jump,
-                config: args.ssh_config,
-                known_hosts: args.ssh_known_hosts,
-                accept_new: args.ssh_accept_new,
-                output: args.ssh_output,
-            }),
-        }
-    }
+    pub ssh_timeout: Duration,
 }

@@ -1,7 +1,7 @@
 //! The arguments of the commands that are given ids.
 
 use super::cluster::Guards;
-use crate::commands::parse::{self, Given, Named};
+use crate::input::parse::{self, Given, Named};
 
 /// Delete a VPC and everything in it, untagged instances too
 #[derive(clap::Args)]

@@ -2,21 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::kube::Access;
-
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Server {
     /// The kubeconfig; else KUBECONFIG, the usual file, or the pod's own account
     #[arg(long, global = true, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
+    pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context
     #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
-}
-
-impl From<Server> for Access {
-    fn from(server: Server) -> Self {
-        Self { kubeconfig: server.kubeconfig, context: server.context }
-    }
+    pub context: Option<String>,
 }

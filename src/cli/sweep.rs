@@ -5,10 +5,8 @@ use std::time::Duration;
 
 use globset::GlobMatcher;
 
-use crate::commands::list::Order;
-use crate::commands::parse::Meanings;
-use crate::commands::sweep::Settings;
-use crate::commands::{parse, survey};
+use crate::input::parse::{self, Meanings};
+use crate::input::sweep::{self, Settings};
 use crate::rules::shard::Shard;
 
 #[derive(Clone, clap::Args)]
@@ -31,7 +29,7 @@ pub struct Extent {
     shard: Option<Shard>,
 }
 
-impl From<Extent> for survey::Extent {
+impl From<Extent> for sweep::Extent {
     fn from(args: Extent) -> Self {
         Self {
             all_regions: args.all_regions,
@@ -61,16 +59,6 @@ pub enum Sort {
     Cost,
     Age,
     Name,
-}
-
-impl From<Sort> for Order {
-    fn from(sort: Sort) -> Self {
-        match sort {
-            Sort::Cost => Self::Cost,
-            Sort::Age => Self::Age,
-            Sort::Name => Self::Name,
-        }
-    }
 }
 
 /// Delete every cluster that has expired

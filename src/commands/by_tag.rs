@@ -4,8 +4,8 @@ use futures::future::join_all;
 
 use super::cluster::Which;
 use super::context::Context;
-use super::parse::Named;
 use super::region::Region;
+use crate::input::parse::Named;
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::Summary;
 use crate::model::verdict::Refusal;
@@ -29,7 +29,8 @@ impl Selector {
         run: impl AsyncFn(&mut Context, Which, Guards) -> Result<Report, Error>,
     ) -> Result<Report, Error> {
         let pairs: Vec<String> = self.tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let mut place = context.place(command, format!("a cluster with the tag {}", pairs.join(" and ")), [])?;
+        let mut place =
+            context.options.place(command, format!("a cluster with the tag {}", pairs.join(" and ")), [])?;
         let finding = async {
             let _display = context.display(false, "scanning");
             let mut clusters = Region::open(context, &mut place).await?.clusters(context).await?;

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use super::context::Context;
 use super::inside::{self, Inside};
-use super::parse::Named;
 use super::remove::{Extras, remove};
-use super::saved_plan::SavedPlan;
 use crate::aws::catalog;
-use crate::external::files;
+use crate::input::parse::Named;
+use crate::input::saved_plan::SavedPlan;
 use crate::model::error::Error;
 use crate::model::outcome::Place;
 use crate::model::resource::Tags;
 use crate::model::target::{Reach, Scope, Target};
 use crate::report::{self, Report};
 use crate::rules::guards::Guards;
+use crate::runtime::files;
 
 /// Which cluster is meant.
 #[derive(Default)]
@@ -34,8 +34,11 @@ impl Which {
             ));
         }
         let names: Vec<String> = self.names.iter().map(|named| named.id.clone()).collect();
-        let place =
-            context.place(command, format!("cluster {}", names.join(" + ")), self.names.iter().chain(&self.vpcs))?;
+        let place = context.options.place(
+            command,
+            format!("cluster {}", names.join(" + ")),
+            self.names.iter().chain(&self.vpcs),
+        )?;
         let place = Place { cluster: names.first().cloned(), ..place };
         let target = context.target(Reach { also_tagged, ..Reach::cluster(names) });
         Ok((place, Target { vpcs: self.vpcs.iter().map(|named| named.id.clone()).collect(), ..target }))

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use super::context::Context;
-use super::options::Output;
+use crate::input::options::Output;
 use crate::model::error::{Cut, Error};
 use crate::report;
 use crate::report::words::inert;

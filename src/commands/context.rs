@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use tokio::time::Instant;
 
-use super::options::Options;
-use super::parse::{LONGEST_DURATION, Named};
 use crate::aws::Session;
+use crate::input::options::Options;
+use crate::input::parse::LONGEST_DURATION;
 use crate::model::error::{Cause, Cut, Error, Exit};
 use crate::model::failure::Class;
 use crate::model::outcome::Place;
@@ -80,39 +80,6 @@ impl Context {
             excluded_regions: self.options.excluded_regions.iter().cloned().collect(),
             ..Target::new(reach)
         }
-    }
-
-    /// The one region and account that the flags and the ARNs agree on.
-    pub fn place<'a>(
-        &self,
-        command: &'static str,
-        subject: String,
-        named: impl IntoIterator<Item = &'a Named>,
-    ) -> Result<Place, Error> {
-        let (mut regions, mut accounts) = (self.options.regions.clone(), Vec::new());
-        for named in named {
-            regions.extend(named.region.clone());
-            accounts.extend(named.account.clone());
-        }
-        let one = |mut values: Vec<String>, noun: &str| {
-            values.sort();
-            values.dedup();
-            match values.len() {
-                0 | 1 => Ok(values.pop()),
-                _ => Err(Error::usage(
-                    format!("more than one {noun} is given: {}", values.join(", ")),
-                    format!("give one {noun}; an ARN brings its own"),
-                )),
-            }
-        };
-        Ok(Place {
-            command,
-            subject,
-            cluster: None,
-            access: self.options.access(self.options.role_arns.first()),
-            region: one(regions, "region")?,
-            account: one(accounts, "account")?,
-        })
     }
 
     /// For a command that works in one account: that of `--role-arn`, if it is given.

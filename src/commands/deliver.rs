@@ -6,12 +6,12 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::context::Context;
-use super::options::Output;
-use crate::external::files;
+use crate::input::options::Output;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::report::json::{self, Record};
 use crate::report::{self, Report, errors, github, metrics};
+use crate::runtime::files;
 
 /// What a reader still gets once the run is out of time or interrupted.
 const LAST_CHANCE: Duration = Duration::from_secs(2);

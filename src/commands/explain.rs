@@ -3,11 +3,11 @@
 use super::cluster::Which;
 use super::context::Context;
 use super::lookup::{self, Resolved};
-use super::parse::{Given, Named};
 use super::region::Region;
 use crate::aws::cloudformation::stack;
 use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
+use crate::input::parse::{Given, Named};
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Place, Summary};
 use crate::model::target::{Reach, Scope, Target};
@@ -15,7 +15,8 @@ use crate::report::{Report, explain};
 use crate::rules::clusters;
 
 pub async fn explain(context: &Context, mut which: Which, given: Given) -> Result<Report, Error> {
-    let mut place = context.place("explain", given.named.id.clone(), which.names.iter().chain([&given.named]))?;
+    let mut place =
+        context.options.place("explain", given.named.id.clone(), which.names.iter().chain([&given.named]))?;
     let Resolved { kind, named, stack } = match lookup::resolve(context, &mut place, vec![given]).await {
         Ok(mut found) => found.remove(0),
         Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
@@ -23,7 +24,7 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
     let scan_from = stack.map_or((kind, named.id.clone()), |id| (&stack::KIND, id));
     let around_it = Reach::given(Scope::Resources, vec![scan_from]);
     if which.names.is_empty() {
-        let mut place = context.place("explain", format!("{} {}", kind.name, named.id), [&named])?;
+        let mut place = context.options.place("explain", format!("{} {}", kind.name, named.id), [&named])?;
         let run = match alone(context, &mut place, around_it.clone()).await {
             Ok(run) => run,
             Err(summary) => return Ok(Report::of_run(&place, &summary, String::new())),
@@ -43,7 +44,7 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
     let (place, target) = which.resolve(context, "explain")?;
     let mut place = Place {
         cluster: place.cluster,
-        ..context.place("explain", place.subject, which.names.iter().chain([&named]))?
+        ..context.options.place("explain", place.subject, which.names.iter().chain([&named]))?
     };
     let _display = context.display(false, "scanning");
     let planning = async {

@@ -4,10 +4,12 @@ use std::cmp::Ordering;
 use std::path::Path;
 
 use super::context::Context;
-use super::options::Output;
-use super::sweep::{self, Settings, config};
+use super::sweep;
 use crate::engine::sweep::{Mode, Swept};
 use crate::external::github::GitHub;
+use crate::input::config;
+use crate::input::options::Output;
+use crate::input::sweep::Settings;
 use crate::model::error::{Error, Exit};
 use crate::report::Report;
 use crate::report::clusters::{self, Listed, Row};

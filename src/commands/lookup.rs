@@ -3,11 +3,11 @@
 use futures::future::{join_all, try_join_all};
 
 use super::context::Context;
-use super::parse::{Given, Named};
 use super::region::Region;
 use crate::aws::catalog;
 use crate::aws::cloudformation::stack;
 use crate::engine::cloud::{Cloud, Query, Search};
+use crate::input::parse::{Given, Named};
 use crate::model::error::{Cause, Error, Exit};
 use crate::model::failure::Result as Read;
 use crate::model::kind::{Found, Kind};

@@ -2,9 +2,9 @@
 
 use super::context::Context;
 use super::lookup::{self, Resolved};
-use super::parse::{Given, Named};
 use super::remove::{Extras, remove};
 use crate::aws::ec2::{security_group, vpc};
+use crate::input::parse::{Given, Named};
 use crate::model::error::Error;
 use crate::model::kind::Kind;
 use crate::model::outcome::Place;
@@ -13,7 +13,7 @@ use crate::report::Report;
 use crate::rules::guards::Guards;
 
 pub async fn vpc(context: &mut Context, named: Named, guards: Guards) -> Result<Report, Error> {
-    let place = context.place("vpc", format!("VPC {}", named.id), [&named])?;
+    let place = context.options.place("vpc", format!("VPC {}", named.id), [&named])?;
     let target = context.target(Reach::given(Scope::Vpc, vec![(&vpc::KIND, named.id)]));
     Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
 }
@@ -25,8 +25,11 @@ pub async fn security_group(
     vpcs: Vec<Named>,
     guards: Guards,
 ) -> Result<Report, Error> {
-    let place =
-        context.place("security-group", format!("security group {}", group.id), cluster.iter().chain([&group]))?;
+    let place = context.options.place(
+        "security-group",
+        format!("security group {}", group.id),
+        cluster.iter().chain([&group]),
+    )?;
     let place = Place { cluster: cluster.map(|named| named.id), ..place };
     let reach = Reach::given(Scope::SecurityGroup, vec![(&security_group::KIND, group.id)]);
     let target = context.target(Reach { names: place.cluster.iter().cloned().collect(), ..reach });
@@ -40,7 +43,7 @@ pub async fn resources(
     with_plumbing: bool,
     guards: Guards,
 ) -> Result<Report, Error> {
-    let mut place = context.place("resource", String::new(), given.iter().map(|given| &given.named))?;
+    let mut place = context.options.place("resource", String::new(), given.iter().map(|given| &given.named))?;
     let resolved = lookup::resolve(context, &mut place, given).await;
     let given = match resolved.and_then(|all| all.into_iter().map(deletable).collect::<Result<Vec<_>, _>>()) {
         Ok(given) => given,

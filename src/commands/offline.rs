@@ -1,8 +1,8 @@
 //! The commands that need no AWS: `iam-policy` and `kinds`.
 
-use super::options::Options;
 use crate::aws::catalog;
 use crate::aws::policy::{LONGEST_DOCUMENT, Policy, Use};
+use crate::input::options::Options;
 use crate::model::error::Error;
 use crate::report::{self, words};
 use crate::report::{Report, json, kinds};

@@ -3,10 +3,10 @@
 use futures::future::join_all;
 
 use super::context::Context;
-use super::options::Output;
-use super::survey::Extent;
 use crate::aws::ec2::{launch_template, snapshot};
 use crate::engine::orphans;
+use crate::input::options::Output;
+use crate::input::sweep::Extent;
 use crate::model::target::Reach;
 use crate::report::{self, Report};
 

@@ -6,31 +6,20 @@ use std::rc::Rc;
 use futures::{StreamExt, stream};
 
 use super::context::Context;
-use super::options::Options;
 use crate::aws::Session;
-use crate::aws::arn::Arn;
 use crate::engine::cloud::Cloud;
 use crate::engine::survey::{Account, Surveyed};
+use crate::facts::arn::Arn;
+use crate::input::options::Options;
+use crate::input::sweep::Extent;
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Place, Summary, Warning};
-
 use crate::report::clusters;
-
-use crate::rules::shard::Shard;
 
 const ACCOUNTS_AT_ONCE: usize = 4;
 /// Any region will do for asking which ones there are.
 const FALLBACK_REGION: &str = "us-east-1";
-
-#[derive(Default)]
-pub struct Extent {
-    pub all_regions: bool,
-    pub only_accounts: Vec<String>,
-    pub excluded_accounts: Vec<String>,
-    pub organization_role: Option<String>,
-    pub shard: Option<Shard>,
-}
 
 #[derive(Default)]
 pub(super) struct Survey {

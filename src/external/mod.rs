@@ -1,6 +1,5 @@
-//! Files, GitHub and SSH.
+//! GitHub, webhooks and SSH.
 
-pub mod files;
 pub mod github;
 pub mod notify;
 pub mod ssh;

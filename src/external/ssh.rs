@@ -10,6 +10,7 @@ use tokio::process::Command;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use crate::input::values::Jump;
 use crate::runtime::retry::Delays;
 
 const LOGIN_TRIES: usize = 3;
@@ -18,13 +19,6 @@ const LOGIN_TRIES: usize = 3;
 const HANDSHAKE: Duration = Duration::from_secs(15);
 /// The remote shell's first words, which end the handshake's limit.
 const GREETING: &str = "teardown-connected";
-
-#[derive(Clone, Debug)]
-pub struct Jump {
-    pub user: Option<String>,
-    pub host: String,
-    pub port: u16,
-}
 
 #[derive(Clone, Debug)]
 pub struct Hook {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Collection, items, text};
+use crate::input::values::Image;
 
 const API: &str = "core.gardener.cloud/v1beta1";
 pub const PROFILES: Collection = Collection::new(API, "cloudprofiles");
@@ -12,24 +13,6 @@ pub const MACHINE_DEPLOYMENTS: Collection = Collection::new("machine.sapcloud.io
 pub const MACHINES: Collection = Collection::new("machine.sapcloud.io/v1alpha1", "machines");
 pub const OPERATION: &str = "gardener.cloud/operation";
 pub const CONFIRM_DELETION: &str = "confirmation.gardener.cloud/deletion";
-
-#[derive(Clone, Debug)]
-pub struct Image {
-    pub name: String,
-    pub version: String,
-}
-
-impl std::str::FromStr for Image {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (name, version) = text
-            .split_once(':')
-            .filter(|(name, version)| !name.is_empty() && !version.is_empty())
-            .ok_or("write NAME:VERSION")?;
-        Ok(Self { name: name.to_owned(), version: version.to_owned() })
-    }
-}
 
 fn list_mut<'a>(object: &'a mut Value, pointer: &str) -> Option<&'a mut Vec<Value>> {
     object.pointer_mut(pointer)?.as_array_mut()

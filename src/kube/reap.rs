@@ -14,7 +14,9 @@ use tokio::time::{sleep, timeout};
 use super::drain::{Drain, Record, pods_left};
 use super::spot::{self, ONLY_PAUSED};
 use super::{Collection, Kube, NODES};
+use crate::input::values::Cap;
 use crate::model::failure::{Failure, Result};
+use crate::model::kubernetes::{News, Reaped};
 use crate::model::node::{Machine, Node, TERMINATING};
 use crate::rules::eviction::Options;
 
@@ -26,53 +28,11 @@ const MACHINES: [&[&str]; 3] = [
 ];
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Debug)]
-pub enum Cap {
-    Count(usize),
-    Percent(usize),
-}
-
-impl std::str::FromStr for Cap {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let percent =
-            text.strip_suffix('%').map(|share| share.parse().ok().filter(|share| *share <= 100).map(Self::Percent));
-        percent
-            .unwrap_or_else(|| text.parse().ok().map(Self::Count))
-            .ok_or_else(|| "give a number, or a share such as 40%".to_owned())
-    }
-}
-
-impl Cap {
-    fn allows(self, unhealthy: usize, all: usize) -> bool {
-        match self {
-            Self::Count(most) => unhealthy <= most,
-            Self::Percent(share) => unhealthy * 100 <= all * share,
-        }
-    }
-}
-
 /// For a node that has no Machine.
 #[async_trait(?Send)]
 pub trait Terminator {
     /// Returns once the instance is seen gone.
     async fn terminate(&self, zone: &str, instance: &str) -> Result<()>;
-}
-
-#[derive(Clone)]
-pub enum Reaped {
-    WouldBe,
-    OnlyPaused,
-    Machine(String),
-    Instance(String),
-}
-
-pub enum News<'a> {
-    CannotWatch(String),
-    OverCap { unhealthy: usize, all: usize },
-    Undrained { node: &'a str, pods: Vec<String> },
-    Tried { node: &'a str, result: Result<Reaped> },
 }
 
 pub struct Reaper<'a> {

@@ -16,13 +16,13 @@ use super::{Collection, Kube, NODES, items, metadata, text};
 use crate::engine::cloud::{Cloud, Query};
 use crate::engine::run::View;
 use crate::model::detail::Detail;
-use crate::model::failure::{Failure, Result};
+use crate::model::failure::Result;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
+use crate::model::kubernetes::{Disproof, Trouble};
 use crate::model::marks;
 use crate::model::node::Node;
 use crate::model::outcome::{Change, Deed};
-use crate::model::pod::PodState;
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::rules::clusters::Cluster;
@@ -54,18 +54,6 @@ pub struct Release {
     claims: Vec<Object>,
     nodes: Vec<String>,
     all_nodes_go: bool,
-}
-
-/// Why a step was not done.
-pub enum Trouble {
-    Call(Failure),
-    Finalizers(Value),
-    Pods(Vec<(String, PodState)>),
-}
-
-pub enum Disproof {
-    ForeignNode(String),
-    NoNodes,
 }
 
 /// Why this API server is not shown to be the cluster's. A context's name proves nothing.

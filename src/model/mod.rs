@@ -8,6 +8,7 @@ pub mod error;
 pub mod failure;
 pub mod inventory;
 pub mod kind;
+pub mod kubernetes;
 pub mod marks;
 pub mod memory;
 pub mod node;

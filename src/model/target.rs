@@ -10,9 +10,10 @@ use super::kind::{Kind, Role};
 use super::related::stem_of;
 use super::resource::{Resource, Tags};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::IntoStaticStr, clap::ValueEnum,
+)]
 #[strum(serialize_all = "lowercase")]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum DataPolicy {
     /// Leave data and backups

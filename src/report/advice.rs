@@ -5,7 +5,7 @@
 
 use super::command::Commands;
 use super::errors;
-use crate::aws::removal;
+use crate::facts::removal;
 use crate::model::detail::Hindrance;
 use crate::model::failure::Failure;
 use crate::model::kind::{Found, Role};

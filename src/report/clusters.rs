@@ -12,14 +12,15 @@ use super::page::{Layout, Page};
 use super::related::{self, RelatedEntry};
 use super::sweep;
 use super::{Report, digest, reasons};
-use crate::aws::{clock, prices};
 use crate::engine::sweep::Swept;
+use crate::facts::prices;
 use crate::model::marks;
 use crate::model::outcome::Summary;
 use crate::model::related::{Related, monthly_usd as related_cost};
 use crate::report::words::{self, inert};
 use crate::rules::clusters::Cluster;
 use crate::rules::expiry;
+use crate::runtime::clock;
 
 const RELATED_NAMED: usize = 3;
 const CSV_COLUMNS: [&str; 13] = [

@@ -9,7 +9,7 @@ use super::errors::{self, ErrorEntry};
 use super::next::{self, NextEntry};
 use super::related::{self, HolderEntry, RelatedEntry};
 use super::{advice, reasons, words};
-use crate::aws::prices;
+use crate::facts::prices;
 use crate::model::error::Exit;
 use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
 use crate::model::resource::Tags;

@@ -23,6 +23,8 @@ pub mod reasons;
 pub mod related;
 pub mod stakes;
 pub mod sweep;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod words;
 

@@ -10,7 +10,7 @@ use super::next::{self, NextEntry};
 use super::page::{Layout, Page};
 use super::words::{self, count, inert};
 use super::{Report, digest, reasons, text};
-use crate::aws::prices;
+use crate::facts::prices;
 use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
 use crate::rules::orphans::{Orphan, Proof};

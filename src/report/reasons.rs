@@ -6,7 +6,6 @@ use jiff::Timestamp;
 
 use super::command::Commands;
 use super::{errors, related, words};
-use crate::aws::clock;
 use crate::model::detail::{Detail, Hindrance};
 use crate::model::failure::Failure;
 use crate::model::marks::{self, Mark};
@@ -15,6 +14,7 @@ use crate::model::reads::Read;
 use crate::model::relation::Passes;
 use crate::model::resource::{Data, Resource, Untouchable};
 use crate::model::verdict::{BlockReason, Bond, Contrary, Evidence, GivenUp, Holder, KeepReason, Stay};
+use crate::runtime::clock;
 
 pub fn mark(mark: &Mark, resource: &Resource) -> String {
     match &mark.key {

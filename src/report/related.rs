@@ -6,7 +6,7 @@ use super::command::Commands;
 use super::json::cents;
 use super::page::Page;
 use super::words::{self, count};
-use crate::aws::removal;
+use crate::facts::removal;
 use crate::model::detail::Detail;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;

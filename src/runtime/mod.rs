@@ -1,5 +1,7 @@
-//! What every call runs under: retries, rate limits, the deadline and signals.
+//! What every command runs on: retries, rate limits, the deadline, signals, the clock and files.
 
+pub mod clock;
+pub mod files;
 pub mod limiter;
 pub mod limits;
 pub mod retry;

@@ -12,7 +12,7 @@ use super::cloud::{Client, batch, bucket, delete_op};
 use super::kinds::*;
 use super::layouts::{NAME, Network, Workload, key, self_managed};
 use super::world::{DETACHING, LATENCY, Weather, World, delay, lingering};
-use super::{Unwatched, on_virtual_time, run};
+use super::{Unwatched, lags, on_virtual_time, run};
 use crate::engine::discovery::{Depth, Discovery, Scanner, SharedScanner, Subject, TagCache};
 use crate::engine::run::{Run, Setup};
 use crate::engine::schedule::Schedule;
@@ -168,12 +168,8 @@ async fn sweep_of_twenty() {
     let targets: Vec<Target> = clusters::all(&survey.inventory).into_iter().map(|cluster| cluster.target).collect();
     let (scanner, limits) =
         (Rc::new(SharedScanner::new(discovery(targets.clone()))), Limits::new(HOUR, Interrupt::default()));
-    let setup = |place| Setup {
-        cloud: client.clone(),
-        scanner: scanner.for_run(place),
-        settle: Duration::from_secs(1),
-        creation_lag: Duration::ZERO,
-    };
+    let (settle, creation_lag) = lags(&world);
+    let setup = |place| Setup { cloud: client.clone(), scanner: scanner.for_run(place), settle, creation_lag };
     join_all(targets.into_iter().enumerate().map(async |(place, target)| {
         Run::plan(setup(place), target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
     }))

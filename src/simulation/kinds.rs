@@ -146,7 +146,7 @@ pub static ALL: [&Kind; 34] = [
     &STACK,
 ];
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "sdk")]
 #[test]
 fn each_is_described_as_the_real_one_is() {
     let traits = |kind: &Kind| {

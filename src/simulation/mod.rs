@@ -12,6 +12,8 @@ macro_rules! check {
 
 mod benchmarks;
 pub mod builder;
+#[cfg(not(feature = "sdk"))]
+pub mod catalog;
 pub mod cloud;
 pub mod kinds;
 mod laws;
@@ -31,6 +33,7 @@ use crate::engine::discovery::Discovery;
 use crate::engine::flow::{Operator, Removal};
 use crate::engine::run::{Run, Setup};
 use crate::engine::{Event, Progress};
+use crate::input::options::Options;
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::Summary;
 use crate::model::target::Target;
@@ -45,8 +48,10 @@ impl Progress for Unwatched {
     fn event(&self, _: Event) {}
 }
 
-fn settle(world: &World) -> Duration {
-    world.weather.get().lag.max(Duration::from_secs(1))
+/// The settle time and creation lag that users get. Where reads lag for longer, a user raises `--settle` to match.
+fn lags(world: &World) -> (Duration, Duration) {
+    let (usual, _) = Options::default().lags();
+    Options { settle: Some(usual.max(world.weather.get().lag)), ..Options::default() }.lags()
 }
 
 /// Says yes to every plan.
@@ -82,12 +87,13 @@ fn removal<'a>(world: &Rc<World>, target: &Target, guards: &'a Guards, is_unatte
     let target = Target { is_unreviewed: is_unattended, ..target.clone() };
     let cloud = Rc::new(Client::new(world));
     let scanner = Rc::new(Discovery::of(cloud.clone(), &target, Rc::default()));
-    let setup = Setup { cloud, scanner, settle: settle(world), creation_lag: Duration::ZERO };
+    let (settle, creation_lag) = lags(world);
+    let setup = Setup { cloud, scanner, settle, creation_lag };
     Removal { setup, target, guards, subject: "", is_unattended }
 }
 
 /// One process, from its start to its report.
-async fn run(world: &Rc<World>, target: &Target, is_dry: bool, timeout: Duration) -> Summary {
+pub async fn run(world: &Rc<World>, target: &Target, is_dry: bool, timeout: Duration) -> Summary {
     let (limits, guards) = (Limits::new(timeout, Interrupt::default()), Guards::default());
     removal(world, target, &guards, !is_dry).run(&mut Approver { limits, is_dry, meanwhile: None }).await
 }

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use super::builder::{Builder, Fate};
 use super::kinds::*;
 use super::layouts::{self, NAME, random_account};
-use super::world::{Happening, Weather, World};
+use super::world::{EPOCH, Happening, Weather, World};
 use super::{failing_seeds, run};
 use crate::model::error::Exit;
 use crate::model::outcome::{Outcome, Summary};
@@ -41,6 +41,7 @@ async fn try_seed(seed: u64) -> Result<(), String> {
         hangs: if hangs { 0.01 } else { 0.0 },
         crowding: if crowded { (0.9, 0.5) } else { (0.0, 0.0) },
         lag: Duration::from_millis(if lagging { rng.u64(1..20_000) } else { 0 }),
+        creation_lag: Duration::ZERO,
         page_size: paged.then_some(4),
         races: if meddling { 0.2 } else { 0.0 },
         ghosts: Duration::ZERO,
@@ -152,6 +153,27 @@ async fn a_lambda_interface_that_outlives_the_deadline_is_named_and_a_rerun_fini
     assert!(world.get(&network.gateway).is_some());
     assert_eq!(run(&world, &target(), false, HOUR).await.exit, Exit::Clean);
     assert!(world.left().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_was_made_just_before_the_run_and_is_listed_late_goes_before_exit_0() {
+    let key = layouts::key(NAME);
+    // What the first scan sees is either just made or undated, and goes at once, so nothing else prolongs the run.
+    for created in [Some(EPOCH), None] {
+        let mut builder = Builder::default();
+        let vpc = builder.vpc(&[]);
+        let subnet = builder.subnet(&vpc, &[]);
+        builder.fate = Fate::Doomed;
+        let listed = builder.add(&VOLUME, None, &[(&key, "owned")]);
+        builder.edit(&listed).created = created;
+        let world = World::new(builder, Weather { creation_lag: Duration::from_secs(10), ..Weather::default() }, 1);
+        world.create(&subnet, &[], Fate::Doomed, |builder| drop(builder.add(&VOLUME, None, &[(&key, "owned")])));
+        assert_eq!((world.left().len(), world.seen(&VOLUME, Instant::now()).len()), (2, 1));
+
+        let summary = run(&world, &target(), false, HOUR).await;
+
+        assert_eq!((summary.exit, world.left()), (Exit::Clean, BTreeSet::new()), "created: {created:?}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

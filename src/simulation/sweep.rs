@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use super::cloud::Client;
 use super::world::World;
-use super::{Unwatched, settle};
+use super::{Unwatched, lags};
 use crate::engine::notices::{self, Due, Notifier};
 use crate::engine::survey::Account;
 use crate::engine::sweep::{CiService, Mode, Sweeper, Swept};
@@ -57,7 +57,8 @@ pub async fn once(world: &Rc<World>, policy: &Policy, template: &Target, inbox: 
     };
     let regions = account.survey(&[].into(), &[]).await;
     let (region, mut errors) = (&regions[0], regions[0].errors(""));
-    let sweeper = Sweeper { policy, ci: &NoCi, template, settle: settle(world), creation_lag: Duration::ZERO };
+    let (settle, creation_lag) = lags(world);
+    let sweeper = Sweeper { policy, ci: &NoCi, template, settle, creation_lag };
     let mut selected = sweeper.select(&regions).await.0.remove(0);
     let due = selected.iter_mut().map(|swept| Due { account: &account, region, swept }).collect();
     notices::send(policy, due, inbox, &mut Vec::new(), &mut errors).await;

@@ -30,6 +30,8 @@ pub struct Weather {
     pub crowding: (f64, f64),
     /// The most by which a read may be out of date.
     pub lag: Duration,
+    /// How long lists miss what has just been made.
+    pub creation_lag: Duration,
     pub page_size: Option<usize>,
     /// The share of deletes that someone else gets in just ahead of.
     pub races: f64,
@@ -205,6 +207,10 @@ impl World {
     pub fn seen(&self, kind: &Kind, at: Instant) -> Vec<Rc<Resource>> {
         let things = self.things.borrow();
         let version = |id: &String| {
+            let (born, _) = things[id].history[1];
+            if born.is_some_and(|born| at < born + self.weather.get().creation_lag) {
+                return None;
+            }
             let as_of = |at: Instant| {
                 things[id].history.iter().rev().find(|(since, _)| since.is_none_or(|since| since <= at))?.1.clone()
             };

@@ -4,7 +4,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind {
     takes: 600,
-    ..Kind::new("eks-cluster", "eks", Role::ControlPlane, Found::Listed).known_as("eks:cluster", "EKS::Cluster")
+    ..Kind::new("eks-cluster", "eks", Role::ControlPlane, Found::Listed).known_as(arn::EKS_CLUSTER, "EKS::Cluster")
 }
 .linking_to(&[
     (Relation::Needs, &subnet::KIND),

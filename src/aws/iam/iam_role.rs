@@ -2,7 +2,7 @@ use super::trust_policy::{self, Trust};
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-role", Role::Attachable)
-    .known_as("iam:role", "IAM::Role")
+    .known_as(arn::IAM_ROLE, "IAM::Role")
     .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
 
 const LIST: Op = iam::list("ListRoles");

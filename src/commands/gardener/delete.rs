@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::Garden;
 use crate::commands::confirm;
 use crate::commands::context::Context;
-use crate::commands::parse::Named;
 use crate::commands::region::Region;
 use crate::commands::remove::{Extras, remove};
 use crate::engine::cloud::Search;
 use crate::engine::discovery::Depth;
+use crate::input::parse::Named;
 use crate::kube::gardener::{self, CONFIRM_DELETION, OPERATION, SHOOTS};
 use crate::kube::{Collection, metadata, text};
 use crate::model::error::{Error, Exit};
@@ -51,7 +51,7 @@ impl Garden<'_> {
             ));
         }
         let in_region = Named { id: id.clone(), region: told("/spec/region"), account: None };
-        let place = self.context.place("gardener delete", format!("cluster {id}"), [&in_region])?;
+        let place = self.context.options.place("gardener delete", format!("cluster {id}"), [&in_region])?;
         let mut place = Place { cluster: Some(id.clone()), ..place };
         let title = format!("Shoot {}/{}", self.namespace, self.name);
         if let Some(shoot) = shoot {

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::Garden;
 use crate::commands::confirm;
-use crate::kube::gardener::{self, Image, NAMESPACED_PROFILES, OPERATION, PROFILES, SHOOTS};
+use crate::input::values::Image;
+use crate::kube::gardener::{self, NAMESPACED_PROFILES, OPERATION, PROFILES, SHOOTS};
 use crate::kube::{Collection, items};
 use crate::model::error::{Error, Exit};
 use crate::model::marks;

@@ -7,7 +7,7 @@ pub mod wait;
 use serde_json::Value;
 
 use super::context::Context;
-use super::parse::Named;
+use crate::input::parse::Named;
 use crate::kube::gardener::SHOOTS;
 use crate::kube::{Access, Collection, Kube};
 use crate::model::error::{Error, Exit};

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::Garden;
-use crate::kube::gardener::{self, Image};
+use crate::input::values::Image;
+use crate::kube::gardener;
 use crate::kube::text;
 use crate::model::error::{Error, Exit};
 use crate::report::kubernetes::Finding;

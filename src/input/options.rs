@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::aws::catalog;
-use crate::external::files;
+use super::parse::Named;
+use crate::catalog;
 use crate::model::error::Error;
 use crate::model::kind::{Found, Kind};
+use crate::model::outcome::Place;
 use crate::model::target::DataPolicy;
+use crate::runtime::files;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Output {
@@ -76,6 +78,39 @@ impl Options {
             ("--exclude-region", list(&self.excluded_regions)),
         ];
         flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+
+    /// The one region and account that the flags and the ARNs agree on.
+    pub fn place<'a>(
+        &self,
+        command: &'static str,
+        subject: String,
+        named: impl IntoIterator<Item = &'a Named>,
+    ) -> Result<Place, Error> {
+        let (mut regions, mut accounts) = (self.regions.clone(), Vec::new());
+        for named in named {
+            regions.extend(named.region.clone());
+            accounts.extend(named.account.clone());
+        }
+        let one = |mut values: Vec<String>, noun: &str| {
+            values.sort();
+            values.dedup();
+            match values.len() {
+                0 | 1 => Ok(values.pop()),
+                _ => Err(Error::usage(
+                    format!("more than one {noun} is given: {}", values.join(", ")),
+                    format!("give one {noun}; an ARN brings its own"),
+                )),
+            }
+        };
+        Ok(Place {
+            command,
+            subject,
+            cluster: None,
+            access: self.access(self.role_arns.first()),
+            region: one(regions, "region")?,
+            account: one(accounts, "account")?,
+        })
     }
 
     /// `draws`: the command has a graph to draw. `lists`: it has rows for a CSV.

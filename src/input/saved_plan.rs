@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::aws::clock;
-use crate::external::files;
 use crate::model::consent::{Bounds, Roster};
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::resource::Tags;
 use crate::model::target::{DataPolicy, Scope, Target};
 use crate::report::{json, reasons, words};
+use crate::runtime::clock;
+use crate::runtime::files;
 
 const VERSION: u64 = 1;
 /// Enough for about 80,000 resources.
@@ -149,5 +149,17 @@ impl SavedPlan {
             changes: self.change.iter().map(|entry| entry.id.clone()).collect(),
         });
         Ok(())
+    }
+}
+
+#[test]
+fn a_bad_plan_is_refused() {
+    for (text, words) in [(r#"{"version": 2}"#, "upgrade"), ("[1", "not a saved plan"), ("{}", "not a saved plan")] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        let error = SavedPlan::open(file.path()).err().unwrap();
+        let entry = crate::report::errors::ErrorEntry::from(&error);
+        assert_eq!(error.exit, Exit::Refused);
+        assert!(format!("{entry} {}", entry.hint).contains(words), "{text}: {entry}");
     }
 }

@@ -5,13 +5,10 @@ use std::time::Duration;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::exclusions;
-use crate::aws::arn::Arn;
-use crate::aws::catalog;
-use crate::aws::ec2::{security_group, vpc};
-use crate::aws::eks::eks_cluster;
-use crate::aws::iam::iam_role;
-use crate::external::ssh::Jump;
-use crate::model::kind::Kind;
+use super::values::Jump;
+use crate::catalog;
+use crate::facts::arn::{Arn, EKS_CLUSTER, IAM_ROLE};
+use crate::model::kind::{Kind, Role};
 
 pub const LONGEST_DURATION: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 /// The longest tag value that AWS allows.
@@ -45,7 +42,7 @@ fn named(text: &str, id: String) -> Result<Named, String> {
 pub fn cluster(text: &str) -> Result<Named, String> {
     let text = text.trim();
     let name = match Arn::parse(text) {
-        Some(arn) if arn.resource_type() == eks_cluster::KIND.arn_type => arn.split().1,
+        Some(arn) if arn.resource_type() == EKS_CLUSTER => arn.split().1,
         _ if text.starts_with("arn:") => {
             return Err(
                 "this is not an EKS cluster's ARN, which reads arn:aws:eks:REGION:ACCOUNT:cluster/NAME".to_owned()
@@ -84,19 +81,21 @@ pub fn resource(text: &str) -> Result<Given, String> {
     }
 }
 
-fn of_kind(text: &str, wanted: &Kind) -> Result<Named, String> {
-    let found = resource(text).ok().filter(|given| given.kind == Some(wanted) && wanted.has_id(&given.named.id));
-    found
-        .map(|given| given.named)
-        .ok_or_else(|| format!("give an id such as {}0123456789abcdef0", wanted.prefix.unwrap_or_default()))
+/// For a role that only one kind has.
+fn of_role(text: &str, role: Role) -> Result<Named, String> {
+    let is_wanted = |given: &Given| given.kind.is_some_and(|kind| kind.role == role && kind.has_id(&given.named.id));
+    resource(text).ok().filter(is_wanted).map(|given| given.named).ok_or_else(|| {
+        let prefix = catalog::all().find(|kind| kind.role == role).and_then(|kind| kind.prefix);
+        format!("give an id such as {}0123456789abcdef0", prefix.unwrap_or_default())
+    })
 }
 
 pub fn vpc(text: &str) -> Result<Named, String> {
-    of_kind(text, &vpc::KIND)
+    of_role(text, Role::Vpc)
 }
 
 pub fn security_group(text: &str) -> Result<Named, String> {
-    of_kind(text, &security_group::KIND)
+    of_role(text, Role::Group)
 }
 
 pub fn region(text: &str) -> Result<String, String> {
@@ -118,8 +117,8 @@ pub fn account(text: &str) -> Result<String, String> {
 }
 
 pub fn role_arn(text: &str) -> Result<String, String> {
-    let is_role = Arn::parse(text.trim())
-        .is_some_and(|arn| arn.resource_type() == iam_role::KIND.arn_type && account(arn.account).is_ok());
+    let is_role =
+        Arn::parse(text.trim()).is_some_and(|arn| arn.resource_type() == IAM_ROLE && account(arn.account).is_ok());
     is_role
         .then(|| text.trim().to_owned())
         .ok_or_else(|| "a role's ARN reads arn:aws:iam::ACCOUNT:role/NAME".to_owned())

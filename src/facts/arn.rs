@@ -1,5 +1,8 @@
 //! Amazon Resource Names, in any partition.
 
+pub const EKS_CLUSTER: &str = "eks:cluster";
+pub const IAM_ROLE: &str = "iam:role";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Arn<'a> {
     pub partition: &'a str,

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use toml::Value;
 
-use super::{Settings, URL_VARIABLE};
-use crate::commands::options::Options;
-use crate::commands::parse;
-use crate::external::files;
+use super::options::Options;
+use super::parse;
+use super::sweep::{Settings, URL_VARIABLE};
 use crate::model::error::Error;
 use crate::model::target::DataPolicy;
 use crate::report::words;
+use crate::runtime::files;
 
 const VERSION: i64 = 1;
 const LIMIT_MB: u64 = 1;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::Cli;
+use crate::cli::{self, Cli};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -27,7 +27,7 @@ fn parse_examples(text: &str) -> usize {
         .collect();
     for line in &lines {
         let words = shlex::split(line).unwrap().into_iter().take_while(|word| word != ">" && word != "|");
-        if let Err(error) = super::parse(words) {
+        if let Err(error) = cli::parse(words) {
             panic!("{line}\n{error}");
         }
     }
@@ -44,7 +44,7 @@ fn every_command_has_examples_that_parse() {
             visit(inner);
         }
     }
-    super::command().debug_assert();
+    cli::command().debug_assert();
     visit(&Cli::command());
 }
 

@@ -1,23 +1,20 @@
 //! `teardown sweep`.
 
-pub mod config;
-
 use std::path::Path;
-use std::time::Duration;
 
 use futures::future::join_all;
-use globset::GlobMatcher;
 
 use super::confirm;
 use super::context::Context;
-use super::survey::{Extent, Survey};
+use super::survey::Survey;
 use crate::engine::notices::{self, Due, Notifier};
 use crate::engine::survey::{Account, Surveyed};
 use crate::engine::sweep::{Mode, Sweeper, Swept};
 use crate::external::github::GitHub;
 use crate::external::notify::Channels;
+use crate::input::config;
+use crate::input::sweep::Settings;
 use crate::model::error::{Error, Exit};
-use crate::model::marks;
 use crate::model::notice::Notice;
 use crate::model::target::{Reach, Target};
 use crate::report::clusters::Row;
@@ -25,83 +22,10 @@ use crate::report::sweep::Entry;
 use crate::report::{self, Report, stakes, words};
 use crate::rules::expiry::{Policy, Ruling};
 
-const DEFAULT_MAX_LIVE: usize = 25;
-pub(super) const URL_VARIABLE: &str = "TEARDOWN_NOTIFY_URL";
-
-/// As the flags or a config file give them.
-#[derive(Default)]
-pub struct Settings {
-    pub older_than: Option<Duration>,
-    pub tags: Vec<(String, String)>,
-    pub matching: Vec<GlobMatcher>,
-    pub excluded: Vec<GlobMatcher>,
-    pub excluded_tags: Vec<(String, Option<String>)>,
-    pub all: bool,
-    pub max_live: Option<usize>,
-    pub with_related: bool,
-    pub grace: Option<Duration>,
-    pub notify_url: Option<String>,
-    pub notify_command: Option<String>,
-    pub owner_keys: Vec<String>,
-    pub extent: Extent,
-}
-
 impl Settings {
-    fn policy(&self) -> Result<Policy, Error> {
-        let older_than = self
-            .older_than
-            .ok_or_else(|| Error::usage("a sweep needs an age", "pass --older-than, such as --older-than 6h"))?;
-        if !self.all
-            && self.tags.is_empty()
-            && self.matching.is_empty()
-            && self.excluded.is_empty()
-            && self.excluded_tags.is_empty()
-        {
-            return Err(Error::usage(
-                "this sweep would consider every cluster, production included",
-                "narrow it with --tag or --match, or pass --all",
-            ));
-        }
-        Ok(self.policy_at(older_than))
-    }
-
     /// The options that each cluster's run gets.
     pub(super) fn template(&self, context: &Context) -> Target {
         context.target(Reach { with_related: self.with_related, ..Reach::cluster(Vec::new()) })
-    }
-
-    /// The URL may also come from the environment, where it stays out of the process list and the config file.
-    fn channels(&self, is_dry_run: bool) -> Result<Channels, Error> {
-        let from_environment =
-            std::env::var(URL_VARIABLE).ok().filter(|url| !url.trim().is_empty() && self.grace.is_some());
-        let url = self.notify_url.clone().or(from_environment);
-        match (self.grace.is_some(), url.is_some() || self.notify_command.is_some()) {
-            (true, false) if !is_dry_run => Err(Error::usage(
-                "--grace starts when a notice is delivered, and there is nowhere to deliver one",
-                format!("pass --notify-url or --notify-command, or set {URL_VARIABLE}"),
-            )),
-            (false, true) => {
-                Err(Error::usage("notices are sent only with a grace period", "pass --grace, such as --grace 1d"))
-            }
-            _ => Channels::new(url.as_deref(), self.notify_command.clone()),
-        }
-    }
-
-    pub(super) fn policy_at(&self, older_than: Duration) -> Policy {
-        Policy {
-            older_than,
-            grace: self.grace.unwrap_or_default(),
-            owner_keys: if self.owner_keys.is_empty() {
-                marks::OWNER_KEYS.map(str::to_owned).into()
-            } else {
-                self.owner_keys.clone()
-            },
-            tags: self.tags.clone(),
-            matching: self.matching.clone(),
-            excluded: self.excluded.clone(),
-            excluded_tags: self.excluded_tags.clone(),
-            max_live: self.max_live.unwrap_or(DEFAULT_MAX_LIVE),
-        }
     }
 }
 
@@ -116,7 +40,8 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
     if let Some(path) = config {
         config::fill_in(path, &mut settings, &mut context.options)?;
     }
-    let (policy, channels) = (settings.policy()?, settings.channels(context.options.dry_run)?);
+    let (policy, webhook) = (settings.policy()?, settings.webhook(context.options.dry_run)?);
+    let channels = Channels::new(webhook.as_deref(), settings.notify_command.clone())?;
     let mut survey = settings.extent.survey(context, &[]).await;
     let (github, template) = (GitHub::from_environment(), settings.template(context));
     let sweeper = sweeper(context, &policy, &github, &template);

@@ -1,0 +1,5 @@
+//! What teardown knows about AWS without asking it.
+
+pub mod arn;
+pub mod prices;
+pub mod removal;

@@ -1,0 +1,95 @@
+//! What `list` and `sweep` are asked to cover, and the checks on it.
+
+use std::time::Duration;
+
+use globset::GlobMatcher;
+
+use crate::model::error::Error;
+use crate::model::marks;
+use crate::rules::expiry::Policy;
+use crate::rules::shard::Shard;
+
+const DEFAULT_MAX_LIVE: usize = 25;
+pub(super) const URL_VARIABLE: &str = "TEARDOWN_NOTIFY_URL";
+
+/// As the flags or a config file give them.
+#[derive(Default)]
+pub struct Settings {
+    pub older_than: Option<Duration>,
+    pub tags: Vec<(String, String)>,
+    pub matching: Vec<GlobMatcher>,
+    pub excluded: Vec<GlobMatcher>,
+    pub excluded_tags: Vec<(String, Option<String>)>,
+    pub all: bool,
+    pub max_live: Option<usize>,
+    pub with_related: bool,
+    pub grace: Option<Duration>,
+    pub notify_url: Option<String>,
+    pub notify_command: Option<String>,
+    pub owner_keys: Vec<String>,
+    pub extent: Extent,
+}
+
+/// Which accounts and regions.
+#[derive(Default)]
+pub struct Extent {
+    pub all_regions: bool,
+    pub only_accounts: Vec<String>,
+    pub excluded_accounts: Vec<String>,
+    pub organization_role: Option<String>,
+    pub shard: Option<Shard>,
+}
+
+impl Settings {
+    pub fn policy(&self) -> Result<Policy, Error> {
+        let older_than = self
+            .older_than
+            .ok_or_else(|| Error::usage("a sweep needs an age", "pass --older-than, such as --older-than 6h"))?;
+        if !self.all
+            && self.tags.is_empty()
+            && self.matching.is_empty()
+            && self.excluded.is_empty()
+            && self.excluded_tags.is_empty()
+        {
+            return Err(Error::usage(
+                "this sweep would consider every cluster, production included",
+                "narrow it with --tag or --match, or pass --all",
+            ));
+        }
+        Ok(self.policy_at(older_than))
+    }
+
+    /// The URL may also come from the environment, where it stays out of the process list and the config file.
+    pub fn webhook(&self, is_dry_run: bool) -> Result<Option<String>, Error> {
+        let from_environment =
+            std::env::var(URL_VARIABLE).ok().filter(|url| !url.trim().is_empty() && self.grace.is_some());
+        let url = self.notify_url.clone().or(from_environment);
+        match (self.grace.is_some(), url.is_some() || self.notify_command.is_some()) {
+            (true, false) if !is_dry_run => Err(Error::usage(
+                "--grace starts when a notice is delivered, and there is nowhere to deliver one",
+                format!("pass --notify-url or --notify-command, or set {URL_VARIABLE}"),
+            )),
+            (false, true) => {
+                Err(Error::usage("notices are sent only with a grace period", "pass --grace, such as --grace 1d"))
+            }
+            _ => Ok(url),
+        }
+    }
+
+    pub fn policy_at(&self, older_than: Duration) -> Policy {
+        Policy {
+            older_than,
+            grace: self.grace.unwrap_or_default(),
+            owner_keys: if self.owner_keys.is_empty() {
+                marks::OWNER_KEYS.map(str::to_owned).into()
+            } else {
+                self.owner_keys.clone()
+            },
+            tags: self.tags.clone(),
+            matching: self.matching.clone(),
+            excluded: self.excluded.clone(),
+            excluded_tags: self.excluded_tags.clone(),
+            max_live: self.max_live.unwrap_or(DEFAULT_MAX_LIVE),
+        }
+    }
+}
