@@ -56,6 +56,10 @@ class Call:
         return self.action.startswith(_READ_VERBS)
 
     @property
+    def is_dry_run(self) -> bool:
+        return self.service == "ec2" and bool(self.params.get("DryRun"))
+
+    @property
     def ids(self) -> list[str]:
         """The resources that the call names outright, leaving filters aside."""
         return list(self._named())

@@ -10,6 +10,7 @@ from typing import Any
 from xml.sax.saxutils import unescape
 
 from moto.backend_index import backend_url_patterns
+from moto.core.exceptions import ServiceException
 from moto.core.request import Request as MotoRequest
 from moto.core.routing import get_service_router
 from moto.core.utils import get_service_model
@@ -34,6 +35,20 @@ def warm_up() -> None:
         if get_service_model(service).protocol.startswith("rest"):
             with contextlib.suppress(NotFound):
                 get_service_router(service).match(MotoRequest.from_primitives("GET", "http://127.0.0.1/", {}))
+
+
+def carry_out(call: Call, answer: Callable[[Call], Reply]) -> Reply:
+    """Return the answer's reply, or raise an AwsError. Any other failure is the emulator's, and becomes NotEmulated."""
+    if call.is_dry_run:
+        raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
+    try:
+        return answer(call)
+    except AwsError:
+        raise
+    except ServiceException as error:
+        raise wire.from_moto(call, error) from error
+    except Exception as error:
+        raise NotEmulated(f"{type(error).__name__}: {error}") from error
 
 
 def forward(call: Call) -> Reply:

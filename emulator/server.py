@@ -1,5 +1,6 @@
 """An HTTP/1.1 keep-alive server on loopback, one thread for each connection."""
 
+import ssl
 import sys
 import threading
 from collections.abc import Callable
@@ -11,15 +12,23 @@ from .calls import Reply, Request
 
 Answer = Callable[[Request], Reply | None]
 
+STOP_WITHIN_S = 0.1
+
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: Answer, tls: ssl.SSLContext | None = None) -> None:
         super().__init__(("127.0.0.1", 0), _Connection)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.answer = answer
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(STOP_WITHIN_S,), daemon=True).start()
+
+    def server_close(self) -> None:
+        self.shutdown()
+        super().server_close()
 
     def server_bind(self) -> None:
         """Bind without the name lookup that the base class makes."""

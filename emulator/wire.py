@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 from xml.sax.saxutils import escape
 
@@ -21,12 +21,13 @@ from werkzeug.exceptions import NotFound
 
 from .calls import AwsError, Call, Json, NotEmulated, Reply, Request
 
-_SCOPE = re.compile(r"Credential=[^/]+/\d+/([^/]+)/([^/]+)/aws4_request")
+_SCOPE = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/([^/]+)/aws4_request")
 _SERVICE_OF_SIGNING_NAME = {
     "elasticloadbalancing": "elbv2",
     "elasticfilesystem": "efs",
     "tagging": "resourcegroupstaggingapi",
     "monitoring": "cloudwatch",
+    "aps": "amp",
 }
 _CBOR = "smithy-rpc-v2-cbor"
 _CLASSIC_ELB_VERSION = "2012-06-01"
@@ -46,12 +47,23 @@ def protocol_of(service: str) -> str:
     return str(next((name for name in metadata.get("protocols", ()) if name != _CBOR), metadata["protocol"]))
 
 
-def identify(request: Request) -> Call:
-    """Name the service and region from the signature's scope. The signature itself is not checked."""
+class Signature(NamedTuple):
+    access_key: str
+    region: str
+    signing_name: str
+
+
+def signature_of(request: Request) -> Signature | None:
+    """Who signed the request, and for what. The signature itself is not checked."""
     scope = _SCOPE.search(request.headers.get("authorization", ""))
-    if not scope:
+    return Signature(*scope.groups()) if scope else None
+
+
+def identify(request: Request) -> Call:
+    """Name the service and region."""
+    if not (signature := signature_of(request)):
         return Call("unsigned", "", "", request=request)
-    region, signing_name = scope.groups()
+    _, region, signing_name = signature
     service = _SERVICE_OF_SIGNING_NAME.get(signing_name, signing_name)
     if service == "elbv2" and _form(request).get("Version") == _CLASSIC_ELB_VERSION:
         service = "elb"

@@ -1,37 +1,67 @@
+import gc
 import os
 
 import pytest
 
-os.environ.update(
-    AWS_EC2_METADATA_DISABLED="true",
-    AWS_ACCESS_KEY_ID="testing",
-    AWS_SECRET_ACCESS_KEY="testing",
-    MOTO_EC2_LOAD_DEFAULT_AMIS="false",
-)
+if "TEARDOWN" not in os.environ:
+    raise pytest.UsageError(
+        "these tests need a binary in TEARDOWN, and several servers. Run scripts/test, or see CONTRIBUTING.md"
+    )
 
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_ACCESS_KEY_ID="testing", AWS_SECRET_ACCESS_KEY="testing")
+
+import emulator  # noqa: F401  Sets moto up, before anything imports it.
+from support import binary
 from support.aws import Aws
 from support.following import follow
 from support.kube import Kube
 from support.makers import Maker
 
+TIERS = ["quick", "default", "full"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--tier", choices=TIERS, default="default", help="each tier also runs those before it")
+
+
+def pytest_collection_modifyitems(config, items):
+    def tier_of(item):
+        return next((mark.args[0] for mark in item.iter_markers("tier")), "quick")
+
+    chosen = TIERS[: TIERS.index(config.getoption("tier")) + 1]
+    config.hook.pytest_deselected(items=[item for item in items if tier_of(item) not in chosen])
+    # The slow ones go first, so that no worker is left alone with one at the end.
+    items[:] = [item for tier in reversed(chosen) for item in items if tier_of(item) == tier]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """What every test must show besides its own assertions."""
+    binary.take_unlisted_exits()
+    yield
+    if aws := item.funcargs.get("aws"):
+        follow(aws)
+        assert aws.actions_outside_policy() == set()
+        assert aws.never_fired() == [], "the binary never made the call that the test meant to answer"
+        assert aws.not_emulated == set()
+    assert binary.take_unlisted_exits() == []
+
 
 @pytest.fixture(scope="session")
-def emulator():
-    emulator = Aws()
-    yield emulator
-    emulator.stop()
+def account():
+    account = Aws()
+    yield account
+    account.stop()
 
 
 @pytest.fixture
-def aws(emulator):
-    """An empty account that enforces the binary's own IAM policy.
-
-    Afterwards, the commands in the last `next` are run, and the policy must have refused nothing.
-    """
-    emulator.reset()
-    yield emulator
-    follow(emulator)
-    assert emulator.actions_outside_policy() == set()
+def aws(account):
+    """An empty account that enforces the binary's own IAM policy. Afterwards, the last `next` is run."""
+    account.reset()
+    # moto's tables, which it loads service by service, would otherwise be walked by every full collection.
+    gc.collect()
+    gc.freeze()
+    return account
 
 
 @pytest.fixture

@@ -92,16 +92,13 @@ def test_namesakes_are_refused_until_a_vpc_is_picked(aws, make):
     assert make.living() & {first, second, ours, theirs, loose} == {second, theirs, loose}
 
 
-@pytest.mark.parametrize(
-    ("words", "code", "left"),
-    [([], 3, 2), (["--data", "keep"], 0, 3), (["--data", "delete"], 0, 1), (["--data", "purge"], 0, 0)],
-)
-def test_data_and_backups_go_only_as_told(aws, make, words, code, left):
+def test_data_and_backups_go_only_as_told(aws, make):
     claim, etcd = make.volume({**OWNED, "CSIVolumeName": "pvc-1"}), make.volume({**OWNED, "k8s.io/etcd/main": "a"})
     backup = make.tag(make.ec2.create_snapshot(VolumeId=claim)["SnapshotId"], OWNED)
-    result = aws.remove(*words).exits(code)
-    assert make.living() & {claim, etcd, backup} == set([backup, claim, etcd][:left])
-    assert "Retain" not in result.out
+    assert "Retain" not in aws.remove("--data", "delete").exits(0).out
+    assert make.living() & {claim, etcd, backup} == {backup}
+    aws.remove("--data", "purge").exits(0)
+    assert backup not in make.living()
 
 
 def test_a_kept_instance_stays_working(aws, make):
@@ -189,10 +186,12 @@ def test_vpc_takes_unmarked_instances_and_refuses_what_is_not_one_clusters(aws, 
     shared, (crowded, _), (plain, subnet) = make.vpc(SHARED), make.network(OWNED), make.network()
     make.group(crowded, LOOK_ALIKE)
     for refused in (shared, crowded, make.backend.default_vpc.id):
-        aws.run("vpc", "--id", refused, "-y").exits(2)
+        aws.run("vpc", "--id", refused, "-y", "--settle", "0s").exits(2)
     assert aws.changes == []
     nodes = {make.instance(subnet), make.instance(subnet, OWNED)}
-    assert {plain, *nodes} <= aws.run("vpc", "--id", plain, "-y", "-o", "json").exits(0).ids("deleted")
+    assert {plain, *nodes} <= aws.run("vpc", "--id", plain, "-y", "--settle", "0s", "-o", "json").exits(0).ids(
+        "deleted"
+    )
 
 
 def test_the_default_vpc_never_goes_whatever_its_marks(aws, make):

@@ -14,6 +14,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.tier("default")
 @pytest.mark.parametrize(
     "block", [*blocks("ci.md", "sh"), *blocks("sweeps.md", "sh")], ids=lambda it: "-".join(it.split()[1:4])
 )

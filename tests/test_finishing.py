@@ -5,7 +5,8 @@ import shlex
 import pytest
 from moto.cloudformation.models import cloudformation_backends
 
-from support.aws import ACCOUNT, error, reply, result
+from support.answers import error, reply, result
+from support.aws import ACCOUNT
 from support.makers import OWNED, Maker, owned
 
 CAPA = "sigs.k8s.io/cluster-api-provider-aws/cluster/"
@@ -135,17 +136,15 @@ def test_a_stack_that_failed_on_a_dead_custom_resource_is_finished_by_retaining_
     assert "Manifest" in done.err and aws.count("cloudformation:DeleteStack", "RetainResources") == 1
 
 
-@pytest.mark.parametrize(
-    "tags",
-    [
+def test_the_tags_of_kubespray_kubermatic_hypershift_and_rosa_are_ownership(aws, make):
+    subnet, made = make.network()[1], set()
+    for tags in [
         {"kubernetes.io/cluster/x": "member"},
         {"system/cluster": "x", "kubernetes.io/cluster/x": ""},
         {"hypershift.openshift.io/infra-id": "x"},
         {"rosa_cluster_id": "x"},
-    ],
-)
-def test_the_tags_of_kubespray_kubermatic_hypershift_and_rosa_are_ownership(aws, make, tags):
-    made = {make.instance(make.network()[1], tags), make.role(tags)}
+    ]:
+        made |= {make.instance(subnet, tags), make.role(tags)}
     aws.remove().exits(0)
     assert not made & make.living()
 
@@ -203,6 +202,7 @@ def test_a_vpc_link_ends_the_wait_and_is_named_with_its_command(aws, make):
     assert "aws apigateway delete-vpc-link --vpc-link-id ab12cd" in aws.remove().exits(3).about(balancer)["reason"]
 
 
+@pytest.mark.tier("default")
 def test_a_refusal_that_goes_on_shows_aws_s_reason_in_the_progress(aws, make):
     make.vpc(OWNED)
     aws.on("ec2:DeleteVpc", error("DependencyViolation", "has a hidden holder"), times=6)
@@ -244,6 +244,7 @@ def test_controller_leftovers_takes_a_dead_node_s_interface_in_the_cluster_s_gro
     assert {group, dead} & make.living() == {group}
 
 
+@pytest.mark.tier("default")
 def test_each_id_and_name_of_a_report_is_accepted_by_explain_and_resource(aws, make):
     zone = make.zone("example.test")
     make.record(zone, "api.example.test", make.host(make.balancer(make.network()[1], OWNED)), kind="CNAME")

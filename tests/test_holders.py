@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.aws import ACCOUNT, denied, error, reply, result
+from support.answers import denied, error, reply, result
+from support.aws import ACCOUNT
 from support.makers import KEEP, OWNED, Maker, owned
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support.aws import ACCOUNT, REGION, error, reply
+from support.answers import error, reply
+from support.aws import ACCOUNT, REGION
 from support.makers import ANYTHING, LOOK_ALIKE, OWNED, fresh, pairs, tagged
 
 

@@ -40,6 +40,7 @@ def test_nothing_is_made_without_the_right_account_and_a_yes(aws, make, words):
     assert make.living() == before
 
 
+@pytest.mark.tier("default")
 def test_it_says_the_cost_passes_and_leaves_nothing(aws, make):
     before = billing(make)
     out = live_check(aws, "--account", ACCOUNT, "--yes").exits(0).out

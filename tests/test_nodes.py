@@ -35,10 +35,10 @@ class Metadata:
         self.reply, self.tokens, self.notices_served = (404, ""), 0, 0
 
     def __call__(self, method, path, headers):
-        if (method, path) == ("PUT", "/latest/api/token") and headers["X-aws-ec2-metadata-token-ttl-seconds"]:
+        if (method, path) == ("PUT", "/latest/api/token") and headers.get("x-aws-ec2-metadata-token-ttl-seconds"):
             self.tokens += 1
             return 200, f"token{self.tokens}"
-        if headers["X-aws-ec2-metadata-token"] != "token2":
+        if headers.get("x-aws-ec2-metadata-token") != "token2":
             return 401, ""
         self.notices_served += "terminate" in str(self.reply)
         return self.reply if path == "/latest/meta-data/spot/instance-action" else (404, "")

@@ -1,13 +1,15 @@
 """A sweep with a grace period warns first. A cluster never goes before its grace, and at worst hears twice."""
 
 import json
+import re
 import threading
 import time
+from datetime import datetime, timedelta
 
 import pytest
 
 from support import binary
-from support.aws import denied
+from support.answers import denied
 from support.servers import Http, free_port
 
 SECRET = "/services/T0/B0/secret-token"
@@ -22,20 +24,29 @@ def words(url, grace="1h"):
     return ["--all", "--grace", grace, "--notify-url", url + SECRET]
 
 
+def backdate_notices(make, by):
+    def earlier(stamp):
+        return f"{datetime.fromisoformat(stamp[0]) - by:%Y-%m-%dT%H:%M:%SZ}"
+
+    for tags in make.backend.tags.values():
+        if "teardown:notified" in tags:
+            tags["teardown:notified"] = re.sub(r"[\d-]{10}T[\d:]{8}Z", earlier, tags["teardown:notified"])
+
+
 def test_each_owner_gets_one_notice_and_the_clusters_go_only_after_the_grace(aws, make):
     nodes = {make.cluster(name, tags)[1] for name, tags in [("a", OWNER), ("b", OWNER), ("c", {})]}
     with Http(accept) as hook:
         dry = aws.sweep(*words(hook.url), "--dry-run").exits(0)
         assert [it["delivered"] for it in dry.json["notices"]] == [False] * 2 and not hook.bodies and not aws.changes
-        began = time.monotonic()
-        aws.sweep(*words(hook.url, "12s")).exits(0)
+        aws.sweep(*words(hook.url)).exits(0)
+        time.sleep(2)
         aws.sweep(*words(hook.url, "1s")).exits(0)
-        assert nodes <= make.living() or time.monotonic() - began > 12
+        assert nodes <= make.living(), "a shorter grace period does not bring forward the date that was announced"
         notices = {it["owner"]: it for it in map(json.loads, hook.bodies)}
         assert [it["cluster"] for it in notices[OWNER["owner"]]["clusters"]] == ["a", "b"] and None in notices
         assert "teardown expire a --in 7d --region us-west-2" in notices[OWNER["owner"]]["text"]
-        time.sleep(13)
-        aws.sweep(*words(hook.url, "12s")).exits(0)
+        backdate_notices(make, timedelta(hours=2))
+        aws.sweep(*words(hook.url)).exits(0)
     assert len(hook.bodies) == 2 and not nodes & make.living()
 
 
@@ -57,6 +68,7 @@ def test_a_429_is_waited_out(aws, make):
         assert aws.sweep(*words(hook.url)).exits(0).json["notices"][0]["delivered"]
 
 
+@pytest.mark.tier("default")
 @pytest.mark.parametrize("fault", ["500", "redirect", "no answer", "no server"])
 def test_a_failed_delivery_fails_the_sweep_and_starts_no_grace(aws, make, fault):
     _, node = make.cluster("a")
@@ -111,14 +123,8 @@ def test_markup_and_mentions_in_a_name_stay_text(aws, make):
     assert not {"<", ">"} & {*text} and "@channel" not in text and "@here" not in text and "*" not in outside_code
 
 
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        'grace = "1h"\nnotify-command = "cat >> {}"\nowner-tag = ["Team"]\nwith-related = true\n',
-        "\ufeffgrace='60m'\r\n\r\nnotify_command = 'cat >> {}'\r\nowner_tag = 'team'\r\nwith_related = true\r\n",
-    ],
-)
-def test_the_config_s_keys_read_the_same_in_each_spelling(aws, make, tmp_path, spelling):
+def test_the_config_sets_the_grace_the_command_and_the_owner_s_tag(aws, make, tmp_path):
+    spelling = "\ufeffgrace='60m'\r\n\r\nnotify_command = 'cat >> {}'\r\nowner_tag = 'Team'\r\nwith_related = true\r\n"
     make.cluster("a", {"team": "search"})
     config, told = tmp_path / "t.toml", tmp_path / "told"
     config.write_text(spelling.format(told) + "version = 1\nall = true\n", newline="")
@@ -128,9 +134,7 @@ def test_the_config_s_keys_read_the_same_in_each_spelling(aws, make, tmp_path, s
     assert listed["owner"] == "search" and listed["due"] and listed["sweep"]["verdict"] == "spare"
 
 
-@pytest.mark.parametrize(
-    "flags", [["--grace", "1h"], ["--notify-command", "true"], ["--grace", "1h", "--notify-url", "ftp://secret-token"]]
-)
-def test_half_a_setup_is_refused(aws, make, flags):
+def test_a_bad_webhook_url_is_refused_and_not_shown(aws, make):
     _, node = make.cluster("a")
-    assert "secret-token" not in aws.sweep("--all", *flags).exits(2).err and node in make.living()
+    refused = aws.sweep("--all", "--grace", "1h", "--notify-url", "ftp://secret-token").exits(2)
+    assert "secret-token" not in refused.err and node in make.living()

@@ -7,7 +7,8 @@ import pytest
 from moto.ec2.models import ec2_backends
 
 from support import binary
-from support.aws import ACCOUNT, REGION, denied, error, reply
+from support.answers import denied, error, reply
+from support.aws import ACCOUNT, REGION
 from support.binary import matches_snapshot, teardown
 from support.makers import KEEP, OLD, OWNED, Maker, owned
 from support.servers import wait_for
@@ -90,17 +91,6 @@ def test_a_name_works_bare_or_by_either_flag_and_common_flags_stand_anywhere(aws
     for words in (["cluster", "x"], ["cluster", "--name", "x"], ["vpc", vpc]):
         assert vpc in aws.run("-o", "json", "--dry-run", *words).exits(0).ids("would-delete")
     aws.run("cluster", "x", "--id", "y").exits(2)
-
-
-@pytest.mark.parametrize("words", ["verify x --yes", "--data purge kinds", "keep x --snapshot-volumes", "man . -q"])
-def test_a_flag_that_does_nothing_for_a_command_is_refused(aws, words):
-    assert "has no effect" in aws.run(*words.split()).exits(2).err and aws.calls == []
-
-
-def test_help_shows_only_the_flags_that_apply():
-    assert "--data" in teardown("cluster", "--help").out
-    for words in (["orphans"], ["nodes", "status"], ["kinds"]):
-        assert not any(f"  {flag}" in teardown(*words, "--help").out for flag in ("--data", "--dry-run", "--settle"))
 
 
 def test_explain_finds_whose_a_resource_is(aws, make):

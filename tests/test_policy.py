@@ -28,15 +28,15 @@ def test_the_default_is_one_managed_policy():
 
 def test_a_read_only_policy_covers_a_dry_run(aws, make, cluster):
     make.stack("ours", QUEUE, OWNED), make.key(OWNED), make.bucket(OWNED), make.zone("x.example.com", OWNED)
-    aws.policy = teardown("iam-policy", "--read-only").json
+    aws.enforce(policy := teardown("iam-policy", "--read-only").json)
     assert cluster <= aws.remove("--dry-run", "--data", "delete").exits(0).ids("would-delete")
     assert aws.refused == set()
-    assert all(it.split(":")[1].startswith(("Describe", "List", "Get")) for it in aws.policy["Statement"][0]["Action"])
+    assert all(it.split(":")[1].startswith(("Describe", "List", "Get")) for it in policy["Statement"][0]["Action"])
 
 
 def test_a_narrow_policy_has_no_other_service(aws, make):
-    aws.policy = teardown("iam-policy", "--only", "ec2,elb").json
-    assert {it.split(":")[0] for it in aws.policy["Statement"][0]["Action"]} == {"ec2", "elasticloadbalancing"}
+    aws.enforce(policy := teardown("iam-policy", "--only", "ec2,elb").json)
+    assert {it.split(":")[0] for it in policy["Statement"][0]["Action"]} == {"ec2", "elasticloadbalancing"}
     _, node = make.cluster("x")
     assert aws.remove("--only", "ec2,elb").exits(0).err == "" and node not in make.living()
 
@@ -57,7 +57,7 @@ def test_the_least_policy_says_how_to_split_it_and_its_parts_suffice(aws, make, 
     assert "--part 2" in teardown(*LEAST, "--data", "delete").exits(0).err
     parts = [teardown(*LEAST, "--data", "delete", "--part", number).exits(0).json for number in (1, 2)]
     assert max(map(size, parts)) <= 6144 and teardown(*LEAST, "--part", "9").exits(2)
-    aws.policy = {"Statement": [statement for part in parts for statement in part["Statement"]]}
+    aws.enforce({"Statement": [statement for part in parts for statement in part["Statement"]]})
     make.stack("ours", QUEUE, OWNED), make.bucket(OWNED)
     aws.remove("--data", "delete").exits(0)
     assert aws.refused == set() and not cluster & make.living()

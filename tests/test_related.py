@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from support.aws import denied, reply
+from support.answers import denied, reply
 from support.makers import CONTROLLER, OWNED, SHARED, owned, pairs
 
 

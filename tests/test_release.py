@@ -48,7 +48,7 @@ def test_objects_are_released_before_any_machine_goes_but_not_those_of_what_stay
     assert {it["id"] for it in planned} == {"pool", "default/web", "default/site", "default/edge", "n1"}
     assert len(kube.names(SERVICES)) == 4
 
-    process = aws.start(*words, "--yes")
+    process = aws.start(*words, "--yes", "--settle", "0s")
     wait_for(lambda: "deletionTimestamp" in kube.get(SERVICES, "web")["metadata"])
     assert kube.get(POOLS, "pool")["spec"]["limits"] == {"cpu": "0"} and kube.names(PODS) and aws.changes == []
     kube.remove(SERVICES, "web")
@@ -110,7 +110,7 @@ def test_an_eks_endpoint_with_its_authority_is_proof(kube, aws, make):
 
 def test_an_ambient_kubeconfig_is_never_used(kube, aws, subnet):
     service(kube, "web")
-    aws.run("cluster", "--id", "x", "-y", env={"KUBECONFIG": str(kube.config)}).exits(0)
+    aws.run("cluster", "--id", "x", "-y", "--settle", "0s", env={"KUBECONFIG": str(kube.config)}).exits(0)
     assert kube.names(SERVICES) == {"web"}
 
 

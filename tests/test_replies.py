@@ -6,9 +6,9 @@ from urllib.parse import quote_plus
 import pytest
 from moto.eks.models import eks_backends
 from moto.s3.models import s3_backends
-from werkzeug import Response
 
-from support.aws import ACCOUNT, REGION, denied, error, reply, result
+from support.answers import denied, error, reply, result, verbatim
+from support.aws import ACCOUNT, REGION
 from support.makers import OWNED, Maker, pairs
 
 
@@ -87,7 +87,7 @@ def test_a_one_time_spot_request_with_a_name_holds_nothing(aws, make):
     aws.on(
         "ec2:DescribeTags",
         items("tagSet", "<resourceId>sir-1</resourceId><key>KubernetesCluster</key><value>x</value>"),
-        when=lambda call: call.params.get("Filter.1.Name") == "value",
+        when=lambda call: call.params["Filters"][0]["Name"] == "value",
     )
     aws.remove().exits(0)
     assert node not in make.living()
@@ -188,6 +188,7 @@ def test_dependency_throttle_is_a_throttle(aws):
     aws.remove().exits(0)
 
 
+@pytest.mark.tier("default")
 def test_a_queue_that_takes_its_time_is_not_said_to_come_back(aws, make):
     make.sqs.create_queue(QueueName="notices", tags=OWNED)
     aws.on("sqs:DeleteQueue", reply({}), times=6)
@@ -230,14 +231,13 @@ def test_odd_keys_and_passing_faults_do_not_stop_a_bucket_and_a_lock_is_no_missi
         """moto cannot encode keys as S3 does."""
         keys = s3_backends[ACCOUNT]["aws"].get_bucket(bucket).keys
         versions = "".join(f"<Version><Key>{quote_plus(key)}</Key></Version>" for key in keys)
-        return Response(f"<ListVersionsResult><EncodingType>url</EncodingType>{versions}</ListVersionsResult>")
+        return verbatim(f"<ListVersionsResult><EncodingType>url</EncodingType>{versions}</ListVersionsResult>")(call)
 
     aws.on("s3:ListObjectVersions", listing)
-    fault = lambda code, words: (  # noqa: E731
-        lambda call: Response(
-            f"<DeleteResult><Error><Code>{code}</Code><Message>{words}</Message></Error></DeleteResult>"
-        )
-    )
+
+    def fault(code, words):
+        return verbatim(f"<DeleteResult><Error><Code>{code}</Code><Message>{words}</Message></Error></DeleteResult>")
+
     aws.on("s3:DeleteObjects", fault("AccessDenied", "Access Denied because object protected by object lock."))
     assert "allow" not in aws.remove("--data", "delete").exits(3).about(bucket)["hint"]
     aws.allow("s3:DeleteObjects"), aws.on("s3:DeleteObjects", fault("InternalError", ""), times=4)

@@ -4,7 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from support.aws import ACCOUNT, error, reply
+from support.answers import error, reply
+from support.aws import ACCOUNT
 from support.makers import OWNED, owned, pairs
 
 YEARS_AGO = datetime(2020, 1, 1)

@@ -3,7 +3,8 @@
 import pytest
 from moto.cloudformation.models import cloudformation_backends
 
-from support.aws import ACCOUNT, REGION, error, reply
+from support.answers import error, reply
+from support.aws import ACCOUNT, REGION
 from support.makers import ANYTHING, KEEP, LOOK_ALIKE, OWNED, SHARED, Maker, pairs
 
 EKS = f"arn:aws:eks:{REGION}:{ACCOUNT}"
@@ -67,7 +68,7 @@ def test_auto_modes_instances_are_seen_and_left_to_their_cluster(aws, make):
     aws.on(
         "ec2:DescribeInstances",
         reply(f"<reservationSet><item><instancesSet><item>{node}</item></instancesSet></item></reservationSet>"),
-        when=lambda call: call.params.get("IncludeManagedResources") == "true" and not aws.count("eks:DeleteCluster"),
+        when=lambda call: call.params.get("IncludeManagedResources") and not aws.count("eks:DeleteCluster"),
     )
     assert "i-0a" in aws.remove().exits(0).ids("deleted")
     assert aws.count("ec2:TerminateInstances") == 0
@@ -177,7 +178,7 @@ def test_a_record_that_changes_after_the_look_is_judged_again(aws, make):
     zone = make.zone("example.com")
     make.record(zone, "web.example.com", alias=make.elbv2.describe_load_balancers()["LoadBalancers"][0]["DNSName"])
     repoint = lambda _: make.record(zone, "web.example.com", "192.0.2.1")  # noqa: E731
-    aws.on("route53:ListResourceRecordSets", repoint, times=1, when=lambda call: "name" in call.params)
+    aws.on("route53:ListResourceRecordSets", repoint, times=1, when=lambda call: "name=" in call.text)
     aws.remove().exits(0)
     assert make.records(zone) == {"A web.example.com"}
 
@@ -209,6 +210,7 @@ def test_a_member_that_must_stay_keeps_its_stack_and_the_others_go_singly(aws, m
     assert aws.count("cloudformation:DeleteStack") == 0
 
 
+@pytest.mark.tier("default")
 @pytest.mark.parametrize(("failures", "code"), [(1, 0), (99, 3)])
 def test_a_stack_whose_delete_fails_later_is_cleared_and_retried(aws, make, failures, code):
     stack = make.stack("network", NETWORK, OWNED)

@@ -2,12 +2,11 @@
 
 import ssl
 import subprocess
-import threading
 
 import pytest
-from werkzeug.serving import make_server
 
-from support.aws import error
+from emulator.server import Server
+from support.answers import error
 
 NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
 
@@ -39,12 +38,10 @@ def test_a_ca_bundle_is_trusted(aws, tmp_path):
     subprocess.run(command.split(), check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
-    server = make_server("127.0.0.1", 0, aws._serve, threaded=True, ssl_context=context)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    env = {"AWS_ENDPOINT_URL": f"https://127.0.0.1:{server.server_port}"}
-    aws.run("list", env=env).exits(1)
-    aws.run("list", env={**env, "AWS_CA_BUNDLE": str(certificate)}).exits(0)
-    server.shutdown()
+    with Server(aws.answer, tls=context) as server:
+        env = {"AWS_ENDPOINT_URL": server.url, "AWS_MAX_ATTEMPTS": "1"}
+        assert "certificate" in aws.run("list", env=env).exits(1).err
+        aws.run("list", env={**env, "AWS_CA_BUNDLE": str(certificate)}).exits(0)
 
 
 @pytest.mark.parametrize("text", ["", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"])

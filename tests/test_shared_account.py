@@ -4,12 +4,15 @@ import csv
 import io
 import shlex
 
-from support.aws import denied
+import pytest
+
+from support.answers import denied
 from support.makers import OLD, OWNED, owned
 
 PV = {"CSIVolumeName": "pvc-1", "kubernetes.io/created-for/pvc/name": "=cmd()"}
 
 
+@pytest.mark.tier("default")
 def test_a_stuck_cluster_is_exit_3_at_every_sweep_until_it_is_kept(aws, make):
     subnet, _ = make.cluster("x")
     make.managed_interface(subnet, [], "RDSNetworkInterface")

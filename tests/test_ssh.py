@@ -79,6 +79,7 @@ def test_a_failed_hook_or_an_unknown_host_key_stops_the_teardown_only_if_require
     assert why in aws.remove(*words).exits(0).err and instance not in make.living()
 
 
+@pytest.mark.tier("default")
 @pytest.mark.parametrize("banner", [b"", b"SSH-2.0-stalls\r\n"])
 def test_a_peer_that_stalls_cannot_hang_the_run(aws, make, tmp_path, banner):
     node(make, make.network()[1])
@@ -94,7 +95,19 @@ def test_keepalives_are_asked_for_and_no_word_can_become_an_option(aws, make, tm
     node(make, make.network()[1])
     (tmp_path / "ssh").write_text('#!/bin/sh\necho teardown-connected\nprintf "%s\\n" "$@"\n')
     (tmp_path / "ssh").chmod(0o755)
-    words = ["cluster", "--id", "x", "-y", "--ssh-hook", "true", "--ssh-private", "--ssh-output", tmp_path / "logs"]
+    words = [
+        "cluster",
+        "--id",
+        "x",
+        "-y",
+        "--settle",
+        "0s",
+        "--ssh-hook",
+        "true",
+        "--ssh-private",
+        "--ssh-output",
+        tmp_path / "logs",
+    ]
     for bad in ("--ssh-user=-oProxyCommand=x", "--ssh-jump=a;b"):
         aws.run(*words, bad, env={"PATH": str(tmp_path)}).exits(2)
     aws.run(*words, env={"PATH": str(tmp_path)}).exits(0)
@@ -113,5 +126,16 @@ def test_a_connection_that_is_dropped_before_the_banner_is_tried_again(aws, make
         f'#!/bin/sh\nif mkdir {tmp_path}/once 2>/dev/null; then {dropped}; fi\nexec {shutil.which("ssh")} "$@"\n'
     )
     stand_in.chmod(0o755)
-    words = ["cluster", "x", "-y", "--ssh-hook", "true", "--ssh-hook-required", "--ssh-accept-new", *sshd]
+    words = [
+        "cluster",
+        "x",
+        "-y",
+        "--settle",
+        "0s",
+        "--ssh-hook",
+        "true",
+        "--ssh-hook-required",
+        "--ssh-accept-new",
+        *sshd,
+    ]
     aws.run(*words, env={"PATH": f"{stand_in.parent}:{os.environ['PATH']}"}).exits(0)

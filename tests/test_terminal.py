@@ -3,7 +3,7 @@
 import pytest
 
 from support import binary
-from support.aws import error
+from support.answers import error
 from support.binary import matches_snapshot, teardown
 from support.makers import CONTROLLER, KEEP, OWNED, owned
 from support.terminal import on_terminal
@@ -30,26 +30,26 @@ def test_a_plan_points_out_the_data_that_it_will_delete(aws, make):
 
 
 def test_success(aws, cluster):
-    matches_snapshot("success", aws.run("cluster", "--id", "x", "-y", "-q"))
+    matches_snapshot("success", aws.run("cluster", "--id", "x", "-y", "--settle", "0s", "-q"))
 
 
 def test_progress(aws, make):
     make.network(OWNED)
-    matches_snapshot("progress", aws.run("cluster", "--id", "x", "-y"))
+    matches_snapshot("progress", aws.run("cluster", "--id", "x", "-y", "--settle", "0s"))
 
 
 def test_what_went_beyond_the_plan_is_shown_with_its_evidence_and_nothing_is_said_twice(aws, make, cluster):
     make.role(OWNED, "x-nodes")
-    out = aws.run("cluster", "--id", "x", "-y").exits(0).out
+    out = aws.run("cluster", "--id", "x", "-y", "--settle", "0s").exits(0).out
     assert "x-nodes: tag kubernetes.io/cluster/x=owned" in out and out.count("golden") == 1
     assert out.endswith(", except for what is kept.\n")
     make.volume({**OWNED, "CSIVolumeName": "pvc-1", "Name": "database"})
-    assert aws.run("cluster", "--id", "x", "-y").exits(3).out.count("database") == 1
+    assert aws.run("cluster", "--id", "x", "-y", "--settle", "0s").exits(3).out.count("database") == 1
 
 
 def test_blocked(aws, make, cluster):
     make.managed_interface(cluster[1], [], "AWS Lambda VPC ENI-resize-5d1f0c1e-7b0a-4c53-9e55-0a1b2c3d4e5f")
-    matches_snapshot("blocked", aws.run("cluster", "--id", "x", "-y", "-q", "--timeout", "20s"))
+    matches_snapshot("blocked", aws.run("cluster", "--id", "x", "-y", "--settle", "0s", "-q", "--timeout", "20s"))
 
 
 def test_error(aws):
@@ -95,7 +95,7 @@ def test_a_live_cluster_is_confirmed_by_its_name(aws, make, live, answer, code):
     vpc, subnet = make.network(OWNED)
     if live:
         make.instance(subnet, OWNED)
-    exit_code, shown = on_terminal(aws, answer, "cluster", "--id", "x")
+    exit_code, shown = on_terminal(aws, answer, "cluster", "--id", "x", "--settle", "0s")
     assert (exit_code, vpc in make.living()) == (code, code != 0)
     assert "from account 123456789012, region us-west-2?" in shown
     assert "\x1b[36m" in shown and ("waiting" in shown) == (live and code == 0)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.aws import ACCOUNT, error, reply
+from support.answers import error, reply
+from support.aws import ACCOUNT
 from support.makers import CONTROLLER, OWNED
 
 EKS_ARN = f"arn:aws:eks:us-west-2:{ACCOUNT}:cluster/x"
@@ -76,10 +77,10 @@ def test_a_balancer_may_vanish_between_its_listing_and_its_details(aws, make, ac
             make.elbv2.delete_load_balancer(LoadBalancerArn=vanishing)
         return error("LoadBalancerNotFound")(call)
 
-    aws.on(f"{ELB}:{action}", vanish, when=lambda call: vanishing in call.params.values())
+    aws.on(f"{ELB}:{action}", vanish, when=lambda call: vanishing in call.parsed.ids)
     result = aws.remove().exits(0)
     assert result.err == "" and other in result.ids("deleted")
-    assert sum(call.action == f"{ELB}:{action}" and vanishing in call.params.values() for call in aws.calls) <= 2
+    assert sum(call.action == f"{ELB}:{action}" and vanishing in call.parsed.ids for call in aws.calls) <= 2
 
 
 @pytest.mark.parametrize(("part", "code"), [("listener/", "ListenerNotFound"), ("targetgroup/", "TargetGroupNotFound")])
@@ -97,6 +98,7 @@ def test_another_things_not_found_is_not_success(aws, make):
     assert aws.count("ec2:DeleteVolume") == 1
 
 
+@pytest.mark.tier("default")
 def test_a_reply_of_gone_is_not_believed_over_the_last_look(aws, make):
     make.volume(OWNED)
     aws.on("ec2:DeleteVolume", error("InvalidVolume.NotFound"))
@@ -121,7 +123,7 @@ def test_a_failure_inside_a_successful_reply_counts(aws, make):
 def test_one_vanished_instance_does_not_stop_its_batch(aws, make):
     _, subnet = make.network()
     nodes = {make.instance(subnet, OWNED) for _ in range(3)}
-    aws.on("ec2:TerminateInstances", error("InvalidInstanceID.NotFound"), when=lambda c: "InstanceId.2" in c.params)
+    aws.on("ec2:TerminateInstances", error("InvalidInstanceID.NotFound"), when=lambda c: "InstanceId.2" in c.text)
     assert nodes <= aws.remove().exits(0).ids("deleted")
     assert aws.count("ec2:TerminateInstances") == 5
 

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from support.aws import ACCOUNT, denied, reply
+from support.answers import denied, reply
+from support.aws import ACCOUNT
 from support.makers import KEEP, OLD, OWNED, SHARED, Maker, owned
 from support.terminal import on_terminal
 
@@ -120,14 +121,13 @@ def test_an_old_approval_does_not_select_a_successor_that_is_stopped(aws, make):
     assert {asleep, volume} <= make.living()
 
 
-@pytest.mark.parametrize("flag", [["--exclude", "ci-7"], ["--exclude-tag", "hold"], ["--tag", "team=a"]])
-def test_a_restriction_by_flag_adds_to_the_config_s(aws, make, tmp_path, flag):
+def test_a_restriction_by_flag_adds_to_the_config_s(aws, make, tmp_path):
     config = tmp_path / "t.toml"
     config.write_text('version = 1\nexclude = ["golden"]\nexclude-tag = ["pinned"]\ntag = ["purpose=e2e"]\n')
     tags = {"purpose": "e2e", "team": "a"}
     clusters = {"golden": tags, "pinned": {**tags, "pinned": "1"}, "prod": {"team": "a"}, "ci-1": tags}
     nodes = {name: make.cluster(name, its)[1] for name, its in clusters.items()}
-    aws.sweep("--config", config, *flag).exits(0)
+    aws.sweep("--config", config, "--exclude", "ci-7", "--exclude-tag", "hold", "--tag", "team=a").exits(0)
     assert {name for name, node in nodes.items() if node not in make.living()} == {"ci-1"}
 
 

@@ -48,7 +48,7 @@ def test_a_disk_that_is_detached_while_the_prompt_waits_stays(aws, make):
     make.backend.get_instance(node).block_device_mapping["/dev/xvdf"].delete_on_termination = True
     make.backend.volumes[disk].attachment.delete_on_termination = True
     detach = lambda: make.ec2.detach_volume(VolumeId=disk, InstanceId=node, Device="/dev/xvdf")  # noqa: E731
-    code, shown = on_terminal(aws, "x", "cluster", "--id", "x", "-v", meanwhile=detach)
+    code, shown = on_terminal(aws, "x", "cluster", "--id", "x", "-v", "--settle", "0s", meanwhile=detach)
     assert disk in shown.partition("to confirm")[0]
     assert code == 0 and {disk, node} & make.living() == {disk}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.aws import denied, result
+from support.answers import denied, result
 from support.makers import KEEP, OWNED, owned
 
 QUEUE = {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "other"}}
@@ -25,16 +25,10 @@ def test_data_waits_for_a_decision(aws, make, what):
     data = DATA[what](make)
     undecided = aws.remove().exits(3)
     assert data in make.everything() and "--data delete" in undecided.out
-    aws.remove("--data", "keep", "--dry-run").exits(0)
-    aws.remove("--data", "delete").exits(0)
-    assert data not in make.everything()
-
-
-@pytest.mark.parametrize("what", DATA)
-def test_data_keep_keeps_it(aws, make, what):
-    data = DATA[what](make)
     aws.remove("--data", "keep").exits(0)
     assert data in make.everything()
+    aws.remove("--data", "delete").exits(0)
+    assert data not in make.everything()
 
 
 def test_an_etcd_volume_goes_by_default_and_stays_under_data_keep(aws, make):

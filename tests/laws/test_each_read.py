@@ -5,13 +5,13 @@ from functools import partial
 import pytest
 
 from support import iam
-from support.aws import denied, error, reply
+from support.answers import denied, error, reply
 from support.binary import teardown
 from support.makers import KEEP, OWNED, SHARED, Maker, fresh, owned
 
 # The policy is generated from the calls that the code declares, so a new read joins this list by itself.
 READS = teardown("iam-policy", "--read-only").json["Statement"][0]["Action"]
-SHARDS = 6
+SHARDS = 4
 FAULTS = {"denied": denied, "500": error("InternalError", status=500)}
 HELD, GUARDED = owned("held"), owned("guarded")
 
@@ -88,7 +88,11 @@ def doomed_makers(make, vpc, subnet):
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
-def test_no_failed_read_lets_more_go_or_gives_a_false_exit_0(aws, make, shard):
+@pytest.mark.parametrize(
+    "fault",
+    [pytest.param("denied", marks=pytest.mark.tier("default")), pytest.param("500", marks=pytest.mark.tier("full"))],
+)
+def test_no_failed_read_lets_more_go_or_gives_a_false_exit_0(aws, make, fault, shard):
     vpc, subnet = make.network(SHARED)
     make_kept(make, vpc, subnet), make_held(aws, make, vpc, subnet)
     make.control_plane("guarded", vpc, subnet, KEEP), make.instance(subnet, GUARDED), make.bucket(GUARDED)
@@ -115,19 +119,9 @@ def test_no_failed_read_lets_more_go_or_gives_a_false_exit_0(aws, make, shard):
     made_by["guarded"] = {read for read in made_by["guarded"] if read.startswith("eks:")}
     assert len(made_by["x"] & {*READS}) > 70
 
-    failing = {}
-    aws.on("*", lambda call: failing[iam.action_of(call)](call), when=lambda call: iam.action_of(call) in failing)
-    # Both faults become the same failed read in the binary. So `held`, whose scan is as slow as x's, gets only one.
-    trials = [("x", "denied"), ("x", "500"), ("held", "denied"), ("guarded", "denied"), ("guarded", "500")]
     for read in READS[shard::SHARDS]:
-        for cluster, fault in trials:
-            if read in made_by[cluster]:
-                failing = {read: FAULTS[fault]}
-                code, is_left, lost = remove(cluster)
-                assert not lost and code in (0, 1, 3) and not (code == 0 and is_left), (
-                    read,
-                    fault,
-                    cluster,
-                    code,
-                    lost,
-                )
+        for cluster in (cluster for cluster, reads in made_by.items() if read in reads):
+            aws.on("*", FAULTS[fault], when=lambda call, read=read: iam.action_of(call) == read)
+            code, is_left, lost = remove(cluster)
+            aws.allow("*")
+            assert not lost and code in (0, 1, 3) and not (code == 0 and is_left), (read, cluster, code, lost)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from support.aws import denied
+from support.answers import denied
 from support.makers import OWNED
 
 PURPOSE = {"purpose": "e2e"}

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from support import binary
-from support.aws import denied, error, reply, result
+from support.answers import denied, error, reply, result
 from support.makers import OWNED, SHARED, owned
 from support.servers import wait_for
 
@@ -35,6 +35,7 @@ def test_one_resources_auth_failure_does_not_stop_the_run(aws, make):
     assert {vpc, volume} & make.living() == {volume}
 
 
+@pytest.mark.tier("default")
 def test_a_list_that_lags_costs_only_time(aws, make):
     volume = make.volume(OWNED)
     aws.on("ec2:DeleteVolume", reply(""), times=7)
@@ -55,6 +56,7 @@ def test_a_refused_route_removal_is_no_exit_0(aws, make):
     aws.remove().exits(3)
 
 
+@pytest.mark.tier("default")
 def test_what_was_refused_is_not_said_to_be_going(aws, make):
     volume = make.volume(OWNED)
     aws.on("ec2:DeleteVolume", error("VolumeInUse"))
@@ -72,6 +74,7 @@ def test_a_result_that_cannot_be_written_is_exit_1(aws, make):
         assert aws.start("cluster", "--id", "x", "--dry-run", stdout=full).wait(120) == 1
 
 
+@pytest.mark.tier("default")
 def test_a_pipe_that_nobody_reads_does_not_outlast_the_timeout(aws, make):
     for _ in range(400):
         make.tag(make.backend.create_volume(1, "us-west-2a").id, OWNED)

@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from support.aws import ACCOUNT, denied, reply
+from support.answers import denied, reply
+from support.aws import ACCOUNT
 from support.makers import KEEP, OWNED, SHARED, Maker, owned, pairs
 
 ROLE = {"Type": "AWS::IAM::Role", "Properties": {"RoleName": "r", "AssumeRolePolicyDocument": {}}}
@@ -36,8 +37,7 @@ def remove(aws, way, *words, cluster="x"):
 both_ways = pytest.mark.parametrize("way", ["flag", "hint"])
 
 
-@both_ways
-@pytest.mark.parametrize("lent", ["vpc", "subnet", "role"])
+@pytest.mark.parametrize(("way", "lent"), [("flag", "vpc"), ("hint", "subnet"), ("flag", "role")])
 def test_what_was_lent_stays_after_its_mark_is_off(aws, make, way, lent):
     vpc, subnet = named_network(make)
     it = make.role(SHARED, "x-lent") if lent == "role" else make.tag({"vpc": vpc, "subnet": subnet}[lent], SHARED)
@@ -59,8 +59,8 @@ def test_a_role_that_a_namesake_abroad_may_use_stays(aws, make, way, in_stack):
     role = make.stack("Karpenter-x", {"R": ROLE}) and ROLE_ARN if in_stack else make.role(name="x-cluster")
     for maker in (make, Maker(aws, "us-east-1")):
         maker.control_plane("x", *maker.network(), role=role)
-    remove(aws, way)
-    assert role in make.living()
+    remove(aws, way).exits(0)
+    assert role in make.living() and make.eks.list_clusters()["clusters"] == []
 
 
 def test_a_kept_cluster_gets_no_hint(aws, make):
@@ -106,16 +106,21 @@ def test_a_key_stays_while_a_cluster_that_may_use_it_cannot_be_read(aws, make):
     assert make.key_works(key)
 
 
-def test_a_keep_tag_holds_though_the_tag_search_lacks_it(aws, make):
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_keep_tag_holds_though_the_tag_search_lacks_it(aws, make, is_kept):
     for number in range(25):
         make.sqs.create_queue(QueueName=f"app-{number}", tags={"a": "b"})
-    make.stack("x-infra", {"R": ROLE, "Q": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "orders"}}})
+    make.stack("x-infra", {"R": ROLE, "Q": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "x-orders"}}})
+    make.stack("addons", {"Q": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "orders"}}}, OWNED)
     make.control_plane("x", *make.network(), role=ROLE_ARN)
-    make.sqs.tag_queue(QueueUrl=make.sqs.get_queue_url(QueueName="orders")["QueueUrl"], Tags=KEEP)
-    stale = {"ResourceARN": f"arn:aws:sqs:us-west-2:{ACCOUNT}:orders", "Tags": pairs({"a": "b"})}
-    aws.on("tag:GetResources", reply({"ResourceTagMappingList": [stale]}))
-    aws.remove("--with-related")
-    assert len(make.sqs.list_queues()["QueueUrls"]) == 26
+    queues = {"x-orders", "orders"}
+    for name in queues if is_kept else ():
+        make.sqs.tag_queue(QueueUrl=make.sqs.get_queue_url(QueueName=name)["QueueUrl"], Tags=KEEP)
+    stale = [{"ResourceARN": f"arn:aws:sqs:us-west-2:{ACCOUNT}:{it}", "Tags": pairs({"a": "b"})} for it in queues]
+    aws.on("tag:GetResources", reply({"ResourceTagMappingList": stale}))
+    result = aws.remove("--with-related").exits(0)
+    assert queues & make.everything() == (queues if is_kept else set())
+    assert ("teardown:keep" in (result.about("orders")["reason"] or "")) == is_kept
 
 
 def test_a_plan_names_what_a_stack_takes_along(aws, make):

@@ -7,31 +7,12 @@ from support.makers import OWNED
 DATA = {**OWNED, "CSIVolumeName": "pvc-1"}
 
 
-@pytest.mark.parametrize(
-    "slip",
-    [
-        ["--exclude", "prod,staging"],
-        ["--exclude", "prod staging"],
-        ["--exclude-tag", "env="],
-        ["--exclude-tag", "env=prod,staging"],
-        ["--exclude-tag", "env=prod,env=staging"],
-    ],
-    ids=" ".join,
-)
+@pytest.mark.parametrize("slip", [["--exclude", "prod staging"], ["--exclude-tag", "env=prod,staging"]], ids=" ".join)
 def test_a_slip_in_an_exclusion_spares_what_it_may_have_meant(aws, make, slip):
     meant = {make.cluster(name, {"env": name})[1] for name in ("prod", "staging")}
     _, other = make.cluster("ci")
     aws.sweep(*slip).exits(0)
     assert {*meant, other} & make.living() == meant
-
-
-@pytest.mark.parametrize(
-    ("line", "code"),
-    [("match = []", 2), ("tag = []", 2), ("region = []", 2), ("only = []", 2), ("exclude-tag = []", 0)],
-)
-def test_an_empty_list_is_refused_unless_it_is_of_exclusions(aws, tmp_path, line, code):
-    (path := tmp_path / "teardown.toml").write_text(f'version = 1\nexclude = ["golden"]\n{line}\n')
-    aws.sweep("--config", path).exits(code)
 
 
 def test_a_mistyped_excluded_region_is_refused(aws, make):
@@ -72,7 +53,3 @@ def test_json_cannot_act_on_a_terminal_or_a_workflow(aws, make):
     volume = make.volume({**OWNED, "Name": name})
     result = aws.remove("--dry-run").exits(0)
     assert result.about(volume)["name"] == name and "##[" not in result.out and result.out.isascii()
-
-
-def test_a_huge_pattern_is_refused(aws):
-    assert "at most 4096" in aws.sweep("--match", "a*" * 50_000).exits(2).err

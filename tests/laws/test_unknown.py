@@ -3,9 +3,8 @@
 import threading
 
 import pytest
-from werkzeug import Response
 
-from support.aws import denied, error, reply
+from support.answers import denied, error, reply, verbatim
 from support.makers import KEEP, OWNED, Maker, pairs
 
 ABROAD = "eu-west-1"
@@ -30,7 +29,7 @@ def test_a_reply_that_is_cut_short_is_no_empty_list(aws, make, body):
     vpc, subnet = make.network(OWNED)
     make.gateway(vpc), make.instance(subnet)
     for action in ("ec2:DescribeInstances", "ec2:DescribeNetworkInterfaces"):
-        aws.on(action, lambda call: Response(body))
+        aws.on(action, verbatim(body))
     aws.remove("--timeout", "6s").exits(1)
     assert aws.changes == []
 
@@ -186,6 +185,7 @@ def test_a_probe_that_is_refused_with_an_unlisted_code_has_not_passed(aws, make,
     assert make.s3.list_objects_v2(Bucket=bucket)["KeyCount"] == 1 and aws.count("ec2:Revoke*") == 0
 
 
+@pytest.mark.tier("default")
 def test_a_short_settle_still_waits_for_what_an_undated_cluster_has_just_made(aws, make):
     make.vpc(OWNED)
     timer = threading.Timer(8, make.tag, [make.volume(), OWNED])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.aws import denied, reply, result
+from support.answers import denied, reply, result
 from support.makers import ANYTHING, KEEP, OWNED, pairs
 
 QUEUE = {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "notices"}}

@@ -3,12 +3,16 @@
 import json
 import os
 import re
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BINARY = os.environ["TEARDOWN"]
+# The first column of the manual's table of exit codes.
+_EXITS = (ROOT / "docs/commands.md").read_text().partition("## Exit codes")[2].partition("\n## ")[0]
+LISTED_EXITS = {int(code) for cell in re.findall(r"^\| ([\d, ]+) \|", _EXITS, re.MULTILINE) for code in cell.split(",")}
 SEALED = {
     "PATH": os.environ["PATH"],
     "HOME": "/nonexistent",
@@ -20,6 +24,7 @@ SEALED = {
     "AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:9",
     "GITHUB_API_URL": "http://127.0.0.1:9",
 }
+_started = []
 
 
 @dataclass
@@ -63,7 +68,15 @@ def environment(env):
 
 def start(*words, env=None, **options):
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.Popen([BINARY, *map(str, words)], env=environment(env), text=True, **options)
+    _started.append(subprocess.Popen([BINARY, *map(str, words)], env=environment(env), text=True, **options))
+    return _started[-1]
+
+
+def take_unlisted_exits():
+    """The runs since the last call that ended in a way that the manual does not list, and that no test killed."""
+    started, _started[:] = _started[:], []
+    allowed = {*LISTED_EXITS, None, -signal.SIGKILL}
+    return [(process.returncode, process.args[1:]) for process in started if process.poll() not in allowed]
 
 
 def finish(process):

@@ -1,6 +1,7 @@
 """Judges a call by an IAM policy, as far as teardown's policies go."""
 
 from fnmatch import fnmatchcase
+from functools import cache, partial
 
 # From the Service Authorization Reference: some actions are not named after their operations.
 OTHER_NAMES = {
@@ -55,6 +56,10 @@ def allows(policy, action, region="us-west-2", account="123456789012", keep=None
     return effects == {"Allow"}
 
 
-def missing_action(policy, call):
-    needed = [] if call.action in WAYS_IN else [action_of(call), *_second_actions(call)]
-    return next((action for action in needed if not allows(policy, action, call.region)), None)
+class Policy:
+    def __init__(self, document):
+        self._allows = cache(partial(allows, document))
+
+    def missing_action(self, call):
+        needed = [] if call.action in WAYS_IN else [action_of(call), *_second_actions(call)]
+        return next((action for action in needed if not self._allows(action, call.region)), None)

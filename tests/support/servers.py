@@ -2,9 +2,11 @@
 
 import json
 import socket
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+
+from emulator.calls import Reply
+from emulator.server import Server
 
 
 def free_port():
@@ -20,37 +22,16 @@ def wait_for(condition, seconds=60):
     return value
 
 
-class Http:
+class Http(Server):
     """Answers each request with `answer(method, path, headers)`: a status, a body and any headers."""
 
     def __init__(self, answer):
-        requests = self.requests = []
-        bodies = self.bodies = []
+        self.requests, self.bodies = [], []
+        super().__init__(partial(self._record_and_answer, answer))
 
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                requests.append((self.command, self.path, self.headers))
-                bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
-                status, body, *headers = answer(self.command, self.path, self.headers)
-                body = (body if isinstance(body, str) else json.dumps(body)).encode()
-                self.send_response(status)
-                for name, value in [("Content-Length", len(body)), *headers]:
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(body)
-
-            do_PUT = do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.server.shutdown()
-        self.server.server_close()
+    def _record_and_answer(self, answer, request):
+        asked = (request.method, request.target, request.headers)
+        self.requests.append(asked)
+        self.bodies.append(request.body)
+        status, body, *headers = answer(*asked)
+        return Reply(status, dict(headers), (body if isinstance(body, str) else json.dumps(body)).encode())
