@@ -3,12 +3,15 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
 permissions:
   contents: read
 env:
   CARGO_TARGET_DIR: /home/runner/.cache/teardown/target
 jobs:
   test:
+    # One compiler process needs about 8 GB, so a private repository needs a larger runner than this.
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
@@ -22,8 +25,8 @@ jobs:
           path: |
             ~/.cargo/registry
             ~/.cache/teardown
-          key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/requirements.txt') }}
-      - run: scripts/test
+          key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', 'scripts/requirements.txt') }}
+      - run: .ci/run ${{ github.event_name == 'schedule' && '--full' || '' }}
   deny:
     runs-on: ubuntu-latest
     steps:
