@@ -37,31 +37,33 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     """What every test must show besides its own assertions."""
-    binary.take_unlisted_exits()
-    yield
-    if aws := item.funcargs.get("aws"):
-        follow(aws)
-        assert aws.actions_outside_policy() == set()
-        assert aws.never_fired() == [], "the binary never made the call that the test meant to answer"
-        assert aws.not_emulated == set()
-    assert binary.take_unlisted_exits() == []
+    try:
+        yield
+        if aws := item.funcargs.get("aws"):
+            assert aws.never_fired() == [], "the binary never made the call that the test meant to answer"
+            follow(aws)
+            assert aws.actions_outside_policy() == set()
+            assert aws.unanswered == []
+    finally:
+        bad_ends = binary.take_bad_ends()
+    assert bad_ends == []
 
 
 @pytest.fixture(scope="session")
-def account():
-    account = Aws()
-    yield account
-    account.stop()
+def aws_server():
+    server = Aws()
+    yield server
+    server.stop()
 
 
 @pytest.fixture
-def aws(account):
+def aws(aws_server):
     """An empty account that enforces the binary's own IAM policy. Afterwards, the last `next` is run."""
-    account.reset()
+    aws_server.reset()
     # moto's tables, which it loads service by service, would otherwise be walked by every full collection.
     gc.collect()
     gc.freeze()
-    return account
+    return aws_server
 
 
 @pytest.fixture

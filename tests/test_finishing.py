@@ -77,7 +77,7 @@ def cdk_cluster(aws, make):
         make.eks.delete_cluster(name="x")
         make.ec2.delete_security_group(GroupId=group)
 
-    aws.on("cloudformation:DeleteStack", delete_members)
+    aws.teach("cloudformation:DeleteStack", delete_members)
     return stack, group, make.log_group(name="/aws/lambda/handler")
 
 

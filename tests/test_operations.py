@@ -50,6 +50,7 @@ def test_a_snapshot_is_seen_complete_first_and_outlives_the_cluster_with_its_key
     tags = f"<tagSet><item><key>teardown:snapshot-of</key><value>{volume}</value></item></tagSet>"
     told = f"<snapshotId>{saved['id']}</snapshotId><kmsKeyId>{key}</kmsKeyId>{tags}"
     aws.on("ec2:DescribeSnapshots", reply(f"<snapshotSet><item>{told}</item></snapshotSet>"))
+    assert key in aws.remove("--data", "purge").exits(0).ids("kept")
     aws.run("sweep", "--all", "--older-than", "0s", "--data", "purge", "-y").exits(0)
     assert saved["id"] in make.living() and make.key_works(key)
 

@@ -48,7 +48,7 @@ def test_a_bad_plan_is_refused(aws, tmp_path):
 
 @pytest.mark.parametrize("command", ["cluster", "expire"])
 def test_guards_refuse_a_cluster_that_does_not_fit(aws, make, command):
-    run = partial(aws.run, command, "--id", "x", "-y", "--settle", "0s", "-o", "json")
+    run = partial(aws.run, command, "--id", "x", "-y", "-o", "json", *["--settle", "0s"] * (command == "cluster"))
     assert "--must-exist" in run("--must-exist").exits(2).json["errors"][0]["hint"]
     run("--require-tag", "use=e2e", "--max-age", "1h").exits(0)
     _, subnet = make.network({**OWNED, "team": "a"})

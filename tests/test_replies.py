@@ -119,7 +119,7 @@ def test_eks_protection_is_lifted_only_where_it_binds_and_takes_a_while(aws, mak
     clusters = eks_backends[ACCOUNT][REGION].clusters
     described = reply({"cluster": {"name": "x", "status": status, "deletionProtection": True}})
     aws.on("eks:DescribeCluster", described, when=lambda call: clusters)
-    aws.on("eks:UpdateClusterConfig", reply({}))
+    aws.teach("eks:UpdateClusterConfig", reply({}))
     aws.on("eks:DeleteCluster", error("InvalidRequestException", "Not now."), times=2)
     aws.remove("--disable-protection").exits(0)
     assert not clusters and aws.count("eks:UpdateClusterConfig") == lifts
@@ -177,6 +177,7 @@ def test_an_operators_scaling_group_is_named_and_gets_no_delete(aws):
 
 def test_a_passing_fault_inside_a_tagging_reply_is_retried(aws, make):
     bucket = make.bucket({"kubernetes.io/cluster/x": "shared"})
+    make.cluster("x")
     fault = reply({"FailedResourcesMap": {"arn": {"ErrorCode": "InternalServiceException", "StatusCode": 500}}})
     untag = lambda call: make.s3.delete_bucket_tagging(Bucket=bucket) and reply({})(call)  # noqa: E731
     aws.on("tag:UntagResources", untag), aws.on("tag:UntagResources", fault, times=4)

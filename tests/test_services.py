@@ -220,7 +220,7 @@ def test_a_stack_whose_delete_fails_later_is_cleared_and_retried(aws, make, fail
         return reply("")(call)
 
     aws.on("cloudformation:DeleteStack", fail_later, times=failures)
-    aws.on(
+    aws.teach(
         "cloudformation:DeleteStack",
         lambda _: cloudformation_backends[ACCOUNT][REGION].stacks.pop(stack) and reply("")(_),
         when=lambda _: aws.count("cloudformation:DeleteStack") > failures,

@@ -118,6 +118,12 @@ def test_an_undated_vpc_is_stamped_and_ages_from_then(aws, make):
     assert swept(sweep(aws).exits(0)) == ["x"] and vpc not in make.living()
 
 
+def test_an_old_stray_does_not_age_or_expire_a_new_cluster_of_its_name(aws, make):
+    make.volume({**OWNED, "teardown:expires": PAST}, born=OLD)
+    cluster(make, "x", None)
+    assert swept(sweep(aws).exits(0)) == [] and aws.changes == []
+
+
 def test_namesakes_are_judged_apart(aws, make):
     old, young = cluster(make, "x"), cluster(make, "x", None)
     sweep(aws).exits(0)

@@ -104,6 +104,7 @@ fn failing_seeds<F: Future<Output = Result<(), String>>>(
     try_seed: impl Fn(u64) -> F + Sync,
 ) -> Vec<String> {
     let number = |name: &str| std::env::var(name).ok().map(|value| value.parse::<u64>().expect("a number"));
+    let usual = usual * number("TEARDOWN_SIM_PERCENT").unwrap_or(100) / 100;
     let seeds =
         number("TEARDOWN_SIM_SEED").map_or(0..number("TEARDOWN_SIM_SEEDS").unwrap_or(usual), |seed| seed..seed + 1);
     let threads = std::thread::available_parallelism().map_or(1, usize::from);

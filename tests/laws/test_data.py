@@ -25,10 +25,15 @@ def test_data_waits_for_a_decision(aws, make, what):
     data = DATA[what](make)
     undecided = aws.remove().exits(3)
     assert data in make.everything() and "--data delete" in undecided.out
-    aws.remove("--data", "keep").exits(0)
-    assert data in make.everything()
+    aws.remove("--data", "keep", "--dry-run").exits(0)
     aws.remove("--data", "delete").exits(0)
     assert data not in make.everything()
+
+
+def test_data_keep_keeps_it(aws, make):
+    data = {maker(make) for maker in DATA.values()}
+    aws.remove("--data", "keep").exits(0)
+    assert data <= make.everything()
 
 
 def test_an_etcd_volume_goes_by_default_and_stays_under_data_keep(aws, make):

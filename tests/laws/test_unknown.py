@@ -52,6 +52,7 @@ def test_not_found_is_no_answer_to_a_list_that_names_nothing(aws, make, action, 
     aws.remove().exits(1)
 
 
+@pytest.mark.tier("default")
 def test_what_was_made_a_moment_ago_is_given_time_to_show(aws, make):
     first, late = make.volume(OWNED), make.volume({"Name": "late"})
     timer = threading.Timer(8, lambda: make.tag(late, OWNED))

@@ -53,7 +53,7 @@ class Aws:
         with self.lock:
             moto_api_backend.reset()
         self.calls, self.refused, self._policy = [], set(), _default_policy()
-        self._rules, self._injected, self.not_emulated = [], [], set()
+        self._rules, self._injected, self.unanswered = [], [], []
         self.suggested, self.faults = [], 0
         moto_gaps.fill(self, REGIONS)
 
@@ -85,6 +85,14 @@ class Aws:
         return [rule.action for rule in self._injected if not rule.fired]
 
     def answer(self, request):
+        try:
+            return self._answer(request)
+        except Exception as error:
+            # The binary only sees a dropped connection, and may get past that by retrying.
+            self.unanswered.append(f"{request.target}: {error!r}")
+            raise
+
+    def _answer(self, request):
         parsed = wire.parse(wire.identify(request), request)
         if "aws-sdk-rust" not in request.headers.get("user-agent", ""):
             return self._ask_moto(parsed)
@@ -106,7 +114,7 @@ class Aws:
                 return passthrough.carry_out(parsed, passthrough.forward)
         except AwsError as error:
             if isinstance(error, NotEmulated):
-                self.not_emulated.add(f"{parsed.service}:{parsed.action}: {error.message}")
+                self.unanswered.append(f"{parsed.service}:{parsed.action}: {error.message}")
             return wire.failure(parsed, error)
 
     def _take_rule(self, call):

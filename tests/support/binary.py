@@ -3,19 +3,25 @@
 import json
 import os
 import re
-import signal
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import certifi
 
 ROOT = Path(__file__).parents[2]
 BINARY = os.environ["TEARDOWN"]
 # The first column of the manual's table of exit codes.
 _EXITS = (ROOT / "docs/commands.md").read_text().partition("## Exit codes")[2].partition("\n## ")[0]
 LISTED_EXITS = {int(code) for cell in re.findall(r"^\| ([\d, ]+) \|", _EXITS, re.MULTILINE) for code in cell.split(",")}
+_ONE_ROOT = tempfile.NamedTemporaryFile("w", buffering=1)  # noqa: SIM115
+_ONE_ROOT.write("".join(certifi.contents().partition("-----END CERTIFICATE-----\n")[:2]))
 SEALED = {
     "PATH": os.environ["PATH"],
     "HOME": "/nonexistent",
+    # Parsing the system's root certificates would be a fifth of a short run.
+    "SSL_CERT_FILE": _ONE_ROOT.name,
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_ACCESS_KEY_ID": "testing",
     "AWS_SECRET_ACCESS_KEY": "testing",
@@ -25,6 +31,14 @@ SEALED = {
     "GITHUB_API_URL": "http://127.0.0.1:9",
 }
 _started = []
+
+
+class _Process(subprocess.Popen):
+    was_killed = False
+
+    def kill(self):
+        self.was_killed |= self.poll() is None
+        super().kill()
 
 
 @dataclass
@@ -68,15 +82,17 @@ def environment(env):
 
 def start(*words, env=None, **options):
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    _started.append(subprocess.Popen([BINARY, *map(str, words)], env=environment(env), text=True, **options))
+    _started.append(_Process([BINARY, *map(str, words)], env=environment(env), text=True, **options))
     return _started[-1]
 
 
-def take_unlisted_exits():
-    """The runs since the last call that ended in a way that the manual does not list, and that no test killed."""
+def take_bad_ends():
+    """The runs since the last call that still go on, or that ended in a way that the manual does not list."""
     started, _started[:] = _started[:], []
-    allowed = {*LISTED_EXITS, None, -signal.SIGKILL}
-    return [(process.returncode, process.args[1:]) for process in started if process.poll() not in allowed]
+    bad = [it for it in started if it.poll() not in LISTED_EXITS and not it.was_killed]
+    for process in bad:
+        process.kill()
+    return [(process.returncode, process.args[1:]) for process in bad]
 
 
 def finish(process):
@@ -84,6 +100,7 @@ def finish(process):
         out, err = process.communicate(timeout=120)
     finally:
         process.kill()
+    assert "panicked at" not in (err or ""), err
     return Result(process.returncode, out, err)
 
 
