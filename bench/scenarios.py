@@ -261,6 +261,12 @@ def ten_at_once(w: World) -> None:
             layouts.small(cluster)
 
 
+@scenario("ten-without-dns", *(f"{command} --skip dns-record" for command in REMOVE_TEN))
+def ten_without_dns(w: World) -> None:
+    """`ten-at-once` with `--skip dns-record`, so that no process reads the 100 zones."""
+    ten_at_once(w)
+
+
 @scenario("sweep-20", "sweep --older-than 0s --match ci-* --yes --data delete -q")
 def sweep_20(w: World) -> None:
     """A sweep of twenty small clusters, all expired."""

@@ -18,13 +18,14 @@ class Throttled(AwsError):
 
 
 def _ec2(call: Call) -> list[Limit]:
-    """One bucket for each action. The few changes to which AWS gives more than the usual bucket get no more here.
+    """One bucket for each action.
 
     https://docs.aws.amazon.com/ec2/latest/devguide/ec2-api-throttling.html
     """
     if not call.reads:
-        slower = {"DeleteNatGateway": (10, 1.0), "DeleteVpcEndpoints": (4, 0.3)}
-        return [Limit(call.action, *slower.get(call.action, (50, 5.0)))]
+        unusual = {"DeleteNatGateway": (10, 1.0), "DeleteVpcEndpoints": (4, 0.3)}
+        bigger = ("DeleteVolume", "DeleteSnapshot", "DeleteNetworkInterface", "TerminateInstances")
+        return [Limit(call.action, *unusual.get(call.action, (100 if call.action in bigger else 50, 5.0)))]
     if call.ids or any(call.params.get(name) for name in ("Filters", "Filter", "MaxResults", "NextToken")):
         return [Limit(call.action, 100, 20)]
     return [Limit(f"{call.action} unfiltered", 50, 10)]
@@ -68,21 +69,31 @@ def _ssm(call: Call) -> list[Limit]:
     return [Limit(call.action, 10, 10)]  # an assumption: we know of no published rate for the tag calls
 
 
+def _tag_search(call: Call) -> list[Limit]:
+    """AWS gives a rate and no burst, so the bucket holds one second's calls.
+
+    https://docs.aws.amazon.com/tag-editor/latest/userguide/reference.html
+    """
+    return [Limit(call.action, 15, 15)] if call.action == "GetResources" else []
+
+
 _LIMITS: dict[str, Callable[[Call], list[Limit]]] = {
     "ec2": _ec2,
     "elb": _load_balancing,
     "elbv2": _load_balancing,
     "iam": _iam,
+    "resourcegroupstaggingapi": _tag_search,
     "route53": _route53,
     "ssm": _ssm,
 }
+_THROTTLED_CODES = {"ssm": "ThrottlingException", "resourcegroupstaggingapi": "ThrottledException"}
 _GLOBAL_SERVICES = ("iam", "route53")
 
 
 def _throttled(service: str) -> Throttled:
     if service == "ec2":
         return Throttled("RequestLimitExceeded", "Request limit exceeded.", 503)
-    return Throttled("ThrottlingException" if service == "ssm" else "Throttling", "Rate exceeded", 400)
+    return Throttled(_THROTTLED_CODES.get(service, "Throttling"), "Rate exceeded", 400)
 
 
 @dataclass

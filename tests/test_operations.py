@@ -180,12 +180,6 @@ def test_a_restore_command_keeps_what_was_provisioned_and_a_quiet_sweep_prints_i
     assert "--volume-type gp3 --iops 9000 --throughput 500" in out and "claim orders" in out
 
 
-def test_a_plan_that_is_shown_before_the_buckets_are_read_promises_nothing_about_data(aws, make):
-    make.cluster("x"), make.bucket(OWNED)
-    out = aws.run("cluster", "x", "-y", "--data", "delete", "--settle", "0s").exits(0).out
-    assert "no data" not in out and "data included" in out
-
-
 @pytest.mark.parametrize(
     ("flags", "said"), [([], "Data that stays"), (["--data=delete"], "deletes data"), (["--data=keep"], "is kept")]
 )

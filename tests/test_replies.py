@@ -177,7 +177,6 @@ def test_an_operators_scaling_group_is_named_and_gets_no_delete(aws):
 
 def test_a_passing_fault_inside_a_tagging_reply_is_retried(aws, make):
     bucket = make.bucket({"kubernetes.io/cluster/x": "shared"})
-    make.cluster("x")
     fault = reply({"FailedResourcesMap": {"arn": {"ErrorCode": "InternalServiceException", "StatusCode": 500}}})
     untag = lambda call: make.s3.delete_bucket_tagging(Bucket=bucket) and reply({})(call)  # noqa: E731
     aws.on("tag:UntagResources", untag), aws.on("tag:UntagResources", fault, times=4)

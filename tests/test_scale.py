@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from support.answers import error, reply
+from support.answers import denied, error, reply
 from support.aws import ACCOUNT
 from support.makers import OWNED, owned, pairs
 
@@ -37,7 +37,7 @@ def test_a_search_that_lags_neither_hides_ours_nor_condemns_a_stranger(aws, make
     assert [it["name"] for it in aws.remove().exits(0).json["resources"]] == ["notices"]
 
 
-def test_a_long_list_of_parameters_is_read_whole_and_a_late_one_is_still_found(aws, make):
+def test_parameters_come_from_the_tag_search_and_a_late_one_is_still_found(aws, make):
     for number in range(120):
         make.ssm.put_parameter(Name=f"/app/{number}", Value="-", Type="String", Tags=pairs(TEAM))
     put = lambda name: make.ssm.put_parameter(Name=name, Value="-", Type="String", Tags=pairs(OWNED))  # noqa: E731
@@ -45,7 +45,22 @@ def test_a_long_list_of_parameters_is_read_whole_and_a_late_one_is_still_found(a
     make.instance(make.network()[1], OWNED)
     aws.on("ec2:TerminateInstances", lambda call: put("late") and None, times=1)
     assert sum(":parameter/" in it for it in aws.remove().exits(0).ids("deleted")) == 2
-    assert aws.count("ssm:DescribeParameters", "ParameterFilters") == 0, "a filter walks through all of them too"
+    assert aws.count("ssm:DescribeParameters") == aws.count("ssm:DescribeParameters", "'Key': 'Name'")
+
+
+def test_without_the_tag_search_all_parameters_are_listed(aws, make):
+    ours, theirs = make.parameter(OWNED), make.parameter(TEAM)
+    aws.on("tag:GetResources", denied)
+    aws.remove("--skip", "other").exits(0)
+    assert make.everything() & {ours, theirs} == {theirs}
+
+
+def test_a_key_stays_for_a_strangers_parameter_which_costs_no_list_of_all(aws, make):
+    key = make.key(OWNED)
+    make.ssm.put_parameter(Name="/app/token", Value="-", Type="SecureString", KeyId=key)
+    aws.remove("--data", "delete").exits(3)
+    assert make.key_works(key)
+    assert aws.count("ssm:DescribeParameters") == aws.count("ssm:DescribeParameters", "SecureString")
 
 
 def test_records_go_in_batches_and_a_bad_one_fails_alone(aws, make):
@@ -63,7 +78,7 @@ def test_among_many_zones_a_balancer_waits_for_its_record_and_each_zone_is_read_
     make.record(zones[-1], "web.team39.test", make.host(make.balancer(make.network()[1], OWNED)), kind="CNAME")
     aws.remove().exits(0)
     assert aws.order("route53:ChangeResourceRecordSets", "elasticloadbalancing:DeleteLoadBalancer")
-    assert aws.count("route53:ListResourceRecordSets", zones[0]) == 1 and aws.count("route53:ListTagsForResource") == 0
+    assert aws.count("route53:ListResourceRecordSets", zones[0]) == 1 and aws.count("route53:ListTagsForResource") <= 1
 
 
 def test_the_clusters_of_a_sweep_share_their_scans(aws, make):
@@ -90,42 +105,61 @@ def attached_policy(make, role, tags):
     return policy
 
 
-def test_old_policies_and_profiles_that_others_use_cost_no_call_and_a_new_one_is_found(aws, make):
-    for _ in range(25):
+def crowd_iam_and_dns(make):
+    """Returns a policy, profile, provider and zone of the cluster's, which are as old as those of others."""
+    for number, tags in enumerate([TEAM] * 25 + [OWNED]):
         role = make.role(TEAM)
-        make.profile(role, TEAM), attached_policy(make, role, TEAM)
+        made = {make.policy(tags), make.profile(role, tags), make.provider(f"https://id{number}.test", tags)}
+        made.add(make.zone(f"team{number}.test", tags))
     make.age(YEARS_AGO)
     make.instance(make.network(OWNED)[1], OWNED)
-    new = make.profile(role, OWNED)
+    return made
+
+
+SINGLE_READS = ["iam:ListPolicyTags", "iam:GetInstanceProfile", "iam:GetOpenID*", "route53:ListTagsForResource*"]
+
+
+def test_the_global_tag_search_spares_a_call_for_each_policy_profile_provider_and_zone(aws, make):
+    ours = crowd_iam_and_dns(make)
+    before = make.everything()
     aws.remove().exits(0)
-    assert new not in make.living() and role in make.living()
-    assert aws.count("iam:ListPolicyTags") + aws.count("iam:GetInstanceProfile") < 10
+    assert {it for it in before - make.everything() if it in ours or it.startswith(("arn:", "Z"))} == ours
+    assert max(map(aws.count, SINGLE_READS)) <= 2
 
 
-@pytest.mark.parametrize("how", ["unattached", "used by our node", "holds our role", "attached to our role"])
-def test_an_old_policy_or_profile_of_a_new_cluster_is_still_found(aws, make, how):
-    others, name = make.role(TEAM), "fresh"
-    old = make.policy(OWNED) if "attached" in how else make.profile(others, OWNED)
-    make.profile(others, TEAM), attached_policy(make, others, TEAM)
-    make.age(YEARS_AGO)
-    make.role(OWNED, name)
-    launch = {"IamInstanceProfile": {"Arn": old}} if how == "used by our node" else {}
-    make.instance(make.network(OWNED)[1], OWNED, **launch)
-    if how == "holds our role":
-        profile = old.rpartition("/")[2]
-        make.iam.remove_role_from_instance_profile(InstanceProfileName=profile, RoleName=others.rpartition("/")[2])
-        make.iam.add_role_to_instance_profile(InstanceProfileName=profile, RoleName=name)
-    if how == "attached to our role":
-        make.iam.attach_role_policy(RoleName=name, PolicyArn=old)
-    aws.remove().exits(0)
-    assert old not in make.living()
+@pytest.mark.parametrize("search", ["denied", "empty", "excluded"])
+def test_without_the_global_tag_search_each_is_read_singly_and_in_silence(aws, make, search):
+    ours, is_global = crowd_iam_and_dns(make), lambda call: call.region == "us-east-1"
+    if search != "excluded":
+        aws.on("tag:GetResources", denied if search == "denied" else reply({}), when=is_global)
+    assert aws.remove(*["--exclude-region", "us-east-1"] * (search == "excluded")).exits(0).err == ""
+    assert not ours & make.everything()
+    assert any(is_global(call) for call in aws.calls if call.action == "tag:GetResources") == (search != "excluded")
 
 
-def test_verify_reads_the_tags_of_every_policy_however_old(aws, make):
+def test_a_run_and_verify_agree_about_a_policy_that_is_far_older_than_the_nodes(aws, make):
     for tags in [TEAM, OWNED, TEAM]:
         attached_policy(make, make.role(TEAM), tags)
     make.age(YEARS_AGO)
-    aws.run("verify", "x").exits(3)
+    make.instance(make.network(OWNED)[1], OWNED)
+    aws.remove().exits(3), aws.run("verify", "x").exits(3)
+
+
+def test_only_the_private_zones_of_our_vpc_are_opened(aws, make):
+    ours, elsewhere = make.zone("apps.internal", vpc=make.vpc(OWNED)), make.vpc()
+    theirs = {make.zone(f"team{number}.internal", vpc=elsewhere) for number in range(3)}
+    aws.remove("--data", "delete").exits(0)
+    assert make.everything() & {ours, *theirs} == theirs
+    assert aws.count("route53:GetHostedZone") == aws.count("route53:GetHostedZone", ours)
+
+
+def test_the_tags_of_all_listeners_take_one_call_and_no_search_is_for_pods(aws, make):
+    vpc, subnet = make.network()
+    for _ in range(5):
+        make.balancer(subnet, OWNED, forwards_to=make.target_group(vpc, OWNED))
+    aws.remove("--dry-run").exits(0)
+    assert aws.count("elasticloadbalancing:DescribeTags", ":listener/") == 1
+    assert aws.count("tag:GetResources", "aws:eks:cluster-name") == 0
 
 
 @pytest.mark.parametrize("is_protected", [False, True])
@@ -139,22 +173,5 @@ def test_a_big_cluster_leaves_protection_to_aws_and_a_protected_node_still_keeps
     assert any(zone in it["Id"] for it in make.route53.list_hosted_zones()["HostedZones"]) == is_protected
     assert {vpc, nat, *nodes} & make.living() == ({vpc, nat, nodes[7]} if is_protected else set())
     assert aws.count("ec2:DescribeInstanceAttribute") < 20
+    assert next(call for call in aws.changes if call.action != "ec2:CreateTags").action == "ec2:TerminateInstances"
     assert ("--disable-protection" in report.out) == is_protected
-
-
-@pytest.mark.parametrize("are_filters_slow", [False, True])
-def test_a_later_scan_filters_many_parameters_only_if_each_filter_takes_one_page(aws, make, are_filters_slow):
-    for number in range(300):
-        make.ssm.put_parameter(Name=f"/app/{number}", Value="-", Type="String", Tags=pairs(TEAM))
-    make.age(YEARS_AGO)
-    make.instance(make.network()[1], OWNED)
-    late = []
-
-    def answer_a_filter(call):
-        late.extend([] if late else [make.parameter(OWNED)])
-        return reply({"Parameters": [], "NextToken": "more"})(call) if are_filters_slow else None
-
-    aws.on("ssm:DescribeParameters", answer_a_filter, when=lambda call: "ParameterFilters" in call.text)
-    assert aws.remove().about(late[0])
-    filtered = aws.count("ssm:DescribeParameters", "ParameterFilters")
-    assert (filtered < 5) if are_filters_slow else (aws.count("ssm:DescribeParameters") - filtered <= 31)

@@ -38,7 +38,7 @@ def test_progress(aws, make):
     matches_snapshot("progress", aws.run("cluster", "--id", "x", "-y", "--settle", "0s"))
 
 
-def test_what_went_beyond_the_plan_is_shown_with_its_evidence_and_nothing_is_said_twice(aws, make, cluster):
+def test_a_run_shows_its_evidence_and_says_nothing_twice(aws, make, cluster):
     make.role(OWNED, "x-nodes")
     out = aws.run("cluster", "--id", "x", "-y", "--settle", "0s").exits(0).out
     assert "x-nodes: tag kubernetes.io/cluster/x=owned" in out and out.count("golden") == 1

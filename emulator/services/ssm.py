@@ -10,8 +10,14 @@ MAX_PAGE = 50
 
 @handles("ssm", "DescribeParameters")
 def _describe_parameters(region: Region, call: Call) -> Json | None:
-    """AWS cuts the page first and filters it afterwards, so a filtered list takes as many calls as a whole one."""
-    if "Filters" in call.params:  # deprecated, and left to moto
+    """AWS cuts the page first and filters it afterwards, so a filtered list takes as many calls as a whole one.
+
+    Only exact names are looked up directly: https://github.com/hashicorp/terraform-provider-aws/pull/5325
+    """
+    is_by_name = any(
+        (it["Key"], it.get("Option")) == ("Name", "Equals") for it in call.params.get("ParameterFilters", [])
+    )
+    if is_by_name or "Filters" in call.params:  # the second is deprecated
         return None
     size, filters = call.params.get("MaxResults", DEFAULT_PAGE), call.params.get("ParameterFilters")
     if not 1 <= size <= MAX_PAGE:

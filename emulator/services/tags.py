@@ -14,8 +14,9 @@ from .ec2_kinds import KINDS, kind_of
 from .registry import handles
 
 _TAG_FIELDS = {"resource-id": "ResourceId", "resource-type": "ResourceType", "key": "Key", "value": "Value"}
-# moto finds these by tag; AWS does not promise to, so a client must ask their own services.
-_NOT_SEARCHABLE = ("autoscaling", "iam")
+GLOBAL_REGION = "us-east-1"
+# moto finds all of these by tag, and in every region. AWS shows only what `global_resources` yields.
+_NOT_SEARCHABLE = ("autoscaling", "iam", "route53")
 
 
 @cache
@@ -61,7 +62,22 @@ def _change_tags(region: Region, call: Call) -> Json:
     return {}
 
 
+def global_resources() -> Iterator[tuple[str, str, dict[str, str]]]:
+    """The ARN, type and tags of what the search shows in the global region. Roles and users are not among them."""
+    iam, route53 = backend("iam", GLOBAL_REGION), backend("route53", GLOBAL_REGION)
+    for arn, policy in iam.managed_policies.items():
+        yield arn, "iam:policy", {tag["Key"]: tag["Value"] for tag in policy.tags.values()}
+    for profile in iam.instance_profiles.values():
+        yield profile.arn, "iam:instance-profile", {tag["Key"]: tag["Value"] for tag in profile.tags}
+    for arn, provider in iam.open_id_providers.items():
+        yield arn, "iam:oidc-provider", {tag["Key"]: tag["Value"] for tag in provider.tags.values()}
+    for zone in route53.zones:
+        yield f"arn:aws:route53:::hostedzone/{zone}", "route53:hostedzone", route53.resource_tags.get(zone, {})
+
+
 def _tagged(region: Region) -> Iterator[tuple[str, str, dict[str, str]]]:
+    if region.name == GLOBAL_REGION:
+        yield from global_resources()
     for kind in KINDS:
         for resource in kind.all(region):
             yield region.arn("ec2", f"{kind.name}/{resource}"), f"ec2:{kind.name}", region.tags(resource)

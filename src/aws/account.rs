@@ -16,7 +16,6 @@ pub struct Account {
     pub(super) limiter: Limiter,
     pub(super) zones: super::route53::zones::Known,
     pub(super) retried_zones: super::route53::zones::Retried,
-    pub(super) zone_vpcs: super::route53::zones::Vpcs,
     pub(super) elsewhere: super::elsewhere::Cache,
 }
 
@@ -36,7 +35,6 @@ impl Account {
             limiter: Limiter::default(),
             zones: Default::default(),
             retried_zones: Default::default(),
-            zone_vpcs: Default::default(),
             elsewhere: Default::default(),
         }
     }

@@ -76,13 +76,12 @@ pub fn is_read_in_bulk_by_search(kind: &Kind) -> bool {
 #[cfg(test)]
 mod tests {
     use super::DELETERS;
-    use crate::model::kind::Found;
 
     /// Discovery takes the tags of any other kind from its list, and would never call a reader.
     #[test]
-    fn exactly_the_kinds_that_are_found_one_by_one_have_a_reader_of_tags() {
+    fn exactly_the_kinds_that_are_listed_without_tags_have_a_reader_of_tags() {
         for deleter in DELETERS.iter() {
-            assert_eq!(deleter.read_tags.is_some(), deleter.kind.found == Found::OneByOne, "{}", deleter.kind.name);
+            assert_eq!(deleter.read_tags.is_some(), deleter.kind.is_listed_without_tags(), "{}", deleter.kind.name);
         }
     }
 }

@@ -81,7 +81,6 @@ pub struct Aws {
     is_rehearsal: bool,
     rehearsal: OnceCell<Box<Aws>>,
     pub(super) big_search: RefCell<Option<super::tagging::other::BigSearch>>,
-    pub(super) parameters: RefCell<Option<super::ssm::parameter::FirstList>>,
     /// By volume.
     pub(super) snapshots: RefCell<HashMap<String, super::ec2::volume_snapshot::Attempt>>,
     /// False once the region has refused `IncludeManagedResources`.
@@ -101,21 +100,25 @@ impl Aws {
             is_rehearsal: false,
             rehearsal: OnceCell::new(),
             big_search: RefCell::default(),
-            parameters: RefCell::default(),
             snapshots: RefCell::default(),
             knows_managed_resources: Cell::new(true),
         }
     }
 
-    /// The SDK finds a partition's global region by itself, but not behind a custom endpoint.
-    fn config_for(&self, service: &str) -> SdkConfig {
-        let home = match (self.account.partition.as_str(), service) {
+    /// The region that serves this service's calls. The SDK finds a global service's by itself, but not behind a custom
+    /// endpoint.
+    pub(super) fn home_of(&self, service: &str) -> &str {
+        match (self.account.partition.as_str(), service) {
             ("aws", "iam" | "route53" | "organizations") => "us-east-1",
             ("aws-us-gov", "iam" | "route53" | "organizations") => "us-gov-west-1",
             ("aws-cn", "iam") => "cn-north-1",
             ("aws-cn", "route53" | "organizations") => "cn-northwest-1",
             _ => &self.region,
-        };
+        }
+    }
+
+    fn config_for(&self, service: &str) -> SdkConfig {
+        let home = self.home_of(service);
         let uses_fips = self.config.use_fips() == Some(true) && settings::has_fips_endpoint(service, home);
         self.config.to_builder().region(Region::new(home.to_owned())).use_fips(uses_fips).build()
     }

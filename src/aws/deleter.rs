@@ -32,6 +32,7 @@ pub struct Deleter {
     pub read_tags: Option<Call<Resource, Option<Tags>>>,
     pub inspect: Option<Call<Resource, Vec<Resource>>>,
     pub inspects_at_most: Option<usize>,
+    pub is_dated_by_inspection: bool,
     pub read_links: Option<Call<Resource, Vec<Link>>>,
     /// Finds out whether its delete is permitted. Without one, the delete itself is tried.
     pub probe: Option<(Probe, Call<Owned, Reply>)>,
@@ -58,6 +59,7 @@ impl Deleter {
             read_tags: None,
             inspect: None,
             inspects_at_most: None,
+            is_dated_by_inspection: false,
             read_links: None,
             probe: None,
             unprotect: None,
@@ -117,6 +119,7 @@ impl Deleter {
         Abilities {
             inspects: self.inspect.is_some(),
             inspects_at_most: self.inspects_at_most,
+            is_dated_by_inspection: self.is_dated_by_inspection,
             empties: self.empty.is_some(),
             reads_links: self.read_links.is_some(),
             probe: self.probe.as_ref().map(|(how, _)| *how),

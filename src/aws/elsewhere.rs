@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
-use std::time::Duration;
 
 use futures::{StreamExt, TryFutureExt, stream};
 use tokio::sync::{Mutex, OnceCell};
@@ -14,22 +13,20 @@ use tokio::time::Instant;
 
 use super::Session;
 use super::prelude::*;
-use crate::engine::cloud::{Cloud, OtherRegions};
+use crate::engine::cloud::Cloud;
 use crate::model::inventory::Namesake;
 use crate::runtime::retry::RetryLimit;
 
 const REGIONS_AT_ONCE: usize = 9;
-/// Most runs are over sooner, and so read each region once.
-const FRESH_FOR: Duration = Duration::from_secs(300);
 
 /// Never listed or deleted: it appears only as a holder.
 static USER: Kind = Kind::new("in-another-region", "", Role::Other, Found::Listed)
     .linking_to(&[(Relation::Needs, &iam_role::KIND), (Relation::Needs, &instance_profile::KIND)]);
 
-/// What has been read of an account's regions. All the scans of one process share it.
+/// What has been read of an account's regions, and since when. Scans that began before that share it.
 #[derive(Default)]
 pub struct Cache {
-    enabled: OnceCell<Result<Vec<String>>>,
+    enabled: OnceCell<Vec<String>>,
     regions: RefCell<HashMap<String, (Instant, SharedAnswers)>>,
 }
 
@@ -37,15 +34,15 @@ type SharedAnswers = Rc<Mutex<Answers>>;
 
 #[derive(Default)]
 struct Answers {
-    control_planes: Option<Result<Listing>>,
-    namesakes: BTreeMap<String, Result<Option<Namesake>>>,
-    users: Option<Result<Vec<Resource>>>,
+    control_planes: Option<Listing>,
+    namesakes: BTreeMap<String, Option<Namesake>>,
+    users: Option<Vec<Resource>>,
 }
 
 impl Cache {
-    fn answers(&self, region: &str) -> SharedAnswers {
+    fn answers(&self, region: &str, scan_began: Instant) -> SharedAnswers {
         let mut regions = self.regions.borrow_mut();
-        regions.retain(|_, (since, _)| since.elapsed() < FRESH_FOR);
+        regions.retain(|_, (since, _)| *since >= scan_began);
         regions.entry(region.to_owned()).or_insert_with(|| (Instant::now(), Rc::default())).1.clone()
     }
 }
@@ -56,11 +53,11 @@ async fn in_each_region<T>(
     read: impl AsyncFn(&Aws, &mut Answers) -> Result<Vec<T>>,
 ) -> Result<Vec<T>> {
     let (session, cache) = (Session { account: aws.account.clone() }, &aws.account.elsewhere);
-    let mut regions = cache.enabled.get_or_init(|| session.enabled_regions()).await.clone()?;
+    let mut regions = cache.enabled.get_or_try_init(|| session.enabled_regions()).await?.clone();
     regions.retain(|region| *region != aws.region && !others.excluded.contains(region));
     let reads = stream::iter(regions).map(async |region| {
         let there = session.region(&region).with_retry_limit(RetryLimit::SHORT);
-        let answers = cache.answers(&region);
+        let answers = cache.answers(&region, others.since);
         (read(&there, &mut *answers.lock().await).await, region)
     });
     let (mut all, mut unread) = (Vec::new(), None);
@@ -80,8 +77,8 @@ async fn in_each_region<T>(
 
 async fn control_planes(aws: &Aws, answers: &mut Answers) -> Result<Listing> {
     match &answers.control_planes {
-        Some(known) => known.clone(),
-        None => answers.control_planes.insert(aws.list(&eks_cluster::KIND, &everything()).await).clone(),
+        Some(known) => Ok(known.clone()),
+        None => Ok(answers.control_planes.insert(aws.list(&eks_cluster::KIND, &everything()).await?).clone()),
     }
 }
 
@@ -93,13 +90,12 @@ pub async fn namesakes(aws: &Aws, clusters: &[String], others: &OtherRegions) ->
         let new = clusters.iter().filter(|name| !answers.namesakes.contains_key(*name)).cloned().collect();
         let search = Search { clusters: new, ..Search::default() };
         if !search.clusters.is_empty() {
-            let found = marked_in(there, answers, &search, others).await;
+            let found = marked_in(there, answers, &search, others).await?;
             for name in search.clusters {
-                let namesake = found.as_ref().map(|found| namesake(&name, &there.region, found)).map_err(Clone::clone);
-                answers.namesakes.insert(name, namesake);
+                answers.namesakes.insert(name.clone(), namesake(&name, &there.region, &found));
             }
         }
-        clusters.iter().filter_map(|name| answers.namesakes.get(name)?.clone().transpose()).collect()
+        Ok(clusters.iter().filter_map(|name| answers.namesakes.get(name)?.clone()).collect())
     })
     .await
 }
@@ -137,7 +133,7 @@ async fn marked_in(aws: &Aws, answers: &mut Answers, search: &Search, others: &O
 pub async fn users(aws: &Aws, others: &OtherRegions) -> Result<Vec<Resource>> {
     in_each_region(aws, others, async |there: &Aws, answers: &mut Answers| {
         if let Some(known) = &answers.users {
-            return known.clone();
+            return Ok(known.clone());
         }
         let is_read = |kind: &Kind| !others.skipped_kinds.contains(kind.name);
         let query = everything();
@@ -145,10 +141,9 @@ pub async fn users(aws: &Aws, others: &OtherRegions) -> Result<Vec<Resource>> {
             there.list(&instance::KIND, &query).map_ok(|listing| listing.resources),
             eks_users(there, answers, &is_read),
             scaling_groups(there, &is_read),
-        );
-        let holders =
-            found.map(|found| <[_; 3]>::from(found).concat().iter().filter_map(|it| holder(there, it)).collect());
-        answers.users.insert(holders).clone()
+        )?;
+        let holders = <[_; 3]>::from(found).concat().iter().filter_map(|it| holder(there, it)).collect();
+        Ok(answers.users.insert(holders).clone())
     })
     .await
 }

@@ -44,7 +44,7 @@ use async_trait::async_trait;
 use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query, Reply, Search, Tagged};
 use crate::model::failure::Result;
 use crate::model::inventory::Namesake;
-use crate::model::kind::{Abilities, Found, Kind};
+use crate::model::kind::{Abilities, Bulk, Found, Kind};
 use crate::model::reads::Known;
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
@@ -54,6 +54,7 @@ use catalog::deleter_of;
 use client::Aws;
 use deleter::{Call, Deleter, unsupported};
 use ec2::{network_interface, route_table, security_group};
+use route53::hosted_zone;
 pub use session::Session;
 
 /// The SDK gives a field as `&str` where its model requires it, and as an `Option` elsewhere.
@@ -81,6 +82,10 @@ where
 impl Cloud for Aws {
     fn now(&self) -> jiff::Timestamp {
         crate::runtime::clock::now()
+    }
+
+    fn region(&self) -> &str {
+        &self.region
     }
 
     fn kinds(&self) -> Vec<&'static Kind> {
@@ -123,8 +128,20 @@ impl Cloud for Aws {
         ec2::lookalikes(self, clusters).await
     }
 
-    async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>> {
-        if kind.global { iam::details::tags(self, kind).await } else { tagging::other::tags_of_kind(self, kind).await }
+    async fn tags_in_bulk(
+        &self,
+        kind: &'static Kind,
+        wanted: &[&Resource],
+        regions: &OtherRegions,
+    ) -> Result<BTreeMap<String, Tags>> {
+        if self.abilities(kind).bulk == Some(Bulk::Own) {
+            return iam::details::tags(self, kind).await;
+        }
+        let searched = tagging::other::tags_of_kind(self, kind, regions).await;
+        if *kind != hosted_zone::KIND {
+            return searched;
+        }
+        Ok(hosted_zone::with_the_rest(self, searched.unwrap_or_default(), wanted).await)
     }
 
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>> {

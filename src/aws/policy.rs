@@ -159,12 +159,12 @@ impl<'a> Use<'a> {
             Statement::allowing("Global", global.clone(), scope(&[])),
         ];
         if !self.regions.is_empty() && global.iter().any(|action| service_of(action) != "ec2") {
-            // A cluster in another region may own or use what is global.
+            // A cluster in another region may own or use what is global, whose tags are searched in one region.
             let of_marks = |kind: &&Kind| kind.prefix.is_some() || ["eks", "autoscaling"].contains(&kind.service);
             let lists = catalog::all()
                 .filter(of_marks)
                 .flat_map(catalog::ops)
-                .chain([&ec2::LIST_TAGS])
+                .chain([&ec2::LIST_TAGS, &other::SEARCH])
                 .filter(|op| op.reads())
                 .map(Op::iam_action);
             let lists: BTreeSet<String> = lists.filter(|action| regional.contains(action)).collect();

@@ -9,7 +9,7 @@ pub(super) use super::{Aws, ec2, eks, elb, gather, iam, kms, text, time};
 pub(super) use super::{
     autoscaling::*, ec2::*, efs::*, eks::*, elb::*, fsx::*, iam::*, kms::*, logs::*, route53::*, sqs::*, tagging::*,
 };
-pub use crate::engine::cloud::{Listing, Query, Reply, Search, Tagged};
+pub use crate::engine::cloud::{Listing, OtherRegions, Query, Reply, Search, Tagged};
 pub(super) use crate::facts::arn::{self, Arn, last_part, path_part};
 pub(super) use crate::facts::{prices, removal};
 pub use crate::model::detail::{Detail, Hindrance};

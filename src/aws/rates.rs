@@ -10,6 +10,7 @@ pub fn buckets(op: &Op) -> Vec<(&'static str, Rate)> {
     match (op.service, op.name) {
         ("ec2", "DeleteNatGateway") => own(10.0, 1.0),
         ("ec2", "DeleteVpcEndpoints") => own(4.0, 0.3),
+        ("ec2", "DeleteVolume" | "DeleteSnapshot" | "DeleteNetworkInterface" | "TerminateInstances") => own(100.0, 5.0),
         ("ec2", _) if op.reads() => own(100.0, 20.0),
         ("ec2", _) => own(50.0, 5.0),
         ("elb" | "elbv2", _) if op.reads() => common(40.0, 10.0),
@@ -20,7 +21,7 @@ pub fn buckets(op: &Op) -> Vec<(&'static str, Rate)> {
         ("kms", "DescribeKey" | "ListResourceTags") => own(100.0, 100.0),
         // `DescribeParameters` has this limit too, unless the account has higher throughput. Throttling slows it down.
         ("ssm", "DeleteParameter") => own(20.0, 3.0),
-        ("tag", _) => common(30.0, 15.0),
+        ("tag", _) => common(15.0, 15.0),
         _ => own(20.0, 10.0),
     }
 }

@@ -93,7 +93,6 @@ impl Session {
             limiter: Default::default(),
             zones: Default::default(),
             retried_zones: Default::default(),
-            zone_vpcs: Default::default(),
             elsewhere: Default::default(),
         };
         Ok(Self { account: Rc::new(account) })

@@ -5,7 +5,6 @@ use super::context::Context;
 use super::lookup::{self, Resolved};
 use super::region::Region;
 use crate::aws::cloudformation::stack;
-use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
 use crate::input::parse::{Given, Named};
 use crate::model::error::{Error, Exit};
@@ -49,11 +48,7 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
     let _display = context.display(false, "scanning");
     let planning = async {
         let beside = Target::new(around_it);
-        Region::open(context, &mut place)
-            .await
-            .map_err(Summary::from)?
-            .plan(context, target, Some(beside), Depth::Full)
-            .await
+        Region::open(context, &mut place).await.map_err(Summary::from)?.plan(context, target, Some(beside)).await
     };
     let run = match planning.await {
         Ok(run) => run,
@@ -70,5 +65,5 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
 async fn alone(context: &Context, place: &mut Place, reach: Reach) -> Result<Run, Summary> {
     let _display = context.display(false, "scanning");
     let target = context.target(reach);
-    Region::open(context, place).await?.plan(context, target, None, Depth::Full).await
+    Region::open(context, place).await?.plan(context, target, None).await
 }

@@ -58,7 +58,7 @@ fn may_be_called(kind: &Kind, word: &str) -> bool {
     if kind.found == Found::Searched {
         return is_member_id(word);
     }
-    matches!(kind.found, Found::Listed | Found::OneByOne | Found::Under(_))
+    matches!(kind.found, Found::Listed | Found::OneByOne | Found::BySearch | Found::Under(_))
 }
 
 async fn list(cloud: &dyn Cloud, kind: &'static Kind) -> Read<Vec<Resource>> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::context::Context;
 use crate::aws::Session;
 use crate::engine::cloud::Cloud;
-use crate::engine::discovery::{Depth, Discovery, TagCache};
+use crate::engine::discovery::{Discovery, TagCache};
 use crate::engine::run::{Run, Setup};
 use crate::engine::survey::Account;
 use crate::model::error::{Error, Exit};
@@ -56,14 +56,8 @@ impl Region {
         }
     }
 
-    pub async fn plan(
-        &self,
-        context: &Context,
-        target: Target,
-        beside: Option<Target>,
-        depth: Depth,
-    ) -> Result<Run, Summary> {
+    pub async fn plan(&self, context: &Context, target: Target, beside: Option<Target>) -> Result<Run, Summary> {
         let (setup, target) = self.setup(context, target, beside);
-        Run::plan(setup, target, depth, &context.limits).await
+        Run::plan(setup, target, &context.limits).await
     }
 }

@@ -205,7 +205,7 @@ pub(super) async fn suggest(context: &Context, cloud: &dyn Cloud, target: &Targe
         return;
     }
     let limits = context.limits.until(tokio::time::Instant::now() + SUGGESTIONS_WITHIN);
-    let (everything, regions) = (Search::default(), OtherRegions::of(target));
+    let (everything, regions) = (Search::default(), OtherRegions::of(target, tokio::time::Instant::now()));
     let (index, elsewhere) =
         tokio::join!(limits.bound(cloud.tagged(&everything)), limits.bound(cloud.namesakes(target.names(), &regions)));
     if let Ok(Ok(index)) = index {

@@ -8,12 +8,12 @@ use super::cluster::Which;
 use super::confirm;
 use super::context::Context;
 use super::region::Region;
-use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
 use crate::engine::tagging;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
+use crate::model::target::Target;
 use crate::report::{Report, text};
 use crate::rules::guards::Guards;
 use crate::rules::plan::Action;
@@ -28,11 +28,16 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
     let outcome = async {
         let region = Region::open(context, &mut place).await?;
         let when = region.cloud.now().checked_add(delay).unwrap_or(Timestamp::MAX);
-        let mut run = region.plan(context, target.clone(), None, Depth::Quick).await?;
         // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
-        if !run.cluster().is_live() {
-            run = region.plan(context, target, None, Depth::Full).await?;
-        }
+        let slow = region.cloud.kinds().into_iter().filter(|kind| kind.is_slow_to_find() || kind.is_record());
+        let skipped = slow.map(|kind| kind.name).chain(target.skipped.iter().copied()).collect();
+        let brief = region.plan(context, Target { skipped, ..target.clone() }, None).await?;
+        let run = if brief.cluster().is_live() {
+            let target = Target { skipped: target.skipped, ..brief.target().clone() };
+            brief.retarget(target)?
+        } else {
+            region.plan(context, target, None).await?
+        };
         run.check(&guards, &place.subject)?;
         let cluster = run.cluster().or_related(&run.view().scan.inventory);
         let actions = expiry::expiring(&cluster, when);
@@ -62,7 +67,7 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
 pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Report, Error> {
     let (mut place, target) = which.resolve(context, "keep")?;
     let outcome = async {
-        let run = Region::open(context, &mut place).await?.plan(context, target, None, Depth::Full).await?;
+        let run = Region::open(context, &mut place).await?.plan(context, target, None).await?;
         let cluster = run.cluster().or_related(&run.view().scan.inventory);
         if !lifts {
             run.require_every_list()?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
+use tokio::time::Instant;
 
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::Namesake;
@@ -39,11 +40,11 @@ impl Search {
 pub enum Query {
     /// Every resource of the kind. Only the tag search narrows its answer by what is searched for.
     All(Search),
-    /// The records of the zones that are likely to hold these clusters' records.
-    Likely(Search),
+    /// Every resource of the kind that may use another, for a kind of which only a few do.
+    Users,
     Ids(Vec<String>),
     InVpcs(Vec<String>),
-    /// The children of these parents.
+    /// The children of these parents. For DNS records: all of them, with these zones read afresh.
     Under(Vec<String>),
     /// The groups whose rules name these groups.
     Naming(Vec<String>),
@@ -57,8 +58,8 @@ pub struct Listing {
     pub resources: Vec<Resource>,
     /// How the further reads behind it turned out, such as the read of one resource's tags.
     pub reads: Vec<(Read, Known<()>)>,
-    /// The ids of the resources that come without their tags, which are read later if they may matter.
-    pub tags_unread: Vec<String>,
+    /// The resources of other kinds that the tag search has shown. Their own services are asked for them by id.
+    pub indexed: BTreeMap<String, &'static Kind>,
 }
 
 impl From<Vec<Resource>> for Listing {
@@ -100,22 +101,25 @@ pub struct Tagged {
     pub value: String,
 }
 
-/// What a search of the account's other regions leaves out.
-#[derive(Clone, Debug, Default)]
+/// How the account's other regions are read.
+#[derive(Clone, Debug)]
 pub struct OtherRegions {
     pub excluded: BTreeSet<String>,
     pub skipped_kinds: BTreeSet<&'static str>,
+    /// An answer that another scan has got since this time will do.
+    pub since: Instant,
 }
 
 impl OtherRegions {
-    pub fn of(target: &Target) -> Self {
-        Self { excluded: target.excluded_regions.clone(), skipped_kinds: target.skipped.clone() }
+    pub fn of(target: &Target, since: Instant) -> Self {
+        Self { excluded: target.excluded_regions.clone(), skipped_kinds: target.skipped.clone(), since }
     }
 }
 
 #[async_trait(?Send)]
 pub trait Cloud {
     fn now(&self) -> Timestamp;
+    fn region(&self) -> &str;
     fn kinds(&self) -> Vec<&'static Kind>;
     fn abilities(&self, kind: &Kind) -> Abilities;
 
@@ -129,8 +133,13 @@ pub trait Cloud {
     /// The EC2 tags that contain one of these names: `Name` tags, other values, and longer clusters' ownership tags.
     async fn lookalikes(&self, clusters: &[String]) -> Result<Vec<Tagged>>;
 
-    /// The tags of all resources of a kind, by id. Only for a kind whose abilities include `bulk`.
-    async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>>;
+    /// The tags of these resources by id, perhaps with others and perhaps not all. Only for a kind that has `bulk`.
+    async fn tags_in_bulk(
+        &self,
+        kind: &'static Kind,
+        wanted: &[&Resource],
+        regions: &OtherRegions,
+    ) -> Result<BTreeMap<String, Tags>>;
 
     /// None if it is gone.
     async fn read_tags(&self, resource: &Resource) -> Result<Option<Tags>>;

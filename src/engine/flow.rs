@@ -3,7 +3,6 @@
 use async_trait::async_trait;
 
 use super::Progress;
-use super::discovery::Depth;
 use super::run::{Run, Setup};
 use crate::model::approval;
 use crate::model::error::{Error, Exit};
@@ -73,10 +72,7 @@ impl Removal<'_> {
 
     async fn plan(&self, limits: &Limits) -> Result<Run, Summary> {
         let target = Target { approval: self.guards.approval(self.setup.cloud.now()), ..self.target.clone() };
-        // Guards judge the whole cluster, and what `--with-related` takes depends on the slow lists.
-        let is_quick = target.is_unreviewed && !self.guards.are_set() && !target.reach.with_related;
-        let depth = if is_quick { Depth::Quick } else { Depth::Full };
-        let run = Run::plan(self.setup.clone(), target.clone(), depth, limits).await?;
+        let run = Run::plan(self.setup.clone(), target.clone(), limits).await?;
         if run.only_keeps() || !self.guards.are_set() {
             return Ok(run);
         }

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::discovery::{Depth, Discovery};
+use super::discovery::Discovery;
 use super::run::{Run, Setup};
 use crate::model::kind::Role;
 use crate::model::outcome::{Next, Why};
@@ -20,12 +20,11 @@ pub async fn planned(run: &Run, limits: &Limits) -> Vec<Next> {
     if let Some((reach, why)) = wider_reach(run) {
         let target = with(reach);
         let scanner = Rc::new(Discovery::of(run.setup.cloud.clone(), &target, Rc::default()));
-        let proposed = Run::plan(Setup { scanner, ..run.setup.clone() }, target, Depth::Full, limits).await;
+        let proposed = Run::plan(Setup { scanner, ..run.setup.clone() }, target, limits).await;
         all.extend(proposed.ok().and_then(|proposed| beyond(run, &proposed, why)));
     }
     // This run's scans have already made the reads that `--with-related` requires.
-    if all.is_empty() && run.view().verdicts.related.iter().any(|it| it.goes_with_flag) && !scan.inventory.is_pending()
-    {
+    if all.is_empty() && run.view().verdicts.related.iter().any(|it| it.goes_with_flag) {
         let proposed =
             Run::from_scan(run.setup.clone(), with(Reach { with_related: true, ..target.reach.clone() }), scan.clone());
         all.extend(proposed.ok().and_then(|proposed| beyond(run, &proposed, Why::Related)));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 
-use super::discovery::{Depth, Discovery};
+use super::discovery::Discovery;
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
 use crate::model::error::{Error, Exit};
@@ -44,9 +44,8 @@ pub async fn find(
     }
     let scanner = Rc::new(Discovery::of(region.cloud.clone(), &target, account.cache.clone()));
     let setup = Setup { cloud: region.cloud.clone(), scanner, settle: Duration::ZERO, creation_lag: Duration::ZERO };
-    let plan: Summary = Run::plan(setup, target, Depth::Full, limits)
-        .await
-        .map_or_else(|failed| failed, |run| run.summary(Exit::DryRun));
+    let plan: Summary =
+        Run::plan(setup, target, limits).await.map_or_else(|failed| failed, |run| run.summary(Exit::DryRun));
     let going: std::collections::HashSet<&String> =
         plan.with(Outcome::WouldDelete).map(|item| &item.resource.id).collect();
     for orphan in all.iter_mut().filter(|it| it.proof == Proof::Dead && !going.contains(&it.resource.id)) {

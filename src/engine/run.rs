@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::cloud::Cloud;
-use super::discovery::{Depth, Scan, Scanner};
+use super::discovery::{Scan, Scanner};
 use super::executor::{self, Progress};
 use super::ledger::Ledger;
 use super::next;
@@ -23,7 +23,7 @@ use crate::rules::guards::Guards;
 use crate::rules::laws::{evidence, unknown};
 use crate::rules::plan::{self, Action, Step, StepKey, Work};
 use crate::rules::verdicts::{self, Verdicts};
-use crate::rules::{ownership, related, warnings};
+use crate::rules::warnings;
 use crate::runtime::limits::Limits;
 
 /// The last scan gets this share of the time, so that even a run that is too slow reports the truth.
@@ -68,9 +68,9 @@ pub struct Run {
 
 impl Run {
     /// Takes the first scan and makes the first plan. Nothing is changed.
-    pub async fn plan(setup: Setup, target: Target, depth: Depth, limits: &Limits) -> Result<Self, Summary> {
+    pub async fn plan(setup: Setup, target: Target, limits: &Limits) -> Result<Self, Summary> {
         let planning = async {
-            let scan = setup.scanner.scan(Memory::default(), depth).await;
+            let scan = setup.scanner.scan(Memory::default()).await;
             Self::from_scan(setup, target, scan)
         };
         limits.bound(planning).await.map_err(|cut| cut.error(Exit::Failed))?
@@ -135,8 +135,7 @@ impl Run {
     }
 
     async fn scan(&self, limits: &Limits) -> Result<Scan, Cut> {
-        let depth = if self.view.scan.inventory.is_pending() { Depth::Quick } else { Depth::Full };
-        limits.bound(self.setup.scanner.scan(self.memory.clone(), depth)).await
+        limits.bound(self.setup.scanner.scan(self.memory.clone())).await
     }
 
     pub(super) fn case(&self) -> Case<'_> {
@@ -197,13 +196,6 @@ impl Run {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
-    }
-
-    /// Remembers the related resources of a scan that is too old to plan on. It may be the last to show them in use.
-    pub(super) fn remember_related(&mut self, scan: &Scan) {
-        let earlier = self.memory.clone();
-        let case = Case { inventory: &scan.inventory, target: &self.target, memory: &earlier };
-        related::remember(case, &ownership::claim(case), &mut self.memory);
     }
 
     pub(super) fn replan(&mut self, scan: Scan, is_done: impl Fn(&StepKey) -> bool) -> Result<(), Refusal> {
@@ -286,8 +278,6 @@ impl Run {
             target: Some(self.target.clone()),
             next: self.next.clone(),
             permissions: self.permissions.clone(),
-            uses_unread: related::uses_unread(case, verdicts.claims()),
-            is_pending: inventory.is_pending(),
             ..Summary::default()
         };
         let mut summary = summary

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use futures::future::join_all;
 use tokio::time::Instant;
 
-use super::cloud::{Cloud, OtherRegions};
-use super::discovery::{Depth, Discovery, Scan, Scanner, Subject, TagCache};
+use super::cloud::Cloud;
+use super::discovery::{Discovery, Scan, Scanner, Subject, TagCache};
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Kind;
 use crate::model::memory::Memory;
@@ -45,21 +45,21 @@ impl Account {
                 subject: Subject {
                     targets: Vec::new(),
                     skipped: skipped.clone(),
+                    excluded_regions: self.excluded_regions.clone(),
                     whole_region: true,
                     also_lists: also_lists.to_vec(),
                 },
                 cache: self.cache.clone(),
                 not_before: Some(began),
             };
-            let scan = discovery.scan(Memory::default(), Depth::Full).await;
+            let scan = discovery.scan(Memory::default()).await;
             let mut clusters = if scan.inventory.is_blind() { Vec::new() } else { clusters::all(&scan.inventory) };
             let is_only_global = |cluster: &Cluster| cluster.is_only_global(&scan.inventory);
             clusters.retain(|cluster| *region == self.home || !is_only_global(cluster));
             let homeless = clusters.iter().filter(|cluster| is_only_global(cluster));
             let names: Vec<String> = homeless.map(|cluster| cluster.name().to_owned()).collect();
-            let regions = OtherRegions { excluded: self.excluded_regions.clone(), skipped_kinds: skipped.clone() };
             // Such a cluster is shown in its own region. If that is unknown it is shown here, and a sweep spares it.
-            if let Ok(namesakes) = cloud.namesakes(&names, &regions).await {
+            if let Ok(namesakes) = cloud.namesakes(&names, &discovery.subject.other_regions(began)).await {
                 clusters.retain(|it| !(is_only_global(it) && namesakes.iter().any(|other| other.cluster == it.name())));
             }
             Surveyed { region: region.clone(), cloud: cloud.clone(), scan, clusters }

@@ -10,7 +10,7 @@ use futures::future::{join_all, try_join_all};
 use jiff::Timestamp;
 
 use super::cloud::OtherRegions;
-use super::discovery::{Depth, Discovery, Scan, SharedScanner, Subject};
+use super::discovery::{Discovery, Scan, SharedScanner, Subject};
 use super::permissions::Trials;
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
@@ -124,7 +124,7 @@ impl Sweeper<'_> {
             .flat_map(|swept| swept.cluster.target.names())
             .cloned()
             .collect();
-        let elsewhere = region.cloud.namesakes(&names, &OtherRegions::of(self.template)).await;
+        let elsewhere = region.cloud.namesakes(&names, &OtherRegions::of(self.template, region.scan.started)).await;
         join_all(all.iter_mut().map(async |swept| {
             let in_other_region =
                 is_leftover(swept).then(|| expiry::by_other_regions(&swept.cluster, &elsewhere)).flatten();
@@ -160,6 +160,7 @@ impl Sweeper<'_> {
                 targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
                 skipped: self.template.skipped.clone(),
                 whole_region: true,
+                excluded_regions: self.template.excluded_regions.clone(),
                 also_lists: Vec::new(),
             },
             cache: account.cache.clone(),
@@ -198,7 +199,7 @@ impl Sweeper<'_> {
 
     /// Rules again on a scan taken just before deleting, and plans on that scan.
     async fn plan(&self, setup: &Setup, target: Target, swept: &mut Swept) -> Result<Planned, Summary> {
-        let scan = setup.scanner.scan(Memory::default(), Depth::Full).await;
+        let scan = setup.scanner.scan(Memory::default()).await;
         let run = Run::from_scan(setup.clone(), target.clone(), scan.clone())?;
         let cluster = run.whole();
         if cluster.members.is_empty() {

@@ -44,6 +44,8 @@ pub enum Detail {
     },
     Zone {
         is_private: bool,
+        /// The VPCs that a private zone is associated with. Empty until its details have been read.
+        vpcs: Vec<String>,
     },
     Address {
         border_group: Option<String>,

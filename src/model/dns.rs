@@ -14,19 +14,14 @@ pub struct Zone {
     pub id: String,
     pub name: String,
     pub private: bool,
-    pub vpcs: Vec<String>,
     pub records: Vec<Record>,
 }
 
-/// A record, with what its zone adds to it.
+/// A record, with the id of its zone.
 #[derive(Clone, Debug)]
 pub struct ZoneRecord {
     pub record: Record,
     pub zone: String,
-    /// The VPCs of its private zone.
-    pub visible_in: Vec<String>,
-    /// A balancer in another region that it leads to.
-    pub in_other_region: Option<String>,
 }
 
 /// A host name in the one spelling by which it is compared.

@@ -28,16 +28,17 @@ pub struct Namesake {
 /// The raw results of a scan. What is absent from them is absent from AWS only if `reads` says so.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
+    pub region: String,
     /// Every kind that this cloud has.
     pub kinds: Rc<BTreeMap<&'static Kind, Abilities>>,
     pub reads: Reads,
     pub resources: BTreeMap<String, Rc<Resource>>,
-    /// The ids of the listed resources whose tags cost a call each, and are only read if they may be the target's.
-    pub tags_unread: BTreeSet<String>,
     pub namesakes: Vec<Namesake>,
-    /// The ids that EC2's index shows with the target's ownership tags.
+    /// The ids of each VPC's private zones, for the VPCs that were asked about.
+    pub private_zones: BTreeMap<String, Vec<String>>,
+    /// The ids that EC2's index or the tag search shows with the target's ownership tags.
     pub indexed: BTreeMap<String, &'static Kind>,
-    /// The ids that it shows with a keep tag for a whole cluster.
+    /// The ids that EC2's index shows with a keep tag for a whole cluster.
     pub kept: BTreeMap<String, &'static Kind>,
     /// The ids that it shows with the cluster's name in a name or a tag's value.
     pub lookalikes: BTreeMap<String, &'static Kind>,
@@ -58,7 +59,6 @@ pub struct Inventory {
     vpc_of: Vec<Option<String>>,
     outward: Vec<Vec<(Relation, Idx)>>,
     inward: Vec<Vec<(Relation, Idx)>>,
-    is_pending: bool,
     placing: OnceCell<Vec<Vec<Idx>>>,
     by_word: OnceCell<HashMap<String, Vec<Idx>>>,
 }
@@ -66,10 +66,8 @@ pub struct Inventory {
 impl Inventory {
     pub fn new(findings: Findings) -> Self {
         let resources: Vec<_> = findings.resources.values().cloned().collect();
-        let is_pending = findings.reads.postponed().next().is_some();
         let mut inventory = Self {
             findings,
-            is_pending,
             marks: resources.iter().map(|resource| marks::read(resource)).collect(),
             outward: vec![Vec::new(); resources.len()],
             inward: vec![Vec::new(); resources.len()],
@@ -167,6 +165,11 @@ impl Inventory {
 
     pub fn kinds_playing(&self, role: Role) -> impl Iterator<Item = &'static Kind> {
         self.kinds().filter(move |kind| kind.role == role)
+    }
+
+    pub fn private_zones(&self) -> impl Iterator<Item = Idx> + '_ {
+        let kinds = self.kinds().filter(|kind| kind.linked_kinds(Relation::ResolvesIn).next().is_some());
+        kinds.flat_map(|kind| self.of_kind(kind)).copied().filter(|&at| self[at].is_private_zone())
     }
 
     pub fn abilities(&self, kind: &'static Kind) -> Abilities {
@@ -300,9 +303,11 @@ impl Inventory {
     /// The reads that are part of this one and have no value, each with its failure or as not asked.
     pub fn missing(&self, read: &Read) -> Vec<(Read, Known<()>)> {
         let known = match (read, self.findings.reads.get(read)) {
-            (Read::Users(kind), _) => return self.users(kind).iter().flat_map(|read| self.missing(read)).collect(),
+            (Read::Users(kind), _) if kind.found != Found::BySearch => {
+                return self.users(kind).iter().flat_map(|read| self.missing(read)).collect();
+            }
             // Most lists give each resource's tags and links, and record a failure for one that they could not read.
-            (Read::Tags(kind, _), Known::NotAsked) if kind.found != Found::OneByOne => Known::Yes(()),
+            (Read::Tags(kind, _), Known::NotAsked) if !kind.is_listed_without_tags() => Known::Yes(()),
             (Read::Links(kind, _), Known::NotAsked) if !self.abilities(kind).reads_links => Known::Yes(()),
             (_, known) => known,
         };
@@ -325,18 +330,15 @@ impl Inventory {
             && self.findings.reads.has_value(&Read::ById(link.kind, link.other.clone()))
     }
 
-    /// The kinds whose lists failed or were postponed, so that a resource of theirs may exist and not be here.
+    /// The kinds whose lists failed, so that a resource of theirs may exist and not be here.
     pub fn incomplete_kinds(&self) -> BTreeSet<&'static Kind> {
-        let reads = &self.findings.reads;
-        reads.failures().map(|(read, ..)| read).chain(reads.postponed()).filter_map(Read::listed_kind).collect()
+        self.findings.reads.failures().filter_map(|(read, ..)| read.listed_kind()).collect()
     }
 
     /// Whether this resource, which the scan did not find, may exist all the same.
     pub fn may_hide(&self, resource: &Resource) -> bool {
-        let reads = &self.findings.reads;
         let is_its_parent = |id| resource.links.iter().flat_map(|link| self.resolve(link)).any(|&at| self[at].id == id);
-        let mut unread = reads.failures().map(|(read, ..)| read).chain(reads.postponed());
-        unread.any(|read| match read {
+        self.findings.reads.failures().any(|(read, ..)| match read {
             Read::Children(kind, parent) => *kind == resource.kind && is_its_parent(parent.as_str()),
             _ => read.listed_kind() == Some(resource.kind),
         })
@@ -359,11 +361,6 @@ impl Inventory {
             Known::Failed(failure) => Some(failure),
             Known::Yes(()) | Known::NotAsked => None,
         }
-    }
-
-    /// Whether this is a quick scan, which has postponed the slow reads.
-    pub fn is_pending(&self) -> bool {
-        self.is_pending
     }
 }
 

@@ -36,9 +36,11 @@ pub enum Found {
     Listed,
     /// All are listed, and each one's tags cost a call.
     OneByOne,
+    /// By id, from the tag search, since listing all is slow. Each one's tags cost a call.
+    BySearch,
     /// Listed for each parent that is ours.
     Under(&'static Kind),
-    /// By the Resource Groups Tagging API, which is asked last. This is for the kinds that teardown cannot delete.
+    /// Only by the tag search, the Resource Groups Tagging API. This is for the kinds that teardown cannot delete.
     Searched,
 }
 
@@ -157,7 +159,11 @@ impl Kind {
 
     /// Whether listing it may take minutes in a big account.
     pub fn is_slow_to_find(&self) -> bool {
-        matches!(self.found, Found::OneByOne | Found::Searched)
+        matches!(self.found, Found::OneByOne | Found::BySearch | Found::Searched)
+    }
+
+    pub fn is_listed_without_tags(&self) -> bool {
+        matches!(self.found, Found::OneByOne | Found::BySearch)
     }
 
     pub fn has_id(&self, id: &str) -> bool {
@@ -195,6 +201,8 @@ pub struct Abilities {
     /// Inspection only shows its protection, which AWS also enforces on the delete. Reading more than this many
     /// would wait on a rate limit.
     pub inspects_at_most: Option<usize>,
+    /// Only inspection shows when it was made.
+    pub is_dated_by_inspection: bool,
     /// Its contents must go before it does.
     pub empties: bool,
     /// What it uses costs a further call.

@@ -171,8 +171,6 @@ pub struct Summary {
     pub snapshots: Vec<Snapshot>,
     /// None if no scan succeeded.
     pub target: Option<Target>,
-    /// The slow lists have not arrived yet, so the run may find more.
-    pub is_pending: bool,
     /// None unless the target is a whole cluster or VPC, or part of one.
     pub vitals: Option<Vitals>,
     /// What is done inside the cluster before anything in AWS is deleted.
@@ -184,8 +182,6 @@ pub struct Summary {
     pub similar_names: Vec<String>,
     /// The other regions that have a cluster of a name that matched nothing here.
     pub found_elsewhere: Vec<String>,
-    /// What the cluster uses, of the kinds that a quick scan has not read yet.
-    pub uses_unread: Vec<String>,
     /// The runs that would take more. Each has been planned.
     pub next: Vec<Next>,
     /// None unless the plan's actions were tried with EC2's `DryRun`.

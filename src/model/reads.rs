@@ -33,12 +33,12 @@ pub enum Read {
     /// The same index, searched for names and tag values that merely contain the cluster's name.
     Lookalikes,
     All(&'static Kind),
-    /// The DNS records in private zones and in zones named like the cluster, which are quicker to read than all.
-    Likely(&'static Kind),
     ById(&'static Kind, String),
     InVpc(&'static Kind, String),
     /// The resources under the parent with this id, such as a cluster's node groups.
     Children(&'static Kind, String),
+    /// The private DNS zones that are associated with this VPC.
+    PrivateZones(&'static Kind, String),
     /// The security groups, in any VPC, with a rule that names this group.
     RulesNaming(&'static Kind, String),
     /// The interfaces that EKS made for the cluster. They reveal a control plane that cannot be read.
@@ -49,7 +49,7 @@ pub enum Read {
     Details(&'static Kind, String),
     /// What one resource uses.
     Links(&'static Kind, String),
-    /// Every resource of the kind and what each uses. `Inventory::missing` expands it into the reads above.
+    /// Every resource of the kind and what each uses. For most kinds, `Inventory::missing` expands it into the reads above.
     Users(&'static Kind),
     /// Whether another region has a cluster of this name.
     Namesakes(String),
@@ -61,6 +61,7 @@ impl Read {
     pub fn kind(&self) -> Option<&'static Kind> {
         match self {
             Self::Tags(kind, _) | Self::Details(kind, _) | Self::Links(kind, _) | Self::Users(kind) => Some(kind),
+            Self::PrivateZones(kind, _) => Some(kind),
             _ => self.listed_kind(),
         }
     }
@@ -70,6 +71,7 @@ impl Read {
         match self {
             Self::ById(_, id) | Self::InVpc(_, id) | Self::Children(_, id) | Self::RulesNaming(_, id) => Some(id),
             Self::Tags(_, id) | Self::Details(_, id) | Self::Links(_, id) | Self::Namesakes(id) => Some(id),
+            Self::PrivateZones(_, id) => Some(id),
             _ => None,
         }
     }
@@ -77,11 +79,20 @@ impl Read {
     /// The kind that this read lists, if it is a list.
     pub fn listed_kind(&self) -> Option<&'static Kind> {
         match self {
-            Self::All(kind) | Self::Likely(kind) | Self::ControlPlaneInterfaces(kind) => Some(kind),
+            Self::All(kind) | Self::ControlPlaneInterfaces(kind) => Some(kind),
             Self::ById(kind, _) | Self::InVpc(kind, _) | Self::Children(kind, _) | Self::RulesNaming(kind, _) => {
                 Some(kind)
             }
             _ => None,
+        }
+    }
+
+    /// The list of all of a kind, if that answers this read too. For DNS records it does not: that list repeats what an
+    /// earlier scan read of the zones that look unchanged.
+    fn wider(&self) -> Option<Self> {
+        match self {
+            Self::Children(kind, _) if kind.is_record() => None,
+            _ => self.listed_kind().map(Self::All),
         }
     }
 }
@@ -97,7 +108,7 @@ pub enum Purpose {
     Search,
 }
 
-/// How each read of one scan turned out. An entry that is `NotAsked` was postponed by a quick scan.
+/// How each read of one scan turned out.
 #[derive(Clone, Debug, Default)]
 pub struct Reads(BTreeMap<Read, (Known<()>, Purpose)>);
 
@@ -108,7 +119,7 @@ impl Reads {
 
     /// Notes that a read which was already made is now also wanted for this purpose.
     pub fn raise(&mut self, read: &Read, purpose: Purpose) {
-        let answered_by = read.listed_kind().filter(|_| !self.0.contains_key(read)).map(Read::All);
+        let answered_by = if self.0.contains_key(read) { None } else { read.wider() };
         if let Some((_, earlier)) = self.0.get_mut(answered_by.as_ref().unwrap_or(read)) {
             *earlier = purpose.max(*earlier);
         }
@@ -116,15 +127,16 @@ impl Reads {
 
     /// A list of all of a kind also answers each narrower list that was not made.
     pub fn get(&self, read: &Read) -> Known<()> {
-        let recorded = |read: &Read| self.0.get(read).map_or(Known::NotAsked, |(result, _)| result.clone());
-        match (recorded(read), read.listed_kind()) {
-            (Known::NotAsked, Some(kind)) => recorded(&Read::All(kind)),
-            (result, _) => result,
-        }
+        let recorded = self.0.get(read).or_else(|| self.0.get(&read.wider()?));
+        recorded.map_or(Known::NotAsked, |(result, _)| result.clone())
     }
 
     pub fn has_value(&self, read: &Read) -> bool {
         self.get(read) == Known::Yes(())
+    }
+
+    pub fn has_failed(&self, read: &Read) -> bool {
+        matches!(self.get(read), Known::Failed(_))
     }
 
     pub fn failures(&self) -> impl Iterator<Item = (&Read, &Failure, Purpose)> {
@@ -132,14 +144,6 @@ impl Reads {
             Known::Failed(failure) => Some((read, failure, *purpose)),
             Known::Yes(()) | Known::NotAsked => None,
         })
-    }
-
-    pub fn postponed(&self) -> impl Iterator<Item = &Read> {
-        self.0.iter().filter(|(_, (result, _))| *result == Known::NotAsked).map(|(read, _)| read)
-    }
-
-    pub fn forget_postponed(&mut self) {
-        self.0.retain(|_, (result, _)| *result != Known::NotAsked);
     }
 
     pub fn len(&self) -> usize {

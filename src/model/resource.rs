@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::detail::{Detail, Hindrance, Stack};
 use super::dns::ZoneRecord;
-use super::kind::{Kind, Role};
+use super::kind::Kind;
 use super::relation::{Pick, Relation};
 
 pub type Tags = BTreeMap<String, String>;
@@ -208,14 +208,13 @@ impl Resource {
         if let Detail::Stack(stack) = &self.detail { Some(stack) } else { None }
     }
 
-    /// Whether the internet can reach it by an address or host name of its own.
-    pub fn is_public(&self) -> bool {
-        self.kind.role != Role::Instance || matches!(self.detail, Detail::Instance { public_address: Some(_), .. })
-    }
-
     /// Whether it stays unless `--data` lets it go.
     pub fn is_data(&self) -> bool {
         self.data.is_some_and(|data| data != Data::ClusterState)
+    }
+
+    pub fn is_private_zone(&self) -> bool {
+        matches!(self.detail, Detail::Zone { is_private: true, .. })
     }
 
     pub fn is_volume(&self) -> bool {

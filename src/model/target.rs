@@ -130,7 +130,7 @@ pub struct Target {
     pub vpcs: BTreeSet<String>,
     pub data: Option<DataPolicy>,
     pub disable_protection: bool,
-    /// Nobody reads, saves or acts on the plan before it runs. So the run may start before every read has been made.
+    /// Nobody reads, saves or acts on the plan before it runs. So a big cluster's protection is left to AWS.
     pub is_unreviewed: bool,
     pub snapshots_volumes: bool,
     /// Anything related that remains is a leftover.

@@ -26,6 +26,7 @@ fn found_by(kind: &Kind) -> String {
         Found::InVpc => "tag or VPC".to_owned(),
         Found::Listed => "listing all".to_owned(),
         Found::OneByOne => "reading each one's tags".to_owned(),
+        Found::BySearch => "tag search".to_owned(),
         Found::Under(parent) => format!("its {}", parent.name),
         Found::Searched => "tag search; reported, not deleted".to_owned(),
     }

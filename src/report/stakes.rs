@@ -6,7 +6,6 @@ use super::words::{self, cost, count};
 use super::{errors, reasons, related};
 use crate::model::outcome::{Item, Outcome, Permissions, Summary, Vitals};
 use crate::model::resource::Resource;
-use crate::model::target::DataPolicy;
 use crate::model::verdict::{BlockReason, Stay};
 
 /// Such as `It is live, and 3h 5m old.`
@@ -42,25 +41,12 @@ pub fn of_leftovers(summary: &Summary) -> Vec<String> {
 }
 
 pub fn of_plan(summary: &Summary) -> Vec<String> {
-    let takes_data =
-        summary.target.as_ref().is_some_and(|it| matches!(it.data, Some(DataPolicy::Delete | DataPolicy::Purge)));
     let mut lines: Vec<String> = summary.vitals.map(vitals).into_iter().collect();
     if summary.with(Outcome::WouldDelete).next().is_none() {
         lines.push("The run can delete nothing.".to_owned());
     } else {
         lines.push(format!("The run deletes {}.", amount(summary)));
-        let may_find_data = summary.is_pending && takes_data && data_to_delete(summary).next().is_none();
-        lines.extend((!may_find_data).then(|| data(summary)));
-    }
-    if summary.is_pending {
-        lines.push(format!(
-            "The run is still reading IAM, S3 and other slow lists, and may find more{}.",
-            if takes_data { " to delete, data included" } else { "" }
-        ));
-    }
-    if !summary.uses_unread.is_empty() {
-        let names: Vec<&str> = summary.uses_unread.iter().map(|id| id.rsplit('/').next().unwrap_or(id)).collect();
-        lines.push(format!("The cluster uses IAM roles, profiles or keys called {}.", names.join(", ")));
+        lines.push(data(summary));
     }
     let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));

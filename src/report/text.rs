@@ -177,8 +177,9 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     };
     page.changes(summary.preparations.iter().filter(is_news), "Done inside the cluster");
     if let Some(planned) = shown.map(|shown| ids(shown, Outcome::WouldDelete)) {
-        let later = summary.with(Outcome::Deleted).filter(|item| !planned.contains(&item.resource.id));
-        page.deletes(later.collect(), "Data that was found later, and deleted", "Found later, and deleted");
+        let unplanned = summary.with(Outcome::Deleted).filter(|item| !planned.contains(&item.resource.id));
+        let data = unplanned.filter(|item| item.resource.is_data());
+        page.deletes(data.collect(), "Data that appeared during the run, and was deleted", "");
     }
     page.changes(summary.changes.iter().filter(is_news), "Changes made to resources that stay");
     page.snapshots(&summary.snapshots, commands);

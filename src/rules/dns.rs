@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::Case;
 use crate::model::detail::Detail;
 use crate::model::dns::{Record, Zone, ZoneRecord, called, host, target};
-use crate::model::inventory::Idx;
+use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
 use crate::model::relation::Relation;
 use crate::model::resource::Resource;
@@ -49,13 +49,13 @@ impl Record {
     }
 }
 
-/// Turns records into resources, each linked to whatever is evidence for it. `region` is the run's.
-pub fn resources(kinds: &Kinds, zones: &[Zone], region: &str) -> Vec<Resource> {
+/// Turns records into resources, each linked to whatever is evidence for it.
+pub fn resources(kinds: &Kinds, zones: &[Zone]) -> Vec<Resource> {
     let (delegated, mut all) = (delegated(zones), Vec::new());
     for zone in zones {
         let registry = Registry::of(zone);
         for record in zone.records.iter().filter(|record| !is_apex(zone, record)) {
-            let mut resource = describe(kinds, zone, record, region);
+            let mut resource = describe(kinds, zone, record);
             for voucher in registry.vouchers(record) {
                 resource.link(Relation::Follows, kinds.record, [voucher.id(zone)]);
                 resource.link_from(Relation::SpeaksFor, kinds.record, [voucher.id(zone)]);
@@ -101,7 +101,21 @@ fn region_of(host: &str) -> Option<&str> {
     }
 }
 
-fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resource {
+/// The host name of a balancer in another region that the record points at.
+pub fn balancer_in_other_region(inventory: &Inventory, record: Idx) -> Option<&String> {
+    let mut hosts = inventory[record].links_out(Relation::PointsAt).map(|link| &link.other);
+    hosts.find(|host| region_of(host).is_some_and(|region| region != inventory.findings.region))
+}
+
+/// The VPCs of the record's private zone.
+pub fn visible_in(inventory: &Inventory, record: Idx) -> &[String] {
+    match inventory.targets(record, Relation::ChildOf).next().map(|zone| &inventory[zone].detail) {
+        Some(Detail::Zone { vpcs, .. }) => vpcs,
+        _ => &[],
+    }
+}
+
+fn describe(kinds: &Kinds, zone: &Zone, record: &Record) -> Resource {
     let mut resource = Resource::new(kinds.record, record.id(zone));
     resource.name = Some(host(&record.name));
 
@@ -110,7 +124,6 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resour
         resource.weak_owner_names.extend([owner].into_iter().chain(owner.strip_prefix("kops-")).map(str::to_owned));
     }
     resource.weak_owner_names.extend(record.kops_cluster());
-    let mut in_other_region = None;
     if matches!(record.record_type.as_str(), "A" | "AAAA" | "CNAME") {
         resource.aliases.push(called(&host(&record.name)));
         let values =
@@ -119,15 +132,9 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record, region: &str) -> Resour
             for kind in if value.parse::<IpAddr>().is_ok() { kinds.with_address } else { kinds.with_host_name } {
                 resource.link(Relation::PointsAt, kind, [&value]);
             }
-            in_other_region = in_other_region.or(region_of(&value).is_some_and(|its| its != region).then_some(value));
         }
     }
-    resource.detail = Detail::Record(Rc::new(ZoneRecord {
-        record: record.clone(),
-        zone: zone.id.clone(),
-        visible_in: zone.vpcs.clone(),
-        in_other_region,
-    }));
+    resource.detail = Detail::Record(Rc::new(ZoneRecord { record: record.clone(), zone: zone.id.clone() }));
     resource
 }
 
@@ -188,7 +195,7 @@ pub fn meant_by(case: Case, at: Idx, value: &str, is_ours: impl Fn(Idx) -> bool)
     let record = &inventory[at];
     let under_our_name =
         || target.names().iter().any(|name| format!(".{}.", record.api_name()).contains(&format!(".{name}.")));
-    let visible_in = record.record().map_or(&[][..], |record| &record.visible_in);
+    let visible_in = visible_in(inventory, at);
     // Any network may use a private address, so it counts only where the record can mean it.
     let is_private = value
         .parse::<Ipv4Addr>()

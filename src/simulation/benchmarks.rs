@@ -13,7 +13,7 @@ use super::kinds::*;
 use super::layouts::{NAME, Network, Workload, key, self_managed};
 use super::world::{DETACHING, LATENCY, Weather, World, delay, lingering};
 use super::{Unwatched, lags, on_virtual_time, run};
-use crate::engine::discovery::{Depth, Discovery, Scanner, SharedScanner, Subject, TagCache};
+use crate::engine::discovery::{Discovery, Scanner, SharedScanner, Subject, TagCache};
 use crate::engine::run::{Run, Setup};
 use crate::engine::schedule::Schedule;
 use crate::model::error::Exit;
@@ -160,18 +160,18 @@ async fn sweep_of_twenty() {
     let (floor, client, cache) = (floor(&world), Rc::new(Client::new(&world)), Rc::new(TagCache::default()));
     let discovery = |targets| Discovery {
         cloud: client.clone(),
-        subject: Subject { targets, skipped: [].into(), whole_region: true, also_lists: Vec::new() },
+        subject: Subject { targets, whole_region: true, ..Subject::default() },
         cache: cache.clone(),
         not_before: None,
     };
-    let survey = discovery(Vec::new()).scan(Memory::default(), Depth::Full).await;
+    let survey = discovery(Vec::new()).scan(Memory::default()).await;
     let targets: Vec<Target> = clusters::all(&survey.inventory).into_iter().map(|cluster| cluster.target).collect();
     let (scanner, limits) =
         (Rc::new(SharedScanner::new(discovery(targets.clone()))), Limits::new(HOUR, Interrupt::default()));
     let (settle, creation_lag) = lags(&world);
     let setup = |place| Setup { cloud: client.clone(), scanner: scanner.for_run(place), settle, creation_lag };
     join_all(targets.into_iter().enumerate().map(async |(place, target)| {
-        Run::plan(setup(place), target, Depth::Full, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
+        Run::plan(setup(place), target, &limits).await.ok().unwrap().execute(&limits, &Unwatched).await
     }))
     .await;
     assert!(world.left().is_empty());

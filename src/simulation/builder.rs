@@ -47,7 +47,8 @@ impl Builder {
     pub fn inventory(&self) -> Inventory {
         let resources = self.things.iter().map(|(id, (resource, _))| (id.clone(), resource.clone().into())).collect();
         let kinds = ALL.iter().map(|&kind| (kind, super::cloud::abilities(kind))).collect();
-        let mut findings = Findings { resources, kinds: Rc::new(kinds), ..Findings::default() };
+        let mut findings =
+            Findings { region: "here".to_owned(), resources, kinds: Rc::new(kinds), ..Findings::default() };
         let about_each = self
             .things
             .iter()
@@ -58,6 +59,7 @@ impl Builder {
             .map(Read::All)
             .into_iter()
             .chain(about_each)
+            .chain(self.things.keys().map(|zone| Read::Children(&RECORD, zone.clone())))
             .chain(names.map(Read::Namesakes))
             .chain([Read::UsersElsewhere, Read::KeepIndex])
         {
@@ -193,9 +195,7 @@ impl Builder {
         };
         let id = format!("{zone}/{name}/{record_type}");
         let mut resource = Resource::new(&RECORD, &id);
-        resource.detail = Detail::Record(
-            ZoneRecord { record, zone: zone.to_owned(), visible_in: Vec::new(), in_other_region: None }.into(),
-        );
+        resource.detail = Detail::Record(ZoneRecord { record, zone: zone.to_owned() }.into());
         resource.link(Relation::ChildOf, &ZONE, [zone]);
         self.things.insert(id.clone(), (resource, self.fate.clone()));
         id

@@ -84,9 +84,11 @@ pub fn batch(kind: &Kind) -> Option<usize> {
 
 pub fn abilities(kind: &Kind) -> Abilities {
     let by_dry_run = [&GATEWAY, &NAT, &GROUP, &INTERFACE, &INSTANCE].contains(&kind).then_some(Probe::DryRun);
-    let by_search = [&BUCKET, &QUEUE, &KEY].contains(&kind).then_some(Bulk::Search);
+    let by_search =
+        [&BUCKET, &QUEUE, &KEY, &POLICY, &PROFILE, &PROVIDER, &ZONE].contains(&kind).then_some(Bulk::Search);
     Abilities {
         inspects: [&INSTANCE, &BALANCER, &STACK, &POLICY].contains(&kind),
+        is_dated_by_inspection: false,
         empties: *kind == BUCKET,
         reads_links: [&TEMPLATE, &BUCKET, &QUEUE, &TARGETS].contains(&kind),
         probe: by_dry_run.or([&ZONE, &ROLE].contains(&kind).then_some(Probe::RefusedDelete)),
@@ -301,6 +303,10 @@ impl Cloud for Client {
         self.world.date()
     }
 
+    fn region(&self) -> &str {
+        "here"
+    }
+
     fn kinds(&self) -> Vec<&'static Kind> {
         ALL.to_vec()
     }
@@ -336,7 +342,12 @@ impl Cloud for Client {
         Ok(tags.filter(|tag| names.iter().any(|name| tag.key.contains(name) || tag.value.contains(name))).collect())
     }
 
-    async fn tags_in_bulk(&self, kind: &'static Kind) -> Result<BTreeMap<String, Tags>> {
+    async fn tags_in_bulk(
+        &self,
+        kind: &'static Kind,
+        _: &[&Resource],
+        _: &OtherRegions,
+    ) -> Result<BTreeMap<String, Tags>> {
         Ok(self
             .pages(&read_op(kind, 0), &|| self.read(kind))
             .await?
@@ -405,29 +416,25 @@ impl Cloud for Client {
             | Query::Under(words)
             | Query::Naming(words)
             | Query::OfControlPlanes(words) => words.iter().collect(),
-            Query::All(_) | Query::Likely(_) => HashSet::new(),
+            Query::All(_) | Query::Users => HashSet::new(),
         };
         let fits = |resource: &Rc<Resource>| match query {
             Query::OfControlPlanes(_) => resource.named_for.as_ref().is_some_and(|name| words.contains(name)),
-            Query::All(_) | Query::Likely(_) => true,
+            Query::All(_) | Query::Users => true,
             // No filter by id exists.
             Query::Ids(_) if kind.found == Found::Listed => true,
+            Query::Under(_) if *kind == RECORD => true,
             Query::Ids(_) => words.contains(&resource.id),
             Query::InVpcs(_) => resource.vpc.as_ref().is_some_and(|vpc| words.contains(vpc)),
             Query::Under(_) | Query::Naming(_) => resource.links.iter().any(|link| words.contains(&link.other)),
         };
         let found = self.pages(&read_op(kind, 0), &|| self.read(kind).into_iter().filter(fits).collect()).await?;
-        if matches!(query, Query::Likely(_)) && !found.is_empty() && self.world.chance(0.3) {
-            return Ok(Listing::default());
-        }
         if *kind == RECORD {
-            let resources = dns::resources(&DNS, &zones_of(&found), "here");
-            let is_whole = !matches!(query, Query::Under(_));
-            return Ok(Listing {
-                tags_unread: Vec::new(),
-                resources,
-                reads: Vec::from_iter(is_whole.then_some((Read::All(kind), Known::Yes(())))),
-            });
+            // As if a later scan had found some zones unchanged, and had not read them again.
+            let zones = self.read(&ZONE).into_iter().filter(|_| self.world.chance(0.7));
+            let fresh = zones.map(|zone| Read::Children(kind, zone.id.clone())).chain([Read::All(kind)]);
+            let reads = fresh.map(|read| (read, Known::Yes(()))).collect();
+            return Ok(Listing { reads, ..dns::resources(&DNS, &zones_of(&found)).into() });
         }
         let listed = |found: &Rc<Resource>| {
             let mut resource = (**found).clone();

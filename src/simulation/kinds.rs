@@ -58,7 +58,7 @@ pub static STACK: Kind =
         .linking_to(&[(Needs, &ROLE)])
         .linked_from(&[&STACK]);
 
-pub static ZONE: Kind = Kind { global: true, ..Kind::new("hosted-zone", "route53", Role::Other, Listed) }
+pub static ZONE: Kind = Kind { global: true, ..Kind::new("hosted-zone", "route53", Role::Other, OneByOne) }
     .linking_to(&[(Relation::ResolvesIn, &VPC)]);
 pub static RECORD: Kind =
     Kind { global: true, taggable: false, ..Kind::new("dns-record", "route53", Role::Other, Listed) }.linking_to(&[
@@ -77,7 +77,7 @@ pub static TEMPLATE: Kind = Kind::ec2("launch-template", "lt-", Role::Other, ByT
 pub static KEY_PAIR: Kind = Kind::ec2("key-pair", "key-", Role::Attachable, Listed);
 pub static POLICY: Kind =
     Kind { global: true, ..Kind::new("iam-policy", "iam", Role::Other, OneByOne) }.linked_from(&[&ROLE]);
-pub static PROVIDER: Kind = Kind { global: true, ..Kind::new("oidc-provider", "iam", Role::Other, Listed) }
+pub static PROVIDER: Kind = Kind { global: true, ..Kind::new("oidc-provider", "iam", Role::Other, OneByOne) }
     .linking_to(&[(Relation::PartOf, &CONTROL_PLANE)]);
 pub static KEY: Kind =
     Kind { has_unique_ids: true, ..Kind::new("kms-key", "kms", Role::Attachable, OneByOne) }.linked_from(&[&ROLE]);

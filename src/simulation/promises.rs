@@ -242,24 +242,18 @@ async fn what_keeps_coming_back_is_blamed_on_an_outside_controller() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn thousands_of_profiles_do_not_delay_the_regional_deletes() {
-    let (mut builder, _, workload) = doomed_cluster();
-    let profile = builder.add(&PROFILE, None, &[(&layouts::key(NAME), "owned")]);
+async fn the_tags_of_thousands_of_strangers_are_read_once_at_most() {
+    let (mut builder, ..) = doomed_cluster();
+    builder.add(&PROFILE, None, &[(&layouts::key(NAME), "owned")]);
     builder.fate = Fate::Stays;
     for _ in 0..2000 {
         builder.add(&PROFILE, None, &[]);
         builder.add(&ROLE, None, &[]);
     }
-    let (world, target) = (World::new(builder, Weather::default(), 1), target());
-    let early = async {
-        sleep(Duration::from_secs(42)).await;
-        world.catch_up();
-        (world.get(&workload.workers[0]).is_none(), world.get(&profile).is_some())
-    };
+    let world = World::new(builder, Weather::default(), 1);
 
-    let (summary, early) = tokio::join!(run(&world, &target, false, HOUR), early);
+    let summary = run(&world, &target(), false, HOUR).await;
 
-    assert_eq!(early, (true, true));
     assert_eq!(summary.exit, Exit::Clean);
     assert!(world.left().is_empty());
     assert!(world.tally.borrow().calls < 2400, "each profile's tags are read once, and the roles' in bulk");

@@ -15,7 +15,6 @@ use super::layouts::NAME;
 use super::sweep::{self, Inbox};
 use super::world::{EPOCH, Weather, World};
 use super::{failing_seeds, removal, run};
-use crate::engine::discovery::Depth;
 use crate::engine::run::Run;
 use crate::engine::tagging;
 use crate::model::detail::Detail;
@@ -97,7 +96,7 @@ pub fn policy(hours: u32) -> Policy {
 pub async fn tag(world: &Rc<World>, actions: impl FnOnce(&Cluster) -> Vec<Action>) {
     let (limits, guards) = (Limits::new(HOUR, Interrupt::default()), Guards::default());
     let command = removal(world, &cluster(None), &guards, true);
-    let Ok(run) = Run::plan(command.setup, command.target, Depth::Full, &limits).await else { panic!("no plan") };
+    let Ok(run) = Run::plan(command.setup, command.target, &limits).await else { panic!("no plan") };
     tagging::apply(&Client::new(world), &actions(&run.cluster()), &limits).await;
 }
 

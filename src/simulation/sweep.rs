@@ -45,6 +45,16 @@ impl Notifier for Inbox {
 }
 
 pub async fn once(world: &Rc<World>, policy: &Policy, template: &Target, inbox: &Inbox) -> (Vec<Swept>, Vec<Error>) {
+    sweep(world, policy, template, inbox, Mode::Remove(&Unwatched)).await
+}
+
+pub async fn sweep(
+    world: &Rc<World>,
+    policy: &Policy,
+    template: &Target,
+    inbox: &Inbox,
+    mode: Mode<'_>,
+) -> (Vec<Swept>, Vec<Error>) {
     let limits = Limits::new(Duration::from_secs(3600), Interrupt::default());
     let account = Account {
         id: String::new(),
@@ -62,6 +72,6 @@ pub async fn once(world: &Rc<World>, policy: &Policy, template: &Target, inbox: 
     let mut selected = sweeper.select(&regions).await.0.remove(0);
     let due = selected.iter_mut().map(|swept| Due { account: &account, region, swept }).collect();
     notices::send(policy, due, inbox, &mut Vec::new(), &mut errors).await;
-    errors.extend(sweeper.remove(&account, region, &mut selected, Mode::Remove(&Unwatched), &limits).await);
+    errors.extend(sweeper.remove(&account, region, &mut selected, mode, &limits).await);
     (selected, errors)
 }

@@ -158,7 +158,7 @@ def test_more_than_twenty_old_and_new_ones_all_go(aws, make, kind):
     assert make.everything() & (ours | strangers) == strangers
 
 
-@pytest.mark.parametrize("kind", ["log_group", "parameter", "bucket"])
+@pytest.mark.parametrize("kind", ["log_group", "bucket"])
 def test_a_new_one_is_found_before_the_tag_search_shows_it(aws, make, kind):
     for _ in range(21):
         getattr(make, kind)()

@@ -5,6 +5,8 @@ from moto.ec2.models import ec2_backends
 from moto.events.models import events_backends
 
 from emulator.calls import ACCOUNT
+from emulator.makers import pairs
+from emulator.services.tags import GLOBAL_REGION, global_resources
 
 from .answers import error, reply, result
 
@@ -22,6 +24,9 @@ def fill(aws, regions):
     aws.teach("cloudformation:UpdateTerminationProtection", _lift_protection)
     aws.teach("ec2:DescribeVolumes", lambda call: _show_delete_on_termination(aws))
     aws.teach("tag:GetResources", _search_rules, when=lambda call: ":rule/" in call.text)
+    aws.teach(
+        "tag:GetResources", _search_global, when=lambda call: ":" in call.params.get("ResourceTypeFilters", [""])[0]
+    )
     aws.teach("kms:DeleteAlias", reply({}), after=True)  # moto answers `null`
     for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
         aws.teach(f"eks:List{name}", reply({}))
@@ -42,6 +47,17 @@ def _show_delete_on_termination(aws):
                 for disk in instance.block_device_mapping.values():
                     if (volume := backend.volumes.get(disk.volume_id)) and volume.attachment:
                         volume.attachment.delete_on_termination = disk.delete_on_termination
+
+
+def _search_global(call):
+    """moto's tag search lacks most of what AWS shows in the global region."""
+    found = global_resources() if call.region == GLOBAL_REGION else []
+    rows = [
+        {"ResourceARN": arn, "Tags": pairs(tags)}
+        for arn, kind, tags in found
+        if tags and kind in call.params["ResourceTypeFilters"]
+    ]
+    return reply({"ResourceTagMappingList": rows})(call)
 
 
 def _search_rules(call):

@@ -37,7 +37,7 @@ fn record(aws: &Aws, system: &FileSystem) -> Resource {
     resource
 }
 
-pub async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     // One unknown id fails a call for several.
     let wanted = match query {
         Query::Ids(ids) => ids.iter().map(|id| Some(vec![last_part(id).to_owned()])).collect(),

@@ -17,7 +17,7 @@ const DELETE: Op = iam::op("DeletePolicy");
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, DELETE_VERSION, LIST, READ_TAGS, LIST_HOLDERS, LIST_VERSIONS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -33,7 +33,6 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .iter()
         .map(|policy| Resource {
             created: time(policy.create_date()),
-            state: if policy.attachment_count() > Some(0) { State::InUse } else { State::Idle },
             ..Resource::named(&KIND, text(policy.arn()), &text(policy.policy_name()))
         })
         .collect())

@@ -19,7 +19,7 @@ pub async fn remove_role(aws: &Aws, profile: &str, role: &str) -> Result<Reply> 
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, REMOVE_ROLE, LIST, READ_TAGS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search)
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -30,7 +30,6 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|profile| {
             let mut resource = Resource {
                 created: time(profile.create_date()),
-                state: if profile.roles().is_empty() { State::Idle } else { State::InUse },
                 ..Resource::named(&KIND, profile.arn(), profile.instance_profile_name())
             };
             resource.link(Relation::Carries, &iam_role::KIND, profile.roles().iter().map(|role| role.arn()));

@@ -1,12 +1,8 @@
-//! Listed with the regional kinds, because an unmarked one must go while its cluster still names the issuer.
-
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind {
-    found: Found::Listed,
-    ..iam::kind("oidc-provider", Role::Other).known_as("iam:oidc-provider", "IAM::OIDCProvider")
-}
-.linking_to(&[(Relation::PartOf, &eks_cluster::KIND)]);
+pub static KIND: Kind = iam::kind("oidc-provider", Role::Other)
+    .known_as("iam:oidc-provider", "IAM::OIDCProvider")
+    .linking_to(&[(Relation::PartOf, &eks_cluster::KIND)]);
 
 const LIST: Op = iam::list("ListOpenIDConnectProviders");
 const DESCRIBE: Op = iam::op("GetOpenIDConnectProvider");
@@ -18,28 +14,30 @@ pub fn is_of_eks(arn: &str) -> bool {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
-    Deleter::new(&KIND, OPS, list, delete)
+    let deleter =
+        Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect);
+    Deleter { is_dated_by_inspection: true, ..deleter }
 }
 
-async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
+async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     let reply = aws.call(&LIST, || aws.iam().list_open_id_connect_providers().send()).await?;
     let arns =
         reply.iter().flat_map(|reply| reply.open_id_connect_provider_list()).map(|provider| text(provider.arn()));
-    let found = gather(arns, async |arn: String| {
-        let resource = Resource {
-            kubernetes_sign: is_of_eks(&arn).then_some("an EKS cluster's OIDC issuer"),
-            ..Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer))
-        };
-        match aws
-            .call(&DESCRIBE, || aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(&arn).send())
-            .await
-        {
-            Ok(reply) => Ok(reply
-                .map(|it| (Resource { tags: tags!(it.tags()), created: time(it.create_date()), ..resource }, Ok(())))),
-            Err(failure) => Ok(Some((resource, Err(failure)))),
-        }
-    });
-    listing(found.await?, |_| true)
+    let record = |arn: String| Resource {
+        kubernetes_sign: is_of_eks(&arn).then_some("an EKS cluster's OIDC issuer"),
+        ..Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer))
+    };
+    Ok(arns.map(record).collect())
+}
+
+async fn inspect(aws: &Aws, provider: Resource) -> Result<Vec<Resource>> {
+    let request = aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(&provider.id);
+    let reply = aws.call(&DESCRIBE, || request.clone().send()).await?;
+    Ok(Vec::from_iter(reply.map(|it| Resource { tags: tags!(it.tags()), created: time(it.create_date()), ..provider })))
+}
+
+async fn read_tags(aws: &Aws, provider: &Resource) -> Result<Option<Tags>> {
+    Ok(inspect(aws, provider.clone()).await?.pop().map(|provider| provider.tags))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -34,7 +34,7 @@ const MOST_VALUES: usize = 1000;
 const MOST_CHARACTERS: usize = 32_000;
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, zones::LIST, zones::READ_ZONE, hosted_zone::LIST];
+    const OPS: &[Op] = &[DELETE, zones::LIST, hosted_zone::LIST];
     Deleter::new(&KIND, OPS, list, delete).batching(10_000, delete_many)
 }
 
@@ -43,42 +43,37 @@ fn is_named_for(zone: &HostedZone, search: &Search) -> bool {
     search.clusters.iter().any(|cluster| name.contains(cluster) || cluster.ends_with(&name))
 }
 
-/// A record that holds a private address can only be the cluster's in one of these.
-fn is_likely(zone: &HostedZone, search: &Search) -> bool {
-    zones::is_private(zone) || is_named_for(zone, search)
-}
-
 async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
-    let mut listed = hosted_zone::all(aws).await?;
-    let are_many = listed.iter().map(zones::calls_to_read).sum::<usize>() > zones::FEW_CALLS;
-    let (mut read, mut reads, count) = (Vec::new(), Vec::new(), listed.len());
-    if let (Query::Likely(search), true) = (query, are_many) {
-        listed.retain(|zone| is_likely(zone, search) || zones::unchanged(aws, zone).is_some());
-    }
+    let listed = hosted_zone::all(aws).await?;
+    let are_few = listed.iter().map(zones::calls_to_read).sum::<usize>() <= zones::FEW_CALLS;
     // One record may have replaced another, which leaves the count as it was.
-    let may_be_known =
-        |zone: &HostedZone| are_many && !matches!(query, Query::All(search) if is_named_for(zone, search));
-    let fresh_or_known = async |zone: &HostedZone| match zones::unchanged(aws, zone).filter(|_| may_be_known(zone)) {
-        Some(known) => Ok(known),
-        None => zones::read(aws, zone).await,
+    let must_be_fresh = |zone: &HostedZone| match query {
+        Query::Under(asked) => asked.contains(&hosted_zone::arn(aws, zone.id())),
+        Query::All(search) => are_few || is_named_for(zone, search),
+        _ => true,
     };
-    for (zone, result) in listed.iter().zip(futures::future::join_all(listed.iter().map(fresh_or_known)).await) {
-        match result {
-            Ok(zone) => read.push(zone),
-            // Rights are often given zone by zone.
-            Err(failure) if failure.class == Class::Denied => {
-                reads.push((Read::Children(&KIND, hosted_zone::arn(aws, zone)), Known::Failed(failure)));
+    let (mut all, mut due) = (Vec::new(), Vec::new());
+    for zone in &listed {
+        match zones::unchanged(aws, zone) {
+            Some(known) if !must_be_fresh(zone) => all.push(known),
+            _ => due.push(zone),
+        }
+    }
+    let mut reads = vec![(Read::All(&KIND), Known::Yes(()))];
+    for (zone, result) in due.iter().zip(futures::future::join_all(due.iter().map(|zone| zones::read(aws, zone))).await)
+    {
+        let known = match result {
+            Ok(zone) => {
+                all.push(zone);
+                Known::Yes(())
             }
+            // Rights are often given zone by zone.
+            Err(failure) if failure.class == Class::Denied && zones::has_read_any(aws) => Known::Failed(failure),
             Err(failure) => return Err(failure),
-        }
+        };
+        reads.push((Read::Children(&KIND, hosted_zone::arn(aws, zone.id())), known));
     }
-    if listed.len() == count {
-        if let Some((_, Known::Failed(failure))) = reads.first().filter(|_| !zones::has_read_any(aws)) {
-            return Err(failure.clone());
-        }
-        reads.push((Read::All(&KIND), Known::Yes(())));
-    }
-    Ok(Listing { resources: crate::rules::dns::resources(&KINDS, &read, &aws.region), reads, ..Listing::default() })
+    Ok(Listing { resources: crate::rules::dns::resources(&KINDS, &all), reads, ..Listing::default() })
 }
 
 fn held(owned: &Owned) -> Result<&dns::ZoneRecord> {

@@ -1,16 +1,20 @@
+use std::collections::BTreeMap;
+
 use aws_sdk_route53::types::{HostedZone, TagResourceType};
 
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind {
     global: true,
-    ..Kind::new("hosted-zone", "route53", Role::Other, Found::Listed)
+    ..Kind::new("hosted-zone", "route53", Role::Other, Found::OneByOne)
         .known_as("route53:hostedzone", "Route53::HostedZone")
 }
 .linking_to(&[(Relation::ResolvesIn, &vpc::KIND)]);
 
 pub const GONE: &[&str] = &["NoSuchHostedZone"];
 pub const LIST: Op = Op::new("route53", "ListHostedZones");
+const LIST_BY_VPC: Op = Op::new("route53", "ListHostedZonesByVPC").needing(&["ec2:DescribeVpcs"]);
+const READ_ZONE: Op = Op::new("route53", "GetHostedZone").gone(GONE);
 const READ_TAGS: Op = Op::new("route53", "ListTagsForResource").gone(GONE);
 const READ_MANY_TAGS: Op = Op::new("route53", "ListTagsForResources");
 const READ_DNSSEC: Op = Op::new("route53", "GetDNSSEC").gone(GONE);
@@ -24,99 +28,96 @@ pub async fn all(aws: &Aws) -> Result<Vec<HostedZone>> {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_MANY_TAGS, READ_DNSSEC, zones::READ_ZONE];
+    const OPS: &[Op] = &[DELETE, LIST, LIST_BY_VPC, READ_TAGS, READ_MANY_TAGS, READ_DNSSEC, READ_ZONE];
     // It is probed only while it has records, and is then refused as not empty.
-    Deleter::new(&KIND, OPS, list, delete).probing_by_delete(probe).inspecting(inspect)
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Search)
+        .probing_by_delete(probe)
+        .inspecting(inspect)
 }
 
-pub fn arn(aws: &Aws, zone: &HostedZone) -> String {
-    format!("arn:{}:route53:::hostedzone/{}", aws.account.partition, last_part(zone.id()))
+pub fn arn(aws: &Aws, id: &str) -> String {
+    format!("arn:{}:route53:::hostedzone/{}", aws.account.partition, last_part(id))
 }
 
-fn record(aws: &Aws, zone: &HostedZone) -> Resource {
+fn record(aws: &Aws, id: &str, name: &str, is_private: bool) -> Resource {
     Resource {
-        name: Some(dns::host(zone.name())),
-        aliases: vec![last_part(zone.id()).to_owned()],
-        detail: Detail::Zone { is_private: zones::is_private(zone) },
-        ..Resource::new(&KIND, arn(aws, zone))
+        name: Some(dns::host(name)),
+        aliases: vec![last_part(id).to_owned()],
+        detail: Detail::Zone { is_private, vpcs: Vec::new() },
+        ..Resource::new(&KIND, arn(aws, id))
     }
 }
 
-async fn with_tags(aws: &Aws, resource: Resource) -> Result<Option<WithTags>> {
+async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+    let Query::InVpcs(vpcs) = query else {
+        return Ok(all(aws)
+            .await?
+            .iter()
+            .map(|zone| record(aws, zone.id(), zone.name(), zones::is_private(zone)))
+            .collect());
+    };
+    let of_vpc = async |vpc: &String| {
+        let request = aws.route53().list_hosted_zones_by_vpc().vpc_id(vpc).vpc_region(aws.region.as_str().into());
+        pages!(aws, LIST_BY_VPC, request, hosted_zone_summaries)
+    };
+    Ok(gather(vpcs, of_vpc).await?.iter().map(|zone| record(aws, zone.hosted_zone_id(), zone.name(), true)).collect())
+}
+
+async fn read_tags(aws: &Aws, zone: &Resource) -> Result<Option<Tags>> {
     let request = aws
         .route53()
         .list_tags_for_resource()
         .resource_type(TagResourceType::Hostedzone)
-        .resource_id(last_part(&resource.id));
-    match aws.call(&READ_TAGS, || request.clone().send()).await {
-        Ok(reply) => Ok(reply.map(|reply| {
-            let tags = reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default();
-            (Resource { tags, ..resource }, Ok(()))
-        })),
-        Err(failure) => Ok(Some((resource, Err(failure)))),
-    }
+        .resource_id(last_part(&zone.id));
+    let reply = aws.call(&READ_TAGS, || request.clone().send()).await?;
+    Ok(reply.map(|reply| reply.resource_tag_set().map(|set| tags!(set.tags())).unwrap_or_default()))
 }
 
-/// Ten at a time. One that is gone or closed fails its call, and then each is asked for alone.
-async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
-    let listed: Vec<Resource> = all(aws).await?.iter().map(|zone| record(aws, zone)).collect();
-    let found = gather(listed.chunks(10), async |ten: &[Resource]| {
-        let ids = ten.iter().map(|zone| last_part(&zone.id).to_owned()).collect();
-        let request = aws
-            .route53()
-            .list_tags_for_resources()
-            .resource_type(TagResourceType::Hostedzone)
-            .set_resource_ids(Some(ids));
-        let reply = if ten.len() > 1 {
-            aws.call(&READ_MANY_TAGS, || request.clone().send()).await.ok().flatten()
-        } else {
-            None
-        };
-        let sets = reply.as_ref().map_or(&[][..], |reply| reply.resource_tag_sets());
-        gather(ten, async |zone: &Resource| {
-            match sets.iter().find(|set| set.resource_id().is_some_and(|id| zone.goes_by(id))) {
-                Some(set) => Ok(Some((Resource { tags: tags!(set.tags()), ..zone.clone() }, Ok(())))),
-                None => with_tags(aws, zone.clone()).await,
-            }
-        })
-        .await
+/// Adds the zones that the tag search has left out, ten to a call. One that is gone or closed fails its whole call.
+pub async fn with_the_rest(
+    aws: &Aws,
+    mut found: BTreeMap<String, Tags>,
+    wanted: &[&Resource],
+) -> BTreeMap<String, Tags> {
+    let rest = wanted.iter().filter(|zone| !found.contains_key(&zone.id));
+    let rest: Vec<String> = rest.map(|zone| last_part(&zone.id).to_owned()).collect();
+    let request = aws.route53().list_tags_for_resources().resource_type(TagResourceType::Hostedzone);
+    let calls = rest.chunks(10).map(async |ten| {
+        aws.call(&READ_MANY_TAGS, || request.clone().set_resource_ids(Some(ten.to_vec())).send()).await.ok().flatten()
     });
-    let with_vpcs = async |(mut zone, tags): WithTags| {
-        let read = if tags.is_ok() { link_vpcs(aws, &mut zone).await } else { tags };
-        Ok([(zone, read)])
+    for reply in futures::future::join_all(calls).await.into_iter().flatten() {
+        found.extend(
+            reply.resource_tag_sets().iter().map(|set| (arn(aws, &text(set.resource_id())), tags!(set.tags()))),
+        );
+    }
+    found
+}
+
+async fn inspect(aws: &Aws, mut zone: Resource) -> Result<Vec<Resource>> {
+    let id = last_part(&zone.id).to_owned();
+    let Some(details) = aws.call(&READ_ZONE, || aws.route53().get_hosted_zone().id(&id).send()).await? else {
+        return Ok(Vec::new());
     };
-    listing(gather(found.await?, with_vpcs).await?, |zone| matches!(zone.detail, Detail::Zone { is_private: false }))
-}
-
-/// A private zone without an ownership tag is known by its VPCs. It is data, since people write records by hand.
-async fn link_vpcs(aws: &Aws, zone: &mut Resource) -> Result<()> {
-    let is_claimed = marks::read(zone).iter().any(|mark| !mark.is_by_teardown());
-    if matches!(zone.detail, Detail::Zone { is_private: true }) && !is_claimed {
-        zone.data = Some(Data::Live);
-        zone.links.clear();
-        zone.link(Relation::ResolvesIn, &vpc::KIND, zones::vpcs(aws, last_part(&zone.id)).await?);
+    if zone.is_private_zone() {
+        let vpcs: Vec<String> = details.vpcs().iter().map(|vpc| text(vpc.vpc_id())).collect();
+        // One without an ownership tag is known by its VPCs. It is data, since people write records by hand.
+        if marks::read(&zone).iter().all(|mark| mark.is_by_teardown()) {
+            zone.data = Some(Data::Live);
+            zone.link(Relation::ResolvesIn, &vpc::KIND, &vpcs);
+        }
+        return Ok(vec![Resource { detail: Detail::Zone { is_private: true, vpcs }, ..zone }]);
     }
-    Ok(())
-}
-
-/// AWS refuses for good to delete a zone that is signed, or has accelerated recovery. Only its owner should undo those.
-async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
-    zones::forget_vpcs(aws, last_part(&resource.id));
-    link_vpcs(aws, &mut resource).await?;
-    if matches!(resource.detail, Detail::Zone { is_private: false }) {
-        let id = last_part(&resource.id);
-        let (keys, details) = tokio::try_join!(
-            aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(id).send()),
-            aws.call(&zones::READ_ZONE, || aws.route53().get_hosted_zone().id(id).send()),
-        )?;
-        let recovery = details.and_then(|it| it.hosted_zone?.features?.accelerated_recovery_status);
-        resource.hindrance = if keys.is_some_and(|it| !it.key_signing_keys().is_empty()) {
-            Some(Hindrance::Dnssec)
-        } else {
-            ec2::is_state(recovery, &["ENABLED", "ENABLING"]).then_some(Hindrance::AcceleratedRecovery)
-        };
-    }
-    Ok(vec![resource])
+    // AWS refuses for good to delete a zone that is signed, or has accelerated recovery. Only its owner should undo those.
+    let keys = aws.call(&READ_DNSSEC, || aws.route53().get_dnssec().hosted_zone_id(&id).send()).await?;
+    let recovery = details.hosted_zone.and_then(|it| it.features?.accelerated_recovery_status);
+    zone.hindrance = if keys.is_some_and(|it| !it.key_signing_keys().is_empty()) {
+        Some(Hindrance::Dnssec)
+    } else {
+        ec2::is_state(recovery, &["ENABLED", "ENABLING"]).then_some(Hindrance::AcceleratedRecovery)
+    };
+    Ok(vec![zone])
 }
 
 async fn probe(aws: &Aws, owned: &Owned) -> Result<Reply> {

@@ -1,4 +1,5 @@
-//! Reads zones' records, and remembers those of the zones that have not changed.
+//! Reads zones' records, and remembers those of the zones that have not changed. What is remembered only finds
+//! candidates: a zone in which anything is to be deleted is read again at every scan.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,7 +9,6 @@ use aws_sdk_route53::types::{HostedZone, ResourceRecordSet, RrType};
 
 use crate::aws::prelude::*;
 
-pub const READ_ZONE: Op = Op::new("route53", "GetHostedZone").gone(hosted_zone::GONE);
 pub const LIST: Op = Op::new("route53", "ListResourceRecordSets").gone(hosted_zone::GONE);
 /// Up to this many calls, every zone is read at every scan. It is well within Route 53's burst.
 pub const FEW_CALLS: usize = 24;
@@ -19,23 +19,6 @@ pub type Known = RefCell<HashMap<String, (Option<i64>, dns::Zone)>>;
 
 /// Zone id -> its records as a batch that failed saw them. The batch's halves need not read them again.
 pub type Retried = RefCell<HashMap<String, Rc<Vec<ResourceRecordSet>>>>;
-
-/// Private zone id -> the VPCs that it is associated with.
-pub type Vpcs = RefCell<HashMap<String, Rc<tokio::sync::OnceCell<Vec<String>>>>>;
-
-/// Read once a run for each private zone. A zone that is to be deleted is read again, after `forget_vpcs`.
-pub async fn vpcs(aws: &Aws, zone: &str) -> Result<Vec<String>> {
-    let cell = aws.account.zone_vpcs.borrow_mut().entry(zone.to_owned()).or_default().clone();
-    let read = async || {
-        let details = aws.call(&READ_ZONE, || aws.route53().get_hosted_zone().id(zone).send()).await?;
-        Ok(details.iter().flat_map(|details| details.vpcs()).map(|vpc| text(vpc.vpc_id())).collect())
-    };
-    cell.get_or_try_init(read).await.cloned()
-}
-
-pub fn forget_vpcs(aws: &Aws, zone: &str) {
-    aws.account.zone_vpcs.borrow_mut().remove(zone);
-}
 
 /// The list's token is the name, type and set identifier of the next record.
 pub async fn page(
@@ -78,9 +61,7 @@ pub fn is_private(zone: &HostedZone) -> bool {
 }
 
 pub fn calls_to_read(zone: &HostedZone) -> usize {
-    usize::from(is_private(zone))
-        + 1
-        + usize::try_from(zone.resource_record_set_count().unwrap_or(0)).unwrap_or(0) / RECORDS_A_PAGE
+    1 + usize::try_from(zone.resource_record_set_count().unwrap_or(0)).unwrap_or(0) / RECORDS_A_PAGE
 }
 
 /// As it was last read, if it has as many records as then.
@@ -105,7 +86,6 @@ pub async fn read(aws: &Aws, zone: &HostedZone) -> Result<dns::Zone> {
         id: id.to_owned(),
         name: dns::host(zone.name()),
         private,
-        vpcs: if private { vpcs(aws, id).await? } else { Vec::new() },
         records: sets(aws, id).await?.iter().map(plain).collect(),
     };
     aws.account.zones.borrow_mut().insert(id.to_owned(), (zone.resource_record_set_count(), read.clone()));

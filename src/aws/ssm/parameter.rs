@@ -1,13 +1,11 @@
-//! SSM parameters. AWS may answer a filtered list by walking through all of them, in pages that are mostly empty. So
-//! later scans filter by tag only where each filter is answered in one page, and otherwise list everything again.
-
-use std::cell::Cell;
+//! SSM parameters. Their list gives 150 a second, and AWS walks through all of it for any filter but an exact name
+//! (<https://github.com/hashicorp/terraform-provider-aws/pull/5325>). So the tag search finds a cluster's.
 
 use aws_sdk_ssm::types::{ParameterMetadata, ParameterStringFilter, ResourceTypeForTagging};
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind = Kind::new("ssm-parameter", "ssm", Role::Other, Found::OneByOne)
+pub static KIND: Kind = Kind::new("ssm-parameter", "ssm", Role::Other, Found::BySearch)
     .known_as("ssm:parameter", "SSM::Parameter")
     .linking_to(&kms::ENCRYPTED);
 
@@ -15,14 +13,8 @@ const LIST: Op = Op::new("ssm", "DescribeParameters");
 const READ_TAGS: Op = Op::new("ssm", "ListTagsForResource").gone(&["InvalidResourceId"]);
 const DELETE: Op = Op::new("ssm", "DeleteParameter").gone(&["ParameterNotFound"]);
 
-const PAGE: i32 = 50;
-
-/// A run's first list of all parameters, and how many calls it took.
-#[derive(Clone)]
-pub struct FirstList {
-    pages: usize,
-    all: Vec<Resource>,
-}
+/// Both the size of a page, and the most names that a filter takes.
+const PAGE: u8 = 50;
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, READ_TAGS];
@@ -30,42 +22,36 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
-    if let Query::All(search) = query
-        && let Some(found) = list_by_tags(aws, search).await
-    {
-        return Ok(found);
-    }
-    let pages = Cell::new(0);
-    let parameters = all_pages(&LIST, async |token: Option<String>| {
-        pages.set(pages.get() + 1);
-        let request = aws.ssm().describe_parameters().max_results(PAGE).set_next_token(token);
-        Ok(aws.call(&LIST, || request.clone().send()).await?.map(|page| (page.parameters().to_vec(), page.next_token)))
-    });
-    let all: Vec<Resource> = parameters.await?.iter().map(|parameter| record(aws, parameter)).collect();
-    aws.parameters.borrow_mut().get_or_insert_with(|| FirstList { pages: pages.get(), all: all.clone() });
-    Ok(all)
+    let filter = |key, values| {
+        ParameterStringFilter::builder()
+            .key(key)
+            .option("Equals")
+            .set_values(Some(values))
+            .build()
+            .ok()
+            .map(|it| vec![it])
+    };
+    let filters = match query {
+        Query::Ids(ids) => {
+            let names: Vec<String> = ids.iter().flat_map(|id| names_of(id)).collect();
+            names.chunks(PAGE.into()).map(|names| filter("Name", names.to_vec())).collect()
+        }
+        Query::Users => vec![filter("Type", vec!["SecureString".to_owned()])],
+        _ => vec![None],
+    };
+    let request = aws.ssm().describe_parameters().max_results(PAGE.into());
+    let found =
+        gather(filters, async |filters| pages!(aws, LIST, request.clone().set_parameter_filters(filters), parameters));
+    Ok(found.await?.iter().map(|parameter| record(aws, parameter)).collect())
 }
 
-/// The first list, with whatever has an ownership tag now. None unless that takes fewer calls than a full list.
-async fn list_by_tags(aws: &Aws, search: &Search) -> Option<Vec<Resource>> {
-    let (filters, first) = (other::tag_filters(search), aws.parameters.borrow().clone()?);
-    if search.clusters.is_empty() || first.pages <= filters.len() {
-        return None;
+/// The names that an ARN or name may stand for. `/a` and `a` have the same ARN.
+fn names_of(id: &str) -> Vec<String> {
+    match Arn::parse(id).map(|arn| arn.split().1) {
+        Some(path) if path.contains('/') => vec![format!("/{path}")],
+        Some(word) => vec![format!("/{word}"), word.to_owned()],
+        None => vec![id.to_owned()],
     }
-    let in_one_page = async |(key, values): &(String, Option<Vec<String>>)| {
-        let filter =
-            ParameterStringFilter::builder().key(format!("tag:{key}")).set_values(values.clone()).build().ok()?;
-        let request = aws.ssm().describe_parameters().max_results(PAGE).parameter_filters(filter);
-        let page = aws.call(&LIST, || request.clone().send()).await.ok()??;
-        page.next_token().is_none_or(str::is_empty).then(|| page.parameters().to_vec())
-    };
-    // One filter is tried alone, so that finding out that filters are slow costs one call.
-    let (trial, others) = filters.split_first()?;
-    let mut tagged = in_one_page(trial).await?;
-    for page in futures::future::join_all(others.iter().map(in_one_page)).await {
-        tagged.extend(page?);
-    }
-    Some(tagged.iter().map(|parameter| record(aws, parameter)).chain(first.all).collect())
 }
 
 fn record(aws: &Aws, parameter: &ParameterMetadata) -> Resource {

@@ -8,6 +8,7 @@ use aws_sdk_resourcegroupstagging::types::TagFilter;
 use tokio::time::Instant;
 
 use crate::aws::prelude::*;
+use crate::runtime::retry::RetryLimit;
 
 pub static KIND: Kind = Kind::new("other", "tagging", Role::Other, Found::Searched);
 
@@ -36,36 +37,47 @@ pub async fn tags_of(aws: &Aws, arns: &[String]) -> Result<Vec<(String, Tags)>> 
     Ok(found.iter().map(|mapping| (text(mapping.resource_arn()), tags!(mapping.tags()))).collect())
 }
 
-/// Every tagged resource of one kind.
-pub async fn tags_of_kind(aws: &Aws, kind: &Kind) -> Result<BTreeMap<String, Tags>> {
+/// Every tagged resource of one kind. Only the partition's global region shows those of IAM and Route 53.
+pub async fn tags_of_kind(aws: &Aws, kind: &Kind, regions: &OtherRegions) -> Result<BTreeMap<String, Tags>> {
+    let home = aws.home_of(kind.service);
+    if regions.excluded.contains(home) {
+        return Ok(BTreeMap::new());
+    }
+    let global = kind.global.then(|| Aws::new(aws.account.clone(), home).with_retry_limit(RetryLimit::SHORT));
+    let there = global.as_ref().unwrap_or(aws);
+    let service = kind.arn_type.split(':').next().unwrap_or_default();
     let request =
-        aws.tagging().get_resources().resource_type_filters(kind.arn_type.split(':').next().unwrap_or_default());
-    Ok(search(aws, request)
-        .await?
-        .into_iter()
-        .map(|(arn, tags)| (arn.trim_end_matches(":*").to_owned(), tags))
-        .collect())
+        there.tagging().get_resources().resource_type_filters(if kind.global { kind.arn_type } else { service });
+    let found = search(there, request).await?;
+    Ok(found.into_iter().map(|(arn, tags)| (arn.trim_end_matches(":*").to_owned(), tags)).collect())
 }
 
-/// A search of the whole region that took many calls: when it ended, and the rows with ownership tags.
-pub type BigSearch = (Instant, Vec<(String, Tags)>);
+/// A search of the whole region that took many calls: when it ended, and the ARNs that had ownership tags.
+pub type BigSearch = (Instant, Vec<String>);
 
 /// All that may bear these ownership tags.
 async fn marked(aws: &Aws, wanted: &Search) -> Result<Vec<(String, Tags)>> {
-    // Pods and fleets can swamp a search without a filter, and a sweep scans many times.
+    // Pods and fleets can swamp a search without a filter, and a sweep scans many times. So after such a search, later
+    // scans ask only about what it found.
     const BIG: usize = 1000;
-    const FRESH_FOR: Duration = Duration::from_secs(3600);
+    const GOOD_FOR: Duration = Duration::from_secs(3600);
     let is_whole = wanted.clusters.is_empty();
-    if let Some((_, rows)) = aws.big_search.borrow().as_ref().filter(|(at, _)| is_whole && at.elapsed() < FRESH_FOR) {
-        return Ok(rows.clone());
+    let earlier = aws.big_search.borrow().clone().filter(|(ended, _)| is_whole && ended.elapsed() < GOOD_FOR);
+    if let Some((_, arns)) = earlier {
+        return gather(arns.chunks(100), async |arns| tags_of(aws, arns).await).await;
     }
     let mut rows = gather(requests_for(aws, wanted), async |request| search(aws, request).await).await?;
     let is_big = is_whole && rows.len() > BIG;
-    rows.retain(|(_, tags)| wanted.may_match(tags));
+    rows.retain(|(arn, tags)| wanted.may_match(tags) && (is_unknown(arn) || found_only_by_search(arn).is_some()));
     if is_big {
-        aws.big_search.replace(Some((Instant::now(), rows.clone())));
+        aws.big_search.replace(Some((Instant::now(), rows.iter().map(|(arn, _)| arn.clone()).collect())));
     }
     Ok(rows)
+}
+
+/// The kind of a resource that no list of a scan would show.
+fn found_only_by_search(arn: &str) -> Option<&'static Kind> {
+    of_arn(arn).filter(|kind| kind.found == Found::BySearch || **kind == fsx_file_system::KIND)
 }
 
 /// Filters in one call must all match, so each mark takes a call.
@@ -78,13 +90,15 @@ fn requests_for(aws: &Aws, wanted: &Search) -> Vec<GetResourcesFluentBuilder> {
 }
 
 /// Each ownership tag that a search is for: its key, and its values if not just any will do.
-pub fn tag_filters(wanted: &Search) -> Vec<(String, Option<Vec<String>>)> {
+fn tag_filters(wanted: &Search) -> Vec<(String, Option<Vec<String>>)> {
     const LONGEST_KEY: usize = 128;
     let names: Vec<String> = wanted.clusters.iter().cloned().collect();
     let keys = names.iter().flat_map(|name| marks::keys_for(name)).filter(|key| key.len() <= LONGEST_KEY);
     let by_key = keys.chain([marks::LATTICE, marks::CAPABILITY].map(str::to_owned)).map(|key| (key, None));
+    // AWS puts its own key on what EC2's index shows anyway, and under split cost allocation on every pod.
+    let name_keys = || marks::NAME_KEYS.into_iter().filter(|key| !key.starts_with("aws:"));
     let by_value =
-        names.chunks(MOST_VALUES).flat_map(|names| marks::NAME_KEYS.map(|key| (key.to_owned(), Some(names.to_vec()))));
+        names.chunks(MOST_VALUES).flat_map(|names| name_keys().map(|key| (key.to_owned(), Some(names.to_vec()))));
     let also = wanted.tags.first_key_value().map(|(key, value)| (key.clone(), Some(vec![value.clone()])));
     by_key.chain(by_value).chain(also).collect()
 }
@@ -99,7 +113,7 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete)
 }
 
-async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
+async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
     let rows = match query {
         Query::All(wanted) => marked(aws, wanted).await?,
         Query::Ids(ids) => {
@@ -108,15 +122,13 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
         }
         _ => Vec::new(),
     };
-    // Nothing else leads to a tagged FSx file system whose cluster has nothing left in its VPC.
-    let fsx = rows.iter().map(|(arn, _)| arn).filter(|arn| of_arn(arn) == Some(&fsx_file_system::KIND));
-    let file_systems = fsx_file_system::list(aws, &Query::Ids(fsx.cloned().collect())).await?;
+    let indexed = rows.iter().filter_map(|(arn, _)| Some((arn.clone(), found_only_by_search(arn)?))).collect();
     let unknown = rows.into_iter().filter(|(arn, _)| is_unknown(arn)).map(|(arn, tags)| Resource {
         tags,
         aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],
         ..Resource::new(&KIND, arn)
     });
-    Ok(unknown.chain(file_systems).collect())
+    Ok(Listing { resources: unknown.collect(), indexed, ..Listing::default() })
 }
 
 async fn delete(_: &Aws, _: &Owned) -> Result<Reply> {

@@ -10,7 +10,6 @@ use crate::commands::context::Context;
 use crate::commands::region::Region;
 use crate::commands::remove::{Extras, remove};
 use crate::engine::cloud::Search;
-use crate::engine::discovery::Depth;
 use crate::input::parse::Named;
 use crate::kube::gardener::{self, CONFIRM_DELETION, OPERATION, SHOOTS};
 use crate::kube::{Collection, metadata, text};
@@ -114,7 +113,7 @@ async fn check_guards(context: &Context, place: &mut Place, id: &str, guards: &G
         return Ok(());
     }
     let target = context.target(Reach::cluster(vec![id.to_owned()]));
-    match Region::open(context, place).await?.plan(context, target, None, Depth::Full).await {
+    match Region::open(context, place).await?.plan(context, target, None).await {
         Ok(run) => run.check(&Guards { must_exist: true, ..guards.clone() }, &place.subject),
         Err(summary) => summary.errors.into_iter().next().map_or(Ok(()), Err),
     }

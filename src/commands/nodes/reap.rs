@@ -11,7 +11,6 @@ use super::Machines;
 use crate::aws::ec2::instance;
 use crate::commands::context::Context;
 use crate::commands::region::Region;
-use crate::engine::discovery::Depth;
 use crate::input::options::Options;
 use crate::input::parse;
 use crate::input::values::Cap;
@@ -83,7 +82,7 @@ impl Terminator for Context {
         let mut place = Place { region: in_zone.or(self.options.regions.first().cloned()), ..Place::default() };
         let terminating = async {
             let target = context.target(Reach::given(Scope::Resources, vec![(&instance::KIND, id.to_owned())]));
-            let run = Region::open(&context, &mut place).await?.plan(&context, target, None, Depth::Full).await?;
+            let run = Region::open(&context, &mut place).await?.plan(&context, target, None).await?;
             Ok::<_, Summary>(
                 run.execute(&context.limits, &Display::start(false, true, "terminating an instance")).await,
             )

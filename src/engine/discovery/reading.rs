@@ -1,14 +1,15 @@
-//! Makes a round's reads in as few calls as possible, and adds the answers to the findings.
+//! Makes a scan's reads in as few calls as possible, and adds the answers to the findings.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::rc::Rc;
 
+use futures::future::join_all;
 use tokio::time::Instant;
 
 use super::{Discovery, Subject};
 use crate::engine::cloud::{Listing, OtherRegions, Query, Tagged};
-use crate::model::failure::Result;
+use crate::model::failure::{Class, Result};
 use crate::model::inventory::{Findings, Inventory, Namesake};
 use crate::model::kind::{Found, Kind};
 use crate::model::marks;
@@ -34,32 +35,71 @@ pub enum Answer {
     Tags(Option<Tags>),
     Links(Vec<Link>),
     Namesakes(Vec<Namesake>),
+    /// By id.
+    PrivateZones(Vec<String>),
 }
 
-/// Leaves out each read that a wider list, due now or under way, will answer.
-pub fn batches(due: BTreeMap<Read, Purpose>, under_way: &BTreeSet<Read>) -> Vec<Batch> {
+/// Reads in different lanes do not wait for each other.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Lane {
+    /// A list that may take many calls in a row.
+    Long(Read),
+    /// A service's other reads go a round at a time, so that each round can ask for many ids at once.
+    Service(&'static str),
+}
+
+impl Lane {
+    fn of(read: &Read) -> Self {
+        match read {
+            Read::All(kind) if matches!(kind.found, Found::InVpc | Found::ByTag) => Self::Service(kind.service),
+            Read::All(_) | Read::Users(_) | Read::Lookalikes | Read::Namesakes(_) | Read::UsersElsewhere => {
+                Self::Long(read.clone())
+            }
+            _ => Self::Service(read.kind().map_or("ec2", |kind| kind.service)),
+        }
+    }
+}
+
+/// The next round of each lane that is free.
+pub fn rounds(due: BTreeMap<Read, Purpose>, under_way: &BTreeSet<Read>) -> impl Iterator<Item = Vec<Batch>> + use<> {
+    let busy: BTreeSet<Lane> = under_way.iter().map(Lane::of).collect();
+    let mut rounds: BTreeMap<Lane, Vec<Batch>> = BTreeMap::new();
+    for batch in batches(due, under_way) {
+        rounds.entry(Lane::of(&batch.first)).or_default().push(batch);
+    }
+    rounds.retain(|lane, _| !busy.contains(lane));
+    rounds.into_values()
+}
+
+/// Leaves out each read that a wider list, due now or under way, may answer.
+fn batches(due: BTreeMap<Read, Purpose>, under_way: &BTreeSet<Read>) -> Vec<Batch> {
     let by_vpc: BTreeSet<_> = due.keys().filter(|read| matches!(read, Read::InVpc(..))).map(Read::kind).collect();
     let mut batches: Vec<Batch> = Vec::new();
     for (read, &purpose) in &due {
-        let all = read.listed_kind().map(Read::All).filter(|all| all != read && !matches!(read, Read::Likely(_)));
+        let all = read.listed_kind().map(Read::All).filter(|all| all != read);
         let is_covered = all.is_some_and(|all| due.contains_key(&all) || under_way.contains(&all))
             || (matches!(read, Read::ById(..)) && by_vpc.contains(&read.kind()));
         if is_covered || under_way.contains(read) {
             continue;
         }
-        // Each parent's children are asked for apart, because one of them may be closed to us.
-        let is_joinable = matches!(read, Read::ById(..) | Read::InVpc(..) | Read::RulesNaming(..) | Read::Namesakes(_));
-        let is_like =
-            |batch: &Batch| discriminant(&batch.first) == discriminant(read) && batch.first.kind() == read.kind();
-        match batches.last_mut().filter(|batch| is_joinable && is_like(batch)) {
-            Some(batch) => batch.reads.extend([(read.clone(), purpose)]),
-            None => batches.push(Batch { first: read.clone(), reads: [(read.clone(), purpose)].into() }),
+        match batches.last_mut() {
+            Some(batch) if batch.takes(read) => batch.reads.extend([(read.clone(), purpose)]),
+            _ => batches.push(Batch::of(read.clone(), purpose)),
         }
     }
     batches
 }
 
 impl Batch {
+    fn of(read: Read, purpose: Purpose) -> Self {
+        Self { first: read.clone(), reads: [(read, purpose)].into() }
+    }
+
+    fn takes(&self, read: &Read) -> bool {
+        let is_joinable = read.listed_kind().is_some() || matches!(read, Read::Namesakes(_));
+        is_joinable && discriminant(&self.first) == discriminant(read) && self.first.kind() == read.kind()
+    }
+
     fn ids(&self) -> Vec<String> {
         self.reads.keys().filter_map(Read::id).map(str::to_owned).collect()
     }
@@ -71,15 +111,41 @@ impl Batch {
 }
 
 impl Discovery {
-    pub(super) async fn read(&self, batch: Batch, of: Option<Rc<Resource>>, began: Instant) -> (Batch, Result<Answer>) {
+    /// `of` is the batch's resource, and `began` is when the scan did.
+    pub(super) async fn read(
+        &self,
+        batch: Batch,
+        of: Option<Rc<Resource>>,
+        began: Instant,
+    ) -> Vec<(Batch, Result<Answer>)> {
+        let answer = self.answer(&batch, of, began).await;
+        let has_failed = answer.as_ref().is_err_and(|failure| failure.class != Class::Credentials);
+        if !(has_failed && matches!(batch.first, Read::Children(..)) && batch.reads.len() > 1) {
+            return vec![(batch, answer)];
+        }
+        // One parent that is closed to us must not hide the children of the others.
+        join_all(batch.reads.into_iter().map(async |(read, purpose)| {
+            let single = Batch::of(read, purpose);
+            let answer = self.answer(&single, None, began).await;
+            (single, answer)
+        }))
+        .await
+    }
+
+    async fn answer(&self, batch: &Batch, of: Option<Rc<Resource>>, began: Instant) -> Result<Answer> {
         let (cloud, search, ids) = (&*self.cloud, self.subject.search(), batch.ids());
-        let list = async |kind, query| self.list(kind, &query, began).await.map(Answer::List);
-        let answer = match (&batch.first, of) {
+        let regions = &self.subject.other_regions(began);
+        let list = async |kind, query| self.list(kind, &query, regions).await.map(Answer::List);
+        match (&batch.first, of) {
             (Read::TagIndex, _) => cloud.tagged(&search).await.map(Answer::Index),
             (Read::KeepIndex, _) => cloud.kept().await.map(Answer::Kept),
             (Read::Lookalikes, _) => cloud.lookalikes(&Vec::from_iter(search.clusters)).await.map(Answer::Lookalikes),
-            (Read::All(kind) | Read::Users(kind), _) => list(kind, Query::All(search)).await,
-            (Read::Likely(kind), _) => list(kind, Query::Likely(search)).await,
+            (Read::All(kind), _) => list(kind, Query::All(search)).await,
+            (Read::Users(kind), _) => list(kind, Query::Users).await,
+            (Read::PrivateZones(kind, _), _) => {
+                let zones = cloud.list(kind, &Query::InVpcs(ids)).await?.resources;
+                Ok(Answer::PrivateZones(zones.into_iter().map(|zone| zone.id).collect()))
+            }
             (Read::ById(kind, _), _) => list(kind, Query::Ids(ids)).await,
             (Read::InVpc(kind, _), _) => list(kind, Query::InVpcs(ids)).await,
             (Read::Children(kind, _), _) => list(kind, Query::Under(ids)).await,
@@ -91,25 +157,18 @@ impl Discovery {
             (Read::Details(..), Some(resource)) => cloud.inspect(&resource).await.map(Answer::Details),
             (Read::Links(..), Some(resource)) => cloud.read_links(&resource).await.map(Answer::Links),
             (Read::Tags(..) | Read::Details(..) | Read::Links(..), None) => Ok(Answer::Tags(None)),
-            (Read::Namesakes(_), _) => cloud.namesakes(&ids, &self.other_regions()).await.map(Answer::Namesakes),
-            (Read::UsersElsewhere, _) => {
-                cloud.users_elsewhere(&self.other_regions()).await.map(|users| Answer::List(users.into()))
-            }
-        };
-        (batch, answer)
+            (Read::Namesakes(_), _) => cloud.namesakes(&ids, regions).await.map(Answer::Namesakes),
+            (Read::UsersElsewhere, _) => cloud.users_elsewhere(regions).await.map(|users| Answer::List(users.into())),
+        }
     }
 
-    fn other_regions(&self) -> OtherRegions {
-        self.subject.targets.first().map(OtherRegions::of).unwrap_or_default()
-    }
-
-    async fn list(&self, kind: &'static Kind, query: &Query, scan_began: Instant) -> Result<Listing> {
+    async fn list(&self, kind: &'static Kind, query: &Query, regions: &OtherRegions) -> Result<Listing> {
         let cloud = &*self.cloud;
         let listing = match query {
-            Query::All(_) if kind.global => self.cache.global_list(cloud, kind, query, scan_began).await?,
+            Query::All(_) if kind.global => self.cache.global_list(cloud, kind, query, regions.since).await?,
             _ => cloud.list(kind, query).await?,
         };
-        self.cache.add_tags(cloud, kind, listing, &self.subject).await
+        self.cache.add_tags(cloud, kind, listing, &self.subject.targets, regions).await
     }
 }
 
@@ -140,16 +199,20 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
                 findings.resources.remove(id);
                 add_new(findings, resources);
             }
-            Answer::List(listing) => {
-                if matches!(first, Read::All(kind) if kind.is_record()) {
-                    // Records are linked to those of other zones, so those that were read first are out of date.
-                    findings.resources.retain(|_, resource| !resource.kind.is_record());
+            Answer::PrivateZones(zones) => findings.private_zones.extend([(id.to_owned(), zones)]),
+            Answer::List(mut listing) => {
+                match first.kind() {
+                    // Records are linked to those of other zones, so every list of them is whole.
+                    Some(kind) if kind.is_record() => findings.resources.retain(|_, it| it.kind != kind),
+                    // The tag search was made only for the other kinds that it finds.
+                    Some(kind) if kind.found == Found::Searched && subject.skips(kind) => listing.resources.clear(),
+                    _ => {}
                 }
                 for (read, known) in listing.reads {
                     let purpose = if matches!(read, Read::All(_)) { purpose } else { Purpose::Guard };
                     findings.reads.record(read, known, purpose);
                 }
-                findings.tags_unread.extend(listing.tags_unread);
+                findings.indexed.extend(listing.indexed);
                 add_new(findings, listing.resources);
             }
         }

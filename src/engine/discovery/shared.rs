@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 
-use super::{Depth, Discovery, Scan, Scanner};
+use super::{Discovery, Scan, Scanner};
 use crate::model::memory::Memory;
 
 /// The more runs there are, the more a scan that serves few of them wastes.
@@ -63,7 +63,7 @@ struct Share(Rc<SharedScanner>, usize);
 
 #[async_trait(?Send)]
 impl Scanner for Share {
-    async fn scan(&self, memory: Memory, _: Depth) -> Scan {
+    async fn scan(&self, memory: Memory) -> Scan {
         let (Self(shared, place), memory) = (self, Rc::new(memory));
         shared.memories.borrow_mut()[*place] = memory.clone();
         shared.busy.send_modify(|busy| *busy = busy.saturating_sub(1));
@@ -75,10 +75,6 @@ impl Scanner for Share {
         let longest = (WAIT_FOR_EACH_RUN * shared.runs.get()).min(LONGEST_WAIT);
         let _ = timeout(longest, shared.busy.subscribe().wait_for(|&busy| busy == 0)).await;
         let memories = shared.memories.borrow().clone();
-        latest.insert((shared.discovery.scan_with(&memories, Depth::Full).await, memories)).0.clone()
-    }
-
-    async fn deepen(&self, scan: Scan, _: Memory) -> Scan {
-        scan
+        latest.insert((shared.discovery.scan_with(&memories).await, memories)).0.clone()
     }
 }

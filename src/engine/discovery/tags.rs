@@ -1,7 +1,7 @@
 //! Finds the tags of the kinds whose lists omit them, at one call for each resource or in bulk.
 //!
 //! These tags are read once a run, and only show which resources may be the target's. Before a delete, the resource's
-//! tags are a required read, which is made afresh at every scan.
+//! tags are a required read, which is made afresh at every scan. A failure is not kept.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -13,12 +13,11 @@ use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 use tokio::time::Instant;
 
-use super::Subject;
-use crate::engine::cloud::{Cloud, Listing, Query};
-use crate::model::failure::{Class, Result};
-use crate::model::kind::{Bulk, Found, Kind};
+use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query};
+use crate::model::failure::Result;
+use crate::model::kind::{Bulk, Kind};
 use crate::model::reads::{Known, Read};
-use crate::model::resource::{Resource, State, Tags};
+use crate::model::resource::{Resource, Tags};
 use crate::model::target::Target;
 use crate::rules::laws::unknown;
 
@@ -29,17 +28,14 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 /// The creation time tells a resource from a later one of the same name.
 type Key = (String, Option<Timestamp>);
-/// None if the resource is gone.
-type Answer = Result<Option<Tags>>;
 /// A list, and when it began.
-type Listed = (Instant, Result<Listing>);
+type Listed = (Instant, Listing);
 
 /// One serves all the regions of an account.
 #[derive(Default)]
 pub struct TagCache {
-    /// Held during a global kind's bulk read, so that the regions of a sweep make it once.
-    bulk_turn: Mutex<()>,
-    tags: RefCell<HashMap<Key, Rc<OnceCell<Answer>>>>,
+    /// None if the resource is gone.
+    tags: RefCell<HashMap<Key, Rc<OnceCell<Option<Tags>>>>>,
     /// The kinds of which some resource's tags have been read, which shows that the caller has the permission.
     readable: RefCell<BTreeSet<&'static Kind>>,
     global_lists: RefCell<HashMap<&'static str, Rc<Mutex<Option<Listed>>>>>,
@@ -61,8 +57,8 @@ impl TagCache {
         let slot = self.global_lists.borrow_mut().entry(kind.name).or_default().clone();
         let mut latest = slot.lock().await;
         match latest.as_ref().filter(|(began, _)| *began >= scan_began) {
-            Some((_, listed)) => listed.clone(),
-            None => latest.insert((Instant::now(), cloud.list(kind, query).await)).1.clone(),
+            Some((_, listed)) => Ok(listed.clone()),
+            None => Ok(latest.insert((Instant::now(), cloud.list(kind, query).await?)).1.clone()),
         }
     }
 
@@ -72,16 +68,14 @@ impl TagCache {
         cloud: &dyn Cloud,
         kind: &'static Kind,
         mut listing: Listing,
-        subject: &Subject,
+        targets: &[Target],
+        regions: &OtherRegions,
     ) -> Result<Listing> {
-        let mut unread = self.take_attached(kind, &mut listing.resources, subject);
         let listed = listing.resources.len();
-        if kind.found == Found::OneByOne {
-            self.read_in_bulk(cloud, kind, &listing.resources, &subject.targets).await;
-            self.read_singly(cloud, kind, &mut listing, &subject.targets).await;
+        if kind.is_listed_without_tags() {
+            self.read_in_bulk(cloud, kind, &listing.resources, targets, regions).await;
+            self.read_singly(cloud, kind, &mut listing, targets).await;
         }
-        listing.tags_unread.extend(unread.iter().map(|resource| resource.id.clone()));
-        listing.resources.append(&mut unread);
         let failed: BTreeMap<&str, _> = listing.failed_tags().collect();
         self.readable.borrow_mut().extend((failed.len() < listed).then_some(kind));
         let Some(&failure) = failed.values().next() else { return Ok(listing) };
@@ -99,38 +93,32 @@ impl TagCache {
         Ok(listing)
     }
 
-    /// Takes out the resources whose tags can wait: those that something is using, and that lack the cluster's name.
-    /// `wanted` asks for their tags later, unless they turn out to be far older than the cluster.
-    fn take_attached(&self, kind: &'static Kind, listed: &mut Vec<Resource>, subject: &Subject) -> Vec<Resource> {
-        if kind.found != Found::OneByOne || subject.whole_region {
-            return Vec::new();
-        }
-        let is_cached = |it: &Resource| self.tags.borrow().contains_key(&key(it));
-        let can_wait =
-            |it: &mut Resource| it.state == State::InUse && !is_cached(it) && !contains_a_name(it, &subject.targets);
-        let mut attached: Vec<Resource> = listed.extract_if(.., can_wait).collect();
-        // One is read in any case, so that a missing permission fails the whole list.
-        if !self.readable.borrow().contains(kind) {
-            listed.extend(attached.pop());
-        }
-        attached
-    }
-
     /// A bulk read only saves calls. If it fails, each resource is read by itself.
-    async fn read_in_bulk(&self, cloud: &dyn Cloud, kind: &'static Kind, listed: &[Resource], targets: &[Target]) {
+    async fn read_in_bulk(
+        &self,
+        cloud: &dyn Cloud,
+        kind: &'static Kind,
+        listed: &[Resource],
+        targets: &[Target],
+        regions: &OtherRegions,
+    ) {
         let Some(bulk) = cloud.abilities(kind).bulk else { return };
-        let _turn = if kind.global { Some(self.bulk_turn.lock().await) } else { None };
+        // The regions of a sweep take turns at a global kind, so that only the first makes the read.
+        let list = self.global_lists.borrow().get(kind.name).cloned().unwrap_or_default();
+        let _turn = list.lock().await;
         let unknown: Vec<&Resource> = listed.iter().filter(|it| !self.tags.borrow().contains_key(&key(it))).collect();
         if unknown.len() < WORTH_A_BULK_READ {
             return;
         }
-        let mut found = match cloud.tags_in_bulk(kind).await {
+        let mut found = match cloud.tags_in_bulk(kind, &unknown, regions).await {
+            // Not every partition's tag search covers IAM and DNS.
+            Ok(found) if found.is_empty() && kind.global => return,
             Ok(found) => found,
-            Err(failure) => return tracing::warn!("reading the tags of each {} singly: {failure}", kind.name),
+            Err(failure) => return tracing::debug!("reading the tags of each {} singly: {failure}", kind.name),
         };
         for resource in unknown {
             if let Some(tags) = tags_by_bulk_read(resource, found.remove(&resource.id), bulk, targets, cloud.now()) {
-                self.tags.borrow_mut().insert(key(resource), Rc::new(OnceCell::from(Ok(Some(tags)))));
+                self.tags.borrow_mut().insert(key(resource), Rc::new(OnceCell::from(Some(tags))));
             }
         }
     }
@@ -160,26 +148,23 @@ impl TagCache {
     }
 
     /// Also tells whether the answer was read just now.
-    async fn read_once(&self, cloud: &dyn Cloud, resource: &Resource) -> (Answer, bool) {
+    async fn read_once(&self, cloud: &dyn Cloud, resource: &Resource) -> (Result<Option<Tags>>, bool) {
         let cell = self.tags.borrow_mut().entry(key(resource)).or_default().clone();
         match cell.get() {
-            None => (cell.get_or_init(|| cloud.read_tags(resource)).await.clone(), true),
-            Some(Err(failure)) if failure.class == Class::Transient => (self.read_afresh(cloud, resource).await, true),
+            None => (cell.get_or_try_init(|| cloud.read_tags(resource)).await.cloned(), true),
             // Without a date or a unique id, a new resource of the same name looks like the one that was gone.
-            Some(Ok(None)) if resource.created.is_none() && !resource.kind.has_unique_ids => {
+            Some(None) if resource.created.is_none() && !resource.kind.has_unique_ids => {
                 (self.read_afresh(cloud, resource).await, true)
             }
-            Some(answer) => (answer.clone(), false),
+            Some(tags) => (Ok(tags.clone()), false),
         }
     }
 
-    pub(super) async fn read_afresh(&self, cloud: &dyn Cloud, resource: &Resource) -> Answer {
-        let answer = cloud.read_tags(resource).await;
-        // After a failure, the earlier tags still show later scans that the resource is the target's.
-        if answer.is_ok() {
-            self.tags.borrow_mut().insert(key(resource), Rc::new(OnceCell::from(answer.clone())));
-        }
-        answer
+    /// After a failure, the earlier tags still show later scans that the resource is the target's.
+    pub(super) async fn read_afresh(&self, cloud: &dyn Cloud, resource: &Resource) -> Result<Option<Tags>> {
+        let tags = cloud.read_tags(resource).await?;
+        self.tags.borrow_mut().insert(key(resource), Rc::new(OnceCell::from(tags.clone())));
+        Ok(tags)
     }
 }
 

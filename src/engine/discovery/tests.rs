@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Depth, Subject, wanted};
+use super::{Subject, wanted};
 use crate::model::inventory::{Findings, Inventory};
 use crate::model::reads::{Purpose, Read};
 use crate::model::relation::Relation;
@@ -16,9 +16,8 @@ const OWNED: Pairs = &[("kubernetes.io/cluster/x", "owned")];
 /// As if these resources had been found, and no read had been recorded yet.
 fn asks(b: &Builder, target: Target) -> BTreeMap<Read, Purpose> {
     let inventory = Inventory::new(Findings { reads: Default::default(), ..b.inventory().findings });
-    let subject =
-        Subject { skipped: target.skipped.clone(), targets: vec![target], whole_region: false, also_lists: Vec::new() };
-    wanted(&subject, &inventory, &[Rc::default()], Depth::Full)
+    let subject = Subject { skipped: target.skipped.clone(), targets: vec![target], ..Subject::default() };
+    wanted(&subject, &inventory, &[Rc::default()])
 }
 
 fn cluster() -> Target {

@@ -3,31 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jiff::{SignedDuration, Timestamp};
+use tokio::time::Instant;
 
-use super::Depth;
-use crate::engine::cloud::Search;
+use crate::engine::cloud::{OtherRegions, Search};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
-use crate::model::reads::{Known, Purpose, Read};
+use crate::model::reads::{Purpose, Read};
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
 use crate::model::target::{Scope, Target};
-use crate::rules::laws::required_reads::{Requirements, by_id};
-use crate::rules::ownership::{self, Claims};
+use crate::rules::laws::required_reads::{Requirements, by_id, private_zones_of};
+use crate::rules::ownership::{self, Claims, namesakes};
 use crate::rules::related::signs::{self, Signs};
 use crate::rules::{Case, related};
 
-/// An IAM policy or profile that is this much older than everything in the cluster was not made for it. The margin is
-/// wide because nodes are replaced, and may be all that dates a cluster.
-const LONGEST_SETUP: SignedDuration = SignedDuration::from_hours(90 * 24);
-
 /// What a scan is for.
+#[derive(Default)]
 pub struct Subject {
     pub targets: Vec<Target>,
     pub skipped: BTreeSet<&'static str>,
+    pub excluded_regions: BTreeSet<String>,
     /// It looks for every cluster, as `list` and `sweep` do.
     pub whole_region: bool,
     /// It also lists the rarer EC2 kinds in which `orphans` looks.
@@ -44,7 +41,11 @@ impl Subject {
         search
     }
 
-    fn skips(&self, kind: &Kind) -> bool {
+    pub fn other_regions(&self, since: Instant) -> OtherRegions {
+        OtherRegions { excluded: self.excluded_regions.clone(), skipped_kinds: self.skipped.clone(), since }
+    }
+
+    pub(super) fn skips(&self, kind: &Kind) -> bool {
         self.skipped.contains(kind.name) && !kind.is_guard()
     }
 
@@ -58,53 +59,39 @@ struct Wanted<'a> {
     subject: &'a Subject,
     inventory: &'a Inventory,
     reads: BTreeMap<Read, Purpose>,
+    /// What deletes depend on. Each may stand for several reads, or be answered by a list already.
+    required: BTreeMap<Read, Purpose>,
 }
 
 /// Each read that the scan wants and why, whether or not it has been made yet. There is a memory for each target.
-pub fn wanted(
-    subject: &Subject,
-    inventory: &Inventory,
-    memories: &[Rc<Memory>],
-    depth: Depth,
-) -> BTreeMap<Read, Purpose> {
-    let mut wanted = Wanted { subject, inventory, reads: BTreeMap::new() };
-    wanted.starting_points(depth);
-    let (mut required, mut oldest) = (BTreeMap::new(), Vec::new());
+pub fn wanted(subject: &Subject, inventory: &Inventory, memories: &[Rc<Memory>]) -> BTreeMap<Read, Purpose> {
+    let mut wanted = Wanted { subject, inventory, reads: BTreeMap::new(), required: BTreeMap::new() };
+    wanted.starting_points();
     for (target, memory) in subject.targets.iter().zip(memories) {
         wanted.remembered(target, memory);
         let case = Case { inventory, target, memory };
         let own = ownership::claim(case);
-        oldest.push(oldest_of(case, &own));
+        wanted.before_deleting(case, &own, Purpose::Guard);
         let with_related = related::of_whole_cluster(case, &own, |whole, claims, signs| {
             wanted.related(whole, claims, &signs);
             related::claims_before_usage_check(case, claims, &signs)
         });
-        // Without `--with-related`, the report still plans a further run with it, which would remember nothing.
-        let further = (Case { memory: &Memory::default(), ..case }, Purpose::Report);
-        let for_related = if target.reach.with_related { (case, Purpose::Guard) } else { further };
-        let with_related = with_related.flatten().map(|claims| (claims, for_related));
-        for (claims, (case, purpose)) in with_related.into_iter().chain([(own, (case, Purpose::Guard))]) {
-            let requirements = Requirements::new(case, &claims);
-            for read in claims.ours().flat_map(|at| requirements.of(at)) {
-                raise(&mut required, read, purpose);
+        match with_related.flatten() {
+            Some(claims) if target.reach.with_related => wanted.before_deleting(case, &claims, Purpose::Guard),
+            // The report plans a further run with `--with-related`, which would remember nothing of this one.
+            Some(claims) => {
+                wanted.before_deleting(Case { memory: &Memory::default(), ..case }, &claims, Purpose::Report)
             }
-            wanted.around(case, &claims);
+            None => {}
         }
     }
-    for (read, purpose) in required {
+    if subject.targets.is_empty() {
+        wanted.for_a_survey();
+    }
+    for (read, purpose) in wanted.required {
         inventory.missing(&read).into_iter().for_each(|(read, _)| raise(&mut wanted.reads, read, purpose));
     }
-    // The cluster's age is known only once everything else has been read.
-    if wanted.reads.keys().all(|read| inventory.findings.reads.get(read) != Known::NotAsked) {
-        oldest.into_iter().for_each(|oldest| wanted.recent_tags(oldest));
-    }
     wanted.reads
-}
-
-/// The creation time of the target's oldest resource, in this scan or an earlier one.
-fn oldest_of(case: Case, claims: &Claims) -> Option<Timestamp> {
-    let earlier = case.memory.consent.iter().flat_map(|consent| consent.known.0.values().copied());
-    claims.ours().map(|at| case.inventory[at].created).chain(earlier).flatten().min()
 }
 
 fn raise(reads: &mut BTreeMap<Read, Purpose>, read: Read, purpose: Purpose) {
@@ -137,29 +124,8 @@ impl Wanted<'_> {
     /// The tags of some kinds are otherwise read once a run.
     fn add_fresh_tags(&mut self, at: Idx) {
         let resource = &self.inventory[at];
-        if resource.kind.found == Found::OneByOne {
+        if resource.kind.is_listed_without_tags() {
             self.add(Read::Tags(resource.kind, resource.id.clone()), Purpose::Guard);
-        }
-    }
-
-    /// The unread tags of this resource, and of whatever it uses or is used by.
-    fn add_unread_tags_around(&mut self, at: Idx) {
-        let inventory = self.inventory;
-        let neighbours = inventory.relations(at).chain(inventory.related_to(at)).map(|(_, other)| other);
-        for near in neighbours.chain([at]).filter(|&it| inventory.findings.tags_unread.contains(&inventory[it].id)) {
-            self.add_fresh_tags(near);
-        }
-    }
-
-    /// The unread tags of every resource that may have been made for the cluster, going by its age.
-    fn recent_tags(&mut self, oldest: Option<Timestamp>) {
-        let inventory = self.inventory;
-        // With nothing dated, as in a `verify` of a cluster that has gone, every resource counts as recent.
-        let limit = oldest.and_then(|oldest| oldest.checked_sub(LONGEST_SETUP).ok());
-        for at in inventory.findings.tags_unread.iter().filter_map(|id| inventory.find(id)) {
-            if inventory[at].created.zip(limit).is_none_or(|(created, limit)| created >= limit) {
-                self.add_fresh_tags(at);
-            }
         }
     }
 
@@ -172,8 +138,8 @@ impl Wanted<'_> {
         }
     }
 
-    /// The reads that every scan starts with, and a read by id for each resource that EC2's tag index has shown.
-    fn starting_points(&mut self, depth: Depth) {
+    /// The reads that every scan starts with, and a read by id for each resource that an index of tags has shown.
+    fn starting_points(&mut self) {
         let (subject, inventory) = (self.subject, self.inventory);
         if subject.whole_region || !subject.search().clusters.is_empty() {
             self.add(Read::TagIndex, Purpose::Search);
@@ -185,17 +151,34 @@ impl Wanted<'_> {
                 Found::InVpc | Found::ByTag => {
                     subject.whole_region && (kind.found == Found::InVpc || kind.role == Role::Attachable)
                 }
+                Found::BySearch => self.tag_search().is_some_and(|read| inventory.findings.reads.has_failed(&read)),
                 Found::Under(_) => false,
             };
             if is_listed || subject.also_lists.contains(&kind) {
                 self.add(Read::All(kind), Purpose::Search);
             }
-            if kind.is_record() && depth == Depth::Quick {
-                self.add(Read::Likely(kind), Purpose::Search);
+            if kind.found == Found::BySearch {
+                // Even if `--skip other` is given. Should it fail, all of the kind are listed instead.
+                self.tag_search().into_iter().for_each(|read| raise(&mut self.reads, read, Purpose::Report));
             }
         }
         for (id, kind) in &inventory.findings.indexed {
             self.add_by_id(kind, id, Purpose::Search);
+        }
+    }
+
+    fn tag_search(&self) -> Option<Read> {
+        self.inventory.kinds().find(|kind| kind.found == Found::Searched).map(Read::All)
+    }
+
+    /// The details that tell which cluster a resource belongs to, or how old it is.
+    fn for_a_survey(&mut self) {
+        let inventory = self.inventory;
+        let dated = inventory.kinds().filter(|kind| inventory.abilities(kind).is_dated_by_inspection);
+        let is_of_a_cluster = |&at: &Idx| inventory[at].kubernetes_sign.is_some() || !inventory.marks(at).is_empty();
+        let undated = dated.flat_map(|kind| inventory.of_kind(kind)).copied().filter(is_of_a_cluster);
+        for at in inventory.private_zones().chain(undated) {
+            self.add(Read::Details(inventory[at].kind, inventory[at].id.clone()), Purpose::Guard);
         }
     }
 
@@ -218,16 +201,28 @@ impl Wanted<'_> {
         }
     }
 
+    fn before_deleting(&mut self, case: Case, claims: &Claims, purpose: Purpose) {
+        let requirements = Requirements::new(case, claims);
+        for read in claims.ours().flat_map(|at| requirements.of(at)) {
+            raise(&mut self.required, read, purpose);
+        }
+        self.around(case, claims);
+    }
+
     /// Reads what surrounds the claimed resources: their VPCs, what they use, and the owners of whatever holds them.
     fn around(&mut self, case: Case, claims: &Claims) {
         let inventory = self.inventory;
         // The resources of another cluster of the same name are followed too, to learn what belongs with them.
         let named = case.target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
         let claimed: BTreeSet<Idx> = claims.all().chain(named).collect();
-        claimed.iter().for_each(|&at| self.add_unread_tags_around(at));
         let vpcs =
             claimed.iter().filter_map(|&at| inventory.vpc_of(at)).chain(claims.vpcs().iter().map(String::as_str));
         vpcs.collect::<BTreeSet<_>>().into_iter().for_each(|vpc| self.add_contents(vpc, Purpose::Search));
+        // A record that holds a private address is the cluster's only in a zone that the cluster's VPC resolves.
+        for read in claims.vpcs().iter().flat_map(|vpc| private_zones_of(inventory, vpc)) {
+            let purpose = if matches!(read, Read::PrivateZones(..)) { Purpose::Search } else { Purpose::Report };
+            self.add(read, purpose);
+        }
         for link in claimed.iter().flat_map(|&at| &inventory[at].links) {
             let is_listed_anyway = link.kind.is_slow_to_find() && !link.inbound;
             if (link.relation.meaning().keeps_b || link.relation == Relation::MadeBy) && !is_listed_anyway {
@@ -237,8 +232,9 @@ impl Wanted<'_> {
         // A borrowed resource loses the cluster's tag, unless a cluster of the same name elsewhere borrows it too.
         for at in claims.borrowed() {
             self.add_fresh_tags(at);
-            let names = case.target.names().iter().filter(|_| inventory[at].kind.global);
-            names.for_each(|name| self.add(Read::Namesakes(name.clone()), Purpose::Guard));
+            if namesakes::may_serve_another_region(case, claims, at) {
+                case.target.names().iter().for_each(|name| self.add(Read::Namesakes(name.clone()), Purpose::Guard));
+            }
         }
         let holders = claims.ours().flat_map(|at| inventory.related_to(at)).map(|(_, holder)| holder);
         for holder in holders.collect::<BTreeSet<_>>() {
@@ -256,7 +252,6 @@ impl Wanted<'_> {
     fn related(&mut self, case: Case, claims: &Claims, signs: &Signs) {
         let (inventory, mut reads) = (self.inventory, Vec::new());
         let all = signs.all();
-        all.iter().for_each(|&at| self.add_unread_tags_around(at));
         let vpcs = all.iter().filter(|&&at| inventory[at].kind.role == Role::Vpc).map(|&at| &inventory[at].id);
         let mut users: BTreeSet<Idx> = claims.ours().chain(signs.connected.keys().copied()).collect();
         for vpc in vpcs {

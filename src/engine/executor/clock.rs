@@ -44,10 +44,10 @@ pub enum Remaining {
 
 impl ScanClock {
     /// `first_scan` is when the scan behind the first plan began.
-    pub fn new(first_scan: Instant, now: Instant, settle: Duration, lists_complete_at: Instant) -> Self {
+    pub fn new(first_scan: Instant, now: Instant, settle: Duration) -> Self {
         Self {
             settle,
-            lists_complete_at,
+            lists_complete_at: first_scan,
             last_maker: first_scan,
             last_change: first_scan,
             last_scan: now,
@@ -55,6 +55,10 @@ impl ScanClock {
             gap: Delays::new(FIRST_GAP, LONGEST_GAP),
             rest_until: first_scan,
         }
+    }
+
+    pub fn lists_lag_until(&mut self, then: Instant) {
+        self.lists_complete_at = self.lists_complete_at.max(then);
     }
 
     pub fn changed(&mut self, now: Instant) {
@@ -108,9 +112,9 @@ impl ScanClock {
     }
 }
 
-/// How much longer AWS's lists may miss something that was made along with the cluster's newest resource.
+/// How much longer AWS's lists may miss something that was made along with the resources that a scan has just found.
 ///
-/// `newest_age` is None if nothing of the cluster has a creation time. It may then be seconds old.
+/// `newest_age` is None if none of them has a creation time. They may then be seconds old.
 pub fn lists_lag_for(creation_lag: Duration, newest_age: Option<Duration>) -> Duration {
     creation_lag.saturating_sub(newest_age.unwrap_or(Duration::ZERO))
 }
@@ -128,7 +132,7 @@ mod tests {
     #[test]
     fn a_run_stops_only_on_a_scan_that_began_after_the_last_machine_had_settled() {
         let at = seconds(Instant::now());
-        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(0));
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE);
         clock.maker_ended(at(40));
         assert_eq!(clock.next_scan(true), at(45));
         assert!(!clock.may_stop(at(44), at(50), Remaining::Nothing));
@@ -138,7 +142,7 @@ mod tests {
     #[test]
     fn a_blocked_run_also_waits_out_its_last_change_and_one_with_steps_never_stops() {
         let at = seconds(Instant::now());
-        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(0));
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE);
         clock.changed(at(20));
         assert!(clock.may_stop(at(21), at(22), Remaining::Nothing));
         assert!(!clock.may_stop(at(21), at(22), Remaining::OnlyBlocked));
@@ -152,7 +156,8 @@ mod tests {
         let (at, lag) = (seconds(Instant::now()), Duration::from_secs(15));
         let ages = [None, Some(Duration::from_secs(5)), Some(lag * 2)];
         assert_eq!(ages.map(|age| lists_lag_for(lag, age).as_secs()), [15, 10, 0]);
-        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(15));
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE);
+        clock.lists_lag_until(at(15));
         assert!(
             !clock.may_stop(at(14), at(16), Remaining::Nothing) && clock.may_stop(at(15), at(16), Remaining::Nothing)
         );
@@ -161,7 +166,7 @@ mod tests {
     #[test]
     fn in_mid_run_it_scans_when_asked_to_or_after_a_long_silence() {
         let at = seconds(Instant::now());
-        let mut clock = ScanClock::new(at(0), at(1), SETTLE, at(0));
+        let mut clock = ScanClock::new(at(0), at(1), SETTLE);
         clock.changed(at(10));
         assert_eq!(clock.next_scan(false), at(10) + STALL);
         clock.want_soon();

@@ -20,7 +20,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, sleep_until};
 
 use super::ledger::Delete;
-use super::run::{Run, Setup};
+use super::run::Run;
 use crate::engine::cloud::{Listing, Query};
 use crate::engine::discovery::Scan;
 use crate::model::error::{Error, Exit};
@@ -92,7 +92,6 @@ enum Occasion {
     /// Nothing was under way when it began, so it may be the last.
     AtRest,
     MidRun,
-    Deepening,
 }
 
 struct Executor<'r> {
@@ -101,9 +100,8 @@ struct Executor<'r> {
     in_flight: InFlight,
     watch: Watch,
     polls: FuturesUnordered<LocalBoxFuture<'static, (Poll, Result<Listing>)>>,
+    /// One at most.
     scans: FuturesUnordered<LocalBoxFuture<'static, (Occasion, Scan)>>,
-    scanning: bool,
-    deepening: bool,
     finished: HashMap<StepKey, Instant>,
     tries: HashMap<StepKey, Tries>,
     comebacks: BTreeMap<&'static Kind, u32>,
@@ -112,13 +110,7 @@ struct Executor<'r> {
 }
 
 pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
-    let (started, now, Setup { settle, creation_lag, .. }) = (run.view.scan.started, Instant::now(), &run.setup);
-    let age = |born| Duration::try_from(run.setup.cloud.now().duration_since(born)).unwrap_or_default();
-    let newest = run.ledger.newest().or(run.vitals.and_then(|vitals| vitals.born));
-    let lag = clock::lists_lag_for(*creation_lag, newest.map(age));
-    // A resource that was named by its id has no siblings that could still appear.
-    let may_grow = run.target().scope().follows_cluster() && run.view.verdicts.claims().ours().next().is_some();
-    let clock = ScanClock::new(started, now, *settle, if may_grow && !lag.is_zero() { now + lag } else { started });
+    let clock = ScanClock::new(run.view.scan.started, Instant::now(), run.setup.settle);
     let mut executor = Executor {
         run,
         progress,
@@ -126,15 +118,13 @@ pub(super) async fn execute(run: &mut Run, progress: &dyn Progress) {
         watch: Watch::default(),
         polls: FuturesUnordered::new(),
         scans: FuturesUnordered::new(),
-        scanning: false,
-        deepening: false,
         finished: HashMap::new(),
         tries: HashMap::new(),
         comebacks: BTreeMap::new(),
         clock,
         last_status: None,
     };
-    executor.deepen();
+    executor.wait_for_lists(|_| true);
     while executor.turn().await.is_continue() {}
 }
 

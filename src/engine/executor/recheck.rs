@@ -41,7 +41,7 @@ async fn has_keep_tag(cloud: &dyn Cloud, data: &Resource) -> Result<bool> {
     Ok(match data.kind.found {
         // EC2's index covers the first, and nothing can read the second's tags afresh.
         _ if data.kind.service == "ec2" || data.kind.found == Found::Searched => false,
-        Found::OneByOne => {
+        Found::OneByOne | Found::BySearch => {
             cloud.read_tags(data).await?.is_some_and(|tags| marks::is_kept(&Resource { tags, ..data.clone() }))
         }
         _ => {

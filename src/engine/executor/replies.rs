@@ -12,7 +12,6 @@ use crate::engine::Event;
 use crate::engine::cloud::Reply;
 use crate::engine::ledger::Delete;
 use crate::model::failure::{Class, Failure};
-use crate::model::kind::Found;
 use crate::model::marks;
 use crate::model::outcome::{Snapshot, Warning};
 use crate::model::verdict::GivenUp;
@@ -70,7 +69,7 @@ impl Executor<'_> {
             progress.deleted_synchronously |= is_through;
         });
         // A deleted key stays in its list, and only a fresh read of its tags shows that it is gone.
-        if is_through && resource.kind.found != Found::OneByOne {
+        if is_through && !resource.kind.is_listed_without_tags() {
             self.run.memory.sought.remove(&resource.id);
         }
         if *reply == Reply::AlreadyGone {

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::Duration;
 
 use futures::FutureExt;
 use tokio::time::Instant;
 
-use super::clock::Remaining;
+use super::clock::{Remaining, lists_lag_for};
 use super::{Executor, Occasion};
 use crate::engine::Event;
-use crate::engine::discovery::{Depth, Scan};
+use crate::engine::discovery::Scan;
 use crate::model::error::{Error, Exit};
 use crate::model::failure::Class;
+use crate::model::inventory::Idx;
 use crate::model::kind::Kind;
 use crate::model::resource::Resource;
 use crate::model::verdict::GivenUp;
@@ -24,34 +26,34 @@ impl Executor<'_> {
         self.in_flight.is_empty() && self.watch.is_empty()
     }
 
-    /// None while a scan is under way whose result must come first.
+    /// None while a scan is under way.
     pub(super) fn next_scan(&self) -> Option<Instant> {
-        let is_waiting = self.scanning || (self.deepening && self.is_at_rest());
-        (!is_waiting).then(|| self.clock.next_scan(self.is_at_rest()))
+        self.scans.is_empty().then(|| self.clock.next_scan(self.is_at_rest()))
     }
 
     pub(super) fn scan(&mut self) {
         let occasion = if self.is_at_rest() { Occasion::AtRest } else { Occasion::MidRun };
         tracing::debug!(?occasion, "scanning again");
         self.clock.scan_began(occasion == Occasion::AtRest);
-        let depth = if self.deepening { Depth::Quick } else { Depth::Full };
-        self.scanning = true;
         let (scanner, memory) = (self.run.setup.scanner.clone(), self.run.memory.clone());
-        self.scans.push(async move { (occasion, scanner.scan(memory, depth).await) }.boxed_local());
+        self.scans.push(async move { (occasion, scanner.scan(memory).await) }.boxed_local());
     }
 
-    pub(super) fn deepen(&mut self) {
-        self.deepening = self.run.view.scan.inventory.is_pending();
-        if self.deepening {
-            let (scanner, scan, memory) =
-                (self.run.setup.scanner.clone(), self.run.view.scan.clone(), self.run.memory.clone());
-            self.scans.push(async move { (Occasion::Deepening, scanner.deepen(scan, memory).await) }.boxed_local());
+    /// Holds the last scan back until AWS's lists can show whatever was made along with these of the target's resources.
+    pub(super) fn wait_for_lists(&mut self, is_new: impl Fn(Idx) -> bool) {
+        let (inventory, setup) = (&self.run.view.scan.inventory, &self.run.setup);
+        let new = self.run.view.verdicts.claims().ours().filter(|&at| is_new(at));
+        let Some(newest) = new.map(|at| inventory[at].created).max() else { return };
+        let age = newest.map(|born| Duration::try_from(setup.cloud.now().duration_since(born)).unwrap_or_default());
+        let lag = lists_lag_for(setup.creation_lag, age);
+        // A resource that was named by its id has no siblings that could still appear.
+        if self.run.target().scope().follows_cluster() && !lag.is_zero() {
+            self.clock.lists_lag_until(Instant::now() + lag);
         }
     }
 
     pub(super) fn scanned(&mut self, occasion: Occasion, scan: Scan) -> ControlFlow<()> {
         self.clock.scan_ended(Instant::now());
-        *(if occasion == Occasion::Deepening { &mut self.deepening } else { &mut self.scanning }) = false;
         if unknown::is_unusable(&scan.inventory) {
             let is_transient = scan.inventory.findings.reads.failures().all(|(_, it, _)| it.class == Class::Transient);
             if is_transient && occasion != Occasion::AtRest {
@@ -60,19 +62,9 @@ impl Executor<'_> {
             self.run.errors.extend(unknown::search_errors(&scan.inventory));
             return Break(());
         }
-        let is_older_than_the_plan = scan.started < self.run.view.scan.started;
-        let is_shallower = scan.inventory.is_pending() && !self.deepening && occasion != Occasion::Deepening;
-        if is_older_than_the_plan || is_shallower {
-            self.run.remember_related(&scan);
-            self.clock.want_now(Instant::now());
-            return Continue(());
-        }
         self.adopt(occasion, scan)?;
-        if occasion == Occasion::Deepening {
-            self.deepen();
-        }
         self.report_status();
-        if occasion != Occasion::AtRest || self.run.view.scan.inventory.is_pending() {
+        if occasion != Occasion::AtRest {
             return Continue(());
         }
         let remaining = self.remaining();
@@ -97,8 +89,9 @@ impl Executor<'_> {
         if vanished.filter(|it| !ledger.get(&it.id).is_some_and(|progress| progress.is_seen_gone)).count() > 0 {
             self.clock.maker_ended(Instant::now());
         }
-        let unknown: Vec<_> = scan.inventory.all().filter(|&at| !ledger.knows(&scan.inventory[at])).collect();
+        let unknown: BTreeSet<Idx> = scan.inventory.all().filter(|&at| !ledger.knows(&scan.inventory[at])).collect();
         self.replan(scan.clone())?;
+        self.wait_for_lists(|at| unknown.contains(&at));
         let new = unknown.into_iter().filter(|&at| self.run.view.verdicts.goes(at));
         let new: Vec<&Resource> = new.map(|at| &*scan.inventory[at]).collect();
         if !new.is_empty() {

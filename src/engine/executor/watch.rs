@@ -12,7 +12,8 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::rules::plan::{StepKey, Until};
 
-const SHORTEST_POLL: Duration = Duration::from_secs(1);
+const FIRST_POLL: Duration = Duration::from_secs(1);
+const SHORTEST_POLL: Duration = Duration::from_secs(2);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 /// Polling at this fraction of the time waited bounds the overshoot to the same fraction.
 const POLLS_PER_WAIT: u32 = 40;
@@ -59,7 +60,7 @@ pub struct Waiting {
 impl Watch {
     pub fn add(&mut self, key: StepKey, resource: Rc<Resource>, until: Until, just_sent: bool) {
         let now = Instant::now();
-        let first_poll = if just_sent { now + SHORTEST_POLL } else { now };
+        let first_poll = if just_sent { now + FIRST_POLL } else { now };
         let kind = resource.kind;
         let watch = self.kinds.entry(kind.name).or_insert(KindWatch {
             kind,

@@ -107,7 +107,7 @@ pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
     memory.parents.retain(|id, parent| {
         let Some((at, parent)) = inventory.find(id).zip(inventory.find(&parent.id)) else { return true };
         let was_detached = inventory[at].kind.leaves_vpc_first && inventory[at].vpc.is_none();
-        was_detached || inventory[parent].state == State::Deleting || verdicts.unread.blocking.contains_key(&parent)
+        was_detached || inventory[parent].state == State::Deleting || verdicts.unread.contains_key(&parent)
     });
     let incomplete = inventory.incomplete_kinds();
     memory.sought.retain(|id, kind| incomplete.contains(kind) || inventory.find(id).is_some());

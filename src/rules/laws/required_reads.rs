@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{contrary, data, keeps};
 use crate::model::detail::Detail;
-use crate::model::inventory::Idx;
+use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::reads::Read;
@@ -177,20 +177,23 @@ impl<'a> Requirements<'a> {
     fn about_dns(&self, at: Idx) -> Vec<Read> {
         let Case { inventory, target, .. } = self.case;
         let (resource, mut reads) = (&inventory[at], Vec::new());
-        let records = inventory.kinds().filter(|kind| target.scope().lists(kind) && !target.skips(kind));
-        for kind in records.filter(|kind| kind.linked_kinds(Relation::PointsAt).any(|to| to == resource.kind)) {
-            // A private address only counts in a private zone, or in one that is named like the cluster.
-            reads.push(if resource.is_public() { Read::All(kind) } else { Read::Likely(kind) });
+        for kind in inventory.kinds().filter(|kind| target.scope().lists(kind) && !target.skips(kind)) {
+            if kind.linked_kinds(Relation::PointsAt).any(|to| to == resource.kind) {
+                reads.push(Read::All(kind));
+            }
+            // Likewise, a VPC is all that shows an untagged private zone to be ours.
+            if kind.linked_kinds(Relation::ResolvesIn).any(|to| to == resource.kind) {
+                reads.push(Read::All(kind));
+                reads.extend(private_zones_of(inventory, &resource.id));
+            }
         }
-        // Likewise, a VPC is all that shows an untagged private zone to be ours.
-        let zones = inventory.kinds().filter(|kind| target.scope().lists(kind) && !target.skips(kind));
-        reads.extend(
-            zones.filter(|kind| kind.linked_kinds(Relation::ResolvesIn).any(|to| to == resource.kind)).map(Read::Users),
-        );
-        // The list of all records passes over a zone that is closed to us, and records that zone's failure.
-        let is_its_zone = |kind: &&Kind| kind.linked_kinds(Relation::ChildOf).any(|zone| zone == resource.kind);
-        let records = inventory.kinds().filter(|kind| kind.is_record()).filter(is_its_zone);
-        reads.extend(records.map(|kind| Read::Children(kind, resource.id.clone())));
+        // A zone and its records are judged by what this very scan has read of that zone.
+        for zone in inventory.targets(at, Relation::ChildOf).chain([at]).map(|it| &inventory[it]) {
+            let is_its_record =
+                |kind: &&Kind| kind.is_record() && kind.linked_kinds(Relation::ChildOf).any(|it| it == zone.kind);
+            reads.extend(inventory.kinds().filter(is_its_record).map(|kind| Read::Children(kind, zone.id.clone())));
+            reads.extend(zone.is_private_zone().then(|| Read::Details(zone.kind, zone.id.clone())));
+        }
         let values = || resource.links_out(Relation::PointsAt);
         for link in values() {
             // An elastic IP is no answer, since it matters who has it.
@@ -241,7 +244,7 @@ impl<'a> Requirements<'a> {
 /// The instances whose protection is not read before their delete, in a cluster that has too many to read quickly.
 ///
 /// AWS refuses to terminate a protected instance, so an accepted delete proves that it had no protection. Until then
-/// the plan holds back all that a protected instance would keep. That only works for an instance that goes first: a
+/// the plan holds back every other delete. That only works for an instance that goes first: a
 /// scaling group ignores protection, and a stack, fleet or DNS record would be deleted before AWS had been asked.
 pub fn uninspected(case: Case, claims: &Claims) -> BTreeSet<Idx> {
     let Case { inventory, target, memory } = case;
@@ -264,6 +267,14 @@ pub fn uninspected(case: Case, claims: &Claims) -> BTreeSet<Idx> {
         }
     }
     all
+}
+
+/// The reads that show which private zones are associated with this VPC, and with which others.
+pub fn private_zones_of(inventory: &Inventory, vpc: &str) -> Vec<Read> {
+    let Some(kind) = inventory.private_zones().next().map(|at| inventory[at].kind) else { return Vec::new() };
+    let listed =
+        inventory.findings.private_zones.get(vpc).into_iter().flatten().filter(|id| inventory.find(id).is_some());
+    listed.map(|id| Read::Details(kind, id.clone())).chain([Read::PrivateZones(kind, vpc.to_owned())]).collect()
 }
 
 /// The read that finds the other end of a link. None if AWS cannot be asked for it by that word.

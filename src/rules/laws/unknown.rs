@@ -1,6 +1,6 @@
 //! Unknown is not absent: a read without a value holds back whatever depends on it, and is always reported.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -28,14 +28,8 @@ pub fn is_unusable(inventory: &Inventory) -> bool {
     inventory.is_blind() || inventory.findings.reads.failures().any(|(_, it, _)| it.class == Class::Credentials)
 }
 
-/// The required reads of the target's resources that have no value.
-#[derive(Debug, Default)]
-pub struct Unread {
-    /// For each resource, the first that failed or was never made.
-    pub blocking: BTreeMap<Idx, (Read, Option<Failure>)>,
-    /// The resources that only lack reads which a quick scan has postponed.
-    pub postponed: BTreeSet<Idx>,
-}
+/// For each resource of the target's, the first of its required reads that failed or was never made.
+pub type Unread = BTreeMap<Idx, (Read, Option<Failure>)>;
 
 pub fn unread(case: Case, claims: &Claims) -> Unread {
     let (inventory, requirements) = (case.inventory, Requirements::new(case, claims));
@@ -46,13 +40,9 @@ pub fn unread(case: Case, claims: &Claims) -> Unread {
                 let failure = match known {
                     Known::Failed(_) if requirements.is_waived(at, read) => continue,
                     Known::Failed(failure) => Some(failure.clone()),
-                    _ if inventory.is_pending() => {
-                        unread.postponed.insert(at);
-                        continue;
-                    }
                     _ => None,
                 };
-                unread.blocking.entry(at).or_insert_with(|| (read.clone(), failure));
+                unread.entry(at).or_insert_with(|| (read.clone(), failure));
             }
         }
     }
@@ -79,7 +69,7 @@ fn error(read: &Read, failure: &Failure, exit: Exit) -> Error {
 /// An error for each failed read that blocks a delete. A refusal that concerns single resources is exit 3.
 pub fn guard_errors(case: Case, unread: &Unread) -> Vec<Error> {
     let failed: BTreeMap<&Read, &Failure> =
-        unread.blocking.values().filter_map(|(read, failure)| Some((read, failure.as_ref()?))).collect();
+        unread.values().filter_map(|(read, failure)| Some((read, failure.as_ref()?))).collect();
     let mut errors = Vec::new();
     for (read, failure) in failed {
         // What the user left out, and other regions, are explained where the resource is listed.

@@ -34,8 +34,6 @@ impl From<Stay> for Staying {
 enum Manner {
     Kept,
     Blocked,
-    /// Only until the reads that a quick scan has postponed are in.
-    Waiting,
 }
 
 #[derive(Clone, Copy)]
@@ -54,15 +52,6 @@ pub struct Sparing<'a> {
     pub stays: BTreeMap<Idx, Staying>,
     visited: BTreeSet<(Idx, bool)>,
     causes: BTreeSet<(Idx, Idx)>,
-}
-
-/// These resources, with all that would stay for their sake if they had to stay.
-pub fn waiting_with(case: Case, claims: &Claims, roots: impl IntoIterator<Item = Idx>) -> BTreeSet<Idx> {
-    let mut sparing = Sparing::new(case, claims);
-    sparing.spread(
-        roots.into_iter().map(|at| Visit { at, cause: at, manner: Manner::Waiting, keeps_members: true }).collect(),
-    );
-    sparing.visited.into_iter().map(|(at, _)| at).collect()
 }
 
 impl<'a> Sparing<'a> {
@@ -172,7 +161,7 @@ impl<'a> Sparing<'a> {
         let other = self.case.inventory[cause].clone();
         let stay = match manner {
             Manner::Kept => Stay::Keep(KeepReason::For(bond, other)),
-            Manner::Blocked | Manner::Waiting => Stay::Block(BlockReason::For(bond, other)),
+            Manner::Blocked => Stay::Block(BlockReason::For(bond, other)),
         };
         let staying = self.stays.entry(at).or_insert_with(|| stay.into());
         let adds_a_cause = manner != Manner::Kept && matches!(staying.stay, Stay::Block(BlockReason::For(..)));
@@ -208,14 +197,9 @@ impl<'a> Sparing<'a> {
         let needed = if visit.manner == Manner::Kept { Bond::NeededBy } else { Bond::HeldBy };
         let mut all = Vec::new();
         for (relation, other) in inventory.relations(visit.at).filter(|(relation, _)| relation.meaning().keeps_b) {
-            // A gateway need not wait for a load balancer's DNS records. The rule on machines below covers its users.
-            if relation == Relation::RoutesTo && visit.manner == Manner::Waiting {
-                continue;
-            }
             let would_delete = relation.takes_along() && !resource.built_in;
-            // A stack that is imported from keeps all its members. So does one that only waits for a postponed read.
-            let keeps_members = inventory[other].kind.role == Role::Stack
-                && (relation == Relation::Needs || visit.manner == Manner::Waiting);
+            // A stack that is imported from keeps all its members.
+            let keeps_members = inventory[other].kind.role == Role::Stack && relation == Relation::Needs;
             all.push((other, keeps_members, if would_delete { Bond::WouldDelete } else { needed }));
         }
         // No link shows which endpoints, gateways and peerings a machine's workloads use.

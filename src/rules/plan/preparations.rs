@@ -13,7 +13,7 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
 use crate::model::target::Scope;
 use crate::rules::DEEPEST_NESTING;
-use crate::rules::laws::{evidence, required_reads, whole};
+use crate::rules::laws::{evidence, required_reads};
 use crate::rules::verdicts::{self, Owned};
 
 impl Builder<'_> {
@@ -203,15 +203,18 @@ impl Builder<'_> {
         }
     }
 
-    /// Holds back all that a protected instance would keep, until AWS has accepted each delete that could reveal one.
+    /// Holds back every other change until AWS has accepted each delete that could reveal a protected instance.
     pub(super) fn wait_for_uninspected(&mut self) {
-        let (case, claims) = (self.case, self.verdicts.claims());
-        let instances = required_reads::uninspected(case, claims);
+        let instances = required_reads::uninspected(self.case, self.verdicts.claims());
         let Some(&first) = instances.first() else { return };
-        let needed = whole::waiting_with(case, claims, instances.iter().copied()).into_iter();
-        let needed = needed.filter(|&at| !instances.contains(&self.outermost(at))).filter_map(|at| self.delete_of(at));
-        let accepted = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
-        self.gate(first, accepted, needed.collect(), [Firmness::Fixed, Firmness::Careful]);
+        let terminations: BTreeSet<usize> = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
+        // The tags that a rerun needs are written first of all.
+        let is_held = |step: &usize| match &self.steps[*step].work {
+            Work::Act(Action::Tag(..)) | Work::Await(..) | Work::Gate(_) => false,
+            Work::Act(_) => !terminations.contains(step),
+        };
+        let held = (0..self.steps.len()).filter(is_held).collect();
+        self.gate(first, terminations.into_iter().collect(), held, [Firmness::Fixed, Firmness::Careful]);
     }
 
     /// Deletes data only after the machines, so a run that is stopped early has lost nothing that cannot be rebuilt.

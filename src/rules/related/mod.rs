@@ -11,11 +11,8 @@ pub use listing::list;
 pub use obstacles::obstacles;
 pub use taking::{Choice, choose, claims_before_usage_check};
 
-use std::collections::BTreeSet;
-
 use super::Case;
 use super::ownership::{self, Claims};
-use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::reads::Read;
 use crate::model::target::Target;
@@ -36,18 +33,6 @@ pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, 
     Some(with(case, &claims, signs::find(case, &claims)))
 }
 
-/// The roles, profiles and keys that the cluster's machines use and that a quick scan has not read yet. The plan names
-/// them, because nothing else would if the run were killed just after it had deleted the machines.
-pub fn uses_unread(case: Case, claims: &Claims) -> Vec<String> {
-    let inventory = case.inventory;
-    let machines = claims.ours().filter(|&at| inventory.is_pending() && inventory[at].kind.is_machine());
-    let used = machines.flat_map(|at| inventory[at].links_out(signs::is_dependency));
-    let unread = used.filter(|link| {
-        link.kind.role == Role::Attachable && link.kind.is_slow_to_find() && inventory.resolve(link).is_empty()
-    });
-    unread.map(|link| link.other.clone()).collect::<BTreeSet<_>>().into_iter().collect()
-}
-
 /// Notes what is related now, for the scans that can no longer show why.
 pub fn remember(case: Case, claims: &Claims, memory: &mut Memory) {
     let (inventory, findings) = (case.inventory, &case.inventory.findings);
@@ -55,9 +40,7 @@ pub fn remember(case: Case, claims: &Claims, memory: &mut Memory) {
         memory.longer_names = Some(findings.longer_names.clone());
     }
     let incomplete = inventory.incomplete_kinds();
-    memory
-        .related
-        .retain(|id, (kind, _)| inventory.is_pending() || incomplete.contains(kind) || inventory.find(id).is_some());
+    memory.related.retain(|id, (kind, _)| incomplete.contains(kind) || inventory.find(id).is_some());
     of_whole_cluster(case, claims, |_, _, signs| {
         for at in signs.all() {
             memory.related.insert(inventory[at].id.clone(), (inventory[at].kind, signs.connected.get(&at).cloned()));

@@ -1,4 +1,5 @@
 use super::*;
+use crate::model::detail::Detail;
 use crate::model::dns::{Record, Zone};
 use crate::rules::dns;
 use crate::simulation::builder::Fate;
@@ -17,10 +18,11 @@ fn fates_of<const N: usize>(mut b: Builder, vpcs: &[&str], records: [(&str, &str
         id: "Z1".to_owned(),
         name: "example.com".to_owned(),
         private: !vpcs.is_empty(),
-        vpcs: vpcs.iter().map(|&vpc| vpc.to_owned()).collect(),
         records: records.map(record).into(),
     };
-    let resources = dns::resources(&DNS, &[zone], "here");
+    let detail = Detail::Zone { is_private: zone.private, vpcs: vpcs.iter().map(|&vpc| vpc.to_owned()).collect() };
+    b.things.insert(zone.id.clone(), (Resource { detail, ..Resource::new(&ZONE, &zone.id) }, Fate::Stays));
+    let resources = dns::resources(&DNS, &[zone]);
     b.things.extend(resources.iter().map(|record| (record.id.clone(), (record.clone(), Fate::Stays))));
     fates(&b, std::array::from_fn(|at| &resources[at].id))
 }
@@ -75,7 +77,7 @@ fn the_placeholder_of_kops_counts_only_under_its_own_names() {
         ..Record::default()
     };
     let zone = Zone { records: ["api.internal", "www"].map(record).into(), ..Zone::default() };
-    let resources = dns::resources(&DNS, &[zone], "here");
+    let resources = dns::resources(&DNS, &[zone]);
     let ids = [&resources[0].id, &resources[1].id];
     let things = resources.iter().map(|record| (record.id.clone(), (record.clone(), Fate::Stays))).collect();
     assert_eq!(fates_in(&Builder { things, ..Builder::default() }.inventory(), &target, ids), ["goes", "foreign"]);

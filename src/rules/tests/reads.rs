@@ -109,16 +109,10 @@ fn only_an_unreviewed_run_leaves_protection_to_aws_and_only_where_aws_is_asked_f
 }
 
 #[test]
-fn a_read_that_nobody_made_blocks_and_a_postponed_one_only_delays() {
+fn a_read_that_nobody_made_blocks() {
     let (b, role) = one(&ROLE, |_| {});
-    let never_made = with(&b, |it| {
-        it.reads.record(Read::UsersElsewhere, Known::NotAsked, Purpose::Guard);
-        it.reads.forget_postponed();
-    });
+    let never_made = with(&b, |it| it.reads.record(Read::UsersElsewhere, Known::NotAsked, Purpose::Guard));
     assert_eq!(fates_in(&never_made, &cluster(), [&role]), ["blocked"]);
-    let postponed = with(&b, |it| it.reads.record(Read::UsersElsewhere, Known::NotAsked, Purpose::Guard));
-    let (verdicts, at) = (verdicts_on(&postponed, &cluster()), postponed.find(&role).unwrap());
-    assert!(verdicts.goes(at) && verdicts.owned(&postponed, at).is_none());
 }
 
 #[test]
@@ -176,7 +170,7 @@ fn what_shows_a_zone_or_a_target_to_be_ours_or_not_must_be_read() {
         let claims = ownership::claim(case);
         required_reads::Requirements::new(case, &claims).of(case.inventory.find(id).unwrap()).contains(&read)
     };
-    assert_eq!([&vpc, &queue].map(|id| required(id, Read::Users(&ZONE))), [true, false]);
+    assert_eq!([&vpc, &queue].map(|id| required(id, Read::All(&ZONE))), [true, false]);
     assert_eq!([&balancer, &queue].map(|id| required(id, Read::All(&RECORD))), [true, false]);
     assert!(required(&balancer, Read::All(&TARGETS)));
 }

@@ -156,7 +156,7 @@ fn each_read_that_a_delete_depends_on_blocks_it_by_failing() {
         (&role, Read::All(&STACK)),
         (&role, Read::All(&PROFILE)),
         (&node, Read::Details(&INSTANCE, node.clone())),
-        (&node, Read::Likely(&RECORD)),
+        (&node, Read::All(&RECORD)),
         (&disk, Read::All(&CONTROL_PLANE)),
         (&group, Read::RulesNaming(&GROUP, group.clone())),
         (&group, Read::Links(&TEMPLATE, template.clone())),

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
 use super::laws::unknown::{self, Unread};
-use super::laws::whole::{self, Sparing, Staying};
+use super::laws::whole::{Sparing, Staying};
 use super::laws::{contrary, evidence};
 use super::ownership::{self, Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
@@ -27,8 +27,6 @@ pub use proofs::{Borrowed, Member, Owned};
 pub struct Verdicts {
     claims: Claims,
     stays: BTreeMap<Idx, Staying>,
-    /// What will go unless a postponed read says otherwise. Until then, it gets no proof.
-    waiting: BTreeSet<Idx>,
     pub unread: Unread,
     /// Other people's holders that may leave by themselves.
     pub awaited: BTreeSet<Idx>,
@@ -57,9 +55,9 @@ impl Verdicts {
         self.claims.ours().filter(|&at| self.goes(at))
     }
 
-    /// The proof that the resource may be deleted now.
+    /// The proof that the resource may be deleted.
     pub fn owned(&self, inventory: &Inventory, at: Idx) -> Option<Owned> {
-        (self.goes(at) && !self.waiting.contains(&at)).then(|| Owned(inventory[at].clone()))
+        self.goes(at).then(|| Owned(inventory[at].clone()))
     }
 
     pub fn is_blocked(&self) -> bool {
@@ -82,7 +80,7 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
     let choice = related::choose(case, &own);
     let claims = if case.target.reach.with_related { ownership::claim_with(case, &choice.taken) } else { own };
     let mut verdicts = weigh(case, claims);
-    let sees_all = !case.inventory.is_pending() && case.inventory.failed_searches().next().is_none();
+    let sees_all = case.inventory.failed_searches().next().is_none();
     if sees_all && !verdicts.is_blocked() {
         verdicts.untag = verdicts.claims.borrowed().filter_map(|at| returnable(case, &verdicts, at)).collect();
     }
@@ -112,9 +110,8 @@ fn weigh(case: Case, claims: Claims) -> Verdicts {
     }
     let nodes = unmarked_nodes::find(case, &claims);
     stays.extend(nodes.into_iter().map(|at| (at, Stay::Block(BlockReason::StillRuns).into())));
-    let waiting = waiting(case, &claims, unread.postponed.clone());
     let (untag, to_tag_related, related, obstacles) = Default::default();
-    Verdicts { claims, stays, waiting, unread, awaited, untag, to_tag_related, related, obstacles }
+    Verdicts { claims, stays, unread, awaited, untag, to_tag_related, related, obstacles }
 }
 
 /// A stack is never tagged, so its members that the cluster used stand for it.
@@ -148,7 +145,7 @@ fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying
     let (passing, lasting): (Vec<_>, Vec<_>) =
         contrary::holds(case, claims).into_iter().partition(|hold| contrary::may_leave(inventory, hold.holder));
     sparing.hold(&lasting);
-    let unread = unread.blocking.iter().map(|(&at, (read, failure))| (at, (read.clone(), failure.clone())));
+    let unread = unread.iter().map(|(&at, (read, failure))| (at, (read.clone(), failure.clone())));
     sparing.spare(unread.map(|(at, (read, failure))| (at, Stay::Block(BlockReason::Unread(read, failure)))));
     let awaited =
         passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
@@ -158,18 +155,6 @@ fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying
     unplanned_mounts.retain(|(at, _)| !sparing.stays.contains_key(at));
     sparing.spare(unplanned_mounts);
     (sparing.stays, awaited)
-}
-
-/// What must wait for the reads that a quick scan has postponed.
-fn waiting(case: Case, claims: &Claims, postponed: BTreeSet<Idx>) -> BTreeSet<Idx> {
-    let inventory = case.inventory;
-    let waiting = whole::waiting_with(case, claims, postponed.iter().copied());
-    if !waiting.iter().any(|&at| claims.is_ours(at) && inventory[at].kind.is_machine()) {
-        return waiting;
-    }
-    // Data goes after the machines.
-    let data = claims.ours().filter(|&at| inventory[at].data.is_some());
-    whole::waiting_with(case, claims, postponed.into_iter().chain(data))
 }
 
 /// The ownership tags to remove from a borrowed resource. None if it must keep them.

@@ -8,6 +8,7 @@ use globset::Glob;
 use super::account::{Account, OWNED, PURPOSE, STAGE, hours_ago};
 use super::oracle::Ids;
 use super::relatives::Relatives;
+use crate::engine::sweep::Mode;
 use crate::model::consent::{Bounds, Roster};
 use crate::model::error::Exit;
 use crate::model::marks;
@@ -22,7 +23,7 @@ use crate::simulation::builder::Fate;
 use crate::simulation::kinds::*;
 use crate::simulation::layouts::NAME;
 use crate::simulation::world::World;
-use crate::simulation::{Approver, removal, sweep};
+use crate::simulation::{Approver, Unwatched, removal, sweep};
 
 pub const TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -224,7 +225,7 @@ impl Command {
     pub async fn run(&self, world: &Rc<World>, meanwhile: impl FnOnce()) -> Summary {
         let limits = Limits::new(TIMEOUT, Interrupt::default());
         if let Some(policy) = &self.sweep {
-            return self.run_sweep(world, policy).await;
+            return self.run_sweep(world, policy, Mode::Remove(&Unwatched)).await;
         }
         let mut approver =
             Approver { limits: limits.clone(), is_dry: self.is_bounded, meanwhile: Some(Box::new(meanwhile)) };
@@ -244,8 +245,20 @@ impl Command {
         within.run(&mut Approver { limits, is_dry: false, meanwhile: None }).await
     }
 
-    async fn run_sweep(&self, world: &Rc<World>, policy: &Policy) -> Summary {
-        let (selected, errors) = sweep::once(world, policy, &self.target, &sweep::Inbox::default()).await;
+    /// What the same command with `--dry-run` says that it would delete.
+    pub async fn plan(&self, world: &Rc<World>) -> Ids {
+        let mut approver =
+            Approver { limits: Limits::new(TIMEOUT, Interrupt::default()), is_dry: true, meanwhile: None };
+        let plan = match &self.sweep {
+            Some(policy) => self.run_sweep(world, policy, Mode::Plan).await,
+            None => removal(world, &self.target, &self.guards, false).run(&mut approver).await,
+        };
+        let is_refused = plan.exit == Exit::Refused;
+        plan.with(Outcome::WouldDelete).filter(|_| !is_refused).map(|item| item.resource.id.clone()).collect()
+    }
+
+    async fn run_sweep(&self, world: &Rc<World>, policy: &Policy, mode: Mode<'_>) -> Summary {
+        let (selected, errors) = sweep::sweep(world, policy, &self.target, &sweep::Inbox::default(), mode).await;
         // A sweep that spares a cluster says so, and does not claim that it is gone.
         let acted = selected.into_iter().find_map(|swept| swept.summary);
         acted.unwrap_or(Summary { exit: Exit::DryRun, ..Summary::default() }).and(errors)

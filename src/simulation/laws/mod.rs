@@ -211,6 +211,10 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     let world = World::new(before, trouble.weather, seed);
     world.has_namesake_abroad.set(command.namesake_abroad);
     world.barriers.replace(trouble.barriers.clone());
+    // The dry run gets calm weather, since a read that fails by chance would spare more.
+    world.weather.take();
+    let planned = command.plan(&world).await;
+    world.weather.set(trouble.weather);
 
     let meanwhile = || {
         trouble.rescued.iter().for_each(|disk| world.unplug(disk));
@@ -226,6 +230,11 @@ async fn try_seed(seed: u64) -> Result<(), String> {
         summary = command.run(&world, meanwhile) => Some(summary),
     };
     let context = |fault: String| format!("{fault}; after {trouble:?}");
+    let is_gone = |id: &&String| world.get(id).is_none();
+    let unplanned: Vec<_> = account.b.things.keys().filter(is_gone).filter(|id| !planned.contains(*id)).collect();
+    // Once it is detached, a kept disk no longer holds its machine.
+    let is_same_account = trouble.rescued.is_none();
+    check!(unplanned.is_empty() || !is_same_account, "{}", context(format!("the dry run spared {unplanned:?}")));
     check!(began.elapsed() < TIMEOUT / 2 || !trouble.lets_it_finish(), "{}", context("it waited in vain".to_owned()));
     // A sweep spares leftovers that something foreign holds.
     let may_lose_a_tie = !command.relatives.unmarked.is_disjoint(&command.scope)

@@ -10,7 +10,7 @@ use crate::model::relation::{Relation, Spares};
 use crate::model::resource::State;
 use crate::model::verdict::{BlockReason, Contrary, Evidence, KeepReason, Stay};
 use crate::rules::Case;
-use crate::rules::dns::meant_by;
+use crate::rules::dns::{balancer_in_other_region, meant_by, visible_in};
 use crate::rules::ownership::{Basis, Claims};
 pub use holders::{Hold, describe, holds, may_leave};
 
@@ -28,9 +28,10 @@ pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
     if claims.basis(at) == Some(Basis::Given) {
         return None;
     }
-    if let Some(record) = inventory[at].record() {
+    if inventory[at].record().is_some() {
+        let vpcs = visible_in(inventory, at);
         let is_our_vpc = |vpc: &String| inventory.find(vpc).is_some_and(|vpc| claims.is_ours(vpc));
-        if !record.visible_in.is_empty() && record.visible_in.iter().all(is_our_vpc) {
+        if !vpcs.is_empty() && vpcs.iter().all(is_our_vpc) {
             return None; // Only what goes can resolve it.
         }
         let contrary = where_it_leads(case, claims, at, LONGEST_CHAIN)?;
@@ -70,7 +71,7 @@ fn is_alive_and_foreign(inventory: &Inventory, claims: &Claims, at: Idx) -> bool
 
 fn where_it_leads(case: Case, claims: &Claims, at: Idx, steps_left: usize) -> Option<Contrary> {
     let (inventory, record) = (case.inventory, &case.inventory[at]);
-    if let Some(host) = record.record().and_then(|record| record.in_other_region.clone()) {
+    if let Some(host) = balancer_in_other_region(inventory, at).cloned() {
         return Some(Contrary::LeadsToOtherRegion(host));
     }
     let mut values: Vec<&str> = record.links_out(Relation::PointsAt).map(|link| link.other.as_str()).collect();
