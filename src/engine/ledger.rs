@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
-use super::run::View;
 use super::schedule::Schedule;
+use super::view::View;
 use crate::model::failure::Failure;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind};
 use crate::model::outcome::{Change, Item, Outcome, Snapshot};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
-use crate::model::verdict::{BlockReason, Evidence, GivenUp, KeepReason, Stay};
+use crate::model::verdict::{Evidence, GivenUp, Reason, Stay};
 use crate::rules::DEEPEST_NESTING;
 use crate::rules::plan::{Step, StepKey, Work};
 
@@ -172,9 +172,9 @@ impl Ledger {
                 (item.outcome, item.stay) =
                     (if stay.is_kept() { Outcome::Kept } else { Outcome::Blocked }, Some(stay.clone()));
             } else if self.is_still_there(inventory, progress) {
-                (item.outcome, item.stay) = (Outcome::Kept, Some(Stay::Keep(KeepReason::NoLongerOurs)));
+                (item.outcome, item.stay) = (Outcome::Kept, Some(Stay::Keep(Reason::NoLongerOurs)));
             } else if !progress.is_seen_gone && inventory.may_hide(&progress.resource) {
-                (item.outcome, item.stay) = (Outcome::Unconfirmed, Some(Stay::Block(BlockReason::ListFailed)));
+                (item.outcome, item.stay) = (Outcome::Unconfirmed, Some(Stay::Block(Reason::ListFailed)));
             }
             items.push(item);
         }
@@ -204,7 +204,7 @@ impl Ledger {
         let mut block = |outcome, reason| (item.outcome, item.stay) = (outcome, Some(Stay::Block(reason)));
         if let Some(staying) = view.verdicts.stays().get(&at) {
             item.outcome = match &staying.stay {
-                Stay::Block(BlockReason::GivenUp(GivenUp::Failed(_))) => Outcome::Failed,
+                Stay::Block(Reason::GivenUp(GivenUp::Failed(_))) => Outcome::Failed,
                 Stay::Block(_) => Outcome::Blocked,
                 Stay::Keep(_) => Outcome::Kept,
             };
@@ -213,14 +213,14 @@ impl Ledger {
         } else if progress.is_some_and(|progress| progress.is_seen_gone) {
             item.outcome = self.gone_outcome(&resource.id);
         } else if let Some(refusal) = progress.and_then(|progress| progress.refusal.clone()) {
-            block(Outcome::Blocked, BlockReason::Refused(refusal));
+            block(Outcome::Blocked, Reason::Refused(refusal));
         } else if self.delete_of(&resource.id) >= Delete::Sent || (wait.is_some() && resource.state == State::Deleting)
         {
-            block(Outcome::Unconfirmed, BlockReason::Deleting);
+            block(Outcome::Unconfirmed, Reason::Deleting);
         } else if let Some(holders) = wait
             && let Some(&first) = holders.first()
         {
-            block(Outcome::Blocked, BlockReason::Waited(first.to_owned()));
+            block(Outcome::Blocked, Reason::Waited(first.to_owned()));
             item.blocked_by = holders.iter().map(|&id| id.to_owned()).collect();
         }
         item

@@ -2,6 +2,7 @@
 //! done. It knows no SDK. The last scan decides every outcome, whatever a delete replied.
 
 pub mod cloud;
+mod deadline;
 pub mod discovery;
 mod executor;
 pub mod flow;
@@ -17,5 +18,6 @@ pub mod sweep;
 pub mod tagging;
 #[cfg(test)]
 mod tests;
+pub mod view;
 
 pub use executor::{Event, Progress};

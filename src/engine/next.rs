@@ -13,7 +13,14 @@ use crate::model::target::{Reach, Scope, Target};
 use crate::rules::clusters;
 use crate::runtime::limits::Limits;
 
-pub async fn planned(run: &Run, limits: &Limits) -> Vec<Next> {
+impl Run {
+    /// Plans the further runs that the report will suggest.
+    pub async fn look_ahead(&mut self, limits: &Limits) {
+        self.next = planned(self, limits).await;
+    }
+}
+
+async fn planned(run: &Run, limits: &Limits) -> Vec<Next> {
     let (target, scan) = (run.target(), &run.view().scan);
     let with = |reach| Target { reach, bounds: None, approval: None, covers_until: None, ..target.clone() };
     let mut all: Vec<Next> = Vec::new();

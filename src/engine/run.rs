@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use super::cloud::Cloud;
 use super::discovery::{Scan, Scanner};
-use super::executor::{self, Progress};
 use super::ledger::Ledger;
-use super::next;
 use super::schedule::Schedule;
+use super::view::View;
 use crate::model::error::{Cut, Error, Exit};
 use crate::model::failure::Failure;
 use crate::model::kind::Kind;
@@ -19,22 +18,13 @@ use crate::model::target::Target;
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
+use crate::rules::evidence;
 use crate::rules::guards::Guards;
-use crate::rules::laws::{evidence, unknown};
+use crate::rules::laws::unknown;
 use crate::rules::plan::{self, Action, Step, StepKey, Work};
-use crate::rules::verdicts::{self, Verdicts};
+use crate::rules::verdicts;
 use crate::rules::warnings;
 use crate::runtime::limits::Limits;
-
-/// The last scan gets this share of the time, so that even a run that is too slow reports the truth.
-const LAST_SCAN_SHARE: u32 = 10;
-const USUAL_LAST_SCAN: Duration = Duration::from_secs(15);
-
-/// A scan, and what the rules made of it.
-pub struct View {
-    pub scan: Scan,
-    pub verdicts: Verdicts,
-}
 
 #[derive(Clone)]
 pub struct Setup {
@@ -134,7 +124,7 @@ impl Run {
         }
     }
 
-    async fn scan(&self, limits: &Limits) -> Result<Scan, Cut> {
+    pub(super) async fn scan(&self, limits: &Limits) -> Result<Scan, Cut> {
         limits.bound(self.setup.scanner.scan(self.memory.clone())).await
     }
 
@@ -242,21 +232,16 @@ impl Run {
         deletes.into_values().map(time).max().unwrap_or_default()
     }
 
-    /// Plans the further runs that the report will suggest.
-    pub async fn look_ahead(&mut self, limits: &Limits) {
-        self.next = next::planned(self, limits).await;
-    }
-
     /// The run's present state as a summary. Its exit is `exit`, unless an error or a leftover makes it worse.
     pub fn summary(&self, exit: Exit) -> Summary {
         self.summarise(exit, false)
     }
 
-    fn summarise(&self, exit: Exit, out_of_time: bool) -> Summary {
+    pub(super) fn summarise(&self, exit: Exit, out_of_time: bool) -> Summary {
         let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
         let case = self.case();
         let unlisted = inventory.failed_searches().filter_map(|(read, _)| Some(read.kind()?.name));
-        let (mut unread, unread_warnings) = unknown::unread_tags(case, verdicts.claims(), self.view.scan.date);
+        let (mut unread, unread_warnings) = unknown::unread_tags(case.with(verdicts.claims()), self.view.scan.date);
         unread.extend(unknown::guard_errors(case, &verdicts.unread));
         if exit == Exit::DryRun {
             // A dry run leaves nothing undone. It could only fail to read.
@@ -295,32 +280,4 @@ impl Run {
         }
         summary
     }
-
-    pub async fn execute(mut self, limits: &Limits, progress: &dyn Progress) -> Summary {
-        (self.next, self.permissions) = (Vec::new(), None);
-        let reserve = time_for_last_scan(limits.remaining(), self.view.scan.started.elapsed());
-        let working = limits.until(limits.deadline - reserve);
-        let Err(mut cut) = working.bound(executor::execute(&mut self, progress)).await else {
-            self.look_ahead(limits).await;
-            return self.summary(Exit::Clean);
-        };
-        if cut == Cut::Deadline {
-            match self.scan(limits).await {
-                Ok(scan) if !unknown::is_unusable(&scan.inventory) && self.replan(scan.clone(), |_| false).is_ok() => {
-                    self.ledger.forget_polls()
-                }
-                Err(signal @ Cut::Signal(_)) => cut = signal,
-                Ok(_) | Err(Cut::Deadline) => {}
-            }
-        }
-        self.errors.push(cut.into());
-        self.next = next::unfinished(&self).into_iter().collect();
-        self.summarise(Exit::Clean, cut == Cut::Deadline)
-    }
-}
-
-/// How much time to keep back for the last scan. A slow account gets more, or its report could confirm nothing.
-fn time_for_last_scan(remaining: Duration, first_scan: Duration) -> Duration {
-    let usual = (remaining / LAST_SCAN_SHARE).min(USUAL_LAST_SCAN);
-    usual.max((first_scan * 2).min(remaining / 3))
 }

@@ -22,7 +22,7 @@ use crate::model::outcome::{Outcome, Summary};
 use crate::model::relation::Relation;
 use crate::model::resource::Resource;
 use crate::model::target::{Reach, Target};
-use crate::model::verdict::{BlockReason, Refusal, Stay};
+use crate::model::verdict::{Reason, Refusal, Stay};
 use crate::rules::clusters::Cluster;
 use crate::rules::expiry::{self, CiRun, Doubt, Expiry, Policy, Reprieve, Ruling};
 use crate::rules::notices;
@@ -245,7 +245,7 @@ async fn live_user(run: &Run, cluster: &Cluster) -> Result<Option<Rc<Resource>>,
 /// The plan, with nothing deleted or changed.
 fn held_back(mut summary: Summary, user: &Rc<Resource>) -> Summary {
     for item in summary.items.iter_mut().filter(|item| item.outcome == Outcome::WouldDelete) {
-        (item.outcome, item.stay) = (Outcome::Blocked, Some(Stay::Block(BlockReason::LeftoversInUse(user.clone()))));
+        (item.outcome, item.stay) = (Outcome::Blocked, Some(Stay::Block(Reason::LeftoversInUse(user.clone()))));
     }
     Summary { changes: Vec::new(), ..summary }
 }

@@ -281,6 +281,12 @@ impl Inventory {
         hosts.filter(move |&host| self[at].kind.role == Role::Interface && self[host].kind.role == Role::Instance)
     }
 
+    /// What lies in the subnets whose route tables lead to this gateway.
+    pub fn routed_through(&self, gateway: Idx) -> impl Iterator<Item = Idx> + '_ {
+        let subnets = self.sources(gateway, Relation::RoutesTo).flat_map(|table| self.sources(table, Relation::Needs));
+        subnets.flat_map(|subnet| self.sources(subnet, Relation::Needs))
+    }
+
     /// The VPC that it lies in, if that was found.
     pub fn vpc_around(&self, at: Idx) -> Option<Idx> {
         self.find(self.vpc_of(at)?)

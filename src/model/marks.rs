@@ -191,3 +191,9 @@ pub fn service_of(resource: &Resource) -> Option<&str> {
         .iter()
         .find_map(|key| resource.tag(key))
 }
+
+/// The time in its `teardown:expires` tag. A date alone lasts through that day, in UTC.
+pub fn expiry_date(resource: &Resource) -> Option<jiff::Timestamp> {
+    let text = resource.tag(EXPIRES)?.trim();
+    text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
+}

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use super::failure::{Failure, Result};
-use super::kind::Kind;
+use super::kind::{Found, Kind};
+use super::resource::Link;
 
 /// The result of a read. It has no `Default` and no way to become an `Option`, so a caller must handle all three.
 #[derive(Clone, Debug, PartialEq)]
@@ -148,5 +149,14 @@ impl Reads {
 
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+}
+
+/// The read that finds the other end of a link. None if AWS cannot be asked for it by that word.
+pub fn by_id(link: &Link) -> Option<Read> {
+    match link.kind.found {
+        Found::Searched => None,
+        Found::InVpc if !link.kind.has_id(&link.other) => None,
+        _ => Some(Read::ById(link.kind, link.other.clone())),
     }
 }

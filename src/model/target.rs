@@ -187,6 +187,11 @@ impl Target {
         self.snapshots_volumes && resource.is_volume() && (resource.is_data() || self.reach.gives(resource))
     }
 
+    /// Only a run for a whole cluster or VPC deletes what a guard or a sweep's policy has judged it by.
+    pub fn approval_to_record(&self) -> Option<&Approval> {
+        if self.scope().is_whole() { self.approval.as_ref() } else { None }
+    }
+
     pub fn may_change(&self, id: &str) -> bool {
         self.bounds.as_ref().is_none_or(|bounds| bounds.changes.contains(id))
     }

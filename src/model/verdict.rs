@@ -35,33 +35,25 @@ pub enum Evidence {
 #[derive(Clone, Debug)]
 pub enum Stay {
     /// On purpose, so the run can still be clean.
-    Keep(KeepReason),
-    Block(BlockReason),
+    Keep(Reason),
+    Block(Reason),
 }
 
 #[derive(Clone, Debug)]
-pub enum KeepReason {
+pub enum Reason {
+    /// For the sake of something else that stays.
+    For(Bond, Rc<Resource>),
+    /// It has a keep tag.
     Tagged,
     Borrowed,
-    Untouchable(Untouchable),
-    GoesWithVpc,
     Data,
     Backup,
-    Contrary(Contrary),
-    /// For the sake of something else that is kept.
-    For(Bond, Rc<Resource>),
     /// Foreign, and in the way.
     Holder(Box<Holder>),
     /// An earlier scan showed it to be ours, and the latest does not.
     NoLongerOurs,
     /// A key, without which a snapshot that teardown takes would be of no use.
     ForSnapshot,
-}
-
-#[derive(Clone, Debug)]
-pub enum BlockReason {
-    /// For the sake of something else that cannot go.
-    For(Bond, Rc<Resource>),
     Undecided(Data),
     Protected,
     KeptControlPlane,
@@ -158,6 +150,11 @@ pub enum GivenUp {
 }
 
 impl Stay {
+    pub fn reason(&self) -> &Reason {
+        let (Self::Keep(reason) | Self::Block(reason)) = self;
+        reason
+    }
+
     pub fn is_kept(&self) -> bool {
         matches!(self, Self::Keep(_))
     }

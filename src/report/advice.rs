@@ -14,7 +14,7 @@ use crate::model::outcome::Item;
 use crate::model::reads::Read;
 use crate::model::resource::{Data, Manager, Protection, Resource};
 use crate::model::target::{DataPolicy, Scope, Target};
-use crate::model::verdict::{BlockReason, Contrary, GivenUp, Holder, KeepReason, Stay};
+use crate::model::verdict::{Contrary, GivenUp, Holder, Reason, Stay};
 
 /// Sentences, each with the command that it introduces, if any.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ impl Advice {
 /// The resource that a command has to name in order to remove this one.
 pub fn id_to_remove(item: &Item) -> &str {
     match &item.stay {
-        Some(Stay::Keep(KeepReason::Holder(holder))) => &holder.owner.as_ref().unwrap_or(&item.resource).id,
+        Some(Stay::Keep(Reason::Holder(holder))) => &holder.owner.as_ref().unwrap_or(&item.resource).id,
         _ => &item.resource.id,
     }
 }
@@ -56,8 +56,8 @@ pub fn of(item: &Item, commands: Commands, ids: &[&str]) -> Advice {
     let adviser = Adviser { resource: &item.resource, commands, ids };
     match &item.stay {
         Some(Stay::Block(reason)) => adviser.blocked(reason),
-        Some(Stay::Keep(KeepReason::Holder(holder))) => adviser.holder(holder),
-        Some(Stay::Keep(KeepReason::Data)) => {
+        Some(Stay::Keep(Reason::Holder(holder))) => adviser.holder(holder),
+        Some(Stay::Keep(Reason::Data)) => {
             let keep = commands.target.filter(|it| it.scope().is_by_name()).map(|it| commands.about("keep", it, &[]));
             let warning =
                 format!("A later sweep with --data delete would take this data, unless it is tagged {}.", marks::KEEP);
@@ -83,65 +83,68 @@ impl Adviser<'_> {
         Advice::say(decision).offer("If it is this cluster's, delete it", self.remove())
     }
 
-    fn blocked(&self, reason: &BlockReason) -> Advice {
+    fn blocked(&self, reason: &Reason) -> Advice {
         let commands = self.commands;
         match reason {
-            BlockReason::For(..) | BlockReason::Waited(_) | BlockReason::ListFailed => Advice::default(),
-            BlockReason::Undecided(data) => self.undecided(*data),
-            BlockReason::Protected => Advice::say("Decide whether its deletion protection still has a purpose.")
+            Reason::For(..) | Reason::Waited(_) | Reason::ListFailed => Advice::default(),
+            Reason::Tagged
+            | Reason::Borrowed
+            | Reason::Data
+            | Reason::Backup
+            | Reason::Holder(_)
+            | Reason::NoLongerOurs
+            | Reason::ForSnapshot => Advice::default(),
+            Reason::Undecided(data) => self.undecided(*data),
+            Reason::Protected => Advice::say("Decide whether its deletion protection still has a purpose.")
                 .offer("If not, lift it and delete", commands.again(|it| it.disable_protection = true)),
-            BlockReason::KeptControlPlane => self.lift_keep(self.resource),
-            BlockReason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => self.lift_keep(kept),
-            BlockReason::ControlPlaneStays(_) => Advice::default(),
-            BlockReason::KeptIn(region) => Advice::say(format!(
+            Reason::KeptControlPlane => self.lift_keep(self.resource),
+            Reason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => self.lift_keep(kept),
+            Reason::ControlPlaneStays(_) => Advice::default(),
+            Reason::KeptIn(region) => Advice::say(format!(
                 "Decide whether the keep in {region} can be lifted, with `teardown keep --remove` in that region."
             )),
-            BlockReason::Untouchable(_) => Advice::say("teardown never deletes it."),
-            BlockReason::GoesWithVpc => Advice::default().offer(
+            Reason::Untouchable(_) => Advice::say("teardown never deletes it."),
+            Reason::GoesWithVpc => Advice::default().offer(
                 "To see what removing the whole VPC would delete",
                 self.resource.vpc.as_ref().map(|vpc| commands.teardown("vpc", [vpc.clone(), "--dry-run".to_owned()])),
             ),
-            BlockReason::Contested(_) if marks::read(self.resource).iter().any(|mark| mark.beats_shared()) => {
-                Advice::say(
-                    "Cluster API gives an EKS cluster two names. If both are this cluster's, pass each with --id. If not, decide which cluster owns it.",
-                )
-            }
-            BlockReason::Contested(other) => Advice::say(format!(
+            Reason::Contested(_) if marks::read(self.resource).iter().any(|mark| mark.beats_shared()) => Advice::say(
+                "Cluster API gives an EKS cluster two names. If both are this cluster's, pass each with --id. If not, decide which cluster owns it.",
+            ),
+            Reason::Contested(other) => Advice::say(format!(
                 "Decide which cluster owns it. If cluster {other} does, remove this cluster's tag from it. If not, remove the tag of {other} and run again."
             )),
-            BlockReason::Contrary(Contrary::VeleroCopy) => {
+            Reason::Contrary(Contrary::VeleroCopy) => {
                 self.if_it_is_ours("Find out which cluster Velero restored it into.")
             }
-            BlockReason::Contrary(Contrary::HoldsObjectsOf(other)) => {
+            Reason::Contrary(Contrary::HoldsObjectsOf(other)) => {
                 Advice::say(format!("Run again once cluster {other} has gone, or no longer uses this bucket."))
             }
-            BlockReason::Contrary(Contrary::NamedAfter(other)) => {
+            Reason::Contrary(Contrary::NamedAfter(other)) => {
                 Advice::say(format!("Decide whether it belongs to cluster {other}. If so, remove the tag from it."))
             }
-            BlockReason::Contrary(_) | BlockReason::LeftoversInUse(_) => self.or_keep(Advice::say(
+            Reason::Contrary(_) | Reason::LeftoversInUse(_) => self.or_keep(Advice::say(
                 "Ask the owner of that resource whether it still needs this, and run again once it does not.",
             )),
-            BlockReason::Latecomer => Advice::say("Check whether a new cluster has taken the name.")
+            Reason::Latecomer => Advice::say("Check whether a new cluster has taken the name.")
                 .offer("If not, run again", commands.again(|_| {})),
-            BlockReason::StillRuns => Advice::say("Decide whether these machines are this cluster's nodes.")
+            Reason::StillRuns => Advice::say("Decide whether these machines are this cluster's nodes.")
                 .offer("If they are, terminate them", self.remove()),
-            BlockReason::Namesake(place) => {
-                self.if_it_is_ours(&format!("Decide whether the cluster in {place} uses it."))
-            }
-            BlockReason::Unread(read, failure) => self.unread(read, failure.as_ref()),
-            BlockReason::OutsidePlan => Advice::say("Make and review a new plan with --save-plan."),
-            BlockReason::Skipped => Advice::say("Run again without leaving its kind out."),
-            BlockReason::NoDeleter => Advice::say(
+            Reason::Namesake(place) => self.if_it_is_ours(&format!("Decide whether the cluster in {place} uses it.")),
+            Reason::Unread(read, failure) => self.unread(read, failure.as_ref()),
+            Reason::OutsidePlan => Advice::say("Make and review a new plan with --save-plan."),
+            Reason::Skipped => Advice::say("Run again without leaving its kind out."),
+            Reason::NoDeleter => Advice::say(
                 "Decide whether it can go, and delete it in its own service. If it is already gone, pass --skip other.",
             )
             .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
-            BlockReason::Hindered(hindrance) => Advice::say(hindered(hindrance)),
-            BlockReason::InStack(stack) => Advice::say(format!("Decide whether all of {stack} can go."))
+            Reason::Hindered(hindrance) => Advice::say(hindered(hindrance)),
+            Reason::InStack(stack) => Advice::say(format!("Decide whether all of {stack} can go."))
                 .offer("If it can, delete the stack", self.remove_stack(stack)),
-            BlockReason::Managed(manager) => self.managed(manager),
-            BlockReason::GivenUp(why) => self.given_up(why),
-            BlockReason::Refused(_) => self.hidden_holder(),
-            BlockReason::Deleting => Advice::say("Run again to see the delete through."),
+            Reason::Managed(manager) => self.managed(manager),
+            Reason::GivenUp(why) => self.given_up(why),
+            Reason::Refused(_) => self.hidden_holder(),
+            Reason::Deleting => Advice::say("Run again to see the delete through."),
         }
     }
 

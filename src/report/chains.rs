@@ -9,7 +9,7 @@ use super::reasons;
 use crate::model::marks;
 use crate::model::outcome::{Item, Outcome, Summary};
 use crate::model::resource::Data;
-use crate::model::verdict::{BlockReason, KeepReason, Stay};
+use crate::model::verdict::{Reason, Stay};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 enum Heading {
@@ -25,9 +25,9 @@ enum Heading {
 
 fn heading(root: &Item) -> Heading {
     match &root.stay {
-        Some(Stay::Block(BlockReason::Undecided(_))) => Heading::Undecided,
-        Some(Stay::Keep(KeepReason::Holder(holder))) if holder.may_leave => Heading::Passing,
-        Some(Stay::Block(BlockReason::Deleting)) | None => Heading::Going,
+        Some(Stay::Block(Reason::Undecided(_))) => Heading::Undecided,
+        Some(Stay::Keep(Reason::Holder(holder))) if holder.may_leave => Heading::Passing,
+        Some(Stay::Block(Reason::Deleting)) | None => Heading::Going,
         Some(_) => Heading::Stuck,
     }
 }
@@ -46,7 +46,7 @@ pub fn section(page: &mut Page, summary: &Summary, commands: Commands) {
     let mut sections: BTreeMap<Heading, BTreeMap<Advice, Vec<&Item>>> = BTreeMap::new();
     for root in roots(summary) {
         // One question about all the data is easier to answer than one for each kind.
-        let is_data = matches!(root.stay, Some(Stay::Block(BlockReason::Undecided(Data::Live | Data::Retained))));
+        let is_data = matches!(root.stay, Some(Stay::Block(Reason::Undecided(Data::Live | Data::Retained))));
         let advice = if is_data { Advice::default() } else { advice::of(root, commands, &[]) };
         sections.entry(heading(root)).or_default().entry(advice).or_default().push(root);
     }

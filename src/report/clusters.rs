@@ -7,10 +7,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::errors::{self, ErrorEntry};
-use super::json::{SCHEMA, cents};
+use super::json::SCHEMA;
 use super::page::{Layout, Page};
 use super::related::{self, RelatedEntry};
-use super::sweep;
+use super::rulings;
+use super::words::cents;
 use super::{Report, digest, reasons};
 use crate::engine::sweep::Swept;
 use crate::facts::prices;
@@ -158,7 +159,7 @@ pub struct Listed<'a> {
 
 impl Listed<'_> {
     fn sweep(&self) -> Option<SweepEntry> {
-        Some(SweepEntry { verdict: sweep::verdict(self.swept?), reason: sweep::reason(&self.swept?.ruling) })
+        Some(SweepEntry { verdict: rulings::verdict(self.swept?), reason: rulings::reason(&self.swept?.ruling) })
     }
 
     /// With what `--with-related` would take.
@@ -182,8 +183,8 @@ impl Listed<'_> {
         let more = if self.related.len() > RELATED_NAMED { ", ..." } else { "" };
         let related =
             (!names.is_empty()).then(|| format!("{}: {}{more}", related::extent(&self.related), names.join(", ")));
-        let sweep = self.swept.map(|it| format!("{}: {}", sweep::status(it), sweep::reason(&it.ruling)));
-        [sweep, self.swept.and_then(sweep::stuck_note), kept, due, related].into_iter().flatten().collect()
+        let sweep = self.swept.map(|it| format!("{}: {}", rulings::status(it), rulings::reason(&it.ruling)));
+        [sweep, self.swept.and_then(rulings::stuck_note), kept, due, related].into_iter().flatten().collect()
     }
 }
 

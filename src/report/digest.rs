@@ -2,7 +2,7 @@
 
 use super::command::Commands;
 use super::errors::ErrorEntry;
-use super::{advice, json, reasons};
+use super::{advice, json, reasons, words};
 use crate::model::outcome::{Outcome, Place, Summary};
 
 pub struct Digest {
@@ -54,8 +54,8 @@ impl Run {
             result: json::result(summary.exit),
             lines: lines.collect(),
             related: summary.related.iter().map(|it| it.resource.to_string()).collect(),
-            running_monthly_usd: json::cents(summary.monthly_usd_left()),
-            stopped_monthly_usd: json::cents(summary.monthly_usd(Outcome::Deleted)),
+            running_monthly_usd: words::cents(summary.monthly_usd_left()),
+            stopped_monthly_usd: words::cents(summary.monthly_usd(Outcome::Deleted)),
         }
     }
 }

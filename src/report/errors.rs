@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{reasons, words};
+use super::words;
 use crate::model::error::{Cause, Cut, Error};
 use crate::model::failure::{Class, Failure};
 use crate::model::kind::Found;
@@ -150,7 +150,7 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
             ),
             "pick with --vpc ID; repeat it if one cluster spans them".to_owned(),
         ),
-        Refusal::UntouchableVpc(vpc, what) => of_vpc(format!("{vpc} is {}", reasons::untouchable(*what))),
+        Refusal::UntouchableVpc(vpc, what) => of_vpc(format!("{vpc} is {}", words::untouchable(*what))),
         Refusal::SharedVpc { vpc, key } => of_vpc(format!("{vpc} is tagged as shared (tag {key}=shared)")),
         Refusal::SeveralClusters { vpc, clusters } => {
             of_vpc(format!("{vpc} holds several clusters: {}", clusters.join(", ")))

@@ -11,7 +11,7 @@ use super::command::Commands;
 use super::related;
 use super::words::inert;
 use super::{Report, advice, digest, json, reasons, text, words};
-use crate::engine::run::View;
+use crate::engine::view::View;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Item, Outcome, Place, Summary};
@@ -62,7 +62,7 @@ fn report(place: &Place, summary: &Summary, run: json::Run, held_by: Vec<String>
         held_by,
         owner: resource.and_then(|it| marks::owner_of(it, &marks::OWNER_KEYS)).map(str::to_owned),
         created: resource.and_then(|it| it.created),
-        estimated_monthly_usd: resource.map(|it| json::cents(it.monthly_usd)),
+        estimated_monthly_usd: resource.map(|it| words::cents(it.monthly_usd)),
     };
     Report::new(summary, &document, vec![digest::Run::new(place, summary)], text)
 }

@@ -8,6 +8,7 @@ use super::command::Commands;
 use super::errors::{self, ErrorEntry};
 use super::next::{self, NextEntry};
 use super::related::{self, HolderEntry, RelatedEntry};
+use super::words::cents;
 use super::{advice, reasons, words};
 use crate::facts::prices;
 use crate::model::error::Exit;
@@ -39,10 +40,6 @@ pub fn as_csv(list: &serde_json::Value, columns: &[&str]) -> String {
     let rows =
         list.as_array().into_iter().flatten().map(|row| columns.iter().map(|&column| cell(&row[column])).collect());
     words::csv([columns.iter().map(|&column| column.to_owned()).collect()].into_iter().chain(rows))
-}
-
-pub fn cents(dollars: f64) -> f64 {
-    (dollars * 100.0).round() / 100.0
 }
 
 pub fn result(exit: Exit) -> &'static str {

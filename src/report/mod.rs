@@ -21,6 +21,7 @@ pub mod page;
 pub mod progress;
 pub mod reasons;
 pub mod related;
+mod rulings;
 pub mod stakes;
 pub mod sweep;
 #[cfg(test)]
@@ -78,7 +79,7 @@ impl Report {
                     theirs.into_iter().for_each(|(key, value)| merge(ours.entry(key).or_insert(Value::Null), value));
                 }
                 (ours, theirs) if ours.is_f64() => {
-                    *ours = json::cents(ours.as_f64().unwrap_or(0.0) + theirs.as_f64().unwrap_or(0.0)).into()
+                    *ours = words::cents(ours.as_f64().unwrap_or(0.0) + theirs.as_f64().unwrap_or(0.0)).into()
                 }
                 (ours @ Value::Null, theirs) => *ours = theirs,
                 _ => {}

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::command::Commands;
-use super::json::cents;
+use super::words::cents;
 use super::words::{self, count, inert};
 use crate::model::notice::{ExpiredCluster, Notice};
 

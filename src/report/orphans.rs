@@ -5,9 +5,10 @@ use serde::Serialize;
 
 use super::command::Commands;
 use super::errors::{self, ErrorEntry};
-use super::json::{SCHEMA, cents};
+use super::json::SCHEMA;
 use super::next::{self, NextEntry};
 use super::page::{Layout, Page};
+use super::words::cents;
 use super::words::{self, count, inert};
 use super::{Report, digest, reasons, text};
 use crate::facts::prices;

@@ -5,15 +5,16 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::command::Commands;
-use super::{errors, related, words};
+use super::{errors, words};
 use crate::model::detail::{Detail, Hindrance};
 use crate::model::failure::Failure;
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item, Snapshot};
 use crate::model::reads::Read;
+use crate::model::related::{Connection, Naming};
 use crate::model::relation::Passes;
-use crate::model::resource::{Data, Resource, Untouchable};
-use crate::model::verdict::{BlockReason, Bond, Contrary, Evidence, GivenUp, Holder, KeepReason, Stay};
+use crate::model::resource::{Data, Resource};
+use crate::model::verdict::{Bond, Contrary, Evidence, GivenUp, Holder, Reason};
 use crate::runtime::clock;
 
 pub fn mark(mark: &Mark, resource: &Resource) -> String {
@@ -34,7 +35,7 @@ pub fn evidence(item: &Item) -> String {
         }
         Evidence::Contents(name) => format!("named for {name}"),
         Evidence::Related(connection, naming) => {
-            format!("{}; {} (--with-related)", related::naming(naming), related::connection(connection))
+            format!("{}; {} (--with-related)", naming_of(naming), connection_of(connection))
         }
         Evidence::AlsoTagged(tags) => {
             let pairs: Vec<String> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -73,22 +74,9 @@ pub fn facts(resource: &Resource) -> Vec<String> {
     [size, claim, owner].into_iter().flatten().collect()
 }
 
-pub fn untouchable(what: Untouchable) -> &'static str {
-    match what {
-        Untouchable::DefaultVpc => "the default VPC",
-        Untouchable::DefaultSubnet => "a default subnet",
-        Untouchable::OtherAccount => "owned by another account",
-        Untouchable::Caller => "the identity that this run acts as",
-        Untouchable::InUntouchableVpc => "part of a VPC that is never deleted",
-    }
-}
-
 /// Why it stays. The words follow its name and a colon.
 pub fn reason(item: &Item) -> Option<String> {
-    Some(match item.stay.as_ref()? {
-        Stay::Keep(reason) => kept(reason, &item.resource),
-        Stay::Block(reason) => blocked(reason, &item.resource),
-    })
+    Some(in_words(item.stay.as_ref()?.reason(), &item.resource))
 }
 
 fn bonded(bond: Bond, other: &Resource) -> String {
@@ -114,22 +102,6 @@ fn against(contrary: &Contrary) -> String {
     }
 }
 
-fn kept(reason: &KeepReason, resource: &Resource) -> String {
-    match reason {
-        KeepReason::Tagged => format!("tagged {}", marks::KEEP),
-        KeepReason::Borrowed => "tagged as shared with the cluster, not as owned by it".to_owned(),
-        KeepReason::Untouchable(what) => format!("is {}", untouchable(*what)),
-        KeepReason::GoesWithVpc => "goes only with its VPC".to_owned(),
-        KeepReason::Data => "data, kept by --data keep".to_owned(),
-        KeepReason::Contrary(contrary) => against(contrary),
-        KeepReason::Backup => "a backup, which only --data purge deletes".to_owned(),
-        KeepReason::For(bond, other) => bonded(*bond, other),
-        KeepReason::Holder(who) => holder(who, resource),
-        KeepReason::ForSnapshot => "encrypts a volume's snapshot, which is of no use without it".to_owned(),
-        KeepReason::NoLongerOurs => "is no longer part of the cluster".to_owned(),
-    }
-}
-
 fn holder(holder: &Holder, resource: &Resource) -> String {
     let manager = resource.managed_by.as_ref().map(|manager| manager.name.clone());
     let behind = manager.or(holder.owner.as_ref().map(ToString::to_string));
@@ -142,47 +114,52 @@ fn holder(holder: &Holder, resource: &Resource) -> String {
     reason + &holder.cluster.as_ref().map(|name| format!(" (cluster {name})")).unwrap_or_default()
 }
 
-fn blocked(reason: &BlockReason, resource: &Resource) -> String {
+fn in_words(reason: &Reason, resource: &Resource) -> String {
     match reason {
-        BlockReason::For(bond, other) => bonded(*bond, other),
-        BlockReason::Undecided(Data::Live | Data::ClusterState) => marks::claim_of(resource)
+        Reason::Tagged => format!("tagged {}", marks::KEEP),
+        Reason::Borrowed => "tagged as shared with the cluster, not as owned by it".to_owned(),
+        Reason::Data => "data, kept by --data keep".to_owned(),
+        Reason::Backup => "a backup, which only --data purge deletes".to_owned(),
+        Reason::Holder(who) => holder(who, resource),
+        Reason::ForSnapshot => "encrypts a volume's snapshot, which is of no use without it".to_owned(),
+        Reason::NoLongerOurs => "is no longer part of the cluster".to_owned(),
+        Reason::For(bond, other) => bonded(*bond, other),
+        Reason::Undecided(Data::Live | Data::ClusterState) => marks::claim_of(resource)
             .map_or_else(|| "holds data".to_owned(), |claim| format!("holds the PersistentVolumeClaim {claim}")),
-        BlockReason::Undecided(Data::Backup) => "is a backup".to_owned(),
-        BlockReason::Undecided(Data::Retained) => "is retained by its stack".to_owned(),
-        BlockReason::Contrary(contrary) => against(contrary),
-        BlockReason::Hindered(hindrance) => hindered(hindrance),
-        BlockReason::InStack(stack) => format!("is a member of {stack}, and must be deleted with that stack"),
-        BlockReason::StillRuns if marks::read(resource).is_empty() => {
+        Reason::Undecided(Data::Backup) => "is a backup".to_owned(),
+        Reason::Undecided(Data::Retained) => "is retained by its stack".to_owned(),
+        Reason::Contrary(contrary) => against(contrary),
+        Reason::Hindered(hindrance) => hindered(hindrance),
+        Reason::InStack(stack) => format!("is a member of {stack}, and must be deleted with that stack"),
+        Reason::StillRuns if marks::read(resource).is_empty() => {
             "still runs, and looks like one of the cluster's nodes, but has no ownership tag".to_owned()
         }
-        BlockReason::StillRuns => "still runs, and is tagged as shared with the cluster, not as owned by it".to_owned(),
-        BlockReason::Protected => "is protected against deletion".to_owned(),
-        BlockReason::KeptControlPlane => format!("tagged {}, which keeps its whole cluster", marks::KEEP),
-        BlockReason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => {
+        Reason::StillRuns => "still runs, and is tagged as shared with the cluster, not as owned by it".to_owned(),
+        Reason::Protected => "is protected against deletion".to_owned(),
+        Reason::KeptControlPlane => format!("tagged {}, which keeps its whole cluster", marks::KEEP),
+        Reason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => {
             format!("its cluster is kept by the {} tag on {kept}", marks::KEEP)
         }
-        BlockReason::ControlPlaneStays(plane) => format!("nothing is deleted while {plane} stays"),
-        BlockReason::KeptIn(region) => format!("its cluster is kept in {region}"),
-        BlockReason::Untouchable(what) => format!("is {}", untouchable(*what)),
-        BlockReason::GoesWithVpc => "goes only with its VPC".to_owned(),
-        BlockReason::Contested(other) => format!("also has an ownership tag of cluster {other}"),
-        BlockReason::Latecomer => {
-            "is newer than the cluster that was agreed to, so it may be a new cluster's".to_owned()
-        }
-        BlockReason::Namesake(place) => format!("may belong to another cluster with the same name in {place}"),
-        BlockReason::Unread(read, failure) => unread(read, failure.as_ref(), resource),
-        BlockReason::OutsidePlan => "is not in the saved plan, or was made anew since".to_owned(),
-        BlockReason::Skipped => "is left out by --only or --skip".to_owned(),
-        BlockReason::NoDeleter => "is of a kind that teardown cannot delete".to_owned(),
-        BlockReason::Managed(manager) => format!("belongs to {}", manager.name),
-        BlockReason::GivenUp(why) => given_up(why),
-        BlockReason::Refused(failure) => format!("AWS still refuses to delete it ({failure})"),
-        BlockReason::LeftoversInUse(user) => {
+        Reason::ControlPlaneStays(plane) => format!("nothing is deleted while {plane} stays"),
+        Reason::KeptIn(region) => format!("its cluster is kept in {region}"),
+        Reason::Untouchable(what) => format!("is {}", words::untouchable(*what)),
+        Reason::GoesWithVpc => "goes only with its VPC".to_owned(),
+        Reason::Contested(other) => format!("also has an ownership tag of cluster {other}"),
+        Reason::Latecomer => "is newer than the cluster that was agreed to, so it may be a new cluster's".to_owned(),
+        Reason::Namesake(place) => format!("may belong to another cluster with the same name in {place}"),
+        Reason::Unread(read, failure) => unread(read, failure.as_ref(), resource),
+        Reason::OutsidePlan => "is not in the saved plan, or was made anew since".to_owned(),
+        Reason::Skipped => "is left out by --only or --skip".to_owned(),
+        Reason::NoDeleter => "is of a kind that teardown cannot delete".to_owned(),
+        Reason::Managed(manager) => format!("belongs to {}", manager.name),
+        Reason::GivenUp(why) => given_up(why),
+        Reason::Refused(failure) => format!("AWS still refuses to delete it ({failure})"),
+        Reason::LeftoversInUse(user) => {
             format!("the cluster's leftovers serve {user}, which is live and not part of it")
         }
-        BlockReason::Waited(first) => format!("time ran out while it waited for {first}"),
-        BlockReason::Deleting => "is being deleted, and has not been seen gone".to_owned(),
-        BlockReason::ListFailed => "could not be listed again, so it may still exist".to_owned(),
+        Reason::Waited(first) => format!("time ran out while it waited for {first}"),
+        Reason::Deleting => "is being deleted, and has not been seen gone".to_owned(),
+        Reason::ListFailed => "could not be listed again, so it may still exist".to_owned(),
     }
 }
 
@@ -276,5 +253,28 @@ pub fn deed(deed: &Deed) -> (&'static str, String) {
         Deed::Drain => ("drain", "nodes".to_owned()),
         // The command is left out, since it may hold a secret.
         Deed::SshHook { log } => ("ssh-hook", format!("output in {}", log.display())),
+    }
+}
+
+pub fn connection_of(connection: &Connection) -> String {
+    match connection {
+        Connection::UsedBy(user) => format!("used by {user}"),
+        Connection::Lent => "tagged as shared with the cluster".to_owned(),
+        Connection::Holds(inner) => format!("holds {inner}"),
+        Connection::Trusts(provider) => format!("trusts {provider}"),
+        Connection::Tagged => format!("the cluster used it (tag {})", marks::RELATED),
+        Connection::LeadsTo(target) => format!("points at {target}"),
+        Connection::Admitted => "has an access entry in the cluster".to_owned(),
+        Connection::RefersToCluster => "refers to the cluster".to_owned(),
+    }
+}
+
+pub fn naming_of(naming: &Naming) -> String {
+    match naming {
+        Naming::Name(_) => "has the cluster's name".to_owned(),
+        Naming::Parameter { key, value } => format!("parameter {key}={value}"),
+        Naming::Tag { key, value } => format!("tag {key}={value}"),
+        Naming::RetainedByItsStack => "was retained by the cluster's stack".to_owned(),
+        Naming::MadeCluster => "created the cluster".to_owned(),
     }
 }

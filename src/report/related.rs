@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::command::Commands;
-use super::json::cents;
 use super::page::Page;
+use super::reasons::{connection_of, naming_of};
+use super::words::cents;
 use super::words::{self, count};
 use crate::facts::removal;
 use crate::model::detail::Detail;
@@ -14,35 +15,12 @@ use crate::model::outcome::{Summary, Why};
 use crate::model::related::{Connection, Naming, Obstacle, OtherUser, Related};
 use crate::model::target::{Reach, Scope, Target};
 
-pub fn connection(connection: &Connection) -> String {
-    match connection {
-        Connection::UsedBy(user) => format!("used by {user}"),
-        Connection::Lent => "tagged as shared with the cluster".to_owned(),
-        Connection::Holds(inner) => format!("holds {inner}"),
-        Connection::Trusts(provider) => format!("trusts {provider}"),
-        Connection::Tagged => format!("the cluster used it (tag {})", marks::RELATED),
-        Connection::LeadsTo(target) => format!("points at {target}"),
-        Connection::Admitted => "has an access entry in the cluster".to_owned(),
-        Connection::RefersToCluster => "refers to the cluster".to_owned(),
-    }
-}
-
-pub fn naming(naming: &Naming) -> String {
-    match naming {
-        Naming::Name(_) => "has the cluster's name".to_owned(),
-        Naming::Parameter { key, value } => format!("parameter {key}={value}"),
-        Naming::Tag { key, value } => format!("tag {key}={value}"),
-        Naming::RetainedByItsStack => "was retained by the cluster's stack".to_owned(),
-        Naming::MadeCluster => "created the cluster".to_owned(),
-    }
-}
-
 pub fn reason(related: &Related) -> String {
     let other = related.other_user.as_ref().map(|user| match user {
         OtherUser::Resource(user) => format!("also used by {user}"),
         OtherUser::Principal(principal) => format!("also used by {principal}"),
     });
-    let signs = related.naming.iter().map(naming).chain(related.connection.iter().map(connection)).chain(other);
+    let signs = related.naming.iter().map(naming_of).chain(related.connection.iter().map(connection_of)).chain(other);
     signs.collect::<Vec<_>>().join("; ")
 }
 

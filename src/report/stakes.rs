@@ -6,7 +6,7 @@ use super::words::{self, cost, count};
 use super::{errors, reasons, related};
 use crate::model::outcome::{Item, Outcome, Permissions, Summary, Vitals};
 use crate::model::resource::Resource;
-use crate::model::verdict::{BlockReason, Stay};
+use crate::model::verdict::{Reason, Stay};
 
 /// Such as `It is live, and 3h 5m old.`
 fn vitals(vitals: Vitals) -> String {
@@ -48,7 +48,7 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
         lines.push(format!("The run deletes {}.", amount(summary)));
         lines.push(data(summary));
     }
-    let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(BlockReason::Undecided(_))));
+    let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(Reason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));
     lines.extend(undecided.map(|kinds| format!("Without --data, the run exits 3 and leaves data: {kinds}.")));
     let blocked = summary.with(Outcome::Blocked).filter(|item| !is_undecided(item)).count();

@@ -13,7 +13,7 @@ use super::words::{self, capitalised, cost, count, inert};
 use super::{chains, lists, next, reasons, related, stakes};
 use crate::model::error::Exit;
 use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
-use crate::model::verdict::{KeepReason, Stay};
+use crate::model::verdict::{Reason, Stay};
 
 impl Page {
     fn changes<'a>(&mut self, changes: impl Iterator<Item = &'a Change>, heading: &str) {
@@ -46,7 +46,7 @@ impl Page {
         let related: HashSet<&String> =
             summary.related.iter().flat_map(|it| it.contents.iter().chain([&it.resource])).map(|it| &it.id).collect();
         let is_told_as_related = |item: &Item| {
-            matches!(item.stay, Some(Stay::Keep(KeepReason::Borrowed))) && related.contains(&item.resource.id)
+            matches!(item.stay, Some(Stay::Keep(Reason::Borrowed))) && related.contains(&item.resource.id)
         };
         let is_news = |item: &&Item| {
             !holders.contains(&item.resource.id) && !is_told_as_related(item) && !seen.contains(&item.resource.id)
@@ -57,7 +57,7 @@ impl Page {
         }
         self.heading(if seen.is_empty() { "Kept" } else { "Also kept" });
         self.each(&kept, |item| reasons::reason(item).unwrap_or_default());
-        let for_data = kept.iter().filter(|item| matches!(item.stay, Some(Stay::Keep(KeepReason::Data))));
+        let for_data = kept.iter().filter(|item| matches!(item.stay, Some(Stay::Keep(Reason::Data))));
         for_data
             .map(|item| advice::of(item, commands, &[]))
             .collect::<BTreeSet<Advice>>()

@@ -1,5 +1,6 @@
 //! Small pieces of wording.
 
+use crate::model::resource::Untouchable;
 use std::time::Duration;
 
 pub fn acts(letter: char) -> bool {
@@ -92,4 +93,18 @@ pub fn shortened(text: &str) -> String {
         return text.to_owned();
     }
     format!("{}...{}", String::from_iter(text.chars().take(END)), String::from_iter(text.chars().skip(length - END)))
+}
+
+pub fn untouchable(what: Untouchable) -> &'static str {
+    match what {
+        Untouchable::DefaultVpc => "the default VPC",
+        Untouchable::DefaultSubnet => "a default subnet",
+        Untouchable::OtherAccount => "owned by another account",
+        Untouchable::Caller => "the identity that this run acts as",
+        Untouchable::InUntouchableVpc => "part of a VPC that is never deleted",
+    }
+}
+
+pub fn cents(dollars: f64) -> f64 {
+    (dollars * 100.0).round() / 100.0
 }

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 
 use super::Case;
 use super::ownership::{self, Claim, Claims, namesakes};
-use super::related;
 use super::verdicts::{self, Member};
+use super::{related, signs};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::memory::Memory;
@@ -90,10 +90,14 @@ fn names(inventory: &Inventory) -> Vec<Vec<String>> {
             revealing.map(|mark| mark.cluster.as_str()).chain(marks::holodeck_name(&inventory[at])).chain(related),
         );
     }
-    let mut pairs = name_pairs(inventory);
-    pairs.retain(|pair| pair.iter().all(|name| all.contains(name)) && pair.iter().all(|name| all.remove(name)));
-    let singles = all.into_iter().map(|name| vec![name.to_owned()]);
-    let mut names: Vec<_> = singles.chain(pairs.iter().map(|pair| pair.map(str::to_owned).into())).collect();
+    let mut names: Vec<Vec<String>> = Vec::new();
+    for pair in name_pairs(inventory) {
+        if pair.iter().all(|name| all.contains(name)) {
+            all.retain(|name| !pair.contains(name));
+            names.push(pair.map(str::to_owned).into());
+        }
+    }
+    names.extend(all.into_iter().map(|name| vec![name.to_owned()]));
     names.sort();
     names
 }
@@ -168,7 +172,7 @@ impl Cluster {
     pub fn related(&self, inventory: &Inventory) -> Vec<Related> {
         let case = Case { inventory, target: &self.target, memory: &Memory::default() };
         let claims = ownership::claim(case);
-        related::list(case, &claims, &related::signs::find(case, &claims), &related::choose(case, &claims))
+        related::list(case, &claims, &signs::find(case, &claims), &related::choose(case, &claims))
     }
 
     /// Whose it is, by the first of these tag keys that it has. Its control plane, VPC and instances are asked first.

@@ -234,26 +234,15 @@ fn unseen(inventory: &Inventory, cluster: &Cluster) -> Option<Doubt> {
     all.find(|&at| inventory.tags_failure(at).is_some()).map(|at| Doubt::Unread(inventory[at].clone()))
 }
 
-/// A date alone lasts through that day, in UTC.
-fn parse_expiry(text: &str) -> Option<Timestamp> {
-    let text = text.trim();
-    text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
-}
-
-pub fn date_on(resource: &Resource) -> Option<Timestamp> {
-    parse_expiry(resource.tag(marks::EXPIRES)?)
-}
-
 /// The latest of its expiry tags that can be read.
 pub fn expires(cluster: &Cluster) -> Option<Timestamp> {
-    cluster.members.iter().filter_map(|member| date_on(member)).max()
+    cluster.members.iter().filter_map(|member| marks::expiry_date(member)).max()
 }
 
 fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
     let mut latest = None;
-    for member in &cluster.members {
-        let Some(text) = member.tag(marks::EXPIRES) else { continue };
-        let Some(expiry) = parse_expiry(text) else {
+    for member in cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some()) {
+        let Some(expiry) = marks::expiry_date(member) else {
             return Some(Ruling::Doubtful(Doubt::BadExpiry(member.clone())));
         };
         latest = latest.max(Some(expiry));

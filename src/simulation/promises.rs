@@ -14,7 +14,7 @@ use super::{failing_seeds, run};
 use crate::model::error::Exit;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::target::Target;
-use crate::model::verdict::{BlockReason, GivenUp, Stay};
+use crate::model::verdict::{GivenUp, Reason, Stay};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -235,9 +235,7 @@ async fn what_keeps_coming_back_is_blamed_on_an_outside_controller() {
     let summary = run(&world, &target(), false, HOUR).await;
 
     assert_eq!(summary.exit, Exit::Incomplete);
-    assert!(
-        summary.items.iter().any(|item| matches!(item.stay, Some(Stay::Block(BlockReason::GivenUp(GivenUp::Remade)))))
-    );
+    assert!(summary.items.iter().any(|item| matches!(item.stay, Some(Stay::Block(Reason::GivenUp(GivenUp::Remade))))));
     assert!(began.elapsed() < HOUR / 4);
 }
 

@@ -16,7 +16,7 @@ use crate::model::marks;
 use crate::model::reads::{Known, Purpose, Read};
 use crate::model::related::has_whole_words;
 use crate::model::resource::{Link, Resource, Tags};
-use crate::rules::related::signs;
+use crate::rules::signs;
 
 /// Reads that one request answers. They differ only in their ids.
 pub struct Batch {

@@ -10,13 +10,14 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
-use crate::model::reads::{Purpose, Read};
+use crate::model::reads::{Purpose, Read, by_id};
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
 use crate::model::target::{Scope, Target};
-use crate::rules::laws::required_reads::{Requirements, by_id, private_zones_of};
+use crate::rules::laws::reads::private_zones_of;
+use crate::rules::laws::required_reads::Requirements;
 use crate::rules::ownership::{self, Claims, namesakes};
-use crate::rules::related::signs::{self, Signs};
+use crate::rules::signs::{self, Signs};
 use crate::rules::{Case, related};
 
 /// What a scan is for.
@@ -202,7 +203,7 @@ impl Wanted<'_> {
     }
 
     fn before_deleting(&mut self, case: Case, claims: &Claims, purpose: Purpose) {
-        let requirements = Requirements::new(case, claims);
+        let requirements = Requirements::new(case.with(claims));
         for read in claims.ours().flat_map(|at| requirements.of(at)) {
             raise(&mut self.required, read, purpose);
         }
@@ -213,8 +214,7 @@ impl Wanted<'_> {
     fn around(&mut self, case: Case, claims: &Claims) {
         let inventory = self.inventory;
         // The resources of another cluster of the same name are followed too, to learn what belongs with them.
-        let named = case.target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
-        let claimed: BTreeSet<Idx> = claims.all().chain(named).collect();
+        let claimed: BTreeSet<Idx> = claims.all().chain(case.marked()).collect();
         let vpcs =
             claimed.iter().filter_map(|&at| inventory.vpc_of(at)).chain(claims.vpcs().iter().map(String::as_str));
         vpcs.collect::<BTreeSet<_>>().into_iter().for_each(|vpc| self.add_contents(vpc, Purpose::Search));

@@ -8,12 +8,12 @@ use crate::model::related::has_whole_words;
 use crate::model::relation::Relation;
 use crate::model::resource::Data;
 use crate::model::target::DataPolicy;
-use crate::model::verdict::{BlockReason, Contrary, KeepReason, Stay};
-use crate::rules::Case;
-use crate::rules::ownership::{Basis, Claims};
+use crate::model::verdict::{Contrary, Reason, Stay};
+use crate::rules::Judge;
+use crate::rules::ownership::Basis;
 
-pub fn data_in(case: Case, at: Idx) -> Option<Data> {
-    let (Case { inventory, memory, .. }, resource) = (case, &case.inventory[at]);
+pub fn data_in(judge: Judge, at: Idx) -> Option<Data> {
+    let (Judge { inventory, memory, .. }, resource) = (judge, &judge.inventory[at]);
     let parent = memory.parents.get(&resource.id);
     // Of an unknown kind, only the tag of a stack that has gone shows that it was retained.
     let outlived_its_stack = resource.kind.found == Found::Searched
@@ -26,55 +26,69 @@ pub fn data_in(case: Case, at: Idx) -> Option<Data> {
 }
 
 /// Why the run's flags do not let this data go.
-pub fn spared_data(case: Case, at: Idx) -> Option<Stay> {
-    let (Case { inventory, target, .. }, data) = (case, data_in(case, at)?);
+pub fn spared_data(judge: Judge, at: Idx) -> Option<Stay> {
+    let (Judge { inventory, target, .. }, data) = (judge, data_in(judge, at)?);
     let is_retained = inventory.targets(at, Relation::RetainedBy).next().is_some();
     // Naming a resource agrees to its delete. Naming a stack does not agree to deleting what the stack retains.
     let is_named = target.reach.gives(&inventory[at]) && target.scope().is_exact();
     let comes_with_named = target.scope().is_exact() && !is_retained && data != Data::Retained;
     match (data, target.data) {
-        (_, Some(DataPolicy::Keep)) => Some(Stay::Keep(KeepReason::Data)),
+        (_, Some(DataPolicy::Keep)) => Some(Stay::Keep(Reason::Data)),
         _ if is_named || comes_with_named || target.snapshots(&inventory[at]) => None,
         (Data::ClusterState, _) | (_, Some(DataPolicy::Purge)) => None,
-        (Data::Backup, Some(DataPolicy::Delete)) => Some(Stay::Keep(KeepReason::Backup)),
+        (Data::Backup, Some(DataPolicy::Delete)) => Some(Stay::Keep(Reason::Backup)),
         (_, Some(DataPolicy::Delete)) => None,
-        (data, None) => Some(Stay::Block(BlockReason::Undecided(data))),
+        (data, None) => Some(Stay::Block(Reason::Undecided(data))),
     }
 }
 
-/// An ownership tag on a container does not cover what others put in it, or a copy that was made of it.
-pub fn someone_elses(case: Case, claims: &Claims, at: Idx) -> Option<Contrary> {
-    let resource = &case.inventory[at];
-    if claims.basis(at) == Some(Basis::Given) {
+/// A KMS key that a snapshot needs, if teardown has taken that snapshot or is about to.
+pub fn key_of_a_snapshot(judge: Judge, at: Idx) -> Option<Reason> {
+    let Judge { inventory, target, memory, claims } = judge;
+    let is_saved = |user: Idx| {
+        inventory[user].tag(marks::SNAPSHOT_OF).is_some()
+            || (claims.is_ours(user) && target.snapshots(&inventory[user]))
+    };
+    let is_needed =
+        || memory.keys_of_snapshots.contains(&inventory[at].id) || inventory.sources(at, Relation::Needs).any(is_saved);
+    (inventory[at].data == Some(Data::Live) && is_needed()).then_some(Reason::ForSnapshot)
+}
+
+/// Velero copies the original's ownership tags, so those on a copy do not show whose it is.
+pub fn copied_by_velero(judge: Judge, at: Idx) -> Option<Reason> {
+    let is_copy = judge.inventory[at].tag(marks::VELERO).is_some() && judge.claims.basis(at) != Some(Basis::Given);
+    (is_copy && !is_restored_here(judge, at)).then_some(Reason::Contrary(Contrary::VeleroCopy))
+}
+
+/// An ownership tag on a bucket does not cover what another live cluster has put in it.
+pub fn holds_objects_of_another(judge: Judge, at: Idx) -> Option<Reason> {
+    let Detail::Bucket { folders } = &judge.inventory[at].detail else { return None };
+    if judge.claims.basis(at) == Some(Basis::Given) {
         return None;
     }
-    if resource.tag(marks::VELERO).is_some() && !is_restored_here(case, claims, at) {
-        return Some(Contrary::VeleroCopy);
-    }
-    let Detail::Bucket { folders } = &resource.detail else { return None };
-    let names = case.target.names();
+    let names = judge.target.names();
     // The key `dev-2/config` is no sign of a cluster `dev` if ours is `dev-2`.
     let is_ours =
         |folder: &str, other: &str| names.iter().any(|it| has_whole_words(it, other) && has_whole_words(folder, it));
     let is_named = |other: &String| folders.iter().any(|it| has_whole_words(it, other) && !is_ours(it, other));
-    live_clusters(case).into_iter().find(is_named).map(Contrary::HoldsObjectsOf)
+    live_clusters(judge).into_iter().find(is_named).map(|other| Reason::Contrary(Contrary::HoldsObjectsOf(other)))
 }
 
-pub fn is_restored_here(case: Case, claims: &Claims, volume: Idx) -> bool {
-    let Case { inventory, memory, .. } = case;
+pub fn is_restored_here(judge: Judge, volume: Idx) -> bool {
+    let Judge { inventory, memory, .. } = judge;
     let mut nodes = inventory.sources(volume, Relation::Needs).chain(inventory.owners(volume));
     inventory[volume].is_volume()
-        && (memory.restored_here.contains(&inventory[volume].id) || nodes.any(|node| claims.is_ours(node)))
+        && (memory.restored_here.contains(&inventory[volume].id) || nodes.any(|node| judge.claims.is_ours(node)))
 }
 
 /// The names of the other clusters that have a machine, in any region.
-fn live_clusters(case: Case) -> std::collections::BTreeSet<String> {
-    let of = |at: Idx| match &case.inventory[at].detail {
+fn live_clusters(judge: Judge) -> std::collections::BTreeSet<String> {
+    let of = |at: Idx| match &judge.inventory[at].detail {
         Detail::Elsewhere { clusters } => clusters.clone(),
-        _ if case.inventory[at].kind.is_machine() => {
-            case.inventory.marks(at).iter().map(|it| it.cluster.clone()).collect()
+        _ if judge.inventory[at].kind.is_machine() => {
+            judge.inventory.marks(at).iter().map(|it| it.cluster.clone()).collect()
         }
         _ => Vec::new(),
     };
-    case.inventory.all().flat_map(of).filter(|name| !case.target.reach.is_named(name)).collect()
+    judge.inventory.all().flat_map(of).filter(|name| !judge.target.reach.is_named(name)).collect()
 }

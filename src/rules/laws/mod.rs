@@ -1,20 +1,26 @@
-//! The rules behind the guarantees in `docs/safety.md`. Ownership gives reasons to delete, and these give reasons not to.
+//! The reasons not to delete. Ownership gives the reasons to delete, and these win. Start at [`table::RULES`].
 
-/// Contrary evidence wins.
+/// Someone else uses it, or it is a part of something of theirs.
 pub mod contrary;
 /// What counts as data, and when it goes.
 pub mod data;
-/// Evidence outlives a run.
-pub mod evidence;
 /// A keep holds under every command.
-pub mod keeps;
+mod keeps;
+/// The reads that the rules name.
+pub mod reads;
 /// A refusal concerns one resource, and is never a success.
 pub mod refusal;
 /// Which reads a delete depends on.
 pub mod required_reads;
 /// A saved plan, `--only` and `--skip` bound a run.
-pub mod slips;
+mod slips;
+/// What is protected, managed by others, or not the target's own.
+mod stops;
+/// All the rules, one to a row.
+pub mod table;
 /// Unknown is not absent.
 pub mod unknown;
-/// Whole or not at all.
+/// Nodes without an ownership tag.
+mod unmarked_nodes;
+/// What stays keeps all that it needs.
 pub mod whole;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use crate::model::inventory::Idx;
 use crate::model::resource::{Resource, State};
-use crate::model::verdict::{BlockReason, GivenUp};
-use crate::rules::Case;
+use crate::model::verdict::{GivenUp, Reason};
+use crate::rules::Judge;
 
 /// How often a thing may come back before the run stops chasing it.
 pub const COMEBACKS: u32 = 5;
@@ -17,11 +18,11 @@ pub const LONGEST_REFUSAL: Duration = Duration::from_secs(1200);
 /// How long a service gets to clear up after its cluster has gone.
 pub const MANAGED_CLEANUP_TIMEOUT: Duration = Duration::from_secs(600);
 
-pub fn given_up(case: Case, resource: &Resource) -> Option<BlockReason> {
-    match case.memory.given_up.get(&resource.id)? {
+pub fn given_up(judge: Judge, at: Idx) -> Option<Reason> {
+    match judge.memory.given_up.get(&judge.inventory[at].id)? {
         // What has gone in the meantime needs no tag.
-        GivenUp::Untagged(bearer, _) if case.inventory.find(bearer).is_none() => None,
-        reason => Some(BlockReason::GivenUp(reason.clone())),
+        GivenUp::Untagged(bearer, _) if judge.inventory.find(bearer).is_none() => None,
+        reason => Some(Reason::GivenUp(reason.clone())),
     }
 }
 

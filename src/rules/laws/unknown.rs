@@ -12,8 +12,7 @@ use crate::model::outcome::Warning;
 use crate::model::reads::{Known, Purpose, Read};
 use crate::model::related::has_whole_words;
 use crate::model::resource::Resource;
-use crate::rules::Case;
-use crate::rules::ownership::Claims;
+use crate::rules::{Case, Judge};
 
 /// AWS gives no bound for how far the tag search lags. It is usually seconds, so an hour leaves a wide margin.
 const LONGEST_SEARCH_LAG: SignedDuration = SignedDuration::from_hours(1);
@@ -31,10 +30,10 @@ pub fn is_unusable(inventory: &Inventory) -> bool {
 /// For each resource of the target's, the first of its required reads that failed or was never made.
 pub type Unread = BTreeMap<Idx, (Read, Option<Failure>)>;
 
-pub fn unread(case: Case, claims: &Claims) -> Unread {
-    let (inventory, requirements) = (case.inventory, Requirements::new(case, claims));
+pub fn unread(judge: Judge) -> Unread {
+    let (inventory, requirements) = (judge.inventory, Requirements::new(judge));
     let (mut unread, mut missing) = (Unread::default(), BTreeMap::new());
-    for at in claims.ours() {
+    for at in judge.claims.ours() {
         for required in requirements.of(at) {
             for (read, known) in missing.entry(required).or_insert_with_key(|read| inventory.missing(read)).iter() {
                 let failure = match known {
@@ -85,15 +84,16 @@ pub fn guard_errors(case: Case, unread: &Unread) -> Vec<Error> {
 
 /// A resource whose tags could not be read may be the target's. That is an error if anything suggests so, and
 /// otherwise a warning, since a resource's own policy may shut out everyone but its owner.
-pub fn unread_tags(case: Case, claims: &Claims, now: Timestamp) -> (Vec<Error>, Vec<Warning>) {
-    let (inventory, mut errors, mut warnings) = (case.inventory, Vec::new(), Vec::new());
+pub fn unread_tags(judge: Judge, now: Timestamp) -> (Vec<Error>, Vec<Warning>) {
+    let Judge { inventory, target, claims, .. } = judge;
+    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
     for (read, failure, _) in inventory.findings.reads.failures() {
         let (Read::Tags(_, id) | Read::Children(_, id)) = read else { continue };
-        let kind = read.kind().filter(|kind| !case.target.skips(kind));
+        let kind = read.kind().filter(|kind| !target.skips(kind));
         let Some((kind, at)) = kind.zip(inventory.find(id)) else { continue };
         let resource = &inventory[at];
         let is_near = claims.claim(at).is_some() || inventory.vpc_of(at).is_some_and(|vpc| claims.vpcs().contains(vpc));
-        let is_named = case.target.names().iter().any(|name| has_whole_words(resource.api_name(), name));
+        let is_named = target.names().iter().any(|name| has_whole_words(resource.api_name(), name));
         let is_refused = matches!(failure.class, Class::Denied | Class::Fatal);
         if matches!(read, Read::Children(..)) && !kind.global {
             continue; // Only a zone's records can be the target's while their parent is not.
@@ -110,7 +110,10 @@ pub fn unread_tags(case: Case, claims: &Claims, now: Timestamp) -> (Vec<Error>, 
 
 /// The first failed read that could have shown a related resource.
 pub fn unseen_related<'a>(case: Case<'a>) -> Option<&'a Failure> {
-    let mut failures = case.inventory.findings.reads.failures().filter(|_| case.target.scope().is_by_name());
+    if !case.target.scope().is_by_name() {
+        return None;
+    }
+    let mut failures = case.inventory.findings.reads.failures();
     let is_wanted = |read: &Read| read.kind().is_none_or(|kind| !case.target.skips(kind));
     failures.find(|(read, _, purpose)| *purpose == Purpose::Report && is_wanted(read)).map(|(_, failure, _)| failure)
 }

@@ -1,243 +1,327 @@
-//! Whole or not at all: a resource that stays must go on working.
+//! Applies the table of rules. A resource that stays must go on working, so everything that it needs stays too, and so
+//! does everything whose delete would remove it.
 //!
-//! So everything that it needs stays too, and so does everything whose delete would remove it. `Sparing` starts from
-//! the resources that stay for reasons of their own, and follows the relations outward.
+//! One worklist starts from what the rules spare, and follows [`keeps`] until nothing more stays.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::contrary::{self, Hold};
-use super::evidence;
+use super::table::{RULES, Spares};
+use super::unknown::Unread;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
-use crate::model::relation::{Relation, Spares};
+use crate::model::relation::{self, Relation};
 use crate::model::resource::State;
 use crate::model::target::Scope;
-use crate::model::verdict::{BlockReason, Bond, KeepReason, Stay};
-use crate::rules::Case;
-use crate::rules::ownership::{Claim, Claims};
+use crate::model::verdict::{Bond, Reason, Stay};
+use crate::rules::Judge;
+use crate::rules::ownership::{Basis, Claim};
 
 #[derive(Clone, Debug)]
 pub struct Staying {
     pub stay: Stay,
     /// What holds it, the nearest cause first.
     pub by: Vec<Idx>,
+    rank: Rank,
 }
 
-impl From<Stay> for Staying {
-    fn from(stay: Stay) -> Self {
-        Self { stay, by: Vec::new() }
-    }
-}
-
-/// How a resource stays. Whatever stays because of it inherits this, so a keep never turns into exit 3.
-#[derive(Clone, Copy, PartialEq)]
-enum Manner {
+/// The order in which causes spread. What stays for several gets the first, so a keep never turns into exit 3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
     Kept,
     Blocked,
+    Held,
+    /// By someone who only lives in the same VPC.
+    Tenant,
+    Unread,
+    /// A member of a stack that could never be deleted without it.
+    InStack,
+    /// By a holder that may leave by itself.
+    Passing,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    /// It stays only because something needs it.
+    Itself,
+    /// It stays for its own sake, so its members and children stay too.
+    WithMembers,
+}
+
+enum Cause {
+    Own(Stay),
+    Hold(Hold),
+    /// The nearest resource on the way here that the report lists.
+    Through(Bond, Idx),
+}
+
 struct Visit {
     at: Idx,
-    /// The nearest resource on the way here that the report lists.
-    cause: Idx,
-    manner: Manner,
-    /// It stays for its own sake, so its members and children stay too.
-    keeps_members: bool,
+    extent: Extent,
+    cause: Cause,
 }
 
 pub struct Sparing<'a> {
-    case: Case<'a>,
-    claims: &'a Claims,
+    judge: Judge<'a>,
     pub stays: BTreeMap<Idx, Staying>,
-    visited: BTreeSet<(Idx, bool)>,
+    /// Other people's holders that may leave by themselves, and that are all that keeps something from going.
+    pub awaited: BTreeSet<Idx>,
+    worklist: BTreeMap<Rank, VecDeque<Visit>>,
+    visited: BTreeSet<(Idx, Extent)>,
+    /// Each resource with each of its causes.
     causes: BTreeSet<(Idx, Idx)>,
 }
 
+/// The reason of the first rule that spares this resource by itself.
+fn own_reason(judge: Judge, at: Idx) -> Option<Stay> {
+    let is_ours = judge.claims.is_ours(at);
+    RULES.iter().find_map(|rule| {
+        let stay = match rule.spares {
+            Spares::NotOurs(spares) if !is_ours => spares(judge, at),
+            Spares::Keeps(spares) if is_ours => spares(judge, at).map(Stay::Keep),
+            Spares::Blocks(spares) if is_ours => spares(judge, at).map(Stay::Block),
+            Spares::KeepsOrBlocks(spares) if is_ours => spares(judge, at),
+            _ => None,
+        };
+        stay.inspect(|_| tracing::trace!(rule = rule.name, id = judge.inventory[at].id, "a rule spares a resource"))
+    })
+}
+
 impl<'a> Sparing<'a> {
-    pub fn new(case: Case<'a>, claims: &'a Claims) -> Self {
-        Self { case, claims, stays: BTreeMap::new(), visited: BTreeSet::new(), causes: BTreeSet::new() }
+    pub fn of(judge: Judge<'a>, unread: &Unread) -> Self {
+        let (stays, awaited, worklist, visited, causes) = Default::default();
+        let mut sparing = Self { judge, stays, awaited, worklist, visited, causes };
+        let own = judge.claims.all().filter_map(|at| Some((at, own_reason(judge, at)?)));
+        // A saved plan leaves out the mount targets that stay with their file system, which is no reason for exit 3.
+        let (unplanned_mounts, own): (Vec<_>, Vec<_>) =
+            own.partition(|(at, stay)| matches!(stay.reason(), Reason::OutsidePlan) && is_mount(judge, *at));
+        for (at, stay) in own {
+            sparing.add_own(if stay.is_kept() { Rank::Kept } else { Rank::Blocked }, at, stay);
+        }
+        for (&at, (read, failure)) in unread {
+            sparing.add_own(Rank::Unread, at, Stay::Block(Reason::Unread(read.clone(), failure.clone())));
+        }
+        for rule in RULES {
+            if let Spares::Held(holds) = rule.spares {
+                holds(judge).into_iter().for_each(|hold| sparing.add_hold(hold));
+            }
+        }
+        sparing.spread();
+        sparing.spare_mount_targets(unplanned_mounts);
+        sparing.stop_everything();
+        sparing
     }
 
     fn is_kept(&self, at: Idx) -> bool {
         self.stays.get(&at).is_some_and(|staying| staying.stay.is_kept())
     }
 
-    /// Records resources that stay for reasons of their own.
-    pub fn spare(&mut self, roots: impl IntoIterator<Item = (Idx, Stay)>) {
-        let mut queue = VecDeque::new();
-        for (at, stay) in roots {
-            // A saved plan leaves out a stack that had to stay, and may still name its members.
-            let keeps_members = !matches!(stay, Stay::Block(BlockReason::OutsidePlan));
-            let manner = if stay.is_kept() { Manner::Kept } else { Manner::Blocked };
-            // A borrowed resource is someone else's, so `hold` deals with it as with any other holder.
-            let is_borrowed = self.claims.claim(at) == Some(&Claim::Borrowed);
-            if !is_borrowed && (self.claims.is_ours(at) || !self.case.inventory[at].kind.is_network()) {
-                queue.push_back(Visit { at, cause: at, manner, keeps_members });
-            }
-            if !self.is_kept(at) || stay.is_kept() {
-                self.stays.insert(at, stay.into());
-            }
-        }
-        self.spread(queue);
+    fn add_own(&mut self, rank: Rank, at: Idx, stay: Stay) {
+        // A saved plan leaves out a stack that had to stay, and may still name its members.
+        let extent = if matches!(stay.reason(), Reason::OutsidePlan) { Extent::Itself } else { Extent::WithMembers };
+        self.worklist.entry(rank).or_default().push_back(Visit { at, extent, cause: Cause::Own(stay) });
     }
 
-    /// Records what other people's resources block. Direct holds come first, so that chains read from their root.
-    pub fn hold(&mut self, holds: &[Hold]) {
-        let inventory = self.case.inventory;
-        for (as_tenant, bond) in [(false, Bond::HeldBy), (true, Bond::SharesVpcWith)] {
-            let mut queue = VecDeque::new();
-            for hold in holds.iter().filter(|hold| hold.as_tenant == as_tenant) {
-                // A stack that imports from ours may use any of its members.
-                let keeps_members =
-                    !as_tenant && [hold.held, hold.holder].iter().all(|&at| inventory[at].kind.role == Role::Stack);
-                let visit = Visit { at: hold.held, cause: hold.held, manner: Manner::Blocked, keeps_members };
-                if self.is_kept(hold.held) {
-                    queue.extend(keeps_members.then_some(visit));
-                    continue;
+    fn add_hold(&mut self, hold: Hold) {
+        let inventory = self.judge.inventory;
+        // A stack that imports from ours may use any of its members.
+        let is_import = [hold.held, hold.holder].iter().all(|&at| inventory[at].kind.role == Role::Stack);
+        let extent = if is_import { Extent::WithMembers } else { Extent::Itself };
+        let lasting = if hold.as_tenant { Rank::Tenant } else { Rank::Held };
+        let rank = if contrary::may_leave(inventory, hold.holder) { Rank::Passing } else { lasting };
+        self.worklist.entry(rank).or_default().push_back(Visit { at: hold.held, extent, cause: Cause::Hold(hold) });
+    }
+
+    fn spread(&mut self) {
+        while let Some(mut first) = self.worklist.first_entry() {
+            let rank = *first.key();
+            match first.get_mut().pop_front() {
+                Some(visit) => self.visit(rank, visit),
+                None => drop(first.remove()),
+            }
+        }
+    }
+
+    fn visit(&mut self, rank: Rank, Visit { at, extent, cause }: Visit) {
+        let (judge, mut nearest) = (self.judge, at);
+        match cause {
+            Cause::Own(stay) => {
+                if !self.is_kept(at) || stay.is_kept() {
+                    self.stays.insert(at, Staying { stay, by: Vec::new(), rank });
                 }
-                let holder = || Stay::Keep(KeepReason::Holder(Box::new(contrary::describe(inventory, hold)))).into();
-                self.stays.entry(hold.holder).or_insert_with(holder);
-                self.record(hold.held, hold.holder, Manner::Blocked, bond);
-                queue.push_back(visit);
-            }
-            self.spread(queue);
-        }
-    }
-
-    /// A stack that stays keeps the members that only it can delete. One with custom resources keeps all its members,
-    /// since it could never be deleted once their handlers or their cluster had gone.
-    pub fn spare_stack_members(&mut self) {
-        let inventory = self.case.inventory;
-        let stacks = self.claims.ours().filter(|&at| inventory[at].stack().is_some());
-        let mut roots = Vec::new();
-        for stack in stacks.filter(|stack| self.stays.contains_key(stack)) {
-            let resource = &inventory[stack];
-            let needs_all = resource.state == State::Idle && resource.stack().is_some_and(|it| it.has_custom_resources);
-            for member in inventory.sources(stack, Relation::MemberOf) {
-                let must_stay = needs_all || inventory[member].kind.found == Found::Searched;
-                if !must_stay || !self.claims.is_ours(member) || self.stays.contains_key(&member) {
-                    continue;
+                // What is borrowed, and a network that is not ours, count as any other holder does.
+                let is_others_network = !judge.claims.is_ours(at) && judge.inventory[at].kind.is_network();
+                if is_others_network || judge.claims.claim(at) == Some(&Claim::Borrowed) {
+                    return;
                 }
-                let stay = match (self.is_kept(stack), needs_all) {
-                    (false, _) => Stay::Block(BlockReason::For(Bond::StaysWith, resource.clone())),
-                    (true, false) => Stay::Keep(KeepReason::For(Bond::StaysWith, resource.clone())),
-                    // Nobody asked to keep these, and they may be the whole running cluster.
-                    (true, true) => Stay::Block(BlockReason::InStack(resource.clone())),
-                };
-                roots.push((member, stay, stack));
             }
+            Cause::Hold(_) if self.is_kept(at) && extent == Extent::Itself => return,
+            Cause::Hold(_) if self.is_kept(at) => {}
+            Cause::Hold(hold) => self.record_hold(rank, hold),
+            Cause::Through(bond, other) if judge.claims.is_ours(at) => self.record(rank, at, bond, other),
+            // The way to a gateway of ours may lead through someone else's subnet and route table.
+            Cause::Through(_, other) => nearest = other,
         }
-        self.spare(roots.iter().map(|(member, stay, _)| (*member, stay.clone())));
-        for (member, _, stack) in roots {
-            if !self.is_kept(stack) {
-                self.record(member, stack, Manner::Blocked, Bond::StaysWith);
-            }
+        if self.visited.contains(&(at, extent)) {
+            return;
+        }
+        self.visited.insert((at, extent));
+        for next in keeps(judge, at, extent, rank) {
+            let visit = Visit { at: next.at, extent: next.extent, cause: Cause::Through(next.bond, nearest) };
+            self.worklist.entry(next.rank).or_default().push_back(visit);
         }
     }
 
-    /// A file system that stays keeps each mount target that holds nothing which goes.
-    pub fn spare_mount_targets(&mut self) {
-        let inventory = self.case.inventory;
-        let goes = |at: Idx| self.claims.is_ours(at) && !self.stays.contains_key(&at);
-        let mut spared = Vec::new();
-        for mount in self.claims.ours().filter(|&at| goes(at)) {
-            let Some(system) = inventory.targets(mount, Relation::Exposes).find(|&it| !goes(it)) else { continue };
-            let parts = inventory.sources(mount, Relation::DiesWith).chain([mount]);
-            if self.claims.is_ours(system) && !parts.flat_map(|part| inventory.targets(part, Relation::Needs)).any(goes)
-            {
-                spared.push((mount, system));
-            }
-        }
-        for (at, system) in spared {
-            let manner = if self.is_kept(system) { Manner::Kept } else { Manner::Blocked };
-            self.record(at, system, manner, Bond::StaysWith);
-            // It needs no way out of its subnet, so only its interface stays with it.
-            inventory.sources(at, Relation::DiesWith).for_each(|part| self.record(part, at, manner, Bond::StaysWith));
+    fn record_hold(&mut self, rank: Rank, hold: Hold) {
+        let holder = Reason::Holder(Box::new(contrary::describe(self.judge.inventory, &hold)));
+        self.stays.entry(hold.holder).or_insert(Staying { stay: Stay::Keep(holder), by: Vec::new(), rank });
+        self.record(rank, hold.held, if hold.as_tenant { Bond::SharesVpcWith } else { Bond::HeldBy }, hold.holder);
+        if self.stays.get(&hold.held).is_some_and(|staying| staying.rank == Rank::Passing) {
+            self.awaited.insert(hold.holder);
         }
     }
 
-    fn record(&mut self, at: Idx, cause: Idx, manner: Manner, bond: Bond) {
-        let other = self.case.inventory[cause].clone();
-        let stay = match manner {
-            Manner::Kept => Stay::Keep(KeepReason::For(bond, other)),
-            Manner::Blocked => Stay::Block(BlockReason::For(bond, other)),
+    fn record(&mut self, rank: Rank, at: Idx, bond: Bond, cause: Idx) {
+        let other = self.judge.inventory[cause].clone();
+        let stay = match rank {
+            Rank::Kept => Stay::Keep(Reason::For(bond, other)),
+            // Nobody asked to keep these, and they may be the whole running cluster.
+            Rank::InStack if other.stack().is_some() && self.is_kept(cause) => Stay::Block(Reason::InStack(other)),
+            _ => Stay::Block(Reason::For(bond, other)),
         };
-        let staying = self.stays.entry(at).or_insert_with(|| stay.into());
-        let adds_a_cause = manner != Manner::Kept && matches!(staying.stay, Stay::Block(BlockReason::For(..)));
-        if adds_a_cause && at != cause && !self.causes.contains(&(cause, at)) && self.causes.insert((at, cause)) {
+        let staying = self.stays.entry(at).or_insert(Staying { stay, by: Vec::new(), rank });
+        let is_new_cause = at != cause && !self.causes.contains(&(at, cause)) && !self.causes.contains(&(cause, at));
+        if is_new_cause && rank != Rank::Kept && matches!(staying.stay, Stay::Block(Reason::For(..))) {
+            self.causes.insert((at, cause));
             staying.by.push(cause);
         }
     }
 
-    fn spread(&mut self, mut queue: VecDeque<Visit>) {
-        while let Some(visit) = queue.pop_front() {
-            if !self.visited.insert((visit.at, visit.keeps_members)) {
-                continue;
-            }
-            for (next, keeps_members, bond) in self.needs_of(visit).into_iter().chain(self.parts_of(visit)) {
-                let is_ours = self.claims.is_ours(next);
-                if is_ours {
-                    self.record(next, visit.cause, visit.manner, bond);
-                }
-                // The way to a gateway of ours may lead through someone else's subnet and route table.
-                queue.push_back(Visit {
-                    at: next,
-                    cause: if is_ours { next } else { visit.cause },
-                    keeps_members,
-                    ..visit
-                });
+    /// A file system that stays keeps each mount target that holds nothing which goes. That is known only at the end.
+    fn spare_mount_targets(&mut self, unplanned: Vec<(Idx, Stay)>) {
+        let Judge { inventory, claims, .. } = self.judge;
+        for mount in claims.ours() {
+            let goes = |at: Idx| claims.is_ours(at) && !self.stays.contains_key(&at);
+            let mut systems = inventory.targets(mount, Relation::Exposes);
+            let Some(system) = systems.find(|&it| claims.is_ours(it) && !goes(it)) else { continue };
+            let interfaces = || inventory.sources(mount, Relation::DiesWith);
+            let mut needed = interfaces().chain([mount]).flat_map(|part| inventory.targets(part, Relation::Needs));
+            if goes(mount) && !needed.any(goes) {
+                let rank = if self.is_kept(system) { Rank::Kept } else { Rank::Blocked };
+                self.record(rank, mount, Bond::StaysWith, system);
+                // It needs no way out of its subnet, so only its interface stays with it.
+                interfaces().for_each(|part| self.record(rank, part, Bond::StaysWith, mount));
             }
         }
+        for (at, stay) in unplanned {
+            if !self.stays.contains_key(&at) {
+                self.add_own(Rank::Blocked, at, stay);
+            }
+        }
+        self.spread();
     }
 
-    /// What the visited resource needs, whether that keeps its members, and why it stays.
-    fn needs_of(&self, visit: Visit) -> Vec<(Idx, bool, Bond)> {
-        let (inventory, resource) = (self.case.inventory, &self.case.inventory[visit.at]);
-        let needed = if visit.manner == Manner::Kept { Bond::NeededBy } else { Bond::HeldBy };
-        let mut all = Vec::new();
-        for (relation, other) in inventory.relations(visit.at).filter(|(relation, _)| relation.meaning().keeps_b) {
-            let would_delete = relation.takes_along() && !resource.built_in;
-            // A stack that is imported from keeps all its members.
-            let keeps_members = inventory[other].kind.role == Role::Stack && relation == Relation::Needs;
-            all.push((other, keeps_members, if would_delete { Bond::WouldDelete } else { needed }));
+    /// Applies the rules that are about the run as a whole.
+    fn stop_everything(&mut self) {
+        let judge = self.judge;
+        let blocked = |reason: Reason, by: Vec<Idx>| Staying { stay: Stay::Block(reason), by, rank: Rank::Blocked };
+        let stop =
+            RULES.iter().find_map(|rule| if let Spares::Everything(stop) = rule.spares { stop(judge) } else { None });
+        if let Some((head, reason)) = stop {
+            let for_its_sake = blocked(Reason::ControlPlaneStays(judge.inventory[head].clone()), vec![head]);
+            self.stays.extend(judge.claims.ours().map(|at| (at, for_its_sake.clone())));
+            self.stays.insert(head, blocked(reason, Vec::new()));
+            self.awaited.clear();
         }
-        // No link shows which endpoints, gateways and peerings a machine's workloads use.
-        if resource.kind.is_machine() && self.claims.is_ours(visit.at) {
-            let vpc = inventory.vpc_around(visit.at).filter(|&vpc| !self.visited.contains(&(vpc, true)));
-            all.extend(vpc.map(|vpc| (vpc, true, needed)));
-        }
-        if visit.manner != Manner::Kept {
-            let evidence = evidence::left_standing(self.case, self.claims, visit.at);
-            all.extend(evidence.map(|other| (other, false, Bond::HeldBy)));
-        }
-        all
-    }
-
-    /// What is part of the visited resource, in the same form.
-    fn parts_of(&self, visit: Visit) -> Vec<(Idx, bool, Bond)> {
-        let Case { inventory, target, .. } = self.case;
-        let role = inventory[visit.at].kind.role;
-        if !self.claims.is_ours(visit.at) && role != Role::Vpc {
-            return Vec::new();
-        }
-        let mut parts = Vec::new();
-        if role == Role::Vpc && visit.keeps_members {
-            let network = inventory.inside(visit.at).into_iter().filter(|&at| inventory[at].kind.is_network());
-            parts.extend(network.filter(|&at| self.claims.is_ours(at)).map(|at| (at, false)));
-        }
-        // `security-group` detaches interfaces only in order to delete their group.
-        let keeps_users = target.scope() == Scope::SecurityGroup && role == Role::Group;
-        for (relation, other) in inventory.related_to(visit.at) {
-            match relation.meaning().spares {
-                Spares::Always => parts.push((other, visit.keeps_members)),
-                Spares::IfWhole if visit.keeps_members => parts.push((other, true)),
-                _ if keeps_users && relation == Relation::Needs && self.claims.is_ours(other) => {
-                    parts.push((other, false));
-                }
-                _ => {}
+        for rule in RULES {
+            if let Spares::Unclaimed(machines) = rule.spares {
+                self.stays.extend(machines(judge).into_iter().map(|at| (at, blocked(Reason::StillRuns, Vec::new()))));
             }
         }
-        parts.into_iter().map(|(part, keeps_members)| (part, keeps_members, Bond::StaysWith)).collect()
     }
+}
+
+/// A mount target, or its interface.
+fn is_mount(judge: Judge, at: Idx) -> bool {
+    let inventory = judge.inventory;
+    inventory.owners(at).chain([at]).any(|it| inventory.targets(it, Relation::Exposes).next().is_some())
+}
+
+/// A resource that must stay because another does.
+struct Follower {
+    at: Idx,
+    extent: Extent,
+    bond: Bond,
+    rank: Rank,
+}
+
+/// What must stay if this resource does.
+fn keeps(judge: Judge, at: Idx, extent: Extent, rank: Rank) -> Vec<Follower> {
+    let (Judge { inventory, claims, .. }, resource) = (judge, &judge.inventory[at]);
+    let needed = if rank == Rank::Kept { Bond::NeededBy } else { Bond::HeldBy };
+    let mut all = Vec::new();
+    let mut add = |at, extent, bond| all.push(Follower { at, extent, bond, rank });
+    for (relation, other) in inventory.relations(at).filter(|(relation, _)| relation.meaning().keeps_b) {
+        let is_import = inventory[other].kind.role == Role::Stack && relation == Relation::Needs;
+        let bond = if relation.takes_along() && !resource.built_in { Bond::WouldDelete } else { needed };
+        add(other, if is_import { Extent::WithMembers } else { Extent::Itself }, bond);
+    }
+    // No link shows which endpoints, gateways and peerings a machine's workloads use.
+    if resource.kind.is_machine() && claims.is_ours(at) {
+        inventory.vpc_around(at).into_iter().for_each(|vpc| add(vpc, Extent::WithMembers, needed));
+    }
+    if rank != Rank::Kept {
+        evidence_for(judge, at).into_iter().for_each(|evidence| add(evidence, Extent::Itself, Bond::HeldBy));
+    }
+    parts_of(judge, at, extent).into_iter().for_each(|(part, extent)| add(part, extent, Bond::StaysWith));
+    all.extend(members_of(judge, at, rank));
+    all
+}
+
+/// The resource that shows a blocked DNS record or private zone to be the target's. It stays, so that a rerun
+/// can still find the record or zone.
+fn evidence_for(judge: Judge, record: Idx) -> Option<Idx> {
+    let Some(Basis::Through(relation, evidence)) = judge.claims.basis(record) else { return None };
+    let in_our_zone = judge.inventory.targets(record, Relation::is_part).any(|zone| judge.claims.is_ours(zone));
+    let is_its_only_evidence = matches!(relation, Relation::PointsAt | Relation::ResolvesIn) || relation.is_vouching();
+    (is_its_only_evidence && !in_our_zone).then_some(evidence)
+}
+
+/// The parts that stay with a resource, each with its own extent.
+fn parts_of(judge: Judge, at: Idx, extent: Extent) -> Vec<(Idx, Extent)> {
+    let Judge { inventory, target, claims, .. } = judge;
+    let (role, mut parts) = (inventory[at].kind.role, Vec::new());
+    if !claims.is_ours(at) && role != Role::Vpc {
+        return parts;
+    }
+    if role == Role::Vpc && extent == Extent::WithMembers {
+        let network = inventory.inside(at).into_iter().filter(|&it| inventory[it].kind.is_network());
+        parts.extend(network.filter(|&it| claims.is_ours(it)).map(|it| (it, Extent::Itself)));
+    }
+    // `security-group` detaches interfaces only in order to delete their group.
+    let keeps_users = target.scope() == Scope::SecurityGroup && role == Role::Group;
+    for (relation, other) in inventory.related_to(at) {
+        match relation.meaning().spares {
+            relation::Spares::Always => parts.push((other, extent)),
+            relation::Spares::IfWhole if extent == Extent::WithMembers => parts.push((other, extent)),
+            _ if keeps_users && relation == Relation::Needs && claims.is_ours(other) => {
+                parts.push((other, Extent::Itself))
+            }
+            _ => {}
+        }
+    }
+    parts
+}
+
+/// A stack that stays keeps the members that only it can delete. One with custom resources keeps all its members,
+/// since it could never be deleted once their handlers or their cluster had gone.
+fn members_of(judge: Judge, at: Idx, rank: Rank) -> Vec<Follower> {
+    let (Judge { inventory, claims, .. }, resource) = (judge, &judge.inventory[at]);
+    let (Some(stack), true) = (resource.stack(), claims.is_ours(at)) else { return Vec::new() };
+    let needs_all = stack.has_custom_resources && resource.state == State::Idle;
+    let rank = if rank == Rank::Kept && !needs_all { rank } else { rank.max(Rank::InStack) };
+    let must_stay =
+        |&member: &Idx| claims.is_ours(member) && (needs_all || inventory[member].kind.found == Found::Searched);
+    let members = inventory.sources(at, Relation::MemberOf).filter(must_stay);
+    members.map(|at| Follower { at, extent: Extent::WithMembers, bond: Bond::StaysWith, rank }).collect()
 }

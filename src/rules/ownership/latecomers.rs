@@ -11,7 +11,7 @@ use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::relation::Relation;
 use crate::model::resource::{Link, Resource};
-use crate::rules::{Case, DEEPEST_NESTING, expiry};
+use crate::rules::{Case, DEEPEST_NESTING};
 
 pub struct Latecomers<'a> {
     case: Case<'a>,
@@ -74,7 +74,7 @@ impl<'a> Latecomers<'a> {
 
 /// The consent that a past time gives, before any scan has been judged.
 fn as_of(case: Case, candidates: &[Idx], at: Timestamp) -> Consent {
-    let bears_the_date = |it: &Resource| expiry::date_on(it).is_some_and(|date| date <= at);
+    let bears_the_date = |it: &Resource| marks::expiry_date(it).is_some_and(|date| date <= at);
     let all = candidates.iter().map(|&at| &*case.inventory[at]);
     let covered: Vec<&Resource> = all.filter(|it| it.created <= Some(at) || bears_the_date(it)).collect();
     let mut consent = first(at);

@@ -13,7 +13,7 @@ use crate::rules::Case;
 /// Each resource with an ownership tag or name of the target's.
 pub(super) fn with_evidence(case: Case) -> Vec<(Idx, Evidence)> {
     let (inventory, reach) = (case.inventory, &case.target.reach);
-    let mut marked: BTreeSet<Idx> = reach.names.iter().flat_map(|name| inventory.mentioning(name)).copied().collect();
+    let mut marked: BTreeSet<Idx> = case.marked().collect();
     if !reach.also_tagged.is_empty() {
         marked.extend(inventory.all().filter(|&at| reach.has_all_tags(&inventory[at].tags)));
     }

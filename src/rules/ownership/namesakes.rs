@@ -8,7 +8,7 @@ use crate::model::marks;
 use crate::model::reads::Read;
 use crate::model::relation::Relation;
 use crate::model::resource::Resource;
-use crate::model::verdict::{BlockReason, Refusal};
+use crate::model::verdict::{Reason, Refusal};
 use crate::rules::Case;
 
 /// The VPC that a resource lies in, or else those of whatever uses it or is part of it.
@@ -45,7 +45,7 @@ pub(super) fn fix_vpcs(case: Case, marked: impl Iterator<Item = Idx>, claims: &m
 }
 
 /// Whether it belongs with a VPC that is not this run's.
-pub(super) fn is_outside(case: Case, claims: &Claims, at: Idx) -> bool {
+pub fn is_outside(case: Case, claims: &Claims, at: Idx) -> bool {
     let inventory = case.inventory;
     match inventory.vpc_of(at) {
         Some(vpc) => !claims.vpcs.contains(vpc),
@@ -74,7 +74,7 @@ pub fn rests_on_mark_alone(inventory: &Inventory, claims: &Claims, at: Idx) -> b
 }
 
 /// Why a tagged resource outside any VPC may belong to another cluster of the same name.
-pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
+pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<Reason> {
     let Case { inventory, target, .. } = case;
     if !rests_on_mark_alone(inventory, claims, at) {
         return None;
@@ -84,12 +84,12 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<BlockReason> {
     let namesake = namesakes.max_by_key(|it| it.is_alive || it.is_kept);
     let is_at_stake = |it: &&Namesake| inventory[at].kind.global || it.is_alive || it.is_kept;
     if let Some(namesake) = namesake.filter(is_at_stake).filter(|_| may_serve_another_region(case, claims, at)) {
-        return Some(BlockReason::Namesake(namesake.region.clone()));
+        return Some(Reason::Namesake(namesake.region.clone()));
     }
     let vpc = claims.namesake_vpcs.first()?;
     let homes = homes(inventory, at);
     let surely_ours = !homes.is_empty() && homes.iter().all(|&home| claims.vpcs.contains(home));
-    (!surely_ours).then(|| BlockReason::Namesake(vpc.clone()))
+    (!surely_ours).then(|| Reason::Namesake(vpc.clone()))
 }
 
 /// Whether a cluster of the same name in another region may be its owner. IAM and DNS belong to the whole account, and

@@ -95,8 +95,8 @@ impl Claimer<'_> {
     pub(super) fn interfaces_by_groups(&mut self) {
         let Case { inventory, target, .. } = self.case;
         let is_group = |at: &Idx| inventory[*at].kind.role == Role::Group;
-        let named = target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
-        let groups = self.claims.ours().chain(named).filter(|&at| is_group(&at) && self.is_the_clusters_group(at));
+        let groups =
+            self.claims.ours().chain(self.case.marked()).filter(|&at| is_group(&at) && self.is_the_clusters_group(at));
         let groups: Vec<Idx> = groups.filter(|&at| !inventory[at].built_in).collect();
         for group in groups {
             for at in inventory.sources(group, Relation::Needs) {

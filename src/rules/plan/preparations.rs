@@ -13,7 +13,8 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
 use crate::model::target::Scope;
 use crate::rules::DEEPEST_NESTING;
-use crate::rules::laws::{evidence, required_reads};
+use crate::rules::evidence;
+use crate::rules::laws::reads;
 use crate::rules::verdicts::{self, Owned};
 
 impl Builder<'_> {
@@ -205,7 +206,7 @@ impl Builder<'_> {
 
     /// Holds back every other change until AWS has accepted each delete that could reveal a protected instance.
     pub(super) fn wait_for_uninspected(&mut self) {
-        let instances = required_reads::uninspected(self.case, self.verdicts.claims());
+        let instances = reads::uninspected(self.case.with(self.verdicts.claims()));
         let Some(&first) = instances.first() else { return };
         let terminations: BTreeSet<usize> = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
         // The tags that a rerun needs are written first of all.

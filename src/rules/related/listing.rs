@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Choice;
-use super::signs::{self, Signs};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::related::{OtherUser, Related};
 use crate::model::relation::Relation;
 use crate::rules::ownership::Claims;
+use crate::rules::signs::{self, Signs};
 use crate::rules::{Case, DEEPEST_NESTING};
 
 /// What the cluster used comes before what only has its name, and then the costliest first.

@@ -4,7 +4,6 @@
 
 mod listing;
 mod obstacles;
-pub mod signs;
 mod taking;
 
 pub use listing::list;
@@ -13,10 +12,10 @@ pub use taking::{Choice, choose, claims_before_usage_check};
 
 use super::Case;
 use super::ownership::{self, Claims};
+use super::signs::{self, Signs};
 use crate::model::memory::Memory;
 use crate::model::reads::Read;
 use crate::model::target::Target;
-use signs::Signs;
 
 /// Calls `with` on the claims of the whole cluster, however little of it the run may take.
 pub fn of_whole_cluster<T>(case: Case, claims: &Claims, with: impl FnOnce(Case, &Claims, Signs) -> T) -> Option<T> {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::signs::Signs;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::related::Obstacle;
 use crate::model::relation::Relation;
 use crate::rules::Case;
+use crate::rules::laws::contrary;
 use crate::rules::ownership::{Basis, Claim, Claims};
+use crate::rules::signs::Signs;
 
 /// `whole` are the claims of the whole cluster. Holders that are not part of it come first in the result.
 pub fn obstacles(case: Case, whole: &Claims, signs: &Signs, goes: impl Fn(Idx) -> bool) -> Vec<Obstacle> {
@@ -20,12 +21,7 @@ pub fn obstacles(case: Case, whole: &Claims, signs: &Signs, goes: impl Fn(Idx) -
     for held in all.filter(|&at| matches!(inventory[at].kind.role, Role::Subnet | Role::Group) && !goes(at)) {
         for holder in inventory.sources(held, Relation::is_holding) {
             // An interface is named by what it belongs to.
-            let holder = inventory
-                .owners(holder)
-                .filter(|_| !inventory[holder].built_in)
-                .chain(inventory.hosts(holder))
-                .next()
-                .unwrap_or(holder);
+            let holder = contrary::owner(inventory, holder).unwrap_or(holder);
             if !goes(holder) && !inventory[holder].built_in {
                 holders.entry(holder).or_insert(held);
             }

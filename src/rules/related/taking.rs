@@ -3,19 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::listing::is_at_work;
-use super::signs::{self, Signs};
 use crate::model::detail::Detail;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::related::{Naming, OtherUser, has_whole_words};
 use crate::model::relation::Relation;
-use crate::model::resource::Link;
 use crate::model::target::Scope;
-use crate::model::verdict::{BlockReason, Contrary, Evidence, KeepReason, Stay};
-use crate::rules::Case;
+use crate::model::verdict::{Contrary, Evidence, Reason};
 use crate::rules::laws::contrary;
 use crate::rules::ownership::{self, Basis, Claims};
+use crate::rules::signs::{self, Signs};
+use crate::rules::{Case, Judge};
 
 /// How `--with-related` decides, whether or not the run has that flag.
 #[derive(Default)]
@@ -70,7 +69,7 @@ pub fn choose(case: Case, own: &Claims) -> Choice {
         let (claims, before) = (ownership::claim_with(case, &choice.taken), choice.taken.len());
         for (used, user) in used_by_others(case, own, &claims, &signs) {
             // If someone else uses a security group, its VPC has to stay too.
-            let vpc = case.inventory.vpc_around(used).filter(|_| claims.basis(used) == Some(Basis::Related));
+            let vpc = if claims.basis(used) == Some(Basis::Related) { case.inventory.vpc_around(used) } else { None };
             for root in [claims.root_of(used)].into_iter().chain(vpc) {
                 if choice.taken.remove(&root).is_some() {
                     choice.spared.insert(root, user.clone());
@@ -98,7 +97,8 @@ pub fn choose(case: Case, own: &Claims) -> Choice {
 fn used_by_others(case: Case, own: &Claims, claims: &Claims, signs: &Signs) -> Vec<(Idx, Option<OtherUser>)> {
     let inventory = case.inventory;
     let by = |user: Idx| Some(OtherUser::Resource(inventory[user].clone()));
-    let holds = contrary::holds(case, claims).into_iter().filter(|hold| !contrary::may_leave(inventory, hold.holder));
+    let holds =
+        contrary::holds(case.with(claims)).into_iter().filter(|hold| !contrary::may_leave(inventory, hold.holder));
     let mut used: Vec<_> =
         holds.filter(|hold| !own.is_ours(hold.held)).map(|hold| (hold.held, by(hold.holder))).collect();
     for at in claims.ours().filter(|&at| !own.is_ours(at)) {
@@ -124,9 +124,11 @@ fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<Oth
     {
         return Some(OtherUser::Principal(principal.clone()));
     }
-    if let Some(Stay::Block(BlockReason::Contrary(contrary)) | Stay::Keep(KeepReason::Contrary(contrary))) =
-        contrary::against(case, claims, at)
-    {
+    let judge = case.with(claims);
+    let by_record = || Some(contrary::leads_elsewhere(judge, at)?.reason().clone());
+    let reason =
+        contrary::part_of_another(judge, at).or_else(|| contrary::serves_another(judge, at)).or_else(by_record);
+    if let Some(Reason::Contrary(contrary)) = reason {
         return Some(match contrary {
             Contrary::LeadsTo(user) | Contrary::Serves(user) | Contrary::PartOf(user) => OtherUser::Resource(user),
             Contrary::LeadsToOtherRegion(name) | Contrary::NamedAfter(name) | Contrary::HoldsObjectsOf(name) => {
@@ -135,16 +137,26 @@ fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<Oth
             Contrary::VeleroCopy => OtherUser::Resource(resource.clone()),
         });
     }
-    let is_named =
-        resource.names().any(|name| case.target.reach.name_stems().iter().any(|stem| has_whole_words(name, stem)));
-    let is_contained = matches!(claims.basis(at), Some(Basis::Inside(_) | Basis::Through(Relation::MemberOf, _)));
-    // A name does not show that a machine is the cluster's, but it does for a role or queue in the cluster's stack.
-    let has_its_own_job = match resource.detail {
-        Detail::Role { .. } | Detail::Queue { .. } => !is_named,
-        _ => is_at_work(inventory, at) && (resource.kind.is_machine() || !is_named),
-    };
-    let works_for_others = is_contained && has_its_own_job && !is_for_the_cluster && !signs.connected.contains_key(&at);
-    let issuers = resource.links_out(Relation::Trusts).flat_map(|link: &Link| inventory.resolve(link)).copied();
+    let issuers = inventory.targets(at, Relation::Trusts);
     let mut users = inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).chain(issuers);
-    users.find(is_foreign).or(works_for_others.then_some(at)).map(|user| OtherUser::Resource(inventory[user].clone()))
+    if let Some(user) = users.find(is_foreign) {
+        return Some(OtherUser::Resource(inventory[user].clone()));
+    }
+    let is_unexplained = !is_for_the_cluster && !signs.connected.contains_key(&at);
+    (is_unexplained && has_a_job_of_its_own(judge, at)).then(|| OtherUser::Resource(resource.clone()))
+}
+
+/// Whether something that merely lies in a related VPC or stack appears to work for someone else.
+fn has_a_job_of_its_own(judge: Judge, at: Idx) -> bool {
+    if !matches!(judge.claims.basis(at), Some(Basis::Inside(_) | Basis::Through(Relation::MemberOf, _))) {
+        return false;
+    }
+    let (resource, stems) = (&judge.inventory[at], judge.target.reach.name_stems());
+    let has_the_clusters_name = resource.names().any(|name| stems.iter().any(|stem| has_whole_words(name, stem)));
+    match resource.detail {
+        Detail::Role { .. } | Detail::Queue { .. } => !has_the_clusters_name,
+        // A name does not show that a machine is the cluster's.
+        _ if resource.kind.is_machine() => is_at_work(judge.inventory, at),
+        _ => is_at_work(judge.inventory, at) && !has_the_clusters_name,
+    }
 }

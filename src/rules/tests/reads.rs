@@ -4,7 +4,7 @@ use super::*;
 use crate::model::error::Exit;
 use crate::model::failure::Class;
 use crate::model::verdict::GivenUp;
-use crate::rules::laws::{required_reads, unknown};
+use crate::rules::laws::{reads, required_reads, unknown};
 use crate::rules::ownership;
 
 fn failing_as(b: &Builder, read: Read, class: Class, purpose: Purpose) -> Inventory {
@@ -61,7 +61,7 @@ fn a_record_depends_on_what_it_may_lead_to_until_that_is_found() {
     let required = |b: &Builder| {
         let case = Case { inventory: &b.inventory(), target: &target, memory: &Memory::default() };
         let claims = ownership::claim(case);
-        let reads = required_reads::Requirements::new(case, &claims).of(case.inventory.find(&record).unwrap());
+        let reads = required_reads::Requirements::new(case.with(&claims)).of(case.inventory.find(&record).unwrap());
         [&INSTANCE, &ADDRESS].map(|kind| reads.contains(&Read::All(kind)))
     };
     assert_eq!(required(&b), [true, false]);
@@ -91,7 +91,7 @@ fn only_an_unreviewed_run_leaves_protection_to_aws_and_only_where_aws_is_asked_f
     let (node, unreviewed) = (&nodes[0], Target { is_unreviewed: true, ..cluster() });
     let is_inspected = |b: &Builder, target: &Target, memory: &Memory| {
         let case = Case { inventory: &b.inventory(), target, memory };
-        !required_reads::uninspected(case, &ownership::claim(case)).contains(&case.inventory.find(node).unwrap())
+        !reads::uninspected(case.with(&ownership::claim(case))).contains(&case.inventory.find(node).unwrap())
     };
     let fresh = &Memory::default();
     assert_depends(&b, &unreviewed, node, Read::Details(&INSTANCE, node.clone()), false);
@@ -149,7 +149,7 @@ fn unread_tags_are_an_error_if_anything_suggests_that_the_resource_is_ours() {
     let is_error = |b: &Builder, class| {
         let inventory = &failing_as(b, Read::Tags(&QUEUE, queue.clone()), class, Purpose::Guard);
         let case = Case { inventory, target: &cluster(), memory: &Memory::default() };
-        let (errors, warnings) = unknown::unread_tags(case, &ownership::claim(case), now());
+        let (errors, warnings) = unknown::unread_tags(case.with(&ownership::claim(case)), now());
         assert_eq!(errors.len() + warnings.len(), 1);
         warnings.is_empty()
     };
@@ -168,7 +168,7 @@ fn what_shows_a_zone_or_a_target_to_be_ours_or_not_must_be_read() {
     let required = |id: &str, read: Read| {
         let case = Case { inventory: &b.inventory(), target: &cluster(), memory: &Memory::default() };
         let claims = ownership::claim(case);
-        required_reads::Requirements::new(case, &claims).of(case.inventory.find(id).unwrap()).contains(&read)
+        required_reads::Requirements::new(case.with(&claims)).of(case.inventory.find(id).unwrap()).contains(&read)
     };
     assert_eq!([&vpc, &queue].map(|id| required(id, Read::All(&ZONE))), [true, false]);
     assert_eq!([&balancer, &queue].map(|id| required(id, Read::All(&RECORD))), [true, false]);

@@ -3,23 +3,19 @@
 //! Every write to AWS takes a proof. Only this module makes one, and only [`judge`] makes the verdicts that it takes.
 
 mod proofs;
-mod reasons;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
 use super::laws::unknown::{self, Unread};
 use super::laws::whole::{Sparing, Staying};
-use super::laws::{contrary, evidence};
 use super::ownership::{self, Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Found;
 use crate::model::marks;
 use crate::model::related::{Obstacle, Related};
-use crate::model::relation::Relation;
-use crate::model::verdict::{BlockReason, Refusal, Stay};
+use crate::model::verdict::Refusal;
 use crate::rules::related::{self, Choice};
-use crate::rules::unmarked_nodes;
 
 pub use proofs::{Borrowed, Member, Owned};
 
@@ -100,21 +96,13 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
 }
 
 fn weigh(case: Case, claims: Claims) -> Verdicts {
-    let unread = unknown::unread(case, &claims);
-    let (mut stays, mut awaited) = stays(case, &claims, &unread);
-    if let Some((at, reason)) = reasons::stops_everything(case, &claims) {
-        let stay = Stay::Block(BlockReason::ControlPlaneStays(case.inventory[at].clone()));
-        stays.extend(claims.ours().map(|other| (other, Staying { stay: stay.clone(), by: vec![at] })));
-        stays.insert(at, Stay::Block(reason).into());
-        awaited.clear();
-    }
-    let nodes = unmarked_nodes::find(case, &claims);
-    stays.extend(nodes.into_iter().map(|at| (at, Stay::Block(BlockReason::StillRuns).into())));
+    let unread = unknown::unread(case.with(&claims));
+    let Sparing { stays, awaited, .. } = Sparing::of(case.with(&claims), &unread);
     let (untag, to_tag_related, related, obstacles) = Default::default();
     Verdicts { claims, stays, unread, awaited, untag, to_tag_related, related, obstacles }
 }
 
-/// A stack is never tagged, so its members that the cluster used stand for it.
+/// The related resources that still lack `teardown:related`, and on which this run may write it.
 fn to_tag_related(case: Case, verdicts: &Verdicts, choice: &Choice) -> Vec<Member> {
     let Case { inventory, target, memory } = case;
     let is_due = |&at: &Idx| {
@@ -125,36 +113,6 @@ fn to_tag_related(case: Case, verdicts: &Verdicts, choice: &Choice) -> Vec<Membe
             && !memory.untaggable.contains(&resource.id)
     };
     choice.to_tag.iter().copied().filter(is_due).map(|at| Member(inventory[at].clone())).collect()
-}
-
-/// What stays, and which of other people's holders are worth waiting for.
-fn stays(case: Case, claims: &Claims, unread: &Unread) -> (BTreeMap<Idx, Staying>, BTreeSet<Idx>) {
-    let inventory = case.inventory;
-    let mut sparing = Sparing::new(case, claims);
-    let own = claims.all().filter_map(|at| Some((at, reasons::own_reason(case, claims, at)?)));
-    // What is kept on purpose spreads first, because it would stay even if nothing were blocked.
-    let (kept, blocked): (Vec<_>, Vec<_>) = own.partition(|(_, stay)| stay.is_kept());
-    // A saved plan leaves out the mount targets that stay with their file system, which is no reason for exit 3.
-    let is_mount =
-        |at: Idx| inventory.owners(at).chain([at]).any(|it| inventory.targets(it, Relation::Exposes).next().is_some());
-    let (mut unplanned_mounts, blocked): (Vec<_>, Vec<_>) = blocked
-        .into_iter()
-        .partition(|(at, stay)| matches!(stay, Stay::Block(BlockReason::OutsidePlan)) && is_mount(*at));
-    sparing.spare(kept);
-    sparing.spare(blocked);
-    let (passing, lasting): (Vec<_>, Vec<_>) =
-        contrary::holds(case, claims).into_iter().partition(|hold| contrary::may_leave(inventory, hold.holder));
-    sparing.hold(&lasting);
-    let unread = unread.iter().map(|(&at, (read, failure))| (at, (read.clone(), failure.clone())));
-    sparing.spare(unread.map(|(at, (read, failure))| (at, Stay::Block(BlockReason::Unread(read, failure)))));
-    let awaited =
-        passing.iter().filter(|hold| !sparing.stays.contains_key(&hold.held)).map(|hold| hold.holder).collect();
-    sparing.hold(&passing);
-    sparing.spare_stack_members();
-    sparing.spare_mount_targets();
-    unplanned_mounts.retain(|(at, _)| !sparing.stays.contains_key(at));
-    sparing.spare(unplanned_mounts);
-    (sparing.stays, awaited)
 }
 
 /// The ownership tags to remove from a borrowed resource. None if it must keep them.
@@ -170,6 +128,17 @@ fn returnable(case: Case, verdicts: &Verdicts, at: Idx) -> Option<Borrowed> {
         && !memory.given_up.contains_key(&resource.id)
         && inventory.tags_failure(at).is_none()
         && namesakes::is_surely_ours(case, &verdicts.claims, at)
-        && !evidence::needs_its_marks(case, verdicts, at);
+        && !needs_its_marks(case, verdicts, at);
     (allowed && !keys.is_empty()).then(|| Borrowed { resource: resource.clone(), keys })
+}
+
+/// Whether a rerun would mistake a borrowed resource for the target's own, once its `shared` tag had been removed.
+fn needs_its_marks(case: Case, verdicts: &Verdicts, at: Idx) -> bool {
+    let (inventory, reach) = (case.inventory, &case.target.reach);
+    let remains = |other: Idx| verdicts.claims().is_ours(other) && !verdicts.goes(other);
+    let mut relatives = inventory.relations(at).chain(inventory.related_to(at));
+    inventory.vpc_around(at).is_some_and(remains)
+        || relatives.any(|(relation, other)| !relation.is_rule() && remains(other))
+        || reach.has_all_tags(&inventory[at].tags)
+        || marks::holodeck_name(&inventory[at]).is_some_and(|name| reach.is_named(name))
 }

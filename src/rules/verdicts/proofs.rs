@@ -35,12 +35,6 @@ impl std::ops::Deref for Member {
     }
 }
 
-impl From<Owned> for Member {
-    fn from(owned: Owned) -> Self {
-        Self(owned.0)
-    }
-}
-
 impl Borrowed {
     pub fn resource(&self) -> &Rc<Resource> {
         &self.resource

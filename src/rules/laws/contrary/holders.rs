@@ -10,13 +10,14 @@ use crate::model::relation::{Holds, Relation};
 use crate::model::resource::State;
 use crate::model::target::Scope;
 use crate::model::verdict::Holder;
-use crate::rules::Case;
-use crate::rules::ownership::{Basis, Claims};
-use crate::rules::related::signs;
+use crate::rules::Judge;
+use crate::rules::ownership::Basis;
+use crate::rules::signs;
 
 /// More tenants than this add nothing to the explanation.
 const TENANTS_NAMED: usize = 10;
 
+#[derive(Clone, Copy)]
 pub struct Hold {
     pub holder: Idx,
     pub held: Idx,
@@ -25,23 +26,23 @@ pub struct Hold {
 }
 
 /// Every hold on a resource of the target's: by a resource that uses it, or by a tenant of its VPC.
-pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
-    let inventory = case.inventory;
+pub fn holds(judge: Judge) -> Vec<Hold> {
+    let inventory = judge.inventory;
     let named_tenants = |(&vpc, tenants): (&Idx, &Vec<Idx>)| {
         let mut tenants = tenants.clone();
         tenants.sort_by_key(|&at| (may_leave(inventory, at), inventory.owners(at).count()));
         tenants.truncate(TENANTS_NAMED);
         (vpc, tenants)
     };
-    let tenants: BTreeMap<Idx, Vec<Idx>> = claims.tenants().iter().map(named_tenants).collect();
+    let tenants: BTreeMap<Idx, Vec<Idx>> = judge.claims.tenants().iter().map(named_tenants).collect();
     let by_tenants = |vpc: Idx, held: Idx| {
         tenants.get(&vpc).into_iter().flatten().map(move |&holder| Hold { holder, held, as_tenant: true })
     };
     let mut holds = Vec::new();
-    for held in claims.ours() {
-        for holder in holders_of(case, claims, held) {
+    for held in judge.claims.ours() {
+        for holder in holders_of(judge, held) {
             // An untagged subnet or gateway stays only because the VPC has tenants, so the report blames them.
-            match claims.withheld().get(&holder) {
+            match judge.claims.withheld().get(&holder) {
                 Some(&vpc) => holds.extend(by_tenants(vpc, held)),
                 None => holds.push(Hold { holder, held, as_tenant: false }),
             }
@@ -53,20 +54,20 @@ pub fn holds(case: Case, claims: &Claims) -> Vec<Hold> {
         let network = inventory.inside(vpc).into_iter().chain([vpc]);
         holds.extend(
             network
-                .filter(|&at| claims.is_ours(at) && inventory[at].kind.is_network())
+                .filter(|&at| judge.claims.is_ours(at) && inventory[at].kind.is_network())
                 .flat_map(|held| by_tenants(vpc, held)),
         );
     }
     holds
 }
 
-fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
-    let Case { inventory, target, memory } = case;
+fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
+    let Judge { inventory, target, memory, .. } = judge;
     let resource = &inventory[at];
     if target.scope() == Scope::SecurityGroup && resource.kind.role == Role::Interface {
         return Vec::new(); // It is detached first.
     }
-    let is_foreign = |other: &Idx| !claims.is_ours(*other);
+    let is_foreign = |other: &Idx| !judge.claims.is_ours(*other);
     let mut holders = Vec::new();
     for (relation, other) in inventory.related_to(at).filter(|(_, other)| is_foreign(other)) {
         let has_refused = memory.given_up.contains_key(&inventory[other].id);
@@ -78,8 +79,7 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
             (Holds::ThroughUsers, _) => {
                 holders.extend(users_through(inventory, other).into_iter().filter(is_foreign));
                 // An idle instance profile gives up its role. A launch template may be used at any time.
-                let is_needed =
-                    if inventory[other].kind.global { !may_change } else { !served_us(case, claims, other) };
+                let is_needed = if inventory[other].kind.global { !may_change } else { !served_us(judge, other) };
                 is_needed || marks::is_kept(&inventory[other])
             }
             // The load balancer is all that shows whose the rule is, so it stays until the rule is revoked.
@@ -93,11 +93,11 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
         };
         holders.extend(is_holder.then_some(other));
     }
-    if claims.basis(at) != Some(Basis::Given) {
-        holders.extend(inventory.targets(at, Relation::Trusts).filter(|&issuer| is_live_issuer(case, claims, issuer)));
+    if judge.claims.basis(at) != Some(Basis::Given) {
+        holders.extend(inventory.targets(at, Relation::Trusts).filter(|&issuer| is_live_issuer(judge, issuer)));
     }
     let may_go_alone =
-        claims.basis(at) == Some(Basis::Given) && resource.state != State::InUse && resource.managed_by.is_none();
+        judge.claims.basis(at) == Some(Basis::Given) && resource.state != State::InUse && resource.managed_by.is_none();
     if !may_go_alone && !resource.built_in {
         holders.extend(inventory.owners(at).chain(inventory.targets(at, Relation::MadeBy)).filter(is_foreign));
     }
@@ -105,22 +105,22 @@ fn holders_of(case: Case, claims: &Claims, at: Idx) -> Vec<Idx> {
 }
 
 /// Whether a launch template that is not the target's was used by it, or has its name.
-fn served_us(case: Case, claims: &Claims, template: Idx) -> bool {
-    let Case { inventory, target, memory } = case;
-    inventory.sources(template, Relation::Needs).any(|user| claims.is_ours(user))
+fn served_us(judge: Judge, template: Idx) -> bool {
+    let Judge { inventory, target, memory, .. } = judge;
+    inventory.sources(template, Relation::Needs).any(|user| judge.claims.is_ours(user))
         || memory.related.get(&inventory[template].id).is_some_and(|(_, connection)| connection.is_some())
         || signs::naming(&inventory[template], &target.reach).is_some_and(|naming| naming.is_deliberate())
 }
 
 /// Whether someone else's workloads can assume a role through this OIDC provider.
-fn is_live_issuer(case: Case, claims: &Claims, provider: Idx) -> bool {
-    let Case { inventory, target, .. } = case;
+fn is_live_issuer(judge: Judge, provider: Idx) -> bool {
+    let Judge { inventory, target, .. } = judge;
     let issuer = inventory[provider].api_name();
     if issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.") {
         // An EKS issuer dies with its cluster.
-        return inventory.targets(provider, Relation::PartOf).any(|cluster| claims.claim(cluster).is_none());
+        return inventory.targets(provider, Relation::PartOf).any(|cluster| judge.claims.claim(cluster).is_none());
     }
-    claims.claim(provider).is_none() && !target.names().iter().any(|name| has_whole_words(issuer, name))
+    judge.claims.claim(provider).is_none() && !target.names().iter().any(|name| has_whole_words(issuer, name))
 }
 
 /// The resources that use this instance profile or launch template, directly or through another one.
@@ -140,8 +140,9 @@ pub fn may_leave(inventory: &Inventory, at: Idx) -> bool {
         || owner(inventory, at).is_some_and(|owner| inventory[owner].state == State::Deleting)
 }
 
-fn owner(inventory: &Inventory, at: Idx) -> Option<Idx> {
-    inventory.owners(at).filter(|_| !inventory[at].built_in).chain(inventory.hosts(at)).next()
+/// What it is a part of, or is attached to. A VPC's defaults stand for themselves.
+pub fn owner(inventory: &Inventory, at: Idx) -> Option<Idx> {
+    if inventory[at].built_in { None } else { inventory.owners(at).chain(inventory.hosts(at)).next() }
 }
 
 /// Describes a holder for the report: what it is part of, whose it is, and whether it may leave by itself.

@@ -3,16 +3,16 @@
 mod holders;
 
 use crate::model::dns;
-use crate::model::inventory::{Idx, Inventory};
+use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::related::has_whole_words;
 use crate::model::relation::{Relation, Spares};
 use crate::model::resource::State;
-use crate::model::verdict::{BlockReason, Contrary, Evidence, KeepReason, Stay};
-use crate::rules::Case;
+use crate::model::verdict::{Contrary, Evidence, Reason, Stay};
+use crate::rules::Judge;
 use crate::rules::dns::{balancer_in_other_region, meant_by, visible_in};
 use crate::rules::ownership::{Basis, Claims};
-pub use holders::{Hold, describe, holds, may_leave};
+pub use holders::{Hold, describe, holds, may_leave, owner};
 
 /// Resolvers give up on longer chains of names.
 const LONGEST_CHAIN: usize = 6;
@@ -23,91 +23,94 @@ pub fn is_indirect(claims: &Claims, at: Idx) -> bool {
     matches!(claims.evidence(at), Some(AlsoTagged(_) | Related(..) | Inside(_) | InOurGroups(_) | Remembered(_)))
 }
 
-pub fn against(case: Case, claims: &Claims, at: Idx) -> Option<Stay> {
-    let inventory = case.inventory;
-    if claims.basis(at) == Some(Basis::Given) {
+/// A DNS record that leads to something of someone else's. In a zone that is not the target's, it is simply left.
+pub fn leads_elsewhere(judge: Judge, at: Idx) -> Option<Stay> {
+    let Judge { inventory, claims, .. } = judge;
+    if inventory[at].record().is_none() || claims.basis(at) == Some(Basis::Given) {
         return None;
     }
-    if inventory[at].record().is_some() {
-        let vpcs = visible_in(inventory, at);
-        let is_our_vpc = |vpc: &String| inventory.find(vpc).is_some_and(|vpc| claims.is_ours(vpc));
-        if !vpcs.is_empty() && vpcs.iter().all(is_our_vpc) {
-            return None; // Only what goes can resolve it.
-        }
-        let contrary = where_it_leads(case, claims, at, LONGEST_CHAIN)?;
-        let in_our_zone = inventory.targets(at, Relation::is_part).any(|zone| claims.is_ours(zone));
-        return Some(if in_our_zone {
-            Stay::Block(BlockReason::Contrary(contrary))
-        } else {
-            Stay::Keep(KeepReason::Contrary(contrary))
-        });
+    let vpcs = visible_in(inventory, at);
+    let is_our_vpc = |vpc: &String| inventory.find(vpc).is_some_and(|vpc| claims.is_ours(vpc));
+    if !vpcs.is_empty() && vpcs.iter().all(is_our_vpc) {
+        return None; // Only what goes can resolve it.
     }
-    if !is_indirect(claims, at) || inventory[at].built_in {
-        return None;
-    }
-    let part_of = foreign_parent(inventory, claims, at).map(|parent| Contrary::PartOf(inventory[parent].clone()));
-    let serves = || served(inventory, claims, at).map(|other| Contrary::Serves(inventory[other].clone()));
-    let named_after = || sibling_named(case, claims, at).cloned().map(Contrary::NamedAfter);
-    part_of.or_else(serves).or_else(named_after).map(|contrary| Stay::Block(BlockReason::Contrary(contrary)))
+    let reason = Reason::Contrary(where_it_leads(judge, at, LONGEST_CHAIN)?);
+    let in_our_zone = inventory.targets(at, Relation::is_part).any(|zone| claims.is_ours(zone));
+    Some(if in_our_zone { Stay::Block(reason) } else { Stay::Keep(reason) })
 }
 
 /// The other cluster that a resource is named after, if only `--also-tagged` claims it. Several clusters often
 /// share such a tag, and then only the name tells whose an unused role or group is.
-fn sibling_named<'a>(case: Case<'a>, claims: &Claims, at: Idx) -> Option<&'a String> {
-    let Some(Evidence::AlsoTagged(_)) = claims.evidence(at) else { return None };
-    let bears = |cluster: &str| case.inventory[at].names().any(|name| has_whole_words(name, cluster));
-    let ours: Vec<&String> = case.target.names().iter().filter(|name| bears(name)).collect();
+pub fn named_after_another(judge: Judge, at: Idx) -> Option<Reason> {
+    let Judge { inventory, target, claims, .. } = judge;
+    if !matches!(claims.evidence(at), Some(Evidence::AlsoTagged(_))) || inventory[at].built_in {
+        return None;
+    }
+    let bears = |cluster: &str| inventory[at].names().any(|name| has_whole_words(name, cluster));
+    let ours: Vec<&String> = target.names().iter().filter(|name| bears(name)).collect();
     // `dev-2-node` has the name `dev` only as a part of `dev-2`.
     let explains_ours = |other: &str| ours.iter().all(|name| has_whole_words(other, name));
-    case.inventory
+    let other = inventory
         .cluster_names()
-        .find(|other| !case.target.reach.is_named(other) && bears(other) && explains_ours(other))
+        .find(|other| !target.reach.is_named(other) && bears(other) && explains_ours(other))?;
+    Some(Reason::Contrary(Contrary::NamedAfter(other.clone())))
 }
 
-/// An elastic IP does not count as alive. The instance or gateway that has it does.
-fn is_alive_and_foreign(inventory: &Inventory, claims: &Claims, at: Idx) -> bool {
-    !claims.is_ours(at) && inventory[at].state != State::Deleting && inventory[at].kind.role != Role::Attachable
-}
-
-fn where_it_leads(case: Case, claims: &Claims, at: Idx, steps_left: usize) -> Option<Contrary> {
-    let (inventory, record) = (case.inventory, &case.inventory[at]);
+fn where_it_leads(judge: Judge, at: Idx, steps_left: usize) -> Option<Contrary> {
+    let (inventory, record) = (judge.inventory, &judge.inventory[at]);
     if let Some(host) = balancer_in_other_region(inventory, at).cloned() {
         return Some(Contrary::LeadsToOtherRegion(host));
     }
     let mut values: Vec<&str> = record.links_out(Relation::PointsAt).map(|link| link.other.as_str()).collect();
     values.dedup();
     values.into_iter().find_map(|value| {
-        let found = meant_by(case, at, value, |other| claims.is_ours(other));
-        if found.iter().any(|&other| claims.is_ours(other)) {
+        let found = meant_by(judge.case(), at, value, |other| judge.claims.is_ours(other));
+        if found.iter().any(|&other| judge.claims.is_ours(other)) {
             return None;
         }
-        let direct = found.into_iter().find(|&other| is_alive_and_foreign(inventory, claims, other));
+        let direct = found.into_iter().find(|&other| is_alive_and_foreign(judge, other));
         let mut onward =
             inventory.named(record.kind, &dns::called(value)).iter().filter(|&&next| steps_left > 0 && next != at);
         direct
             .map(|other| Contrary::LeadsTo(inventory[other].clone()))
-            .or_else(|| onward.find_map(|&next| where_it_leads(case, claims, next, steps_left - 1)))
+            .or_else(|| onward.find_map(|&next| where_it_leads(judge, next, steps_left - 1)))
     })
 }
 
-fn foreign_parent(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx> {
-    let parents = |of: Idx| {
-        inventory
-            .targets(of, |it: Relation| (it.is_part() && it.meaning().spares != Spares::No) || it == Relation::MadeIn)
-    };
-    // What was made together with its VPC shares the VPC's fate.
-    let vpc = if let Some(Basis::Inside(vpc)) = claims.basis(at) { Some(vpc) } else { None };
-    parents(at).find(|&parent| !claims.is_ours(parent) && vpc.is_none_or(|vpc| parents(vpc).all(|its| its != parent)))
+/// An elastic IP does not count as alive. The instance or gateway that has it does.
+fn is_alive_and_foreign(judge: Judge, at: Idx) -> bool {
+    let resource = &judge.inventory[at];
+    !judge.claims.is_ours(at) && resource.state != State::Deleting && resource.kind.role != Role::Attachable
 }
 
-/// A live resource of someone else's that this load balancer sends traffic to, or that routes through this gateway.
-fn served(inventory: &Inventory, claims: &Claims, at: Idx) -> Option<Idx> {
+/// What is claimed only by its surroundings, and is a part of something that is not the target's.
+pub fn part_of_another(judge: Judge, at: Idx) -> Option<Reason> {
+    let Judge { inventory, claims, .. } = judge;
+    if !is_indirect(claims, at) || inventory[at].built_in || inventory[at].record().is_some() {
+        return None;
+    }
+    let is_parent = |it: Relation| (it.is_part() && it.meaning().spares != Spares::No) || it == Relation::MadeIn;
+    // What was made together with its VPC shares the VPC's fate.
+    let is_its_vpcs_parent = |parent: Idx| match claims.basis(at) {
+        Some(Basis::Inside(vpc)) => inventory.targets(vpc, is_parent).any(|its| its == parent),
+        _ => false,
+    };
+    let parent =
+        inventory.targets(at, is_parent).find(|&parent| !claims.is_ours(parent) && !is_its_vpcs_parent(parent))?;
+    Some(Reason::Contrary(Contrary::PartOf(inventory[parent].clone())))
+}
+
+/// A load balancer that sends traffic to something of someone else's, or a gateway that such a thing is routed through.
+pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
+    let inventory = judge.inventory;
+    if !is_indirect(judge.claims, at) || inventory[at].built_in {
+        return None;
+    }
     let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
     let balanced = groups.chain([at]).flat_map(|from| inventory.targets(from, Relation::SendsTo));
-    let subnets = inventory.sources(at, Relation::RoutesTo).flat_map(|table| inventory.sources(table, Relation::Needs));
-    let routed = subnets.flat_map(|subnet| inventory.sources(subnet, Relation::Needs));
-    let at_work = routed.filter(|&other| {
+    let at_work = inventory.routed_through(at).filter(|&other| {
         matches!(inventory[other].state, State::Running | State::InUse) && !may_leave(inventory, other)
     });
-    balanced.chain(at_work).find(|&other| is_alive_and_foreign(inventory, claims, other))
+    let served = balanced.chain(at_work).find(|&other| is_alive_and_foreign(judge, other))?;
+    Some(Reason::Contrary(Contrary::Serves(inventory[served].clone())))
 }

@@ -3,15 +3,14 @@
 //! They are never deleted. But while they run, a report must not say that the cluster is gone. A name such as
 //! `dev-jenkins-master` is no sign of the cluster `dev`, so only Kubernetes words may stand before a node's role.
 
-use super::Case;
-use super::ownership::Claims;
-use super::related::signs;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::related::{has_whole_words, words_of};
 use crate::model::resource::{Resource, State};
 use crate::model::target::Scope;
+use crate::rules::Judge;
+use crate::rules::signs;
 
 const KUBERNETES: [&str; 12] =
     ["k8s", "kube", "kubernetes", "kubeadm", "k3s", "k0s", "rke", "rke2", "talos", "microk8s", "okd", "cluster"];
@@ -25,23 +24,24 @@ enum Likeness {
     Certain,
 }
 
-pub fn find(case: Case, claims: &Claims) -> Vec<Idx> {
-    let Case { inventory, target, memory } = case;
+pub fn find(judge: Judge) -> Vec<Idx> {
+    let Judge { inventory, target, memory, .. } = judge;
     let had_machines = memory.consent.as_ref().is_some_and(|consent| consent.had_machines);
-    if target.scope() != Scope::Cluster || had_machines || claims.all().any(|at| inventory[at].kind.is_machine()) {
+    if target.scope() != Scope::Cluster || had_machines || judge.claims.all().any(|at| inventory[at].kind.is_machine())
+    {
         return Vec::new();
     }
     let running = inventory.kinds_playing(Role::Instance).flat_map(|kind| inventory.of_kind(kind)).copied();
     let unmarked = running.filter(|&at| inventory[at].state == State::Running && inventory.marks(at).is_empty());
     let here = unmarked
         .filter(|&at| target.vpcs.is_empty() || inventory.vpc_of(at).is_some_and(|vpc| target.vpcs.contains(vpc)));
-    let longer = signs::longer_than_target(case);
+    let longer = signs::longer_than_target(judge.case());
     let is_anothers = |at: Idx| longer.iter().any(|name| likeness(&inventory[at], name).is_some());
     let here = here.filter(|&at| !is_anothers(at));
     let likeness = |at: Idx| Some((at, target.names().iter().filter_map(|name| likeness(&inventory[at], name)).max()?));
     let found: Vec<(Idx, Likeness)> = here.filter_map(likeness).collect();
     let is_plain = found.len() > 1 || found.iter().any(|(_, likeness)| *likeness == Likeness::Certain);
-    found.into_iter().filter(|_| is_plain).map(|(at, _)| at).collect()
+    if is_plain { found.into_iter().map(|(at, _)| at).collect() } else { Vec::new() }
 }
 
 fn likeness(instance: &Resource, cluster: &str) -> Option<Likeness> {

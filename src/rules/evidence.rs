@@ -4,16 +4,16 @@
 
 use jiff::Timestamp;
 
-use super::{contrary, data};
+use super::laws::{contrary, data};
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::memory::{Memory, Parent};
 use crate::model::relation::{Order, Relation};
 use crate::model::resource::State;
-use crate::model::verdict::{KeepReason, Stay};
+use crate::model::verdict::{Reason, Stay};
 use crate::rules::Case;
-use crate::rules::ownership::{Basis, Claim, Claims, latecomers, namesakes};
+use crate::rules::ownership::{Basis, Claim, latecomers, namesakes};
 use crate::rules::related;
 use crate::rules::verdicts::Verdicts;
 
@@ -93,16 +93,17 @@ pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
     let (inventory, claims, mut memory) = (case.inventory, verdicts.claims(), case.memory.clone());
     let consent = memory.consent.get_or_insert_with(|| latecomers::first(case.target.covers_until.unwrap_or(date)));
     // The machines that `--controller-leftovers` leaves, and those that are tagged as shared, run controllers too.
-    let named = case.target.names().iter().flat_map(|name| inventory.mentioning(name)).copied();
-    let machines = named.filter(|&at| inventory[at].kind.is_machine() && claims.claim(at) != Some(&Claim::Latecomer));
-    let machines = machines.filter(|&at| inventory.vpc_of(at).is_none_or(|vpc| claims.vpcs().contains(vpc)));
+    let is_its_machine = |&at: &Idx| inventory[at].kind.is_machine() && claims.claim(at) != Some(&Claim::Latecomer);
+    let machines = case.with(claims).marked_here().filter(is_its_machine);
     latecomers::note(consent, claims.ours().chain(machines).map(|at| &*inventory[at]));
     let ids = |all: &mut dyn Iterator<Item = Idx>| all.map(|at| inventory[at].id.clone()).collect::<Vec<_>>();
     let mut restored = claims
         .ours()
-        .filter(|&at| inventory[at].tag(marks::VELERO).is_some() && data::is_restored_here(case, claims, at));
+        .filter(|&at| inventory[at].tag(marks::VELERO).is_some() && data::is_restored_here(case.with(claims), at));
     memory.restored_here.extend(ids(&mut restored));
-    memory.within_plan.extend(ids(&mut verdicts.going().filter(|_| case.target.bounds.is_some())));
+    if case.target.bounds.is_some() {
+        memory.within_plan.extend(ids(&mut verdicts.going()));
+    }
     // A scan that shows both the resource and its parent has the last word on whether they belong together.
     memory.parents.retain(|id, parent| {
         let Some((at, parent)) = inventory.find(id).zip(inventory.find(&parent.id)) else { return true };
@@ -133,29 +134,8 @@ pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
         memory.parents.insert(resource.id.clone(), Parent { id: inventory[parent].id.clone(), was_attached, retains });
     }
     memory.lent.extend(verdicts.claims().borrowed().map(|at| inventory[at].id.clone()));
-    let keys =
-        verdicts.stays().iter().filter(|(_, staying)| matches!(staying.stay, Stay::Keep(KeepReason::ForSnapshot)));
+    let keys = verdicts.stays().iter().filter(|(_, staying)| matches!(staying.stay, Stay::Keep(Reason::ForSnapshot)));
     memory.keys_of_snapshots.extend(keys.map(|(&at, _)| inventory[at].id.clone()));
     related::remember(case, verdicts.claims(), &mut memory);
     memory
-}
-
-/// The resource that shows a blocked DNS record or private zone to be the target's. It stays, so that a rerun
-/// can still find the record or zone.
-pub fn left_standing(case: Case, claims: &Claims, record: Idx) -> Option<Idx> {
-    let Some(Basis::Through(relation, evidence)) = claims.basis(record) else { return None };
-    let in_our_zone = case.inventory.targets(record, Relation::is_part).any(|zone| claims.is_ours(zone));
-    (!in_our_zone && (matches!(relation, Relation::PointsAt | Relation::ResolvesIn) || relation.is_vouching()))
-        .then_some(evidence)
-}
-
-/// Whether a rerun would mistake a borrowed resource for the target's own, once its `shared` tag had been removed.
-pub fn needs_its_marks(case: Case, verdicts: &Verdicts, at: Idx) -> bool {
-    let (inventory, reach) = (case.inventory, &case.target.reach);
-    let remains = |other: Idx| verdicts.claims().is_ours(other) && !verdicts.goes(other);
-    let mut relatives = inventory.relations(at).chain(inventory.related_to(at));
-    inventory.vpc_around(at).is_some_and(remains)
-        || relatives.any(|(relation, other)| !relation.is_rule() && remains(other))
-        || reach.has_all_tags(&inventory[at].tags)
-        || marks::holodeck_name(&inventory[at]).is_some_and(|name| reach.is_named(name))
 }
