@@ -196,7 +196,7 @@ impl Cloud for Aws {
             Action::Revoke(group, named) => security_group::revoke(self, group, named).await,
             Action::Unroute(table, target) => route_table::remove_routes(self, table, target).await,
             Action::Tag(member, key, value) => retag::set(self, member, key, value).await,
-            Action::Lift(member, key) => retag::remove(self, member, &[(*key).to_owned()]).await,
+            Action::Lift(member, key) => retag::remove(self, member, std::slice::from_ref(key)).await,
             Action::Untag(borrowed) => retag::remove(self, borrowed.resource(), borrowed.keys()).await,
         }
     }

@@ -152,7 +152,7 @@ impl<'a> Use<'a> {
             (regional.contains(action) || global.contains(action)) && !UNCONDITIONAL.contains(&service_of(action))
         });
         let keep = format!("aws:ResourceTag/{}", marks::KEEP);
-        let is_kept = json!({"Null": {&keep: "false"}, "StringNotEquals": {&keep: "false"}});
+        let is_kept = json!({"Null": {&keep: "false"}, "StringNotEqualsIgnoreCase": {&keep: "false"}});
         let mut statements = vec![
             Statement { effect: "Deny", ..Statement::allowing("Keep", deletes.collect(), Some(is_kept)) },
             Statement::allowing("Regional", regional.clone(), scope(self.regions)),

@@ -138,7 +138,7 @@ impl From<Policy> for Settings {
             tags: args.tag,
             matching: args.matching,
             excluded: parse::all_meanings(args.exclude),
-            excluded_tags: parse::all_meanings(args.exclude_tag),
+            excluded_tags: args.exclude_tag,
             all: args.all,
             max_live: args.max_live,
             with_related: args.with_related,

@@ -47,6 +47,8 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
     let sweeper = sweeper(context, &policy, &github, &template);
     let mut selected = select(context, &sweeper, &mut survey).await;
     let mut summary = survey.summary.clone();
+    let scanned = survey.accounts.iter().flat_map(|(_, regions)| regions).map(|region| &*region.scan.inventory);
+    summary.warnings.extend(settings.idle_exclusions(&scanned.collect::<Vec<_>>()));
     let (mut notices, mut goes_ahead) = (Vec::new(), !context.options.dry_run);
     if context.options.dry_run || !context.options.yes {
         remove(context, &sweeper, &survey, &mut selected, Mode::PlanAndTry).await;

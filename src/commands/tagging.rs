@@ -39,7 +39,7 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
             region.plan(context, target, None).await?
         };
         run.check(&guards, &place.subject)?;
-        let cluster = run.cluster().or_related(&run.view().scan.inventory);
+        let cluster = run.cluster().with_related(&run.view().scan.inventory);
         let actions = expiry::expiring(&cluster, when);
         let unless = cluster
             .kept_by()
@@ -68,7 +68,7 @@ pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Re
     let (mut place, target) = which.resolve(context, "keep")?;
     let outcome = async {
         let run = Region::open(context, &mut place).await?.plan(context, target, None).await?;
-        let cluster = run.cluster().or_related(&run.view().scan.inventory);
+        let cluster = run.cluster().with_related(&run.view().scan.inventory);
         if !lifts {
             run.require_every_list()?;
         }

@@ -149,7 +149,7 @@ impl Run {
             inventory,
             Target { reach: self.target.reach.widened(), covers_until: None, ..self.target.clone() },
         );
-        if self.target.reach.with_related { whole.or_related(inventory) } else { whole }
+        if self.target.reach.with_related { whole.with_related(inventory) } else { whole }
     }
 
     pub fn check(&self, guards: &Guards, subject: &str) -> Result<(), Error> {

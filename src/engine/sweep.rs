@@ -110,8 +110,11 @@ impl Sweeper<'_> {
     async fn select_in(&self, region: &Surveyed) -> Vec<Swept> {
         let Scan { inventory, date, .. } = &region.scan;
         let rule = |cluster: &Cluster| {
-            let cluster =
-                if self.template.reach.with_related { cluster.clone().or_related(inventory) } else { cluster.clone() };
+            let cluster = if self.template.reach.with_related {
+                cluster.clone().with_related(inventory)
+            } else {
+                cluster.clone()
+            };
             Swept { ruling: self.policy.rule(inventory, &cluster, *date), cluster, summary: None }
         };
         let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();

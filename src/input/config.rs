@@ -110,7 +110,7 @@ impl Setting {
             }),
             "match" => self.list(&mut settings.matching, all, |text| Ok(vec![parse::glob(text)?])),
             "exclude" => self.add(&mut settings.excluded, |text| Ok(parse::excluded_globs(text)?.0)),
-            "exclude-tag" => self.add(&mut settings.excluded_tags, |text| Ok(parse::excluded_tags(text)?.0)),
+            "exclude-tag" => self.add(&mut settings.excluded_tags, |text| Ok(vec![parse::excluded_tags(text)?])),
             "all-regions" => self.switch(&mut extent.all_regions),
             "exclude-region" => {
                 self.add(&mut options.excluded_regions, |text| text.split(',').map(parse::region).collect())

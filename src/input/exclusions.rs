@@ -1,13 +1,14 @@
 //! Reads an exclusion in every way that it may have been meant, so that a slip never widens a sweep.
 
-/// The patterns that one `--exclude` may have meant: itself, and each part between commas or spaces.
+/// The patterns that one `--exclude` may have meant: itself, each part between commas or spaces, and the name in an ARN.
 pub fn patterns(text: &str) -> Vec<&str> {
     let mut depth = 0usize;
     let parts = text.split(|letter: char| {
         depth = (depth + usize::from("{[".contains(letter))).saturating_sub(usize::from("}]".contains(letter)));
         depth == 0 && (letter == ',' || letter.is_whitespace())
     });
-    [text].into_iter().chain(parts.filter(|part| !part.is_empty() && *part != text)).collect()
+    let names = parts.map(|part| part.split_once(":cluster/").map_or(part, |(_, name)| name));
+    [text].into_iter().chain(names.filter(|name| !name.is_empty() && *name != text)).collect()
 }
 
 /// The tags that one `--exclude-tag` may have meant. No value, or an empty one, stands for any.

@@ -4,9 +4,13 @@ use std::time::Duration;
 
 use globset::GlobMatcher;
 
+use super::exclusions;
+use super::parse::{self, Meanings};
 use crate::model::error::Error;
+use crate::model::inventory::Inventory;
 use crate::model::marks;
-use crate::rules::expiry::Policy;
+use crate::model::outcome::Warning;
+use crate::rules::expiry::{self, Policy};
 use crate::rules::shard::Shard;
 
 const DEFAULT_MAX_LIVE: usize = 25;
@@ -19,7 +23,7 @@ pub struct Settings {
     pub tags: Vec<(String, String)>,
     pub matching: Vec<GlobMatcher>,
     pub excluded: Vec<GlobMatcher>,
-    pub excluded_tags: Vec<(String, Option<String>)>,
+    pub excluded_tags: Vec<Meanings<(String, Option<String>)>>,
     pub all: bool,
     pub max_live: Option<usize>,
     pub with_related: bool,
@@ -76,6 +80,31 @@ impl Settings {
         }
     }
 
+    /// A warning for each exclusion that matches nothing in these regions, since it may be mistyped.
+    pub fn idle_exclusions(&self, regions: &[&Inventory]) -> Vec<Warning> {
+        if self.extent.shard.is_some() {
+            return Vec::new(); // It may match in another shard.
+        }
+        let mut idle = Vec::new();
+        for glob in &self.excluded {
+            let text = glob.glob().glob();
+            let stands_for_others = exclusions::patterns(text).len() > 1;
+            if !stands_for_others && !regions.iter().flat_map(|it| it.cluster_names()).any(|name| glob.is_match(name)) {
+                idle.push(format!("--exclude {text} matches no cluster"));
+            }
+        }
+        for Meanings(tags) in &self.excluded_tags {
+            let mut resources = regions.iter().flat_map(|it| it.findings.resources.values());
+            if let Some((key, value)) = tags.first()
+                && !resources.any(|it| tags.iter().any(|tag| expiry::has_excluded_tag(it, tag)))
+            {
+                let value = value.as_ref().map(|value| format!("={value}")).unwrap_or_default();
+                idle.push(format!("--exclude-tag {key}{value} matches no resource"));
+            }
+        }
+        idle.into_iter().map(|fact| Warning::Own(format!("{fact}; check its spelling"))).collect()
+    }
+
     pub fn policy_at(&self, older_than: Duration) -> Policy {
         Policy {
             older_than,
@@ -88,7 +117,7 @@ impl Settings {
             tags: self.tags.clone(),
             matching: self.matching.clone(),
             excluded: self.excluded.clone(),
-            excluded_tags: self.excluded_tags.clone(),
+            excluded_tags: parse::all_meanings(self.excluded_tags.clone()),
             max_live: self.max_live.unwrap_or(DEFAULT_MAX_LIVE),
         }
     }

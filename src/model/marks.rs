@@ -139,13 +139,23 @@ pub fn time(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
+/// Whether this tag is a keep tag. Letter case does not matter, since people type it by hand.
+pub fn is_keep(key: &str, value: &str) -> bool {
+    key.eq_ignore_ascii_case(KEEP) && !value.eq_ignore_ascii_case("false")
+}
+
+pub fn is_keep_of_a_cluster(key: &str, value: &str) -> bool {
+    is_keep(key, value) && value.eq_ignore_ascii_case(WHOLE_CLUSTER)
+}
+
 pub fn is_kept(resource: &Resource) -> bool {
-    resource.tag(KEEP).is_some_and(|value| value != "false")
+    resource.tags.iter().any(|(key, value)| is_keep(key, value))
 }
 
 /// Whether its keep tag speaks for its whole cluster, as that of `teardown keep` and any on a control plane do.
 pub fn keeps_its_cluster(resource: &Resource) -> bool {
-    resource.tag(KEEP) == Some(WHOLE_CLUSTER) || (resource.kind.role == Role::ControlPlane && is_kept(resource))
+    resource.tags.iter().any(|(key, value)| is_keep_of_a_cluster(key, value))
+        || (resource.kind.role == Role::ControlPlane && is_kept(resource))
 }
 
 /// The cluster whose ACK capability has tagged a resource. The tag's value holds `capability/CLUSTER/`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::words::{self, cost, count};
 use super::{errors, reasons, related};
 use crate::model::outcome::{Item, Outcome, Permissions, Summary, Vitals};
-use crate::model::resource::Resource;
+use crate::model::resource::{Protection, Resource};
 use crate::model::verdict::{Reason, Stay};
 
 /// Such as `It is live, and 3h 5m old.`
@@ -47,6 +47,9 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
     } else {
         lines.push(format!("The run deletes {}.", amount(summary)));
         lines.push(data(summary));
+        let going = summary.with(Outcome::WouldDelete).map(|item| &*item.resource);
+        let protected = kinds(going.filter(|it| it.protection != Protection::Off));
+        lines.extend(protected.map(|kinds| format!("It lifts the deletion protection of {kinds}.")));
     }
     let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(Reason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::Case;
-use super::ownership::{self, Claim, Claims, namesakes};
+use super::ownership::{self, Basis, Claim, Claims, namesakes};
 use super::verdicts::{self, Member};
 use super::{related, signs};
 use crate::model::inventory::{Idx, Inventory};
@@ -27,6 +27,8 @@ pub struct Cluster {
     pub vpcs: BTreeSet<String>,
     /// What is its own, or claimed by it and another.
     pub members: Vec<Rc<Resource>>,
+    /// What `--with-related` would take besides. Empty unless [`Cluster::with_related`] has been called.
+    also_taken: Vec<Rc<Resource>>,
     /// The members that teardown may tag, by id.
     taggable: BTreeMap<String, Member>,
     /// The members that come and go with another, and are no instance.
@@ -139,6 +141,7 @@ impl Cluster {
             target,
             vpcs: claims.vpcs().clone(),
             members: Vec::new(),
+            also_taken: Vec::new(),
             taggable: BTreeMap::new(),
             by_vpc: BTreeMap::new(),
             parts: BTreeSet::new(),
@@ -159,14 +162,19 @@ impl Cluster {
         cluster
     }
 
-    /// If nothing of its own is left: the same cluster, with what `--with-related` would take as its members.
-    pub fn or_related(self, inventory: &Inventory) -> Self {
-        if !self.members.is_empty() {
-            return self;
-        }
+    /// Adds what `--with-related` would take. If nothing of its own is left, those become its members.
+    pub fn with_related(self, inventory: &Inventory) -> Self {
         let case = Case { inventory, target: &self.target, memory: &Memory::default() };
         let claims = ownership::claim_with(case, &related::choose(case, &ownership::claim(case)).taken);
-        Self::of(inventory, self.target.clone(), &claims)
+        if self.members.is_empty() {
+            return Self::of(inventory, self.target.clone(), &claims);
+        }
+        let related = claims.ours().filter(|&at| claims.basis(claims.root_of(at)) == Some(Basis::Related));
+        Self { also_taken: related.map(|at| inventory[at].clone()).collect(), ..self }
+    }
+
+    pub fn all_that_would_go(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        self.members.iter().chain(&self.also_taken)
     }
 
     pub fn related(&self, inventory: &Inventory) -> Vec<Related> {

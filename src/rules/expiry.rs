@@ -120,19 +120,22 @@ fn time_tags<'a>(
     cluster.taggable(on).into_iter().map(|member| Action::Tag(member, key.to_owned(), marks::time(time))).collect()
 }
 
+/// Letter case does not matter, since the wrong case would leave in the cluster that was meant.
+pub fn has_excluded_tag(resource: &Resource, (key, value): &(String, Option<String>)) -> bool {
+    let is_same = |found: &str, wanted: &str| found.trim().to_lowercase() == wanted.to_lowercase();
+    let mut values = resource.tags.iter().filter(|(found, _)| is_same(found, key)).map(|(_, value)| value);
+    values.any(|found| value.as_deref().is_none_or(|value| is_same(found, value)))
+}
+
 impl Policy {
     pub fn selects(&self, cluster: &Cluster) -> bool {
         let any_name = |globs: &[GlobMatcher]| {
             cluster.target.names().iter().any(|name| globs.iter().any(|glob| glob.is_match(name)))
         };
-        let bears_excluded = |member: &Rc<Resource>| {
-            self.excluded_tags.iter().any(|(key, value)| {
-                member.tag(key).is_some_and(|found| value.as_deref().is_none_or(|value| value == found))
-            })
-        };
+        let bears_excluded = |it: &Rc<Resource>| self.excluded_tags.iter().any(|tag| has_excluded_tag(it, tag));
         (self.matching.is_empty() || any_name(&self.matching))
             && !any_name(&self.excluded)
-            && !cluster.members.iter().any(bears_excluded)
+            && !cluster.all_that_would_go().any(bears_excluded)
             && self.tags.iter().all(|(key, value)| cluster.bears(key, value))
     }
 
@@ -241,7 +244,7 @@ pub fn expires(cluster: &Cluster) -> Option<Timestamp> {
 
 fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
     let mut latest = None;
-    for member in cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some()) {
+    for member in cluster.all_that_would_go().filter(|member| member.tag(marks::EXPIRES).is_some()) {
         let Some(expiry) = marks::expiry_date(member) else {
             return Some(Ruling::Doubtful(Doubt::BadExpiry(member.clone())));
         };

@@ -14,12 +14,14 @@ pub fn keep(cluster: &Cluster) -> Vec<Action> {
 
 /// A keep tag that someone put on one volume or node is about that resource, and stays.
 pub fn lift(cluster: &Cluster) -> Vec<Action> {
-    let for_all = cluster.kept_by().filter(|member| {
-        member.tag(marks::KEEP) == Some(marks::WHOLE_CLUSTER)
-            || matches!(member.kind.role, Role::ControlPlane | Role::Vpc)
-    });
     // The owner of a cluster that was kept has to be warned again.
-    let warned = cluster.members.iter().filter(|member| member.tag(marks::NOTIFIED).is_some());
-    let notices = cluster.taggable(warned).into_iter().map(|member| Action::Lift(member, marks::NOTIFIED));
-    notices.chain(cluster.taggable(for_all).into_iter().map(|member| Action::Lift(member, marks::KEEP))).collect()
+    let warned = cluster.taggable(cluster.members.iter().filter(|member| member.tag(marks::NOTIFIED).is_some()));
+    let mut actions: Vec<Action> =
+        warned.into_iter().map(|member| Action::Lift(member, marks::NOTIFIED.to_owned())).collect();
+    let for_all = cluster.kept_by().filter(|member| marks::keeps_its_cluster(member) || member.kind.role == Role::Vpc);
+    for member in cluster.taggable(for_all) {
+        let keeps = member.tags.iter().filter(|(key, value)| marks::is_keep(key, value));
+        actions.extend(keeps.map(|(key, _)| Action::Lift(member.clone(), key.clone())));
+    }
+    actions
 }

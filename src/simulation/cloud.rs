@@ -289,7 +289,7 @@ impl Client {
         }
         world.edit(id, |resource| match action {
             Action::Tag(_, key, value) => drop(resource.tags.insert(key.clone(), value.clone())),
-            Action::Lift(_, key) => drop(resource.tags.remove(*key)),
+            Action::Lift(_, key) => drop(resource.tags.remove(key)),
             Action::Unprotect(_) => resource.protection = Protection::Off,
             Action::Detach(_) => world.schedule(DETACHING, Happening::Detach(id.to_owned())),
             _ => {}
@@ -384,12 +384,9 @@ impl Cloud for Client {
     async fn kept(&self) -> Result<Vec<Tagged>> {
         let indexed = || ALL.iter().filter(|kind| kind.service == "ec2").flat_map(|kind| self.read(kind));
         let found = self.pages(&LIST_TAGS, &|| indexed().filter(|it| marks::is_kept(it)).collect()).await?;
-        let tag = |it: &Rc<Resource>| Tagged {
-            id: it.id.clone(),
-            key: marks::KEEP.to_owned(),
-            value: it.tags[marks::KEEP].clone(),
-        };
-        Ok(found.iter().map(tag).collect())
+        let tags = found.iter().flat_map(|it| it.tags.iter().map(move |(key, value)| (it, key, value)));
+        let keeps = tags.filter(|(_, key, value)| marks::is_keep(key, value));
+        Ok(keeps.map(|(it, key, value)| Tagged { id: it.id.clone(), key: key.clone(), value: value.clone() }).collect())
     }
 
     async fn rehearse(&self, action: &Action) -> Known<()> {

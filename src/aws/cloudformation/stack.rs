@@ -53,6 +53,13 @@ const MEMBERS_NEED: &[&str] = &[
     "sso:DeleteApplication*",
 ];
 
+/// eksctl protects its stacks from version 0.218 on. The protection of an older one was set by a person.
+fn is_protected_by_eksctl(stack: &Resource) -> bool {
+    let version = stack.tag("alpha.eksctl.io/eksctl-version").unwrap_or_default().trim_start_matches('v');
+    let major_and_minor: Vec<u32> = version.split('.').take(2).map_while(|number| number.parse().ok()).collect();
+    major_and_minor[..] >= [0, 218][..]
+}
+
 fn record(stack: &Stack) -> Option<Resource> {
     let mut resource = Resource {
         tags: tags!(stack.tags()),
@@ -66,8 +73,7 @@ fn record(stack: &Stack) -> Option<Resource> {
         _ => State::Idle,
     };
     if stack.enable_termination_protection() == Some(true) {
-        let by_eksctl = resource.tags.keys().any(|key| key.contains("eksctl.") && key.ends_with("/cluster-name"));
-        resource.protection = if by_eksctl { Protection::Routine } else { Protection::On };
+        resource.protection = if is_protected_by_eksctl(&resource) { Protection::Routine } else { Protection::On };
     }
     if resource.state == State::DeleteFailed {
         resource.delete_error = stack.stack_status_reason.clone().filter(|reason| !reason.is_empty());

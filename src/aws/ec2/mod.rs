@@ -123,7 +123,11 @@ pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
 }
 
 pub async fn kept(aws: &Aws) -> Result<Vec<Tagged>> {
-    index(aws, any_of("key", &[marks::KEEP.to_owned()])).await
+    // A filter heeds letter case, so this one asks for every key of that shape.
+    let shape = marks::KEEP.replace(|letter: char| letter.is_ascii_alphabetic(), "?");
+    let mut tags = index(aws, vec![Some(vec![Filter::builder().name("key").values(shape).build()])]).await?;
+    tags.retain(|tag| marks::is_keep(&tag.key, &tag.value));
+    Ok(tags)
 }
 
 /// The tags whose value is one of these names, and the names, `Name` tags and marks that hold one.

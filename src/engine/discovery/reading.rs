@@ -184,7 +184,7 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
         match answer {
             Answer::Index(index) => note_index(subject, findings, index),
             Answer::Kept(index) => {
-                let for_clusters = index.into_iter().filter(|tag| tag.value == marks::WHOLE_CLUSTER);
+                let for_clusters = index.into_iter().filter(|tag| marks::is_keep_of_a_cluster(&tag.key, &tag.value));
                 findings.kept = for_clusters
                     .filter_map(|tag| Some((kind_of(findings, &tag.id)?, tag.id)))
                     .map(|(kind, id)| (id, kind))

@@ -24,9 +24,9 @@ pub type KeepIndex = Shared<LocalBoxFuture<'static, Result<Rc<KeptNow>>>>;
 /// `own_ids` are the target's resources, on any of which `teardown keep` may have put its tag.
 pub fn keep_index(cloud: Rc<dyn Cloud>, own_ids: BTreeSet<String>) -> KeepIndex {
     let read = async move {
-        let mut tags = cloud.kept().await?;
-        tags.retain(|tag| tag.value != "false");
-        let has_whole_cluster = tags.iter().any(|tag| tag.value == marks::WHOLE_CLUSTER && own_ids.contains(&tag.id));
+        let tags = cloud.kept().await?;
+        let has_whole_cluster =
+            tags.iter().any(|tag| marks::is_keep_of_a_cluster(&tag.key, &tag.value) && own_ids.contains(&tag.id));
         Ok(KeptNow { ids: tags.into_iter().map(|tag| tag.id).collect(), has_whole_cluster })
     };
     read.map_ok(Rc::new).boxed_local().shared()

@@ -8,12 +8,23 @@ use crate::model::marks;
 use crate::model::reads::{Read, by_id};
 use crate::model::relation::Relation;
 use crate::model::target::Scope;
-use crate::model::verdict::{Bond, Reason, Stay};
+use crate::model::verdict::{Bond, Evidence, Reason, Stay};
 use crate::rules::Judge;
-use crate::rules::ownership::namesakes;
+use crate::rules::ownership::{Basis, namesakes};
 
 pub fn tagged(judge: Judge, at: Idx) -> Option<Reason> {
     marks::is_kept(&judge.inventory[at]).then_some(Reason::Tagged)
+}
+
+/// What is claimed only because it lies in a VPC that has a keep tag.
+pub fn inside_a_kept_vpc(judge: Judge, at: Idx) -> Option<Reason> {
+    let Judge { inventory, claims, .. } = judge;
+    let through = match claims.evidence(at)? {
+        Evidence::InOurGroups(group) => inventory.find(&group.id)?,
+        _ => at,
+    };
+    let Basis::Inside(vpc) = claims.basis(through)? else { return None };
+    marks::is_kept(&inventory[vpc]).then(|| Reason::For(Bond::StaysWith, inventory[vpc].clone()))
 }
 
 /// The resource whose keep tag stops the whole run of a cluster or VPC.
@@ -36,7 +47,10 @@ fn clusters_of<'a>(judge: Judge<'a>, at: Idx) -> BTreeSet<&'a str> {
     if judge.target.scope().is_by_name() {
         return BTreeSet::new();
     }
-    let owners = inventory.owners(at).chain(inventory.stacks_above(at)).chain([at]);
+    // A role is a part of the cluster whose pods assume it.
+    let issuers =
+        inventory.targets(at, Relation::Trusts).flat_map(|it| inventory.targets(it, Relation::PartOf).chain([it]));
+    let owners = inventory.owners(at).chain(inventory.stacks_above(at)).chain(issuers).chain([at]);
     let marked =
         owners.flat_map(|it| inventory.marks(it)).filter(|mark| !mark.shared).map(|mark| mark.cluster.as_str());
     marked.chain(inventory[at].weak_owner_names.iter().map(String::as_str)).collect()

@@ -64,6 +64,7 @@ pub const RULES: &[Rule] = &[
         reads: &[ForItself(keeps::required_reads)],
         spares: Blocks(keeps::of_its_cluster),
     },
+    Rule { name: "inside a kept VPC", reads: &[], spares: Keeps(keeps::inside_a_kept_vpc) },
     Rule { name: "serves what is kept", reads: &[], spares: KeepsOrBlocks(keeps::of_what_it_serves) },
     Rule {
         name: "record that leads elsewhere",

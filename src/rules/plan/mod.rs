@@ -19,7 +19,7 @@ pub use steps::build;
 pub enum Action {
     Tag(Member, String, String),
     /// Takes one of teardown's own tags off.
-    Lift(Member, &'static str),
+    Lift(Member, String),
     /// Finds out whether its delete is permitted, before anything is taken apart for it.
     Probe(Owned),
     /// Starts a snapshot, or sees how it stands.
@@ -79,7 +79,7 @@ impl Action {
             Self::Unroute(_, target) => Some(Deed::RemoveRoutes { to: target.id.clone() }),
             Self::Leave(_, member) => Some(Deed::RemoveMember { member: member.id.clone() }),
             Self::Snapshot(_) => Some(Deed::Snapshot),
-            Self::Lift(_, key) => Some(Deed::Untag { keys: vec![(*key).to_owned()] }),
+            Self::Lift(_, key) => Some(Deed::Untag { keys: vec![key.clone()] }),
             Self::Untag(borrowed) => Some(Deed::Untag { keys: borrowed.keys().to_vec() }),
             Self::Probe(_) | Self::Unprotect(_) | Self::Detach(_) | Self::Empty(_) | Self::Delete(_) => None,
         }
