@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::future::{join_all, try_join_all};
+use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::cloud::OtherRegions;
@@ -16,10 +16,8 @@ use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
 use super::{Progress, tagging};
 use crate::model::error::{Error, Exit};
-use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::outcome::{Outcome, Summary};
-use crate::model::relation::Relation;
 use crate::model::resource::Resource;
 use crate::model::target::{Reach, Target};
 use crate::model::verdict::{Reason, Refusal, Stay};
@@ -226,23 +224,12 @@ impl Sweeper<'_> {
         // Leftovers that no sweep has touched may have been put to a new use since their cluster went.
         if !cluster.is_live()
             && !matches!(expiry, Expiry::Begun(_))
-            && let Some(user) = live_user(&run, &cluster).await?
+            && let Some(user) = expiry::live_dependent(&scan.inventory, &run.view().verdicts)
         {
             return Ok(Planned::InUse(Box::new(held_back(run.summary(Exit::DryRun), &user))));
         }
         Ok(Planned::Ready(Box::new(run)))
     }
-}
-
-/// A live resource of someone else's that uses the cluster's leftovers, if there is one.
-async fn live_user(run: &Run, cluster: &Cluster) -> Result<Option<Rc<Resource>>, Error> {
-    let (cloud, inventory) = (run.cloud(), &run.view().scan.inventory);
-    let balancing = || cluster.members.iter().filter(|member| member.kind.role == Role::Balancing);
-    let unlisted = balancing().filter(|member| cloud.abilities(member.kind).reads_links);
-    let read = try_join_all(unlisted.map(|member| cloud.read_links(member))).await?;
-    let links = read.iter().flatten().chain(balancing().flat_map(|member| &member.links));
-    let targets = links.filter(|link| link.relation == Relation::SendsTo).map(|link| link.other.clone()).collect();
-    Ok(expiry::live_dependent(inventory, &run.view().verdicts, &targets).map(|at| inventory[at].clone()))
 }
 
 /// The plan, with nothing deleted or changed.

@@ -16,8 +16,8 @@ use crate::model::inventory::{Idx, Inventory, Namesake};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::reads::Read;
-use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
+use crate::model::verdict::{Contrary, Reason};
 
 pub struct Policy {
     pub older_than: Duration,
@@ -272,23 +272,22 @@ pub fn by_other_regions(cluster: &Cluster, namesakes: &Result<Vec<Namesake>>) ->
 }
 
 /// A live resource of someone else's that these leftovers serve or are attached to.
-/// `targets` are the ids and addresses that their balancers send traffic to.
-pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts, targets: &BTreeSet<String>) -> Option<Idx> {
+pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts) -> Option<Rc<Resource>> {
+    let claims = verdicts.claims();
+    for staying in verdicts.stays().values() {
+        if let Reason::Contrary(Contrary::Serves(served)) = staying.stay.reason() {
+            return Some(served.clone());
+        }
+    }
     let is_live = |at: &Idx| {
         let resource = &inventory[*at];
         let at_work = matches!(resource.state, State::Running | State::InUse)
             || matches!(resource.kind.role, Role::Balancing | Role::Launcher);
-        at_work && !verdicts.claims().is_ours(*at) && !verdicts.awaited.contains(at)
+        at_work && !claims.is_ours(*at) && !verdicts.awaited.contains(at)
     };
-    let holders = verdicts.stays().values().flat_map(|stay| &stay.by).copied();
-    let tenants = verdicts.claims().tenants().values().flatten().copied();
-    let in_our_vpcs = || verdicts.claims().vpcs().iter().flat_map(|vpc| inventory.in_vpc(vpc)).copied();
-    let served = in_our_vpcs().filter(|&at| targets.iter().any(|target| inventory[at].goes_by(target)));
-    let routed_through_ours = verdicts
-        .claims()
-        .ours()
-        .any(|at| inventory.sources(at, Relation::RoutesTo).any(|table| !verdicts.claims().is_ours(table)));
-    let routed = in_our_vpcs().filter(|_| routed_through_ours);
     // A group that a foreign launcher's template names, or a role in use, shows up as a holder.
-    holders.chain(tenants).chain(served).chain(routed).find(is_live)
+    let holders = verdicts.stays().values().flat_map(|stay| &stay.by).copied();
+    let tenants = claims.tenants().values().flatten().copied();
+    let routed = claims.ours().flat_map(|gateway| inventory.routed_through(gateway));
+    holders.chain(tenants).chain(routed).find(is_live).map(|at| inventory[at].clone())
 }

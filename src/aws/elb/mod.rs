@@ -55,10 +55,15 @@ pub async fn in_twenties(
     listing(filled, |_| true)
 }
 
-/// Links a balancer or target group to the instances and addresses that it sends traffic to.
+/// Links a balancer or target group to the instances, addresses, functions and balancers that it sends traffic to.
 pub fn link_targets(resource: &mut Resource, targets: impl IntoIterator<Item = String>) {
     for target in targets {
-        let kind = if instance::KIND.has_id(&target) { &instance::KIND } else { &network_interface::KIND };
+        let kind = match target.split(':').collect::<Vec<_>>()[..] {
+            ["arn", _, "lambda", ..] => &other::KIND,
+            ["arn", ..] => &load_balancer::KIND,
+            _ if instance::KIND.has_id(&target) => &instance::KIND,
+            _ => &network_interface::KIND,
+        };
         resource.link(Relation::SendsTo, kind, [target]);
     }
 }

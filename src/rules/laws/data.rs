@@ -63,10 +63,8 @@ pub fn copied_by_velero(judge: Judge, at: Idx) -> Option<Reason> {
 /// An ownership tag on a bucket does not cover what another live cluster has put in it.
 pub fn holds_objects_of_another(judge: Judge, at: Idx) -> Option<Reason> {
     let Detail::Bucket { folders } = &judge.inventory[at].detail else { return None };
-    if judge.claims.basis(at) == Some(Basis::Given) {
-        return None;
-    }
-    let names = judge.target.names();
+    let marked = judge.inventory.marks(at).iter().map(|mark| &mark.cluster);
+    let names: Vec<&String> = judge.target.names().iter().chain(marked).collect();
     // The key `dev-2/config` is no sign of a cluster `dev` if ours is `dev-2`.
     let is_ours =
         |folder: &str, other: &str| names.iter().any(|it| has_whole_words(it, other) && has_whole_words(folder, it));

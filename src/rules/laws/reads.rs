@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use super::contrary;
 use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Kind, Role};
@@ -146,12 +145,9 @@ pub fn about_dns(judge: Judge, at: Idx) -> Vec<Read> {
     reads
 }
 
-/// What has no ownership tag of its own stays if it serves someone else, or is named after another cluster.
-pub fn about_indirect_evidence(judge: Judge, at: Idx) -> Vec<Read> {
+/// Where a load balancer or target group sends traffic.
+pub fn about_its_targets(judge: Judge, at: Idx) -> Vec<Read> {
     let inventory = judge.inventory;
-    if !contrary::is_indirect(judge.claims, at) {
-        return Vec::new();
-    }
     let balancing = inventory.targets(at, Relation::Needs).chain([at]).map(|other| &inventory[other]);
     let senders = balancing.filter(|it| it.kind.linked_kinds(Relation::SendsTo).next().is_some());
     let mut reads: Vec<Read> = senders.map(|it| Read::Links(it.kind, it.id.clone())).collect();
@@ -177,7 +173,9 @@ pub fn about_other_regions(judge: Judge, at: Idx) -> Vec<Read> {
         let machines = inventory.kinds().filter(|kind| matches!(kind.role, Role::Instance | Role::ControlPlane));
         reads.extend(machines.map(Read::All).chain([Read::UsersElsewhere]));
     }
-    reads.extend(resource.links_out(Relation::Trusts).map(|link| Read::All(link.kind)));
+    // The issuers that a role trusts, and the clusters that they belong to.
+    let issuers = resource.links_out(Relation::Trusts).map(|link| link.kind);
+    reads.extend(issuers.flat_map(|kind| kind.linked_kinds(Relation::PartOf).chain([kind])).map(Read::All));
     reads
 }
 

@@ -74,7 +74,7 @@ pub const RULES: &[Rule] = &[
     Rule { name: "part of something else", reads: &[], spares: Blocks(contrary::part_of_another) },
     Rule {
         name: "serves someone else",
-        reads: &[ForItself(reads::about_indirect_evidence)],
+        reads: &[ForItself(reads::about_its_targets)],
         spares: Blocks(contrary::serves_another),
     },
     Rule { name: "named after another cluster", reads: &[], spares: Blocks(contrary::named_after_another) },

@@ -102,7 +102,7 @@ impl Claimer<'_> {
             for at in inventory.sources(group, Relation::Needs) {
                 let is_claimed = match target.scope() {
                     Scope::Resources => false,
-                    Scope::SecurityGroup => self.is_free_interface(at) || inventory[at].detachable,
+                    Scope::SecurityGroup => self.is_free_interface(at) || self.may_be_detached(at),
                     // A dead node's interface has no cluster tag, and keeps Terraform from deleting the group.
                     Scope::ControllerLeftovers if !self.claims.is_ours(group) => {
                         marks::is_controller_made(&inventory[at])
@@ -118,6 +118,13 @@ impl Claimer<'_> {
             }
         }
         self.spread();
+    }
+
+    /// A running instance keeps a secondary interface that has another group too, since it has another purpose.
+    fn may_be_detached(&self, interface: Idx) -> bool {
+        let inventory = self.case.inventory;
+        let is_at_work = inventory.hosts(interface).any(|host| inventory[host].state == State::Running);
+        inventory[interface].detachable && (!is_at_work || self.has_only_our_groups(interface))
     }
 
     /// The FSx driver names no cluster. Its file system is ours if only our own groups admit traffic to it.

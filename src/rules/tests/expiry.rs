@@ -131,16 +131,17 @@ fn leftovers_are_spared_while_someone_else_s_machine_depends_on_them() {
     let gateway = b.add(&GATEWAY, Some(&vpc), OWNED);
     let host = b.in_subnets(&INSTANCE, &[&subnet], &[], &[]);
     b.edit(&host).state = State::Running;
-    let has_dependent = |b: &Builder, targets: &[&String]| {
-        let (inventory, targets) = (b.inventory(), targets.iter().copied().cloned().collect());
-        expiry::live_dependent(&inventory, &verdicts_on(&inventory, &cluster()), &targets).is_some()
-    };
-    assert!(!has_dependent(&b, &[]));
-    assert!(has_dependent(&b, &[&host]));
+    let has_dependent =
+        |b: &Builder| expiry::live_dependent(&b.inventory(), &verdicts_on(&b.inventory(), &cluster())).is_some();
+    assert!(!has_dependent(&b));
+    let mut balanced = b.clone();
+    let targets = balanced.add(&TARGETS, Some(&vpc), OWNED);
+    balanced.edit(&targets).link(Relation::SendsTo, &INSTANCE, [&host]);
+    assert!(has_dependent(&balanced));
     b.table(&vpc, &[&subnet], &gateway, &[]);
-    assert!(has_dependent(&b, &[]));
-    assert!(!has_dependent(&changed(&b, &host, |it| it.state = State::Idle), &[]));
-    assert!(!has_dependent(&tagged(&b, &host, OWNED), &[]));
+    assert!(has_dependent(&b));
+    assert!(!has_dependent(&changed(&b, &host, |it| it.state = State::Idle)));
+    assert!(!has_dependent(&tagged(&b, &host, OWNED)));
 }
 
 #[test]

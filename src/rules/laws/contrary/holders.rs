@@ -93,9 +93,7 @@ fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
         };
         holders.extend(is_holder.then_some(other));
     }
-    if judge.claims.basis(at) != Some(Basis::Given) {
-        holders.extend(inventory.targets(at, Relation::Trusts).filter(|&issuer| is_live_issuer(judge, issuer)));
-    }
+    holders.extend(inventory.targets(at, Relation::Trusts).filter(|&issuer| is_of_another_cluster(judge, issuer, at)));
     let may_go_alone =
         judge.claims.basis(at) == Some(Basis::Given) && resource.state != State::InUse && resource.managed_by.is_none();
     if !may_go_alone && !resource.built_in {
@@ -112,15 +110,20 @@ fn served_us(judge: Judge, template: Idx) -> bool {
         || signs::naming(&inventory[template], &target.reach).is_some_and(|naming| naming.is_deliberate())
 }
 
-/// Whether someone else's workloads can assume a role through this OIDC provider.
-fn is_live_issuer(judge: Judge, provider: Idx) -> bool {
-    let Judge { inventory, target, .. } = judge;
-    let issuer = inventory[provider].api_name();
-    if issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.") {
-        // An EKS issuer dies with its cluster.
-        return inventory.targets(provider, Relation::PartOf).any(|cluster| judge.claims.claim(cluster).is_none());
+/// Whether someone else's workloads can assume the role through this OIDC provider.
+fn is_of_another_cluster(judge: Judge, provider: Idx, role: Idx) -> bool {
+    let Judge { inventory, target, claims, .. } = judge;
+    if let Some(cluster) = inventory.targets(provider, Relation::PartOf).next() {
+        return claims.claim(cluster).is_none();
     }
-    judge.claims.claim(provider).is_none() && !target.names().iter().any(|name| has_whole_words(issuer, name))
+    let issuer = inventory[provider].api_name();
+    if claims.claim(provider).is_some() || target.names().iter().any(|name| has_whole_words(issuer, name)) {
+        return false;
+    }
+    // The issuer of a dead EKS cluster looks like that of another account's. A role's only issuer is taken for its own.
+    let is_of_eks = issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.");
+    let is_only_issuer = inventory[role].links_out(Relation::Trusts).all(|link| link.other == inventory[provider].id);
+    !(is_only_issuer && (is_of_eks || claims.basis(role) == Some(Basis::Given)))
 }
 
 /// The resources that use this instance profile or launch template, directly or through another one.
@@ -150,11 +153,12 @@ pub fn describe(inventory: &Inventory, hold: &Hold) -> Holder {
     let owner = owner(inventory, hold.holder);
     let mut marks = [hold.holder].into_iter().chain(owner).flat_map(|at| inventory.marks(at));
     let by_rule = inventory.targets(hold.holder, Relation::is_rule).any(|named| named == hold.held) && !hold.as_tenant;
+    let groups = inventory.targets(hold.holder, Relation::Needs).filter(|&it| inventory[it].kind.role == Role::Group);
     Holder {
         owner: owner.map(|owner| inventory[owner].clone()),
         cluster: marks.next().map(|mark| mark.cluster.clone()),
         rule_naming: by_rule.then(|| inventory[hold.held].id.clone()),
-        detachable_from: (inventory[hold.holder].detachable && inventory[hold.held].kind.role == Role::Group)
+        detachable_from: (inventory[hold.holder].detachable && groups.eq([hold.held]))
             .then(|| inventory[hold.held].id.clone()),
         may_leave: may_leave(inventory, hold.holder),
         is_plumbing: !hold.as_tenant

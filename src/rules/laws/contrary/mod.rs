@@ -1,6 +1,7 @@
-//! Contrary evidence wins: a resource without an ownership tag of its own stays if it visibly serves someone else.
+//! A tag shows who made a resource, and not that nobody else uses it. What visibly serves someone else stays.
 
 mod holders;
+mod served;
 
 use crate::model::dns;
 use crate::model::inventory::Idx;
@@ -13,6 +14,7 @@ use crate::rules::Judge;
 use crate::rules::dns::{balancer_in_other_region, meant_by, visible_in};
 use crate::rules::ownership::{Basis, Claims};
 pub use holders::{Hold, describe, holds, may_leave, owner};
+pub use served::serves_another;
 
 /// Resolvers give up on longer chains of names.
 const LONGEST_CHAIN: usize = 6;
@@ -98,19 +100,4 @@ pub fn part_of_another(judge: Judge, at: Idx) -> Option<Reason> {
     let parent =
         inventory.targets(at, is_parent).find(|&parent| !claims.is_ours(parent) && !is_its_vpcs_parent(parent))?;
     Some(Reason::Contrary(Contrary::PartOf(inventory[parent].clone())))
-}
-
-/// A load balancer that sends traffic to something of someone else's, or a gateway that such a thing is routed through.
-pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
-    let inventory = judge.inventory;
-    if !is_indirect(judge.claims, at) || inventory[at].built_in {
-        return None;
-    }
-    let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
-    let balanced = groups.chain([at]).flat_map(|from| inventory.targets(from, Relation::SendsTo));
-    let at_work = inventory.routed_through(at).filter(|&other| {
-        matches!(inventory[other].state, State::Running | State::InUse) && !may_leave(inventory, other)
-    });
-    let served = balanced.chain(at_work).find(|&other| is_alive_and_foreign(judge, other))?;
-    Some(Reason::Contrary(Contrary::Serves(inventory[served].clone())))
 }

@@ -1,0 +1,75 @@
+//! Finds someone else's workload behind a load balancer or a gateway. AWS would permit the delete, and cut its traffic.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::{is_alive_and_foreign, is_indirect, may_leave};
+use crate::model::inventory::Idx;
+use crate::model::kind::{Found, Role};
+use crate::model::relation::Relation;
+use crate::model::resource::{Link, Resource, State};
+use crate::model::verdict::{Contrary, Reason};
+use crate::rules::Judge;
+
+pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
+    if judge.inventory[at].built_in {
+        return None;
+    }
+    let served = target_behind(judge, at).or_else(|| routed_through(judge, at))?;
+    Some(Reason::Contrary(Contrary::Serves(served)))
+}
+
+/// Someone else's instance, address, function or balancer that this balancer or target group sends traffic to.
+fn target_behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
+    let inventory = judge.inventory;
+    let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
+    let mut links = groups.chain([at]).flat_map(|sender| inventory[sender].links_out(Relation::SendsTo));
+    links.find_map(|link| match link.kind.found {
+        // No list shows functions, so the target's ARN is all that is known of one.
+        Found::Searched if is_our_function(judge, link) => None,
+        Found::Searched => Some(Rc::new(Resource::new(link.kind, &link.other))),
+        _ => {
+            inventory.resolve(link).iter().find(|&&it| is_someone_elses(judge, it, at)).map(|&it| inventory[it].clone())
+        }
+    })
+}
+
+/// A stack lists a function by its name, which in an ARN comes after `function:` and before any alias.
+fn is_our_function(judge: Judge, link: &Link) -> bool {
+    let name = link.other.split(':').nth(6).unwrap_or_default();
+    judge.inventory.named(link.kind, name).iter().any(|&function| judge.claims.is_ours(function))
+}
+
+/// Someone else's running workload whose way out of its VPC leads through this resource.
+fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
+    let inventory = judge.inventory;
+    // A route to a node, or from a peer's VPC, only leads to the cluster itself.
+    let is_its_way_out = |user: Idx| inventory[at].kind.is_network() && inventory.vpc_of(user) == inventory.vpc_of(at);
+    let at_work =
+        inventory.routed_through(at).filter(|&user| matches!(inventory[user].state, State::Running | State::InUse));
+    let mut relying = at_work.filter(|&user| is_its_way_out(user) || is_indirect(judge.claims, at));
+    relying.find(|&user| is_someone_elses(judge, user, at)).map(|user| inventory[user].clone())
+}
+
+fn is_someone_elses(judge: Judge, user: Idx, served_by: Idx) -> bool {
+    let Judge { inventory, target, claims, .. } = judge;
+    if !is_alive_and_foreign(judge, user)
+        || may_leave(inventory, user)
+        || inventory.hosts(user).any(|it| claims.is_ours(it))
+    {
+        return false;
+    }
+    // A run for a part of a cluster leaves its nodes, which are no strangers to its own load balancer.
+    target.scope().is_whole() || clusters_of(judge, user).is_disjoint(&clusters_of(judge, served_by))
+}
+
+/// The clusters in its own ownership tags, and in those of what it is a part of. A Fargate pod's interface is a part
+/// of nothing, so its security groups tell.
+fn clusters_of<'a>(judge: Judge<'a>, at: Idx) -> BTreeSet<&'a str> {
+    let inventory = judge.inventory;
+    let mut around: Vec<Idx> = inventory.hosts(at).chain(inventory.targets(at, Relation::is_part)).collect();
+    if around.is_empty() && inventory[at].kind.role == Role::Interface {
+        around.extend(inventory.targets(at, Relation::Needs).filter(|&it| inventory[it].kind.role == Role::Group));
+    }
+    around.into_iter().chain([at]).flat_map(|it| inventory.marks(it)).map(|mark| mark.cluster.as_str()).collect()
+}
