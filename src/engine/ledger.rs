@@ -32,6 +32,9 @@ pub struct Progress {
     pub refusal: Option<Failure>,
     /// Why it stays, if its stack retains it. Once that stack has gone, a scan may no longer show it as the target's.
     retained: Option<Stay>,
+    /// As of the last scan that showed it.
+    is_data: bool,
+    stays: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,25 +98,28 @@ impl Ledger {
     pub fn note(&mut self, view: &View, steps: &[Step]) {
         let (inventory, claims) = (&view.scan.inventory, view.verdicts.claims());
         for at in claims.ours() {
-            if self.knows(&inventory[at]) {
-                continue;
+            let (resource, staying) = (&inventory[at], view.verdicts.stays().get(&at));
+            if !self.knows(resource) {
+                let carrier = inventory.targets(at, Relation::takes_along).next();
+                let progress = Progress {
+                    resource: resource.clone(),
+                    evidence: claims.evidence(at).cloned(),
+                    carrier: carrier.map(|other| inventory[other].id.clone()),
+                    delete: Delete::NotSent,
+                    deleted_synchronously: false,
+                    is_seen_gone: false,
+                    refusal: None,
+                    retained: if is_retained(inventory, at) { staying.map(|it| it.stay.clone()) } else { None },
+                    is_data: false,
+                    stays: false,
+                };
+                self.resources.insert(resource.id.clone(), progress);
             }
-            let progress = Progress {
-                resource: inventory[at].clone(),
-                evidence: claims.evidence(at).cloned(),
-                carrier: inventory.targets(at, Relation::takes_along).next().map(|other| inventory[other].id.clone()),
-                delete: Delete::NotSent,
-                deleted_synchronously: false,
-                is_seen_gone: false,
-                refusal: None,
-                retained: view
-                    .verdicts
-                    .stays()
-                    .get(&at)
-                    .filter(|_| is_retained(inventory, at))
-                    .map(|it| it.stay.clone()),
-            };
-            self.resources.insert(inventory[at].id.clone(), progress);
+            // What is learnt of a resource after its delete was sent comes too late to spare it.
+            if self.delete_of(&resource.id) == Delete::NotSent {
+                let is_data = view.verdicts.data.contains(&at);
+                self.update(&resource.id, |progress| (progress.is_data, progress.stays) = (is_data, staying.is_some()));
+            }
         }
         self.changes.retain(|_, change| change.done);
         for step in steps.iter().filter(|step| step.on_survivor) {
@@ -123,6 +129,15 @@ impl Ledger {
                 self.changes.entry(step.key()).or_insert(change);
             }
         }
+    }
+
+    /// The data that the plan spared, and that is gone all the same.
+    pub fn lost_data<'a>(&'a self, inventory: &'a Inventory) -> impl Iterator<Item = &'a Resource> {
+        let spared = self.resources.values().filter(|it| it.is_data && it.stays).map(|it| &*it.resource);
+        // No list shows a stack's member of an unknown kind once that stack has gone.
+        spared.filter(|it| {
+            it.kind.found != Found::Searched && inventory.find(&it.id).is_none() && !inventory.may_hide(it)
+        })
     }
 
     /// How many resources have gone, and of how many, given those that the latest plan deletes.
@@ -167,6 +182,7 @@ impl Ledger {
             self.resources.iter().filter(|(id, _)| inventory.find(id).is_none_or(|at| !listed.contains(&at)));
         for (id, progress) in unlisted {
             let mut item = Item::new(progress.resource.clone(), progress.evidence.clone(), self.gone_outcome(id));
+            item.is_data = progress.is_data;
             let may_exist = progress.resource.kind.found == Found::Searched || inventory.find(id).is_some();
             if let Some(stay) = progress.retained.as_ref().filter(|_| may_exist) {
                 (item.outcome, item.stay) =
@@ -201,6 +217,7 @@ impl Ledger {
         let (inventory, resource) = (&view.scan.inventory, &view.scan.inventory[at]);
         let progress = self.get(&resource.id);
         let mut item = Item::new(resource.clone(), view.verdicts.claims().evidence(at).cloned(), Outcome::WouldDelete);
+        item.is_data = view.verdicts.data.contains(&at) || (item.is_foreign() && item.is_data);
         let mut block = |outcome, reason| (item.outcome, item.stay) = (outcome, Some(Stay::Block(reason)));
         if let Some(staying) = view.verdicts.stays().get(&at) {
             item.outcome = match &staying.stay {

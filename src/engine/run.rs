@@ -269,6 +269,7 @@ impl Run {
             .and(unknown::search_errors(inventory))
             .and(unread)
             .and(failures.map(|(_, failure)| Error::from(failure.clone()).exiting(Exit::Incomplete)))
+            .and(self.ledger.lost_data(inventory).map(Error::data_vanished))
             .and(self.errors.clone());
         match unknown::unseen_related(case).cloned() {
             Some(failure) if self.target.is_strict || self.target.reach.with_related => summary.add(failure.into()),

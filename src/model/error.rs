@@ -81,6 +81,16 @@ impl Error {
         Self::new(exit, Cause::Own { code, message: message.into(), hint: hint.into() })
     }
 
+    pub fn data_vanished(data: &super::resource::Resource) -> Self {
+        let message = format!("{data} holds data and was to stay, but something else deleted it during the run");
+        Self::own(
+            Exit::Incomplete,
+            "DataVanished",
+            message,
+            "look in CloudTrail for who did, and restore it from a backup",
+        )
+    }
+
     /// Nothing was changed.
     pub fn refused(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::own(Exit::Refused, code, message, hint)

@@ -51,6 +51,7 @@ pub struct Item {
     pub resource: Rc<Resource>,
     /// None: it is foreign, and listed only because it is in the way.
     pub evidence: Option<Evidence>,
+    pub is_data: bool,
     pub outcome: Outcome,
     pub stay: Option<Stay>,
     /// What holds it, the nearest cause first.
@@ -59,7 +60,7 @@ pub struct Item {
 
 impl Item {
     pub fn new(resource: Rc<Resource>, evidence: Option<Evidence>, outcome: Outcome) -> Self {
-        Self { resource, evidence, outcome, stay: None, blocked_by: Vec::new() }
+        Self { is_data: resource.is_data(), resource, evidence, outcome, stay: None, blocked_by: Vec::new() }
     }
 
     pub fn is_foreign(&self) -> bool {
@@ -211,7 +212,7 @@ impl Summary {
     pub fn has_grown_since(&self, agreed: &Self) -> bool {
         let is_live = |summary: &Self| summary.vitals.is_some_and(|vitals| vitals.is_live);
         let agreed_ids: BTreeSet<&String> = agreed.with(Outcome::WouldDelete).map(|item| &item.resource.id).collect();
-        let mut data = self.with(Outcome::WouldDelete).filter(|item| item.resource.is_data());
+        let mut data = self.with(Outcome::WouldDelete).filter(|item| item.is_data);
         (is_live(self) && !is_live(agreed)) || data.any(|item| !agreed_ids.contains(&item.resource.id))
     }
 

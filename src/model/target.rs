@@ -56,7 +56,7 @@ impl Scope {
         matches!(self, Self::Cluster | Self::ControllerLeftovers)
     }
 
-    /// Whether the user named each resource. Data then goes by default, and nobody else's rule is revoked.
+    /// Whether the user named each resource. Nobody else's rule is then revoked.
     pub fn is_exact(self) -> bool {
         matches!(self, Self::Resources | Self::ResourcesWithPlumbing)
     }

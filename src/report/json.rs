@@ -224,8 +224,8 @@ impl ResourceEntry {
             hint: advice::hint(item, commands),
             foreign: item.is_foreign(),
             takes_along: item.resource.stack().map(|stack| stack.deletes_unknown.clone()).unwrap_or_default(),
-            data: item.resource.is_data(),
-            tags: (item.resource.is_data() && !item.is_foreign()).then(|| item.resource.tags.clone()),
+            data: item.is_data,
+            tags: (item.is_data && !item.is_foreign()).then(|| item.resource.tags.clone()),
         }
     }
 }

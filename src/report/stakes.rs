@@ -27,7 +27,7 @@ pub fn kinds<'a>(resources: impl Iterator<Item = &'a Resource>) -> Option<String
 }
 
 pub fn data_to_delete(summary: &Summary) -> impl Iterator<Item = &Resource> {
-    summary.with(Outcome::WouldDelete).map(|item| &*item.resource).filter(|it| it.is_data())
+    summary.with(Outcome::WouldDelete).filter(|item| item.is_data).map(|item| &*item.resource)
 }
 
 fn amount(summary: &Summary) -> String {

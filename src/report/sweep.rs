@@ -110,7 +110,7 @@ fn notes(swept: &Swept) -> Vec<String> {
     notes.extend(stuck_note(swept));
     let Some(summary) = &swept.summary else { return notes };
     notes.extend(stakes::data_to_delete(summary).next().map(|_| stakes::data(summary)));
-    let kept = summary.with(Outcome::Kept).filter(|item| !item.is_foreign() && item.resource.is_data());
+    let kept = summary.with(Outcome::Kept).filter(|item| !item.is_foreign() && item.is_data);
     notes.extend(stakes::kinds(kept.map(|item| &*item.resource)).map(|kinds| format!("data that is kept: {kinds}")));
     notes.extend((!summary.related.is_empty()).then(|| format!("not removed: {}", related::extent(&summary.related))));
     notes

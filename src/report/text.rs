@@ -29,7 +29,7 @@ impl Page {
 
     /// Data first, by id, and then the rest.
     fn deletes(&mut self, items: Vec<&Item>, data_heading: &str, heading: &str) {
-        let (data, rest): (Vec<&Item>, Vec<&Item>) = items.into_iter().partition(|item| item.resource.is_data());
+        let (data, rest): (Vec<&Item>, Vec<&Item>) = items.into_iter().partition(|item| item.is_data);
         if !data.is_empty() {
             self.heading(data_heading);
             self.data(&data);
@@ -89,8 +89,7 @@ impl Page {
 
     /// The first thing that whoever stopped a run needs to know.
     fn data_lost(&mut self, summary: &Summary) {
-        let is_lost =
-            |item: &&Item| item.resource.is_data() && matches!(item.outcome, Outcome::Deleted | Outcome::Unconfirmed);
+        let is_lost = |item: &&Item| item.is_data && matches!(item.outcome, Outcome::Deleted | Outcome::Unconfirmed);
         let lost: Vec<&Item> = summary.items.iter().filter(is_lost).collect();
         if lost.is_empty() {
             return self.heading("No data was deleted.");
@@ -141,8 +140,7 @@ pub fn whereabouts(place: &Place) -> String {
 /// `verifies`: nothing is to be deleted, and what is there is a leftover.
 pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) -> String {
     let (mut page, commands) = (Page::new(layout), Commands::new(place, summary));
-    let (data, rest): (Vec<&Item>, Vec<&Item>) =
-        summary.with(Outcome::WouldDelete).partition(|it| it.resource.is_data());
+    let (data, rest): (Vec<&Item>, Vec<&Item>) = summary.with(Outcome::WouldDelete).partition(|it| it.is_data);
     if summary.items.is_empty() {
         page.nothing_found(place, summary);
     } else {
@@ -178,7 +176,7 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     page.changes(summary.preparations.iter().filter(is_news), "Done inside the cluster");
     if let Some(planned) = shown.map(|shown| ids(shown, Outcome::WouldDelete)) {
         let unplanned = summary.with(Outcome::Deleted).filter(|item| !planned.contains(&item.resource.id));
-        let data = unplanned.filter(|item| item.resource.is_data());
+        let data = unplanned.filter(|item| item.is_data);
         page.deletes(data.collect(), "Data that appeared during the run, and was deleted", "");
     }
     page.changes(summary.changes.iter().filter(is_news), "Changes made to resources that stay");

@@ -12,7 +12,7 @@ use crate::model::dns::{Record, Zone, ZoneRecord, called, host, target};
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
 use crate::model::relation::Relation;
-use crate::model::resource::Resource;
+use crate::model::resource::{Link, Resource};
 
 const KOPS_PLACEHOLDERS: [&str; 2] = ["203.0.113.123", "fd00:dead:add::"];
 
@@ -31,7 +31,7 @@ impl Record {
             .to_owned()
     }
 
-    fn external_dns_owner(&self) -> Option<&str> {
+    pub fn external_dns_owner(&self) -> Option<&str> {
         let [value] = self.values.as_slice() else { return None };
         let labels =
             value.trim_matches('"').strip_prefix("heritage=external-dns,").filter(|_| self.record_type == "TXT")?;
@@ -105,6 +105,11 @@ fn region_of(host: &str) -> Option<&str> {
 pub fn balancer_in_other_region(inventory: &Inventory, record: Idx) -> Option<&String> {
     let mut hosts = inventory[record].links_out(Relation::PointsAt).map(|link| &link.other);
     hosts.find(|host| region_of(host).is_some_and(|region| region != inventory.findings.region))
+}
+
+/// Whether a record's value is the host name of a balancer in this region that has been deleted.
+pub fn is_dead_balancer(inventory: &Inventory, value: &Link) -> bool {
+    region_of(&value.other) == Some(&inventory.findings.region) && inventory.shows_gone(value)
 }
 
 /// The VPCs of the record's private zone.

@@ -54,6 +54,9 @@ const DISPOSABLE: [&str; 34] = [
     "WAFv2::WebACLAssociation",
 ];
 
+/// CDK's Helm charts and manifests. Their delete removes their claims, and with those their volumes.
+const UNINSTALLED: [&str; 2] = ["Custom::AWSCDK-EKS-HelmChart", "Custom::AWSCDK-EKS-KubernetesResource"];
+
 /// CDK's first EKS module makes the control plane with a custom resource, whose id is the cluster's name.
 pub const CDK_CLUSTER: &str = "Custom::AWSCDK-EKS-Cluster";
 pub const FUNCTION: &str = "Lambda::Function";
@@ -64,7 +67,7 @@ pub fn is_fitting(stack_type: &str) -> bool {
 
 /// Any other type counts as data.
 pub fn is_disposable(stack_type: &str) -> bool {
-    DISPOSABLE.iter().any(|start| stack_type.starts_with(start))
+    !UNINSTALLED.contains(&stack_type) && DISPOSABLE.iter().any(|start| stack_type.starts_with(start))
 }
 
 pub fn is_custom(stack_type: &str) -> bool {

@@ -1,4 +1,7 @@
-use aws_sdk_sqs::types::QueueAttributeName::KmsMasterKeyId;
+use aws_sdk_sqs::types::QueueAttributeName::{
+    ApproximateNumberOfMessages, ApproximateNumberOfMessagesDelayed, ApproximateNumberOfMessagesNotVisible,
+    KmsMasterKeyId,
+};
 
 use crate::aws::events::event_rule;
 use crate::aws::prelude::*;
@@ -11,11 +14,11 @@ pub static KIND: Kind = Kind::new("queue", "sqs", Role::Other, Found::OneByOne)
 pub const GONE: &[&str] = &["AWS.SimpleQueueService.NonExistentQueue", "QueueDoesNotExist"];
 const LIST: Op = Op::new("sqs", "ListQueues");
 const READ_TAGS: Op = Op::new("sqs", "ListQueueTags").gone(GONE);
-const READ_KEY: Op = Op::new("sqs", "GetQueueAttributes").gone(GONE);
+const READ_ATTRIBUTES: Op = Op::new("sqs", "GetQueueAttributes").gone(GONE);
 const DELETE: Op = Op::new("sqs", "DeleteQueue").gone(GONE);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_KEY, event_rule::LIST_BUSES, event_rule::LIST_BY_TARGET];
+    const OPS: &[Op] = &[DELETE, LIST, READ_TAGS, READ_ATTRIBUTES, event_rule::LIST_BUSES, event_rule::LIST_BY_TARGET];
     Deleter::new(&KIND, OPS, list, delete)
         .reading_tags(read_tags)
         .in_bulk(Bulk::Search)
@@ -40,7 +43,16 @@ pub fn url_of(queue: &Resource) -> &str {
 }
 
 async fn inspect(aws: &Aws, mut queue: Resource) -> Result<Vec<Resource>> {
-    let rules = event_rule::sending_to(aws, &queue.id).await?;
+    let counts =
+        [ApproximateNumberOfMessages, ApproximateNumberOfMessagesDelayed, ApproximateNumberOfMessagesNotVisible];
+    let request = aws.sqs().get_queue_attributes().queue_url(url_of(&queue)).set_attribute_names(Some(counts.to_vec()));
+    let (reply, rules) = tokio::try_join!(
+        aws.call(&READ_ATTRIBUTES, || request.clone().send()),
+        event_rule::sending_to(aws, &queue.id)
+    )?;
+    let Some(reply) = reply else { return Ok(Vec::new()) };
+    let has_messages = counts.iter().filter_map(|count| reply.attributes()?.get(count)).any(|count| count != "0");
+    queue.data = has_messages.then_some(Data::Live);
     queue.link_from(Relation::Uses, &event_rule::KIND, rules);
     Ok(vec![queue])
 }
@@ -52,7 +64,7 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
 
 async fn read_links(aws: &Aws, queue: &Resource) -> Result<Vec<Link>> {
     let reply = aws
-        .call(&READ_KEY, || {
+        .call(&READ_ATTRIBUTES, || {
             aws.sqs().get_queue_attributes().queue_url(url_of(queue)).attribute_names(KmsMasterKeyId).send()
         })
         .await?;

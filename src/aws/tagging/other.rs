@@ -108,6 +108,11 @@ fn is_unknown(arn: &str) -> bool {
     of_arn(arn).is_none() && Arn::parse(arn).is_none_or(|arn| !PARTS.contains(&arn.resource_type().as_str()))
 }
 
+/// AWS Backup copies a resource's tags to its recovery points, some of which are snapshots of that resource's service.
+fn is_recovery_point(arn: &str) -> bool {
+    arn.contains(":recovery-point:") || arn.contains(":awsbackup:")
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[SEARCH, interface_users::READ_FUNCTION, interface_users::LIST_SCRAPERS];
     Deleter::new(&KIND, OPS, list, delete)
@@ -124,6 +129,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
     };
     let indexed = rows.iter().filter_map(|(arn, _)| Some((arn.clone(), found_only_by_search(arn)?))).collect();
     let unknown = rows.into_iter().filter(|(arn, _)| is_unknown(arn)).map(|(arn, tags)| Resource {
+        data: is_recovery_point(&arn).then_some(Data::Backup),
         tags,
         aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],
         ..Resource::new(&KIND, arn)

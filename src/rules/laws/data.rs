@@ -6,11 +6,11 @@ use crate::model::kind::Found;
 use crate::model::marks;
 use crate::model::related::has_whole_words;
 use crate::model::relation::Relation;
-use crate::model::resource::Data;
+use crate::model::resource::{Data, Link};
 use crate::model::target::DataPolicy;
 use crate::model::verdict::{Contrary, Reason, Stay};
-use crate::rules::Judge;
 use crate::rules::ownership::Basis;
+use crate::rules::{Judge, dns};
 
 pub fn data_in(judge: Judge, at: Idx) -> Option<Data> {
     let (Judge { inventory, memory, .. }, resource) = (judge, &judge.inventory[at]);
@@ -22,19 +22,58 @@ pub fn data_in(judge: Judge, at: Idx) -> Option<Data> {
         || resource.tag(marks::RETAINED).is_some()
         || parent.is_some_and(|parent| parent.retains && inventory.find(&parent.id).is_none())
         || outlived_its_stack;
-    if is_retained && !resource.is_data() { Some(Data::Retained) } else { resource.data }
+    if is_retained && (!resource.is_data() || holds_only_our_events(judge, at)) {
+        Some(Data::Retained)
+    } else if is_written_by_hand(judge, at) {
+        Some(Data::Live)
+    } else if holds_only_our_events(judge, at) {
+        None
+    } else {
+        resource.data
+    }
+}
+
+/// Whether the report calls it data. An etcd volume is a part of its cluster, and a retained role holds nothing.
+pub fn is_data(judge: Judge, at: Idx) -> bool {
+    is_written_by_hand(judge, at) || (judge.inventory[at].is_data() && !holds_only_our_events(judge, at))
+}
+
+/// A queue that only the target's own event rules feed, such as Karpenter's, whose messages die with the cluster.
+pub fn holds_only_our_events(judge: Judge, at: Idx) -> bool {
+    let Judge { inventory, claims, .. } = judge;
+    let rules: Vec<&Link> = inventory[at].links_in(Relation::Uses).collect();
+    let is_ours = |rule: &&Link| inventory.resolve(rule).iter().any(|&rule| claims.is_ours(rule));
+    matches!(inventory[at].detail, Detail::Queue { .. }) && !rules.is_empty() && rules.iter().all(is_ours)
+}
+
+/// A record in the target's zone that nothing else traces to the cluster, such as a mail record.
+fn is_written_by_hand(judge: Judge, at: Idx) -> bool {
+    let Judge { inventory, target, memory, claims } = judge;
+    let Some(held) = inventory[at].record() else { return false };
+    if !matches!(claims.basis(at), Some(Basis::Through(Relation::ChildOf, _))) {
+        return false;
+    }
+    let names_us = |it: Idx| inventory[it].weak_owner_names.iter().any(|name| target.reach.is_named(name));
+    let values: Vec<&Link> = inventory[at].links_out(Relation::PointsAt).collect();
+    let is_deleted_balancer =
+        |value: &&Link| memory.hosts.contains_key(&value.other) || dns::is_dead_balancer(inventory, value);
+    let leads_only_to_us =
+        dns::points_only_at(judge.case(), at, |it| claims.is_ours(it)) || values.iter().all(is_deleted_balancer);
+    let is_traced = names_us(at)
+        || inventory.targets(at, Relation::Follows).any(names_us)
+        || (!values.is_empty() && leads_only_to_us);
+    // external-dns's own TXT record shares the fate of the record that it describes.
+    !is_traced && held.record.external_dns_owner().is_none()
 }
 
 /// Why the run's flags do not let this data go.
 pub fn spared_data(judge: Judge, at: Idx) -> Option<Stay> {
     let (Judge { inventory, target, .. }, data) = (judge, data_in(judge, at)?);
-    let is_retained = inventory.targets(at, Relation::RetainedBy).next().is_some();
-    // Naming a resource agrees to its delete. Naming a stack does not agree to deleting what the stack retains.
-    let is_named = target.reach.gives(&inventory[at]) && target.scope().is_exact();
-    let comes_with_named = target.scope().is_exact() && !is_retained && data != Data::Retained;
+    // Naming a resource agrees to its delete, and not to that of other data which would go with it.
+    let is_named = target.reach.gives(&inventory[at]);
     match (data, target.data) {
         (_, Some(DataPolicy::Keep)) => Some(Stay::Keep(Reason::Data)),
-        _ if is_named || comes_with_named || target.snapshots(&inventory[at]) => None,
+        _ if is_named || target.snapshots(&inventory[at]) => None,
         (Data::ClusterState, _) | (_, Some(DataPolicy::Purge)) => None,
         (Data::Backup, Some(DataPolicy::Delete)) => Some(Stay::Keep(Reason::Backup)),
         (_, Some(DataPolicy::Delete)) => None,

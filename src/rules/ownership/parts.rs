@@ -65,7 +65,11 @@ impl Claimer<'_> {
             Passes::Never => false,
             // A delegation that outlived its zone would let anyone take the name.
             Passes::FromTargets if inventory[parent].kind.global => true,
-            _ if !target.scope().follows_cluster() => relation.takes_along() || relation.is_member(),
+            // What is given by id takes what AWS removes with it, and the ways in to a file system, which hold nothing.
+            _ if !target.scope().follows_cluster() => {
+                let is_way_in = relation.is_part() && inventory[parent].is_data() && !inventory[parent].kind.global;
+                relation.takes_along() || relation.is_member() || is_way_in
+            }
             Passes::AsPart => true,
             Passes::FromMakers => {
                 inventory[part].kind.role != Role::Interface

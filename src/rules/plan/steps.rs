@@ -9,6 +9,7 @@ use crate::model::kind::{Found, Role};
 use crate::model::relation::{Order, Relation};
 use crate::model::resource::State;
 use crate::model::verdict::Refusal;
+use crate::rules::laws::data;
 use crate::rules::ownership::Basis;
 use crate::rules::verdicts::{Owned, Verdicts};
 use crate::rules::{Case, DEEPEST_NESTING};
@@ -141,12 +142,13 @@ impl Builder<'_> {
     }
 
     fn add_order(&mut self, at: Idx) {
-        let inventory = self.case.inventory;
+        let (inventory, judge) = (self.case.inventory, self.case.with(self.verdicts.claims()));
         let carrier = self.deleted_with(at);
         // A member that is deleted by itself must still wait for every stack that imports from its stack.
-        let stacks = inventory.targets(at, Relation::MemberOf).filter(|_| carrier.is_none());
-        for importer in stacks.flat_map(|stack| inventory.sources(stack, Relation::Needs)) {
-            self.goes_before(importer, at);
+        if carrier.is_none() {
+            let importers =
+                inventory.targets(at, Relation::MemberOf).flat_map(|stack| inventory.sources(stack, Relation::Needs));
+            importers.for_each(|importer| self.goes_before(importer, at));
         }
         for (relation, other) in inventory.relations(at) {
             let (Some(&this), Some(&that)) = (self.ends.get(&at), self.ends.get(&other)) else { continue };
@@ -171,6 +173,10 @@ impl Builder<'_> {
                         && inventory[other].state != State::DeleteFailed =>
                 {
                     self.order(that.gone, this.delete, Firmness::Careful);
+                }
+                // Once its rules had gone, nothing would show that a queue's messages are only the cluster's events.
+                Order::Any if inventory[other].is_data() && data::holds_only_our_events(judge, other) => {
+                    self.accepted_before(other, at)
                 }
                 Order::Any if relation.is_use() => self.accepted_before(at, other),
                 Order::Any => {}

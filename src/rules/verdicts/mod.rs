@@ -7,6 +7,7 @@ mod proofs;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
+use super::laws::data;
 use super::laws::unknown::{self, Unread};
 use super::laws::whole::{Sparing, Staying};
 use super::ownership::{self, Claims, namesakes};
@@ -23,6 +24,8 @@ pub use proofs::{Borrowed, Member, Owned};
 pub struct Verdicts {
     claims: Claims,
     stays: BTreeMap<Idx, Staying>,
+    /// The claimed resources that hold data.
+    pub data: BTreeSet<Idx>,
     pub unread: Unread,
     /// Other people's holders that may leave by themselves.
     pub awaited: BTreeSet<Idx>,
@@ -98,8 +101,9 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
 fn weigh(case: Case, claims: Claims) -> Verdicts {
     let unread = unknown::unread(case.with(&claims));
     let Sparing { stays, awaited, .. } = Sparing::of(case.with(&claims), &unread);
+    let data = claims.all().filter(|&at| data::is_data(case.with(&claims), at)).collect();
     let (untag, to_tag_related, related, obstacles) = Default::default();
-    Verdicts { claims, stays, unread, awaited, untag, to_tag_related, related, obstacles }
+    Verdicts { claims, stays, data, unread, awaited, untag, to_tag_related, related, obstacles }
 }
 
 /// The related resources that still lack `teardown:related`, and on which this run may write it.
