@@ -13,7 +13,7 @@ use crate::engine::tagging;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
-use crate::model::target::Target;
+use crate::model::target::{DataPolicy, Target};
 use crate::report::{Report, text};
 use crate::rules::guards::Guards;
 use crate::rules::plan::Action;
@@ -28,15 +28,11 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
     let outcome = async {
         let region = Region::open(context, &mut place).await?;
         let when = region.cloud.now().checked_add(delay).unwrap_or(Timestamp::MAX);
-        // A cancelled job has little time, and the slow lists add nothing to a live cluster's age or anchors.
-        let slow = region.cloud.kinds().into_iter().filter(|kind| kind.is_slow_to_find() || kind.is_record());
-        let skipped = slow.map(|kind| kind.name).chain(target.skipped.iter().copied()).collect();
-        let brief = region.plan(context, Target { skipped, ..target.clone() }, None).await?;
-        let run = if brief.cluster().is_live() {
-            let target = Target { skipped: target.skipped, ..brief.target().clone() };
-            brief.retarget(target)?
+        let run = if guards.max_age.is_some() {
+            // The guard judges by all that a sweep may then delete, which includes data.
+            region.plan(context, Target { data: Some(DataPolicy::Delete), ..target }, None).await?
         } else {
-            region.plan(context, target, None).await?
+            plan_briefly(&region, context, target).await?
         };
         run.check(&guards, &place.subject)?;
         let cluster = run.cluster().with_related(&run.view().scan.inventory);
@@ -62,6 +58,18 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
     };
     let outcome = outcome.await;
     Ok(report(context, &place, outcome))
+}
+
+/// A cancelled job has little time, and a live cluster's tags go on nothing that the slow lists would show.
+async fn plan_briefly(region: &Region, context: &Context, target: Target) -> Result<Run, Summary> {
+    let slow = region.cloud.kinds().into_iter().filter(|kind| kind.is_slow_to_find() || kind.is_record());
+    let skipped = slow.map(|kind| kind.name).chain(target.skipped.iter().copied()).collect();
+    let brief = region.plan(context, Target { skipped, ..target.clone() }, None).await?;
+    if !brief.cluster().is_live() {
+        return region.plan(context, target, None).await;
+    }
+    let target = Target { skipped: target.skipped, ..brief.target().clone() };
+    brief.retarget(target)
 }
 
 pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Report, Error> {

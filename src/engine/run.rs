@@ -19,7 +19,7 @@ use crate::model::verdict::Refusal;
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
 use crate::rules::evidence;
-use crate::rules::guards::Guards;
+use crate::rules::guards::{self, Guards};
 use crate::rules::laws::unknown;
 use crate::rules::plan::{self, Action, Step, StepKey, Work};
 use crate::rules::verdicts;
@@ -157,7 +157,9 @@ impl Run {
             return Ok(());
         }
         self.require_every_list()?;
-        guards.refusal(&self.whole(), subject, self.cloud().now()).map_or(Ok(()), |refusal| Err(refusal.into()))
+        let whole = self.whole();
+        let oldest = guards::oldest_at_stake(&self.view.scan.inventory, &whole.target);
+        guards.refusal(&whole, oldest, subject, self.cloud().now()).map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
     /// Whether all that is found of the target is kept on purpose, so that a guard has nothing to guard.

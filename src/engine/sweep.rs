@@ -70,7 +70,7 @@ impl Sweeper<'_> {
         let mut selected = join_all(regions.iter().map(|region| self.select_in(region))).await;
         // No owner is warned of a delete that the limit would then prevent.
         let is_capped = |swept: &Swept| {
-            matches!(swept.ruling, Ruling::Expired(_) | Ruling::NoticeDue(_)) && swept.cluster.is_live()
+            matches!(swept.ruling, Ruling::Expired(_) | Ruling::NoticeDue(_)) && swept.cluster.has_machines()
         };
         let live = selected.iter().flatten().filter(|swept| is_capped(swept)).count();
         if live <= self.policy.max_live {

@@ -187,6 +187,8 @@ pub enum Refusal {
     },
     TooOld {
         subject: String,
+        /// The resource that dates it.
+        oldest: String,
         age: Duration,
         limit: Duration,
     },

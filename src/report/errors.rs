@@ -163,8 +163,12 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
             ),
             "--require-tag",
         ),
-        Refusal::TooOld { subject, age, limit } => of_guard(
-            format!("{subject} is {} old, which is more than {}", words::duration(*age), words::duration(*limit)),
+        Refusal::TooOld { subject, oldest, age, limit } => of_guard(
+            format!(
+                "{subject} is {} old, which is more than {}, going by {oldest}",
+                words::duration(*age),
+                words::duration(*limit)
+            ),
             "--max-age",
         ),
         Refusal::Cycle(ids) => (

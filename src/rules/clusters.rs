@@ -16,7 +16,7 @@ use crate::model::kind::Role;
 use crate::model::memory::Memory;
 use crate::model::related::Related;
 use crate::model::relation::Relation;
-use crate::model::resource::{Resource, State};
+use crate::model::resource::{Data, Resource, State};
 use crate::model::target::Target;
 use crate::model::{approval, marks};
 
@@ -124,6 +124,11 @@ pub fn name_pairs(inventory: &Inventory) -> BTreeSet<[&str; 2]> {
     pairs
 }
 
+/// A backup policy goes on making snapshots of a dead cluster's volumes, and S3 dates a bucket anew when it is changed.
+fn has_a_firm_date(resource: &Resource) -> bool {
+    resource.data != Some(Data::Backup) && resource.kind.service != "s3"
+}
+
 impl Cluster {
     pub fn find(inventory: &Inventory, target: Target) -> Self {
         let claims = claims_of(inventory, &target);
@@ -212,6 +217,11 @@ impl Cluster {
 
     pub fn is_live(&self) -> bool {
         self.playing(Role::ControlPlane).chain(self.running()).next().is_some()
+    }
+
+    /// Whether it has a control plane or an instance, be that stopped.
+    pub fn has_machines(&self) -> bool {
+        self.playing(Role::ControlPlane).chain(self.playing(Role::Instance)).next().is_some()
     }
 
     /// Whether only IAM and DNS, which every region's scan shows, have anything with its name.
@@ -313,7 +323,7 @@ impl Cluster {
         oldest.map(|oldest| dates.get(1).map_or(oldest, |&second| second.max(oldest)))
     }
 
-    pub fn oldest_machine(&self) -> Option<Timestamp> {
+    fn oldest_machine(&self) -> Option<Timestamp> {
         self.playing(Role::ControlPlane)
             .next()
             .map_or_else(|| self.running().map(|instance| instance.created).min().flatten(), |plane| plane.created)
@@ -321,7 +331,23 @@ impl Cluster {
 
     /// By AWS's own dates. None if nothing is dated.
     pub fn created(&self) -> Option<Timestamp> {
-        if self.is_live() { self.started() } else { self.members.iter().filter_map(|member| member.created).max() }
+        if self.is_live() {
+            return self.started();
+        }
+        let newest_where = |is_firm: bool| {
+            self.members
+                .iter()
+                .filter(|member| has_a_firm_date(member) == is_firm)
+                .filter_map(|member| member.created)
+                .max()
+        };
+        newest_where(true).or_else(|| newest_where(false))
+    }
+
+    /// Whether it is known to be newer than this time.
+    pub fn is_born_after(&self, time: Timestamp) -> bool {
+        let has_only_moving_dates = self.members.iter().all(|it| it.created.is_none() || !has_a_firm_date(it));
+        self.born() > Some(time) && !(has_only_moving_dates && self.born() == self.created())
     }
 
     /// The leftovers that only `teardown:first-seen` can date. They may be a cluster that is still being created.

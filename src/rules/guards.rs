@@ -5,7 +5,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::clusters::Cluster;
+use super::laws::data;
+use super::ownership::{self, Claim};
+use super::{Case, related, signs};
 use crate::model::approval::Approval;
+use crate::model::inventory::Inventory;
+use crate::model::memory::Memory;
+use crate::model::resource::Resource;
+use crate::model::target::Target;
 use crate::model::verdict::Refusal;
 
 #[derive(Clone, Debug, Default)]
@@ -25,35 +32,54 @@ impl Guards {
         (!self.required_tags.is_empty()).then(|| Approval { at, tags: self.required_tags.clone(), sweep: None })
     }
 
-    pub fn refusal(&self, cluster: &Cluster, subject: &str, now: Timestamp) -> Option<Refusal> {
-        let reach = &cluster.target.reach;
-        if cluster.members.is_empty() {
-            return self.must_exist.then(|| Refusal::NotFound { subject: subject.to_owned() });
-        }
-        if !reach.scope.is_whole() {
-            let mut given = cluster.members.iter().filter(|member| reach.gives(member));
-            return given.find_map(|it| {
-                self.judge(it.to_string(), false, |key, value| it.tag(key) == Some(value), it.created, now)
-            });
-        }
-        // Nothing shows that a VPC's contents belong together, so every one of them must be young enough.
-        let oldest = || cluster.members.iter().filter_map(|member| member.created).min();
-        let born = if reach.given.is_empty() { cluster.oldest_machine().or(cluster.created()) } else { oldest() };
-        self.judge(subject.to_owned(), true, |key, value| cluster.bears(key, value), born, now)
-    }
-
-    fn judge(
+    /// `oldest` is the result of [`oldest_at_stake`].
+    pub fn refusal(
         &self,
-        subject: String,
-        whole: bool,
-        bears: impl Fn(&str, &str) -> bool,
-        born: Option<Timestamp>,
+        cluster: &Cluster,
+        oldest: Option<&Resource>,
+        subject: &str,
         now: Timestamp,
     ) -> Option<Refusal> {
-        if let Some((key, value)) = self.required_tags.iter().find(|(key, value)| !bears(key, value)).cloned() {
-            return Some(Refusal::LacksTag { subject, whole, key, value });
+        if cluster.members.is_empty() && self.must_exist {
+            return Some(Refusal::NotFound { subject: subject.to_owned() });
         }
-        let age = Duration::try_from(now.duration_since(born?)).ok()?;
-        self.max_age.filter(|limit| age > *limit).map(|limit| Refusal::TooOld { subject, age, limit })
+        self.missing_tag(cluster, subject).or_else(|| {
+            let (oldest, limit) = (oldest?, self.max_age?);
+            let age = Duration::try_from(now.duration_since(oldest.created?)).ok()?;
+            (age > limit).then(|| Refusal::TooOld {
+                subject: subject.to_owned(),
+                oldest: oldest.to_string(),
+                age,
+                limit,
+            })
+        })
     }
+
+    /// A cluster or VPC must have each tag as a whole. Of what is given by id, each resource must have it.
+    fn missing_tag(&self, cluster: &Cluster, subject: &str) -> Option<Refusal> {
+        let (reach, whole) = (&cluster.target.reach, cluster.target.scope().is_whole());
+        self.required_tags.iter().cloned().find_map(|(key, value)| {
+            let subject = if whole {
+                (!cluster.members.is_empty() && !cluster.bears(&key, &value)).then(|| subject.to_owned())?
+            } else {
+                cluster.members.iter().find(|it| reach.gives(it) && it.tag(&key) != Some(&value))?.to_string()
+            };
+            Some(Refusal::LacksTag { subject, whole, key, value })
+        })
+    }
+}
+
+/// The oldest dated resource that a run for the target would delete, if nothing were kept or used by others.
+///
+/// Nodes are replaced and control planes are rebuilt, so only the oldest shows that a name is not a new cluster's.
+pub fn oldest_at_stake<'a>(inventory: &'a Inventory, target: &Target) -> Option<&'a Resource> {
+    let case = Case { inventory, target, memory: &Memory::default() };
+    let mut claims = ownership::claim(case);
+    if target.reach.with_related {
+        claims = related::claims_before_usage_check(case, &claims, &signs::find(case, &claims)).unwrap_or(claims);
+    }
+    let own = claims.all().filter(|&at| matches!(claims.claim(at), Some(Claim::Ours(_) | Claim::Contested(_))));
+    let at_stake =
+        own.chain(claims.withheld().keys().copied()).filter(|&at| data::spared_data(case.with(&claims), at).is_none());
+    at_stake.map(|at| &*inventory[at]).filter(|it| it.created.is_some()).min_by_key(|it| it.created)
 }

@@ -29,12 +29,12 @@ pub fn apply_grace(policy: &Policy, cluster: &Cluster, ruling: Ruling, now: Time
 }
 
 fn recorded_deadline(policy: &Policy, cluster: &Cluster) -> Option<Timestamp> {
-    let (current, born) = (expiry_word(cluster), cluster.born());
+    let current = expiry_word(cluster);
     let deadline = |record: &str| {
         let [delivered, promised, expiry] = record.split(' ').collect::<Vec<_>>()[..] else { return None };
         let (delivered, promised): (Timestamp, Timestamp) = (delivered.parse().ok()?, promised.parse().ok()?);
         // A notice that is older than the cluster was about an earlier one of the same name.
-        let counts = expiry == current && born <= Some(delivered);
+        let counts = expiry == current && !cluster.is_born_after(delivered);
         counts.then(|| promised.max(deadline_after(policy, delivered)))
     };
     cluster.members.iter().filter_map(|member| deadline(member.tag(marks::NOTIFIED)?)).max()

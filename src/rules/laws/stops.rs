@@ -8,8 +8,8 @@ use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::relation::Relation;
-use crate::model::resource::{Protection, Resource, State};
-use crate::model::target::Scope;
+use crate::model::resource::{Data, Protection, Resource, State};
+use crate::model::target::{DataPolicy, Scope};
 use crate::model::verdict::Stay::{Block, Keep};
 use crate::model::verdict::{Reason, Stay};
 use crate::rules::Judge;
@@ -26,6 +26,9 @@ pub fn not_ours(judge: Judge, at: Idx) -> Option<Stay> {
         Claim::Never(what) if target.reach.gives(resource) => Block(Reason::Untouchable(*what)),
         Claim::Never(what) => Keep(Reason::Untouchable(*what)),
         Claim::Contested(other) => Block(Reason::Contested(other.clone())),
+        Claim::Latecomer if resource.data == Some(Data::Backup) && target.data != Some(DataPolicy::Purge) => {
+            Keep(Reason::Backup)
+        }
         Claim::Latecomer => Block(Reason::Latecomer),
     })
 }

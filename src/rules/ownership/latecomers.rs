@@ -19,6 +19,8 @@ pub struct Latecomers<'a> {
     consent: Option<std::borrow::Cow<'a, Consent>>,
     /// A machine of a later cluster exists, so anything else that is new may be that cluster's.
     has_successor: bool,
+    /// The control plane that was agreed to still exists, so no later cluster can have its name.
+    has_its_control_plane: bool,
 }
 
 impl<'a> Latecomers<'a> {
@@ -29,7 +31,10 @@ impl<'a> Latecomers<'a> {
             (None, until) => until.map(|until| std::borrow::Cow::Owned(as_of(case, candidates, until))),
         };
         let is_dated_machine = |at: Idx| case.inventory[at].kind.is_machine() && case.inventory[at].created.is_some();
-        let mut latecomers = Self { case, consent, has_successor: false };
+        let is_agreed_to = |it: &Resource| consent.as_ref().is_some_and(|consent| consent.known.has(it));
+        let mut all = candidates.iter().map(|&at| &case.inventory[at]);
+        let has_its_control_plane = all.any(|it| it.kind.role == Role::ControlPlane && is_agreed_to(it));
+        let mut latecomers = Self { case, consent, has_successor: false, has_its_control_plane };
         latecomers.has_successor = candidates.iter().any(|&at| is_dated_machine(at) && latecomers.is_latecomer(at));
         latecomers
     }
@@ -52,14 +57,17 @@ impl<'a> Latecomers<'a> {
         let is_in = |vpc: Idx| consent.known.has(&inventory[vpc]);
         match resource.kind.role {
             Role::ControlPlane => true,
+            _ if self.has_its_control_plane => false,
             Role::Instance | Role::Launcher => is_after_the_end || !self.may_be_launched_by_our_controller(consent, at),
             _ if self.has_successor => true,
             // No new cluster is built in a VPC that is being deleted.
             _ if inventory.vpc_around(at).is_some_and(is_in) => false,
-            _ if is_after_the_end => true,
-            _ if resource.created.is_some() || consent.machines_ended.is_none() || !consent.knows_all => false,
-            // Without a date, only a controller's tags show that our last nodes made it.
-            _ => !marks::is_controller_made(resource),
+            // EKS makes its log group again in order to write its last lines.
+            _ if resource.named_for.is_some() && replaces_a_known_one && consent.has_begun => false,
+            _ if resource.created.is_some() => is_after_the_end,
+            // Without a date, it is known to be new only if a complete scan missed it after the machines had ended.
+            // Even then, a controller's tags show that our last nodes made it.
+            _ => consent.machines_ended.is_some() && consent.knows_all && !marks::is_controller_made(resource),
         }
     }
 

@@ -6,12 +6,13 @@ use super::*;
 use crate::model::resource::State;
 use crate::model::verdict::{GivenUp, Refusal};
 use crate::rules::clusters::Cluster;
-use crate::rules::guards::Guards;
+use crate::rules::guards::{Guards, oldest_at_stake};
 use crate::rules::laws::refusal::why_it_persists;
 
 fn refusal(guards: &Guards, b: &Builder, target: Target) -> Option<Refusal> {
     assert!(guards.are_set());
-    guards.refusal(&Cluster::find(&b.inventory(), target), "x", now())
+    let inventory = b.inventory();
+    guards.refusal(&Cluster::find(&inventory, target.clone()), oldest_at_stake(&inventory, &target), "x", now())
 }
 
 #[test]
