@@ -264,12 +264,18 @@ impl Cluster {
         self.has_tag(key, value) || self.approved(&approval::word_for(key, value)).is_some()
     }
 
-    /// Whether the tag is on its control plane, its VPC or every instance. With none of those, any member counts.
+    /// Whether the tag speaks for the whole cluster.
     fn has_tag(&self, key: &str, value: &str) -> bool {
         let has = |member: &Rc<Resource>| member.tag(key) == Some(value);
-        let instances: Vec<_> = self.playing(Role::Instance).collect();
-        let mut others = self.anchors().into_iter().filter(|anchor| anchor.kind.role != Role::Instance);
-        others.any(has) || (!instances.is_empty() && instances.into_iter().all(has))
+        let differs = |member: &Rc<Resource>| member.tag(key).is_some_and(|its| its != value);
+        if let Some(plane) = self.playing(Role::ControlPlane).next() {
+            // Nodes come and go, and one pool's tags say nothing of the others.
+            !differs(plane) && self.heads().any(has)
+        } else if self.has_machines() {
+            self.heads().any(has) || self.playing(Role::Instance).all(has)
+        } else {
+            self.anchors().into_iter().any(has) && !self.members.iter().any(differs)
+        }
     }
 
     /// When it was approved, if only that record stands in for one of these tags.
@@ -281,7 +287,7 @@ impl Cluster {
     /// When an earlier run approved this very cluster with the word: its VPC has the record, and no machine is newer.
     pub fn approved(&self, word: &str) -> Option<Timestamp> {
         // A VPC that is kept for a member's sake gets no record.
-        let vpc = self.playing(Role::Vpc).next().filter(|_| !self.members.iter().any(|member| marks::is_kept(member)));
+        let vpc = if self.kept_by().next().is_none() { self.playing(Role::Vpc).next() } else { None };
         let bearers =
             self.members.iter().chain(&self.made_in_stacks).filter(|member| vpc.is_none_or(|vpc| vpc.id == member.id));
         let at = bearers.filter_map(|member| approval::recorded_at(member, word)).max()?;
@@ -293,6 +299,9 @@ impl Cluster {
     pub fn is_spoken_for(&self, by: impl Fn(&Resource) -> bool) -> bool {
         if self.heads().any(|head| by(head)) {
             return true;
+        }
+        if self.playing(Role::ControlPlane).next().is_some() {
+            return false; // Nodes do not speak for a control plane.
         }
         // A new cluster of the same name would have brought a group or template of its own.
         let by_all_that_lasts = self.lasting().next().is_some() && self.lasting().all(|member| by(member));
