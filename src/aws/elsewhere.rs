@@ -101,8 +101,10 @@ pub async fn namesakes(aws: &Aws, clusters: &[String], others: &OtherRegions) ->
 }
 
 fn namesake(name: &str, region: &str, found: &[Resource]) -> Option<Namesake> {
-    let its: Vec<&Resource> =
-        found.iter().filter(|it| marks::read(it).iter().any(|mark| mark.cluster == name)).collect();
+    let its: Vec<&Resource> = found
+        .iter()
+        .filter(|it| marks::read(it).iter().any(|mark| mark.cluster == name && mark.shows_a_cluster_on(it)))
+        .collect();
     let (is_alive, is_kept) =
         (its.iter().any(|it| it.kind.is_machine()), its.iter().any(|it| marks::keeps_its_cluster(it)));
     (!its.is_empty()).then(|| Namesake { cluster: name.to_owned(), region: region.to_owned(), is_alive, is_kept })

@@ -26,7 +26,7 @@ pub enum Detail {
     },
     Stack(Rc<Stack>),
     Record(Rc<ZoneRecord>),
-    /// The first two parts of its objects' keys, such as `node/dev-2-worker`.
+    /// The keys that Cluster API has written there, such as `node/dev-2-worker`.
     Bucket {
         folders: Vec<String>,
     },

@@ -3,7 +3,7 @@
 //! A cluster's name must match exactly, never by prefix or wildcard. This file also names teardown's own tags.
 
 use super::kind::{Kind, Role};
-use super::resource::Resource;
+use super::resource::{Data, Resource};
 
 pub const KEEP: &str = "teardown:keep";
 /// The value that `teardown keep` writes. It speaks for the whole cluster.
@@ -83,6 +83,14 @@ impl Mark {
     /// OpenShift's and ROSA's ids are a second name for whichever cluster a resource's other tags name.
     pub fn is_second_name(&self) -> bool {
         self.has_key(OPENSHIFT_UUID) || self.has_key(ROSA_ID)
+    }
+
+    /// Whether it shows that a cluster exists where the resource is. A `shared` tag outlives its cluster, and a backup
+    /// is copied to other regions with its tags.
+    pub fn shows_a_cluster_on(&self, resource: &Resource) -> bool {
+        resource.kind.is_machine()
+            || keeps_its_cluster(resource)
+            || !(self.shared || resource.data == Some(Data::Backup))
     }
 
     /// Cluster API's own `owned` is the one mark that beats `shared`.

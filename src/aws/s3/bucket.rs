@@ -123,10 +123,9 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
     }
 }
 
-/// Cluster API, kOps and log shippers put a cluster's name in the first or second part of each key.
+/// Clusters of Cluster API may share a bucket, in which each key is one of these folders and a machine's name.
 async fn inspect(aws: &Aws, mut bucket: Resource) -> Result<Vec<Resource>> {
-    /// Enough for a bucket that a few clusters share. It bounds the calls for one with thousands of folders.
-    const MOST_FOLDERS_OPENED: usize = 20;
+    const FOLDERS: [&str; 3] = ["control-plane/", "node/", "machine-pool/"];
     let entries = async |prefix: &str| {
         let request = aws.s3().list_object_versions().bucket(bucket.api_name()).prefix(prefix).delimiter("/");
         let request = request.encoding_type(EncodingType::Url);
@@ -139,9 +138,8 @@ async fn inspect(aws: &Aws, mut bucket: Resource) -> Result<Vec<Resource>> {
             .collect::<Vec<_>>())
     };
     let top = entries("").await?;
-    let opened = top.iter().filter(|key| key.ends_with('/')).take(MOST_FOLDERS_OPENED);
-    let below = gather(opened, async |folder: &String| entries(folder).await).await?;
-    bucket.detail = Detail::Bucket { folders: [top, below].concat() };
+    let opened = top.iter().filter(|key| FOLDERS.contains(&key.as_str()));
+    bucket.detail = Detail::Bucket { folders: gather(opened, async |folder: &String| entries(folder).await).await? };
     Ok(vec![bucket])
 }
 

@@ -58,7 +58,7 @@ impl Claimer<'_> {
             }
             if !namesakes::is_outside(self.case, &self.claims, at) {
                 self.take(at, Basis::Marked, evidence);
-            } else if target.vpcs.is_empty() {
+            } else if target.vpcs.is_empty() && namesakes::shows_a_cluster(self.case, at) {
                 self.claims.all.insert(at, (Claim::Latecomer, evidence));
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Basis, Claims};
 use crate::model::inventory::{Idx, Inventory, Namesake};
-use crate::model::marks;
+use crate::model::marks::{self, Mark};
 use crate::model::reads::Read;
 use crate::model::relation::Relation;
 use crate::model::resource::Resource;
@@ -24,9 +24,18 @@ pub fn homes(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
     homes
 }
 
+/// Whether a resource that evidence has led to shows that a cluster of the target's name lives in its VPC.
+pub(super) fn shows_a_cluster(case: Case, at: Idx) -> bool {
+    let ours: Vec<&Mark> =
+        case.inventory.marks(at).iter().filter(|it| case.target.reach.is_named(&it.cluster)).collect();
+    ours.is_empty() || ours.into_iter().any(|mark| mark.shows_a_cluster_on(&case.inventory[at]))
+}
+
 pub(super) fn fix_vpcs(case: Case, marked: impl Iterator<Item = Idx>, claims: &mut Claims) {
     let Case { inventory, target, memory } = case;
-    let found: BTreeSet<String> = marked.filter_map(|at| inventory.vpc_of(at)).map(str::to_owned).collect();
+    let (signs, others): (Vec<Idx>, Vec<Idx>) = marked.partition(|&at| shows_a_cluster(case, at));
+    let vpcs_of = |all: &[Idx]| all.iter().filter_map(|&at| inventory.vpc_of(at)).map(str::to_owned).collect();
+    let found: BTreeSet<String> = vpcs_of(&signs);
     claims.vpcs = if !target.vpcs.is_empty() {
         target.vpcs.clone()
     } else if let Some(fixed) = &memory.vpcs {
@@ -39,7 +48,7 @@ pub(super) fn fix_vpcs(case: Case, marked: impl Iterator<Item = Idx>, claims: &m
             let (names, vpcs) = (target.names().to_vec(), all.iter().cloned().collect());
             claims.refusal = Some(Refusal::Ambiguous { names, vpcs });
         }
-        all
+        if all.is_empty() { vpcs_of(&others) } else { all }
     };
     claims.namesake_vpcs = found.difference(&claims.vpcs).cloned().collect();
 }
