@@ -5,6 +5,7 @@
 use jiff::Timestamp;
 
 use super::laws::{contrary, data};
+use crate::model::approval::Approval;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
 use crate::model::marks;
@@ -15,37 +16,64 @@ use crate::model::verdict::{Reason, Stay};
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claim, latecomers, namesakes};
 use crate::rules::related;
-use crate::rules::verdicts::Verdicts;
+use crate::rules::verdicts::{self, Member, Verdicts};
 
 /// A tag to set before some deletes.
 pub struct EvidenceTag {
+    pub on: Member,
     pub key: &'static str,
     pub value: String,
-    /// The resources whose removal destroys the evidence that it records.
-    pub before: Vec<Idx>,
+    pub before: Before,
+}
+
+pub enum Before {
+    /// Any delete may remove the tag or date by which the cluster was selected, or what shows a resource to be related.
+    EveryChange,
+    /// The resources whose removal destroys the evidence that the tag records.
+    Removing(Vec<Idx>),
+}
+
+/// Every tag that a removing run writes.
+pub fn tags(case: Case, verdicts: &Verdicts) -> Vec<EvidenceTag> {
+    let Case { inventory, target, .. } = case;
+    let member = |at: Idx| verdicts::member(verdicts.claims(), inventory, at);
+    let first = |on: Member, key, value| EvidenceTag { on, key, value, before: Before::EveryChange };
+    let mut tags = Vec::new();
+    for at in verdicts.claims().ours().filter(|&at| inventory[at].state != State::Deleting) {
+        tags.extend(member(at).into_iter().flat_map(|on| tags_for_rerun(case, verdicts, at, &on)));
+    }
+    if let (Some(approval), Some(_)) = (target.approval_to_record(), verdicts.going().next()) {
+        let bearers = approval_bearers(case, verdicts, approval).into_iter().filter_map(member);
+        tags.extend(bearers.map(|on| first(on, marks::APPROVED, approval.tag_value())));
+    }
+    if let Some(name) = target.names().first() {
+        tags.extend(verdicts.to_tag_related.iter().map(|on| first(on.clone(), marks::RELATED, name.clone())));
+    }
+    tags
 }
 
 /// The tags that this resource needs for a rerun after a kill to know whose it is.
-pub fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<EvidenceTag> {
+fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx, on: &Member) -> Vec<EvidenceTag> {
     let Case { inventory, target, .. } = case;
     let (resource, claims, mut tags) = (&inventory[at], verdicts.claims(), Vec::new());
+    let mut add = |key, value: &str, before: Vec<Idx>| {
+        tags.push(EvidenceTag { on: on.clone(), key, value: value.to_owned(), before: Before::Removing(before) });
+    };
     let evidence_goes_with = match claims.basis(at) {
-        Some(Basis::Through(Relation::MadeBy, parent)) => Some(parent),
+        Some(Basis::Through(Relation::MadeBy, parent)) if verdicts.goes(parent) => Some(parent),
         Some(Basis::Inside(_)) if resource.kind.leaves_vpc_first => Some(at),
         _ => None,
     };
-    if let (Some(evidence), Some(name)) = (evidence_goes_with.filter(|_| verdicts.goes(at)), target.names().first()) {
-        tags.push(EvidenceTag { key: marks::OWNER, value: name.clone(), before: vec![evidence] });
+    if let (Some(evidence), Some(name)) = (evidence_goes_with, target.names().first())
+        && verdicts.goes(at)
+    {
+        add(marks::OWNER, name, vec![evidence]);
     }
     let stack = inventory.targets(at, Relation::RetainedBy).find(|&stack| verdicts.goes(stack));
     if let (Some(stack), Some(name), None) = (stack, target.names().first(), resource.tag(marks::RETAINED)) {
         // What only `--with-related` takes must not become the cluster's own for a later run without that flag.
         let is_related = claims.basis(claims.root_of(stack)) == Some(Basis::Related);
-        tags.push(EvidenceTag {
-            key: marks::RETAINED,
-            value: if is_related { String::new() } else { name.clone() },
-            before: vec![stack],
-        });
+        add(marks::RETAINED, if is_related { "" } else { name }, vec![stack]);
     }
     let loses_its_place = resource.kind.leaves_vpc_first || namesakes::rests_on_mark_alone(inventory, claims, at);
     if loses_its_place
@@ -54,18 +82,14 @@ pub fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx) -> Vec<EvidenceT
         && resource.tag(marks::HOME).is_none()
         && let Some(&home) = namesakes::homes(inventory, at).first()
     {
-        let before = inventory.related_to(at).map(|(_, user)| user).chain([at]).collect();
-        tags.push(EvidenceTag { key: marks::HOME, value: home.to_owned(), before });
+        add(marks::HOME, home, inventory.related_to(at).map(|(_, user)| user).chain([at]).collect());
     }
     tags
 }
 
 /// The resources that may be deleted last, and that lack the tag or age by which the cluster was selected.
-pub fn approval_bearers(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
+fn approval_bearers(case: Case, verdicts: &Verdicts, approval: &Approval) -> Vec<Idx> {
     let Case { inventory, target, .. } = case;
-    let Some(approval) = target.approval.as_ref().filter(|_| target.scope().is_whole()) else {
-        return Vec::new();
-    };
     let is_due = |at: Idx| {
         verdicts.claims().is_ours(at) && verdicts.stays().get(&at).is_none_or(|staying| !staying.stay.is_kept())
     };
@@ -82,7 +106,9 @@ pub fn approval_bearers(case: Case, verdicts: &Verdicts) -> Vec<Idx> {
     // What stays because it may be someone else's is not written on.
     let is_sure = |at: Idx| {
         verdicts.goes(at)
-            || (!contrary::is_indirect(verdicts.claims(), at) && namesakes::is_surely_ours(case, verdicts.claims(), at))
+            || (target.may_change(&inventory[at].id)
+                && !contrary::is_indirect(verdicts.claims(), at)
+                && namesakes::is_surely_ours(case, verdicts.claims(), at))
     };
     let needs_it = |&at: &Idx| is_sure(at) && !approval.is_evident_from(&inventory[at]);
     verdicts.claims().ours().filter(may_be_last).filter(needs_it).collect()

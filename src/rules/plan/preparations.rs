@@ -5,17 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::graph::Firmness;
 use super::steps::Builder;
 use super::{Action, Until, Work};
-use crate::model::approval::Approval;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Probe, Role};
-use crate::model::marks;
 use crate::model::relation::Relation;
 use crate::model::resource::{Protection, State};
 use crate::model::target::Scope;
 use crate::rules::DEEPEST_NESTING;
-use crate::rules::evidence;
+use crate::rules::evidence::{self, Before, EvidenceTag};
 use crate::rules::laws::reads;
-use crate::rules::verdicts::{self, Owned};
+use crate::rules::verdicts::Owned;
 
 impl Builder<'_> {
     fn delete_of(&self, at: Idx) -> Option<usize> {
@@ -90,25 +88,12 @@ impl Builder<'_> {
         if abilities.probe.is_some() {
             // Its children go first, and its own delete may begin by detaching it.
             let children: Vec<Idx> = inventory.sources(at, |it: Relation| it.is_part() && !it.takes_along()).collect();
-            let delegations = inventory.sources(at, Relation::PointsAt).filter(|_| !children.is_empty());
+            let delegations =
+                if children.is_empty() { Vec::new() } else { inventory.sources(at, Relation::PointsAt).collect() };
             let itself = (owned.kind.leaves_vpc_first && owned.vpc.is_some()).then_some(at);
             let deletes: Vec<usize> =
                 children.iter().copied().chain(delegations).chain(itself).filter_map(|it| self.delete_of(it)).collect();
             deletes.into_iter().for_each(|delete| self.after_probe_of(at, delete));
-        }
-    }
-
-    pub(super) fn add_evidence_tags(&mut self) {
-        let (case, claims) = (self.case, self.verdicts.claims());
-        for at in claims.ours().filter(|&at| case.inventory[at].state != State::Deleting) {
-            let Some(member) = verdicts::member(claims, case.inventory, at) else { continue };
-            let tags = evidence::tags_for_rerun(case, self.verdicts, at).into_iter();
-            // A tag is written only if the plan has the delete that it prepares for.
-            for tag in tags.filter(|tag| tag.before.iter().any(|it| self.ends.contains_key(it))).collect::<Vec<_>>() {
-                let step = self.add(Work::Act(Action::Tag(member.clone(), tag.key.to_owned(), tag.value)));
-                self.steps[step].on_survivor = !self.verdicts.goes(at);
-                tag.before.into_iter().for_each(|evidence| self.before_removal(step, evidence, Firmness::Fixed));
-            }
         }
     }
 
@@ -209,16 +194,13 @@ impl Builder<'_> {
         let instances = reads::uninspected(self.case.with(self.verdicts.claims()));
         let Some(&first) = instances.first() else { return };
         let terminations: BTreeSet<usize> = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
-        // The tags that a rerun needs are written first of all.
-        let is_held = |step: &usize| match &self.steps[*step].work {
-            Work::Act(Action::Tag(..)) | Work::Await(..) | Work::Gate(_) => false,
-            Work::Act(_) => !terminations.contains(step),
-        };
+        let is_held = |step: &usize| matches!(self.steps[*step].work, Work::Act(_)) && !terminations.contains(step);
         let held = (0..self.steps.len()).filter(is_held).collect();
         self.gate(first, terminations.into_iter().collect(), held, [Firmness::Fixed, Firmness::Careful]);
     }
 
     /// Deletes data only after the machines, so a run that is stopped early has lost nothing that cannot be rebuilt.
+    /// Where a machine can only go after some data, as in a stack that both are in, AWS's own order wins.
     pub(super) fn put_data_last(&mut self, to_delete: &[(Idx, Owned)]) {
         let machines: Vec<&(Idx, Owned)> = to_delete.iter().filter(|(_, it)| it.kind.is_machine()).collect();
         let with_machines: BTreeSet<Idx> = machines.iter().map(|(at, _)| self.outermost(*at)).collect();
@@ -230,27 +212,22 @@ impl Builder<'_> {
         }
     }
 
-    /// Writes `teardown:approved` and `teardown:related` before any other change. A delete may remove the tag or date
-    /// by which the cluster was selected, or the resource that shows another to be related.
-    pub(super) fn add_first_tags(&mut self) {
+    /// Writes each tag that a rerun needs before the change that destroys the evidence which it records.
+    pub(super) fn add_evidence_tags(&mut self) {
         let (case, verdicts) = (self.case, self.verdicts);
-        let changes: Vec<usize> =
-            (0..self.steps.len()).filter(|&step| matches!(self.steps[step].work, Work::Act(_))).collect();
-        let approval = case.target.approval.as_ref().map(Approval::tag_value);
-        let bearers = evidence::approval_bearers(case, verdicts).into_iter();
-        let bearers = bearers.filter_map(|at| verdicts::member(verdicts.claims(), case.inventory, at));
-        let approved = bearers.filter_map(|member| Some((member, marks::APPROVED, approval.clone()?)));
-        let approved = approved.filter(|_| !changes.is_empty());
-        let related = verdicts.to_tag_related.iter().cloned();
-        let related = related.filter_map(|member| Some((member, marks::RELATED, case.target.names().first()?.clone())));
-        let mut tags = Vec::new();
-        for (member, key, value) in approved.chain(related) {
-            let stays = key == marks::RELATED && case.inventory.find(&member.id).is_some_and(|at| !verdicts.goes(at));
-            let action = Action::Tag(member, key.to_owned(), value);
-            tags.push(if stays { self.add_on_survivor(action) } else { self.add(Work::Act(action)) });
+        let changes = (0..self.steps.len()).filter(|&step| matches!(self.steps[step].work, Work::Act(_))).collect();
+        let mut first_tags = Vec::new();
+        for EvidenceTag { on, key, value, before } in evidence::tags(case, verdicts) {
+            let goes = case.inventory.find(&on.id).is_some_and(|at| verdicts.goes(at));
+            let step = self.add(Work::Act(Action::Tag(on, key.to_owned(), value)));
+            self.steps[step].on_survivor = !goes;
+            match before {
+                Before::EveryChange => first_tags.push(step),
+                Before::Removing(all) => all.into_iter().for_each(|at| self.before_removal(step, at, Firmness::Fixed)),
+            }
         }
         if let Some(first) = verdicts.going().next() {
-            self.gate(first, tags, changes, [Firmness::Fixed; 2]);
+            self.gate(first, first_tags, changes, [Firmness::Fixed; 2]);
         }
     }
 

@@ -54,14 +54,13 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
         builder.add_preparations(*at, owned);
         builder.add_order(*at);
     }
-    builder.add_evidence_tags();
     builder.add_revocations(&to_delete);
     builder.add_route_removals(&to_delete);
     builder.add_departures(&to_delete);
     builder.take_turns(&to_delete);
     builder.wait_for_uninspected();
     builder.put_data_last(&to_delete);
-    builder.add_first_tags();
+    builder.add_evidence_tags();
     builder.hold_preparations_back();
     builder.note_data(&to_delete);
     builder.add_untagging();
