@@ -12,8 +12,9 @@ use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::rules::plan::{StepKey, Until};
 
-const FIRST_POLL: Duration = Duration::from_secs(1);
-const SHORTEST_POLL: Duration = Duration::from_secs(2);
+const SHORTEST_POLL: Duration = Duration::from_secs(1);
+/// All kinds together are polled no more often than this, so the last one to go is watched most closely.
+const BETWEEN_POLLS: Duration = Duration::from_millis(700);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 /// Polling at this fraction of the time waited bounds the overshoot to the same fraction.
 const POLLS_PER_WAIT: u32 = 40;
@@ -60,7 +61,7 @@ pub struct Waiting {
 impl Watch {
     pub fn add(&mut self, key: StepKey, resource: Rc<Resource>, until: Until, just_sent: bool) {
         let now = Instant::now();
-        let first_poll = if just_sent { now + FIRST_POLL } else { now };
+        let first_poll = if just_sent { now + SHORTEST_POLL } else { now };
         let kind = resource.kind;
         let watch = self.kinds.entry(kind.name).or_insert(KindWatch {
             kind,
@@ -92,11 +93,12 @@ impl Watch {
 
     pub fn take_due(&mut self) -> Vec<Poll> {
         let now = Instant::now();
+        let round: Duration = self.active().map(|_| BETWEEN_POLLS).sum();
         let due = self.kinds.values_mut().filter(|watch| !watch.polling && watch.due <= now);
         due.filter_map(|watch| {
             let waited = now - watch.waits.values().map(|wait| wait.since).max()?;
             watch.polling = true;
-            watch.due = now + (waited / POLLS_PER_WAIT).clamp(SHORTEST_POLL, LONGEST_POLL);
+            watch.due = now + (waited / POLLS_PER_WAIT).max(round).clamp(SHORTEST_POLL, LONGEST_POLL);
             let ids: BTreeSet<String> = watch.waits.values().map(|wait| wait.resource.id.clone()).collect();
             Some(Poll { kind: watch.kind, ids: ids.into_iter().collect() })
         })
