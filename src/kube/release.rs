@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use super::drain::{Drain, Record, pods_left};
 use super::{Collection, Kube, NODES, items, metadata, text};
 use crate::engine::cloud::{Cloud, Query};
-use crate::engine::run::View;
+use crate::engine::view::View;
 use crate::model::detail::Detail;
 use crate::model::failure::Result;
 use crate::model::inventory::Idx;

@@ -7,7 +7,7 @@ use crate::model::marks;
 use crate::model::outcome::{Outcome, Summary};
 use crate::rules::expiry::{CiRun, Doubt, Expiry, Reprieve, Ruling};
 
-pub fn is_plan(summary: &Summary) -> bool {
+fn is_plan(summary: &Summary) -> bool {
     summary.exit == Exit::DryRun || summary.with(Outcome::WouldDelete).next().is_some()
 }
 

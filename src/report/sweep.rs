@@ -11,14 +11,14 @@ use super::errors::{self, ErrorEntry};
 use super::json::{self, RunOutcome, SCHEMA};
 use super::next::{self, NextEntry};
 use super::page::{Layout, Page};
-use super::rulings::{doubt, is_plan, reason, status, stuck_note, verdict};
+use super::rulings::{doubt, reason, status, stuck_note, verdict};
 use super::{Report, digest, words};
-use super::{chains, notice, reasons, related, stakes, text};
+use super::{chains, notice, related, stakes, text};
 use crate::engine::sweep::Swept;
 use crate::model::error::Exit;
 use crate::model::notice::Notice;
 use crate::model::outcome::{Outcome, Place, Summary, Warning};
-use crate::rules::expiry::{Doubt, Reprieve, Ruling};
+use crate::rules::expiry::Ruling;
 
 pub struct Entry<'a> {
     pub row: Row<'a>,

@@ -26,6 +26,8 @@ fn a_slip_in_an_exclusion_spares_what_it_may_have_meant() {
         "--exclude 'prod staging'",
         "--exclude PROD --exclude Staging",
         "--exclude '{prod,staging}'",
+        "--exclude arn:aws:eks:us-west-2:123456789012:cluster/prod,staging",
+        "--exclude-tag ENV=Prod,Staging",
         "--exclude-tag env=",
         "--exclude-tag env=prod,staging",
         "--exclude-tag env=prod,env=staging",

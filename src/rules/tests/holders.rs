@@ -55,7 +55,7 @@ fn a_role_stays_while_someone_else_s_workloads_can_assume_it() {
         if has_cluster {
             b.relation(&provider, Relation::PartOf, &plane);
         }
-        assert_eq!(fate(&b, &named(&ROLE, &role), &role), "goes");
+        assert_eq!(fate(&b, &named(&ROLE, &role), &role), if has_cluster { "blocked" } else { "goes" });
         fate(&b, &cluster(), &role)
     };
     assert_eq!(trusting("token.example.com", &[], false), "blocked");
@@ -99,8 +99,10 @@ fn a_record_in_our_zone_stays_if_a_chain_of_names_leads_to_someone_else_s_balanc
     b.edit(&near).aliases = vec![crate::model::dns::called("lb.example.com")];
     b.edit(&near).link(Relation::PointsAt, &BALANCER, ["shop.elb.amazonaws.com"]);
     b.edit(&far).link(Relation::PointsAt, &BALANCER, ["lb.example.com"]);
-    assert_eq!(fates(&b, [&near, &far]), ["blocked"; 2]);
-    assert_eq!(fates(&changed(&b, &balancer, |it| it.state = State::Deleting), [&near, &far]), ["goes"; 2]);
+    let with_data = Target { data: Some(crate::model::target::DataPolicy::Delete), ..cluster() };
+    let fates = |b: &Builder| fates_in(&b.inventory(), &with_data, [&near, &far]);
+    assert_eq!(fates(&b), ["blocked"; 2]);
+    assert_eq!(fates(&changed(&b, &balancer, |it| it.state = State::Deleting)), ["goes"; 2]);
 }
 
 #[test]

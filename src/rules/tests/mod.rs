@@ -11,7 +11,9 @@ mod ownership;
 mod plan;
 mod reads;
 mod related;
+mod sparing;
 mod stacks;
+mod table;
 mod verdicts;
 mod vpcs;
 

@@ -105,7 +105,7 @@ fn an_untagged_group_of_another_stack_stays_unless_that_stack_made_the_vpc_too()
 }
 
 #[test]
-fn naming_a_stack_agrees_to_the_data_that_it_deletes_and_not_to_what_it_retains() {
+fn naming_a_stack_does_not_agree_to_the_data_in_it() {
     let (mut b, stack) = one(&STACK, |_| {});
     let buckets = [Relation::MemberOf, Relation::RetainedBy].map(|relation| {
         let bucket = b.add(&BUCKET, None, &[]);
@@ -113,7 +113,7 @@ fn naming_a_stack_agrees_to_the_data_that_it_deletes_and_not_to_what_it_retains(
         b.relation(&bucket, relation, &stack);
         bucket
     });
-    assert_eq!(fates_in(&b.inventory(), &named(&STACK, &stack), buckets.each_ref()), ["goes", "blocked"]);
+    assert_eq!(fates_in(&b.inventory(), &named(&STACK, &stack), buckets.each_ref()), ["blocked"; 2]);
 }
 
 #[test]

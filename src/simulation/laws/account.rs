@@ -13,11 +13,14 @@ use crate::simulation::world::EPOCH;
 
 pub const OWNED: Pairs = &[("kubernetes.io/cluster/atlas", "owned")];
 const NODE: Pairs = &[OWNED[0], PURPOSE];
-const NEIGHBOUR: Pairs = &[("kubernetes.io/cluster/borealis", "owned")];
+pub const NEIGHBOUR: Pairs = &[("kubernetes.io/cluster/borealis", "owned")];
 /// Only the target's nodes have it.
 pub const PURPOSE: (&str, &str) = ("purpose", "e2e");
 /// The target and its neighbour both have it.
 pub const STAGE: (&str, &str) = ("stage", "test");
+
+/// How the id ends of the record that nothing but its zone traces to the target.
+pub const HAND_WRITTEN: &str = "api.atlas.example/A";
 
 pub struct Account {
     pub b: Builder,

@@ -5,6 +5,7 @@
 mod account;
 mod command;
 mod oracle;
+mod properties;
 mod relatives;
 
 use std::collections::BTreeSet;

@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::account::Account;
+use super::account::{Account, HAND_WRITTEN};
 use crate::model::kind::Kind;
 use crate::model::marks;
 use crate::model::relation::Relation::{self, *};
-use crate::model::resource::{Protection, Resource};
-use crate::model::target::{DataPolicy, Target};
+use crate::model::resource::{Protection, Resource, State};
+use crate::model::target::{DataPolicy, Scope, Target};
 use crate::simulation::builder::Fate;
 use crate::simulation::kinds::*;
 
@@ -138,18 +138,28 @@ impl<'a> Oracle<'a> {
             self.scope.iter().filter(|id| test(self.resource(id))).cloned().collect::<Ids>()
         };
         let is_data = |it: &Resource| {
-            it.data.is_some() || self.relations.iter().any(|&(a, relation, _)| relation == RetainedBy && a == it.id)
+            it.data.is_some()
+                || it.id.ends_with(HAND_WRITTEN)
+                || self.relations.iter().any(|&(a, relation, _)| relation == RetainedBy && a == it.id)
         };
         let has_keep = |it: &Resource| it.tags.contains_key(marks::KEEP);
         let is_kept_network = |it: &Resource| {
             NETWORK.contains(&it.kind) && it.vpc.as_ref().is_some_and(|vpc| has_keep(self.resource(vpc)))
         };
+        let is_only_in_a_kept_vpc = |it: &Resource| {
+            let is_inside = it.vpc.as_ref() == Some(&self.account.vpc)
+                || it.links.iter().any(|link| link.other == self.account.subnet);
+            target.scope() == Scope::Vpc && is_inside && has_keep(self.resource(&self.account.vpc))
+        };
         let kept = in_scope(&|it| {
-            has_keep(it) || is_kept_network(it) || (is_data(it) && target.data == Some(DataPolicy::Keep))
+            has_keep(it)
+                || is_kept_network(it)
+                || is_only_in_a_kept_vpc(it)
+                || (is_data(it) && target.data == Some(DataPolicy::Keep))
         });
         let mut blocked = in_scope(&|it| {
             (it.protection == Protection::On && !target.disable_protection)
-                || (is_data(it) && target.data.is_none() && !(target.scope().is_exact() && it.data.is_some()))
+                || (is_data(it) && target.data.is_none() && !target.reach.gives(it))
         });
         blocked.extend(refused.cloned());
         let is_guarded =
@@ -165,6 +175,10 @@ impl<'a> Oracle<'a> {
         };
         let others = things.keys().filter(|id| !self.scope.contains(*id) && !is_idle_carrier(id));
         let mut held: Ids = self.working(others.cloned(), false).intersection(self.scope).cloned().collect();
+        // Someone else's running workload keeps its way out.
+        let is_at_work = |id: &&String| matches!(self.resource(id).state, State::Running | State::InUse);
+        let at_work = things.keys().filter(|id| !self.scope.contains(*id)).filter(is_at_work).cloned();
+        held.extend(self.working(at_work, true).intersection(self.scope).cloned());
         if self.account.has_tenant && self.scope.contains(&self.account.vpc) {
             held.extend(in_scope(&|it| [&VPC, &SUBNET, &GATEWAY, &NAT, &TABLE].contains(&it.kind)));
         }
