@@ -31,6 +31,7 @@ GONE = {
     "role": "NoSuchEntity",
     "queue": "AWS.SimpleQueueService.NonExistentQueue",
 }
+GLOBAL_REGIONS = {"aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"}
 # The seconds that teardown's schedule expects of a delete.
 DELAYS = {"instance": 45, "nat-gateway": 60}
 
@@ -65,6 +66,18 @@ def report_delays(log: str) -> None:
             print(f"  not seen     how long a {kind} takes")
 
 
+def try_global_search(session: Any, shape: Shape) -> None:
+    home = GLOBAL_REGIONS.get(session.get_partition_for_region(shape.ec2.meta.region_name), "us-east-1")
+    search = session.client("resourcegroupstaggingapi", region_name=home)
+    filters = {"ResourceTypeFilters": ["iam:instance-profile"], "TagFilters": [{"Key": key} for key in shape.marks]}
+    try:
+        found = search.get_resources(**filters)["ResourceTagMappingList"]
+    except ClientError as error:
+        print(f"  not seen     whether the tag search in {home} shows instance profiles: {code_of(error)}")
+    else:
+        finding(bool(found), f"the tag search in {home} shows an instance profile")
+
+
 def check(session: Any, options: argparse.Namespace, cluster: Shape, bystander: Shape) -> bool:
     image = options.image or session.client("ssm").get_parameter(Name=IMAGE)["Parameter"]["Value"]
     offered = cluster.ec2.describe_instance_type_offerings(
@@ -93,6 +106,7 @@ def check(session: Any, options: argparse.Namespace, cluster: Shape, bystander: 
     print(f"Harmed of the bystander: {', '.join(harmed) or 'nothing'}\n\nAssumptions:")
     try_codes(cluster, {kind: code for kind, code in GONE.items() if cluster.first(kind) not in left}, "that is gone")
     try_codes(bystander, HELD, "that is in use")
+    try_global_search(session, bystander)
     report_delays(run.stderr)
     return run.returncode == 0 and not left and not harmed
 

@@ -87,7 +87,7 @@ class Shape:
         self._plain("volume", "VolumeId", Size=1, AvailabilityZone=zone)
         self._instance(image, subnet, group)
         self._balancer(subnet)
-        self._role_and_queue()
+        self._iam_and_queue()
 
     def _gateway(self, vpc: str) -> None:
         gateway = self._plain("internet-gateway", "InternetGatewayId")
@@ -124,11 +124,21 @@ class Shape:
             )
         )
 
-    def _role_and_queue(self) -> None:
+    def _iam_and_queue(self) -> None:
         role, trust = {"RoleName": self.name}, json.dumps({"Version": "2012-10-17", "Statement": [TRUST]})
         self.iam.create_role(**role, AssumeRolePolicyDocument=trust, Tags=self.tags)
         self.things.append(
             Thing("role", self.name, lambda: self.iam.delete_role(**role), lambda: [self.iam.get_role(**role)["Role"]])
+        )
+        profile = {"InstanceProfileName": self.name}
+        self.iam.create_instance_profile(**profile, Tags=self.tags)
+        self.things.append(
+            Thing(
+                "instance-profile",
+                self.name,
+                lambda: self.iam.delete_instance_profile(**profile),
+                lambda: [self.iam.get_instance_profile(**profile)["InstanceProfile"]],
+            )
         )
         queue = {"QueueUrl": self.sqs.create_queue(QueueName=self.name, tags=self.marks)["QueueUrl"]}
         self.things.append(

@@ -45,6 +45,7 @@ def test_it_says_the_cost_passes_and_leaves_nothing(aws, make):
     before = billing(make)
     out = live_check(aws, "--account", ACCOUNT, "--yes").exits(0).out
     assert "$0.17 an hour" in out and "confirmed    deleting a vpc that is gone" in out and billing(make) == before
+    assert "the tag search in us-east-1 shows an instance profile" in out
 
 
 def test_a_false_exit_0_fails_it_and_all_is_still_cleaned_up(aws, make):

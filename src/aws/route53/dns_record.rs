@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use aws_sdk_route53::types::{Change, ChangeAction, ChangeBatch, HostedZone, ResourceRecordSet};
+use futures::{StreamExt, stream};
 
 use crate::aws::prelude::*;
 use crate::rules::dns::Kinds;
@@ -29,6 +30,8 @@ const DELETE: Op =
     Op::new("route53", "ChangeResourceRecordSets").gone(&["NoSuchHostedZone", "InvalidChangeBatch: not found"]);
 /// In a batch, one missing record means that none was deleted.
 const DELETE_MANY: Op = Op::new("route53", "ChangeResourceRecordSets").gone(&["NoSuchHostedZone"]);
+/// All processes in an account share Route 53's limit, and each must learn of the others before it has sent much.
+const ZONES_AT_ONCE: usize = 6;
 /// What Route 53 takes in one call.
 const MOST_VALUES: usize = 1000;
 const MOST_CHARACTERS: usize = 32_000;
@@ -60,8 +63,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
         }
     }
     let mut reads = vec![(Read::All(&KIND), Known::Yes(()))];
-    for (zone, result) in due.iter().zip(futures::future::join_all(due.iter().map(|zone| zones::read(aws, zone))).await)
-    {
+    let answers: Vec<_> = stream::iter(&due).map(|zone| zones::read(aws, zone)).buffered(ZONES_AT_ONCE).collect().await;
+    for (zone, result) in due.iter().zip(answers) {
         let known = match result {
             Ok(zone) => {
                 all.push(zone);
