@@ -59,6 +59,7 @@ fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx, on: &Member) -> Vec<
     let mut add = |key, value: &str, before: Vec<Idx>| {
         tags.push(EvidenceTag { on: on.clone(), key, value: value.to_owned(), before: Before::Removing(before) });
     };
+    // An untagged interface or gateway is ours only by its node, or by being attached to our VPC.
     let evidence_goes_with = match claims.basis(at) {
         Some(Basis::Through(Relation::MadeBy, parent)) if verdicts.goes(parent) => Some(parent),
         Some(Basis::Inside(_)) if resource.kind.leaves_vpc_first => Some(at),
@@ -69,14 +70,16 @@ fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx, on: &Member) -> Vec<
     {
         add(marks::OWNER, name, vec![evidence]);
     }
+    // A retained member is ours only by its stack's list.
     let stack = inventory.targets(at, Relation::RetainedBy).find(|&stack| verdicts.goes(stack));
     if let (Some(stack), Some(name), None) = (stack, target.names().first(), resource.tag(marks::RETAINED)) {
         // What only `--with-related` takes must not become the cluster's own for a later run without that flag.
         let is_related = claims.basis(claims.root_of(stack)) == Some(Basis::Related);
         add(marks::RETAINED, if is_related { "" } else { name }, vec![stack]);
     }
-    let loses_its_place = resource.kind.leaves_vpc_first || namesakes::rests_on_mark_alone(inventory, claims, at);
-    if loses_its_place
+    // If another cluster has the same name, only what a resource is attached to shows which of the two it serves.
+    let will_be_in_no_vpc = resource.kind.leaves_vpc_first || namesakes::rests_on_mark_alone(inventory, claims, at);
+    if will_be_in_no_vpc
         && verdicts.goes(at)
         && !claims.namesake_vpcs().is_empty()
         && resource.tag(marks::HOME).is_none()

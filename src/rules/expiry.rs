@@ -120,7 +120,7 @@ fn time_tags<'a>(
     cluster.taggable(on).into_iter().map(|member| Action::Tag(member, key.to_owned(), marks::time(time))).collect()
 }
 
-/// Letter case does not matter, since the wrong case would leave in the cluster that was meant.
+/// Ignores letter case, so that a slip cannot get an excluded cluster deleted. No value stands for any value.
 pub fn has_excluded_tag(resource: &Resource, (key, value): &(String, Option<String>)) -> bool {
     let is_same = |found: &str, wanted: &str| found.trim().to_lowercase() == wanted.to_lowercase();
     let mut values = resource.tags.iter().filter(|(found, _)| is_same(found, key)).map(|(_, value)| value);

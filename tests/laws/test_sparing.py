@@ -130,7 +130,7 @@ def test_a_balancer_stays_for_someone_elses_function(aws, make):
     balancer = balancer_with_targets(make, OWNED, vpc, subnet)
     target = "<Target><Id>arn:aws:lambda:us-west-2:123456789012:function:payments</Id></Target>"
     described = f"<TargetHealthDescriptions><member>{target}</member></TargetHealthDescriptions>"
-    aws.on("elasticloadbalancing:DescribeTargetHealth", result("DescribeTargetHealth", described))
+    aws.on("elasticloadbalancing:DescribeTargetHealth", result(described))
     assert "function:payments" in aws.remove().exits(3).out and balancer in make.living()
 
 

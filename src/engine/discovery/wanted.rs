@@ -95,6 +95,7 @@ pub fn wanted(subject: &Subject, inventory: &Inventory, memories: &[Rc<Memory>])
     wanted.reads
 }
 
+/// Wants the read whatever `--skip` says, for the gravest of the purposes that it has been wanted for.
 fn raise(reads: &mut BTreeMap<Read, Purpose>, read: Read, purpose: Purpose) {
     let earlier = reads.entry(read).or_insert(purpose);
     *earlier = purpose.max(*earlier);
@@ -152,6 +153,7 @@ impl Wanted<'_> {
                 Found::InVpc | Found::ByTag => {
                     subject.whole_region && (kind.found == Found::InVpc || kind.role == Role::Attachable)
                 }
+                // These are read by id from the tag search, and listed only if that has failed.
                 Found::BySearch => self.tag_search().is_some_and(|read| inventory.findings.reads.has_failed(&read)),
                 Found::Under(_) => false,
             };

@@ -22,7 +22,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(30);
 pub struct ScanClock {
     settle: Duration,
     lists_complete_at: Instant,
-    last_maker: Instant,
+    last_maker_ended: Instant,
     last_change: Instant,
     last_scan: Instant,
     /// When something unforeseen calls for a scan.
@@ -48,7 +48,7 @@ impl ScanClock {
         Self {
             settle,
             lists_complete_at: first_scan,
-            last_maker: first_scan,
+            last_maker_ended: first_scan,
             last_change: first_scan,
             last_scan: now,
             wanted: None,
@@ -66,7 +66,7 @@ impl ScanClock {
     }
 
     pub fn maker_ended(&mut self, now: Instant) {
-        self.last_maker = now;
+        self.last_maker_ended = now;
     }
 
     /// Asks for a scan once the gap since the last one has passed.
@@ -78,9 +78,10 @@ impl ScanClock {
         self.wanted = Some(now);
     }
 
+    /// A run is at rest when no step is under way.
     pub fn next_scan(&self, is_at_rest: bool) -> Instant {
         if is_at_rest {
-            self.rest_until.max(self.last_maker + self.settle).max(self.lists_complete_at)
+            self.rest_until.max(self.last_maker_ended + self.settle).max(self.lists_complete_at)
         } else {
             self.wanted.unwrap_or(self.last_scan.max(self.last_change) + STALL)
         }
@@ -104,8 +105,8 @@ impl ScanClock {
                 self.rest_until = now + self.gap.next();
                 return false;
             }
-            Remaining::OnlyBlocked => self.last_change.max(self.last_maker),
-            Remaining::Nothing => self.last_maker,
+            Remaining::OnlyBlocked => self.last_change.max(self.last_maker_ended),
+            Remaining::Nothing => self.last_maker_ended,
         };
         self.rest_until = (unsettled + self.settle).max(self.lists_complete_at);
         started >= self.rest_until

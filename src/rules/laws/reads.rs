@@ -29,7 +29,7 @@ pub fn about_what_it_carries(judge: Judge, at: Idx) -> Vec<Read> {
 }
 
 /// Its own tags, and the lists that find more of the target under it. These matter even if it stays.
-pub fn about_its_parts(judge: Judge, at: Idx) -> Vec<Read> {
+pub fn about_its_tags_and_parts(judge: Judge, at: Idx) -> Vec<Read> {
     let (inventory, resource) = (judge.inventory, &judge.inventory[at]);
     let children = inventory.kinds().filter(|kind| kind.found == Found::Under(resource.kind));
     let mut reads = vec![Read::Tags(resource.kind, resource.id.clone())];

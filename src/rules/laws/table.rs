@@ -1,17 +1,21 @@
-//! Every reason why a resource stays, one to a row. Every command obeys every row, and `docs/safety.md` lists them.
+//! Every reason why a run leaves a resource, one to a row. Every command obeys every row. Which clusters a sweep runs
+//! on at all is for `expiry` to say.
 //!
 //! A resource also stays while one of the rows' reads has no value (`unknown`), and while something that stays needs
-//! it (`whole`). If several rows spare it, the report gives the reason of the first.
+//! it (`whole`). Of the rows about one resource, the first that applies gives the reason and the exit code.
+//!
+//! A new row needs its `Reason` put into words in `report/`, an example in `tests/table.rs`, and its line in
+//! `docs/safety.md`. The compiler and those tests ask for each.
 
 use super::contrary::{self, Hold};
-use super::{data, keeps, reads, refusal, slips, stops, unmarked_nodes};
+use super::{bounds, data, keeps, off_limits, reads, refusal, unmarked_nodes};
 use crate::model::inventory::Idx;
 use crate::model::kind::Kind;
 use crate::model::reads::Read;
 use crate::model::verdict::{Reason, Stay};
 use crate::rules::Judge;
 use Reads::{EvenIfItStays, ForItsKind, ForItself, ForTheRun};
-use Spares::{AllUntilRead, Blocks, Everything, Held, Keeps, KeepsOrBlocks, NotOurs, Unclaimed};
+use Spares::{Blocks, Everything, Held, Keeps, KeepsOrBlocks, NotOurs, OnlyWhileUnread, Unclaimed};
 
 pub struct Rule {
     /// As the manual has it.
@@ -22,29 +26,30 @@ pub struct Rule {
 }
 
 pub enum Reads {
+    /// The same for every resource.
     ForTheRun(fn(Judge) -> Vec<Read>),
     ForItsKind(fn(Judge, &'static Kind) -> Vec<Read>),
     ForItself(fn(Judge, Idx) -> Vec<Read>),
-    /// The others are not made for what a keep tag or `--data` spares anyway.
+    /// Also made for a resource that a keep tag or `--data` spares anyway.
     EvenIfItStays(fn(Judge, Idx) -> Vec<Read>),
 }
 
+/// What a rule spares. What is kept leaves the exit at 0, and what is blocked makes it 3.
 pub enum Spares {
-    /// All of the target, for the sake of the resource that is returned.
+    /// Blocks all of the target, for the sake of the resource that is returned. That overrides every other reason.
     Everything(fn(Judge) -> Option<(Idx, Reason)>),
-    /// A resource that has the target's tag, and is not its own.
+    /// Keeps or blocks a resource that has the target's tag, and is not its own.
     NotOurs(fn(Judge, Idx) -> Option<Stay>),
-    /// A resource of the target's, on purpose, so that the exit can still be 0.
+    /// These three are asked about each of the target's own resources.
     Keeps(fn(Judge, Idx) -> Option<Reason>),
-    /// A resource of the target's, with exit 3.
     Blocks(fn(Judge, Idx) -> Option<Reason>),
     KeepsOrBlocks(fn(Judge, Idx) -> Option<Stay>),
-    /// Whatever other people's resources hold.
+    /// Blocks whatever other people's resources hold.
     Held(fn(Judge) -> Vec<Hold>),
-    /// Running machines that nothing claims, and that make the exit 3.
+    /// Blocks machines that nothing claims.
     Unclaimed(fn(Judge) -> Vec<Idx>),
-    /// Nothing, once its reads have been made.
-    AllUntilRead,
+    /// The rule has no test of its own. A resource is blocked only while one of its reads has no value.
+    OnlyWhileUnread,
 }
 
 pub const RULES: &[Rule] = &[
@@ -53,12 +58,12 @@ pub const RULES: &[Rule] = &[
         reads: &[ForTheRun(reads::about_the_control_plane)],
         spares: Everything(keeps::of_the_target),
     },
-    Rule { name: "newer cluster", reads: &[], spares: Everything(stops::successor) },
-    Rule { name: "control plane stays", reads: &[], spares: Everything(stops::head_that_stays) },
-    Rule { name: "not its own", reads: &[], spares: NotOurs(stops::not_ours) },
-    Rule { name: "keep tag", reads: &[EvenIfItStays(reads::about_its_parts)], spares: Keeps(keeps::tagged) },
-    Rule { name: "key of a snapshot", reads: &[], spares: Keeps(data::key_of_a_snapshot) },
-    Rule { name: "default of a VPC", reads: &[], spares: KeepsOrBlocks(stops::built_in) },
+    Rule { name: "newer cluster", reads: &[], spares: Everything(off_limits::successor) },
+    Rule { name: "control plane stays", reads: &[], spares: Everything(off_limits::head_that_stays) },
+    Rule { name: "shared, contested, too new or untouchable", reads: &[], spares: NotOurs(off_limits::not_ours) },
+    Rule { name: "keep tag", reads: &[EvenIfItStays(reads::about_its_tags_and_parts)], spares: Keeps(keeps::tagged) },
+    Rule { name: "KMS key of a snapshot", reads: &[], spares: Keeps(data::key_of_a_snapshot) },
+    Rule { name: "default of a VPC", reads: &[], spares: KeepsOrBlocks(off_limits::built_in) },
     Rule {
         name: "part of a kept cluster",
         reads: &[ForItself(keeps::required_reads)],
@@ -71,33 +76,33 @@ pub const RULES: &[Rule] = &[
         reads: &[ForItself(reads::about_dns)],
         spares: KeepsOrBlocks(contrary::leads_elsewhere),
     },
-    Rule { name: "part of something else", reads: &[], spares: Blocks(contrary::part_of_another) },
+    Rule { name: "untagged part of another's stack or cluster", reads: &[], spares: Blocks(contrary::part_of_another) },
     Rule {
-        name: "serves someone else",
+        name: "carries someone else's traffic",
         reads: &[ForItself(reads::about_its_targets)],
         spares: Blocks(contrary::serves_another),
     },
     Rule { name: "named after another cluster", reads: &[], spares: Blocks(contrary::named_after_another) },
     Rule { name: "data", reads: &[ForItself(reads::about_its_details)], spares: KeepsOrBlocks(data::spared_data) },
     Rule { name: "copy by Velero", reads: &[], spares: Blocks(data::copied_by_velero) },
-    Rule { name: "objects of another cluster", reads: &[], spares: Blocks(data::holds_objects_of_another) },
-    Rule { name: "protection", reads: &[ForItself(reads::about_its_details)], spares: Blocks(stops::protected) },
-    Rule { name: "needs a person", reads: &[], spares: Blocks(stops::hindered) },
-    Rule { name: "given up", reads: &[], spares: Blocks(refusal::given_up) },
-    Rule { name: "skipped kind", reads: &[], spares: Blocks(slips::skipped) },
-    Rule { name: "cannot be deleted", reads: &[], spares: Blocks(stops::undeletable) },
+    Rule { name: "bucket of another cluster too", reads: &[], spares: Blocks(data::holds_objects_of_another) },
+    Rule { name: "protection", reads: &[ForItself(reads::about_its_details)], spares: Blocks(off_limits::protected) },
+    Rule { name: "has a setting that a person must undo", reads: &[], spares: Blocks(off_limits::hindered) },
+    Rule { name: "refused for good, or keeps coming back", reads: &[], spares: Blocks(refusal::given_up) },
+    Rule { name: "skipped kind", reads: &[], spares: Blocks(bounds::skipped) },
+    Rule { name: "cannot be deleted", reads: &[], spares: Blocks(off_limits::undeletable) },
     Rule {
-        name: "in another stack",
+        name: "in a stack that is guarded or would break",
         reads: &[ForItself(reads::about_its_stack)],
-        spares: Blocks(stops::in_another_stack),
+        spares: Blocks(off_limits::in_another_stack),
     },
     Rule {
         name: "same name elsewhere",
         reads: &[ForItself(reads::about_other_regions)],
-        spares: Blocks(stops::may_be_a_namesakes),
+        spares: Blocks(off_limits::may_be_a_namesakes),
     },
-    // Last of these, since it alone does not keep a stack's members: the plan may name them without their stack.
-    Rule { name: "outside the saved plan", reads: &[], spares: Blocks(slips::outside_the_plan) },
+    // It must come after the rows above. They keep a stack whole, while a plan may name members without their stack.
+    Rule { name: "outside the saved plan", reads: &[], spares: Blocks(bounds::outside_the_plan) },
     Rule {
         name: "in use by someone else",
         reads: &[
@@ -109,8 +114,8 @@ pub const RULES: &[Rule] = &[
     },
     Rule { name: "untagged node", reads: &[], spares: Unclaimed(unmarked_nodes::find) },
     Rule {
-        name: "evidence",
+        name: "evidence for other resources is unread",
         reads: &[ForTheRun(reads::about_the_approval), ForItself(reads::about_what_it_carries)],
-        spares: AllUntilRead,
+        spares: OnlyWhileUnread,
     },
 ];

@@ -16,7 +16,8 @@ use crate::rules::laws::reads;
 use crate::rules::verdicts::Owned;
 
 impl Builder<'_> {
-    fn delete_of(&self, at: Idx) -> Option<usize> {
+    /// The step that deletes it, or deletes what takes it along.
+    fn delete_step_of(&self, at: Idx) -> Option<usize> {
         self.ends.get(&self.outermost(at)).map(|ends| ends.delete)
     }
 
@@ -91,15 +92,20 @@ impl Builder<'_> {
             let delegations =
                 if children.is_empty() { Vec::new() } else { inventory.sources(at, Relation::PointsAt).collect() };
             let itself = (owned.kind.leaves_vpc_first && owned.vpc.is_some()).then_some(at);
-            let deletes: Vec<usize> =
-                children.iter().copied().chain(delegations).chain(itself).filter_map(|it| self.delete_of(it)).collect();
+            let deletes: Vec<usize> = children
+                .iter()
+                .copied()
+                .chain(delegations)
+                .chain(itself)
+                .filter_map(|it| self.delete_step_of(it))
+                .collect();
             deletes.into_iter().for_each(|delete| self.after_probe_of(at, delete));
         }
     }
 
     /// Deletes `used` only after AWS has accepted the delete of `user`, which would still need it after a refusal.
     pub(super) fn accepted_before(&mut self, user: Idx, used: Idx) {
-        if let (Some(first), Some(then)) = (self.delete_of(user), self.delete_of(used))
+        if let (Some(first), Some(then)) = (self.delete_step_of(user), self.delete_step_of(used))
             && first != then
         {
             self.order(first, then, Firmness::Careful);
@@ -139,7 +145,7 @@ impl Builder<'_> {
                 // The members of the named group rely on the rule until their own deletes are accepted.
                 let members: Vec<usize> = inventory
                     .sources(at, Relation::Needs)
-                    .filter_map(|member| self.drained(member).or(self.delete_of(member)))
+                    .filter_map(|member| self.drained(member).or(self.delete_step_of(member)))
                     .collect();
                 members.into_iter().for_each(|delete| self.order(delete, step, Firmness::Careful));
             }
@@ -156,7 +162,7 @@ impl Builder<'_> {
                     .flat_map(|subnet| inventory.sources(subnet, Relation::Needs));
                 for user in routed.filter(|&user| inventory[user].kind.role == Role::Instance) {
                     self.accepted_before(user, *at);
-                    if let (Some(drained), Some(delete)) = (self.drained(user), self.delete_of(*at)) {
+                    if let (Some(drained), Some(delete)) = (self.drained(user), self.delete_step_of(*at)) {
                         self.order(drained, delete, Firmness::Careful);
                     }
                 }
@@ -193,7 +199,7 @@ impl Builder<'_> {
     pub(super) fn wait_for_uninspected(&mut self) {
         let instances = reads::uninspected(self.case.with(self.verdicts.claims()));
         let Some(&first) = instances.first() else { return };
-        let terminations: BTreeSet<usize> = instances.iter().filter_map(|&at| self.delete_of(at)).collect();
+        let terminations: BTreeSet<usize> = instances.iter().filter_map(|&at| self.delete_step_of(at)).collect();
         let is_held = |step: &usize| matches!(self.steps[*step].work, Work::Act(_)) && !terminations.contains(step);
         let held = (0..self.steps.len()).filter(is_held).collect();
         self.gate(first, terminations.into_iter().collect(), held, [Firmness::Fixed, Firmness::Careful]);
@@ -205,7 +211,7 @@ impl Builder<'_> {
         let machines: Vec<&(Idx, Owned)> = to_delete.iter().filter(|(_, it)| it.kind.is_machine()).collect();
         let with_machines: BTreeSet<Idx> = machines.iter().map(|(at, _)| self.outermost(*at)).collect();
         let data = to_delete.iter().filter(|(_, it)| it.data.is_some()).map(|(at, _)| self.outermost(*at));
-        let deletes = data.filter(|at| !with_machines.contains(at)).filter_map(|at| self.delete_of(at)).collect();
+        let deletes = data.filter(|at| !with_machines.contains(at)).filter_map(|at| self.delete_step_of(at)).collect();
         let ends = machines.iter().filter_map(|(at, _)| Some(self.ends.get(at)?.gone)).collect();
         if let Some((first, _)) = machines.first() {
             self.gate(*first, ends, deletes, [Firmness::Fixed, Firmness::Careful]);
@@ -236,7 +242,7 @@ impl Builder<'_> {
         let mut before: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         self.edges.iter().for_each(|edge| before.entry(edge.then).or_default().push(edge.first));
         for (at, steps) in std::mem::take(&mut self.preparations) {
-            let mut earlier = self.delete_of(at).and_then(|delete| before.remove(&delete)).unwrap_or_default();
+            let mut earlier = self.delete_step_of(at).and_then(|delete| before.remove(&delete)).unwrap_or_default();
             earlier.retain(|step| !steps.contains(step));
             self.gate(at, earlier, steps.into_iter().collect(), [Firmness::Careful, Firmness::Fixed]);
         }

@@ -33,9 +33,9 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
             let plane = b.add(&CONTROL_PLANE, None, OWNED);
             b.edit(&plane).protection = Protection::On;
         }
-        "not its own" => b.tag(&queue, ANOTHER_CLUSTERS[0].0, "owned"),
+        "shared, contested, too new or untouchable" => b.tag(&queue, ANOTHER_CLUSTERS[0].0, "owned"),
         "keep tag" => b.tag(&queue, "Teardown:Keep", "True"),
-        "key of a snapshot" => {
+        "KMS key of a snapshot" => {
             b.edit(&queue).data = Some(Data::Live);
             memory.keys_of_snapshots.insert(queue.clone());
         }
@@ -59,16 +59,16 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
             b.edit(&record).link(Relation::PointsAt, &BALANCER, ["b.elb.abroad.amazonaws.com"]);
             return record;
         }
-        "part of something else" | "named after another cluster" => {
+        "untagged part of another's stack or cluster" | "named after another cluster" => {
             target.reach.also_tagged.insert("env".to_owned(), "ci".to_owned());
             let (role, stack) = (b.add(&ROLE, None, &[("env", "ci")]), b.add(&STACK, None, ANOTHER_CLUSTERS));
             match rule {
-                "part of something else" => b.tag(&role, marks::STACK, &stack),
+                "untagged part of another's stack or cluster" => b.tag(&role, marks::STACK, &stack),
                 _ => b.edit(&role).name = Some("y-node".to_owned()),
             }
             return role;
         }
-        "serves someone else" => {
+        "carries someone else's traffic" => {
             let (gateway, server) = (b.add(&GATEWAY, Some(vpc), OWNED), b.instance(subnet, &[], &[]));
             b.edit(&server).state = State::Running;
             b.table(vpc, &[subnet], &gateway, &[]);
@@ -76,16 +76,16 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
         }
         "data" => (b.edit(&queue).data, target.data) = (Some(Data::Live), Some(DataPolicy::Keep)),
         "copy by Velero" => b.tag(&queue, marks::VELERO, "nightly"),
-        "objects of another cluster" => {
+        "bucket of another cluster too" => {
             b.instance(subnet, &[], ANOTHER_CLUSTERS);
             b.edit(&queue).detail = Detail::Bucket { folders: vec!["node/y-md-0".to_owned()] };
         }
         "protection" => b.edit(&queue).protection = Protection::On,
-        "needs a person" => b.edit(&queue).hindrance = Some(Hindrance::Dnssec),
-        "given up" => drop(memory.given_up.insert(queue.clone(), GivenUp::Remade)),
+        "has a setting that a person must undo" => b.edit(&queue).hindrance = Some(Hindrance::Dnssec),
+        "refused for good, or keeps coming back" => drop(memory.given_up.insert(queue.clone(), GivenUp::Remade)),
         "skipped kind" => drop(target.skipped.insert(QUEUE.name)),
         "cannot be deleted" => b.edit(&queue).managed_by = Some(crate::model::resource::Manager::called("a service")),
-        "in another stack" => {
+        "in a stack that is guarded or would break" => {
             let stack = b.add(&STACK, None, KEPT);
             b.relation(&queue, Relation::RetainedBy, &stack);
         }
@@ -105,7 +105,7 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
             b.edit(&node).state = State::Running;
             return node;
         }
-        "evidence" => return b.add(&TEMPLATE, None, OWNED),
+        "evidence for other resources is unread" => return b.add(&TEMPLATE, None, OWNED),
         _ => panic!("the rule {rule:?} needs an example here"),
     }
     queue
@@ -120,7 +120,7 @@ fn applies(rule: &Rule, case: Case, id: &str) -> bool {
         Spares::Keeps(spares) | Spares::Blocks(spares) => spares(judge, at).is_some(),
         Spares::Held(holds) => holds(judge).iter().any(|hold| hold.held == at),
         Spares::Unclaimed(machines) => machines(judge).contains(&at),
-        Spares::AllUntilRead => rule.reads.iter().any(|reads| match reads {
+        Spares::OnlyWhileUnread => rule.reads.iter().any(|reads| match reads {
             Reads::ForItself(reads) => reads(judge, at).iter().any(|it| case.inventory.findings.reads.has_failed(it)),
             _ => false,
         }),
@@ -143,7 +143,7 @@ fn each_rule_spares_its_example_and_leaves_a_plain_cluster_alone() {
         let mut example = Example { b, target, memory, subnet, vpc };
         let id = example_of(rule.name, &mut example);
         let inventory = match rule.spares {
-            Spares::AllUntilRead => failing(&example.b, Read::Links(&TEMPLATE, id.clone())),
+            Spares::OnlyWhileUnread => failing(&example.b, Read::Links(&TEMPLATE, id.clone())),
             _ => example.b.inventory(),
         };
         let case = Case { inventory: &inventory, target: &example.target, memory: &example.memory };

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::slips;
+use super::bounds;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
@@ -99,7 +99,7 @@ pub fn successor(judge: Judge) -> Option<(Idx, Reason)> {
     let mut machines = claims.all().filter(|&at| inventory[at].kind.is_machine()).filter(is_here);
     machines.find_map(|at| match claims.claim(at)? {
         Claim::Latecomer => Some((at, Reason::Latecomer)),
-        Claim::Ours(_) if slips::is_rebuilt(judge, at) => Some((at, Reason::OutsidePlan)),
+        Claim::Ours(_) if bounds::is_rebuilt(judge, at) => Some((at, Reason::OutsidePlan)),
         _ => None,
     })
 }
