@@ -171,9 +171,12 @@ impl Ledger {
     pub fn items(&self, view: &View, schedule: &Schedule, out_of_time: bool) -> Vec<Item> {
         let inventory = &view.scan.inventory;
         let mut waits: HashMap<&str, BTreeSet<&str>> = HashMap::new();
-        for (_, step, earlier) in schedule.unfinished().filter(|_| out_of_time) {
-            let holders = waits.entry(&step.subject().id).or_default();
-            holders.extend(earlier.iter().map(|step| step.subject().id.as_str()).filter(|&id| id != step.subject().id));
+        if out_of_time {
+            for (_, step, earlier) in schedule.unfinished() {
+                let holders =
+                    earlier.iter().map(|step| step.subject().id.as_str()).filter(|&id| id != step.subject().id);
+                waits.entry(&step.subject().id).or_default().extend(holders);
+            }
         }
         let listed: BTreeSet<Idx> = view.verdicts.claims().all().chain(view.verdicts.stays().keys().copied()).collect();
         let mut items: Vec<Item> =
@@ -184,7 +187,7 @@ impl Ledger {
             let mut item = Item::new(progress.resource.clone(), progress.evidence.clone(), self.gone_outcome(id));
             item.is_data = progress.is_data;
             let may_exist = progress.resource.kind.found == Found::Searched || inventory.find(id).is_some();
-            if let Some(stay) = progress.retained.as_ref().filter(|_| may_exist) {
+            if may_exist && let Some(stay) = &progress.retained {
                 (item.outcome, item.stay) =
                     (if stay.is_kept() { Outcome::Kept } else { Outcome::Blocked }, Some(stay.clone()));
             } else if self.is_still_there(inventory, progress) {

@@ -43,7 +43,7 @@ pub fn word_for_sweep((older_than, grace): (Duration, Duration)) -> String {
 /// When this resource's `teardown:approved` tag was written, if that tag contains the word.
 pub fn recorded_at(resource: &Resource, word: &str) -> Option<Timestamp> {
     let (time, words) = resource.tag(marks::APPROVED)?.split_once(' ')?;
-    time.parse().ok().filter(|_| words.split(' ').any(|found| found == word))
+    if words.split(' ').any(|found| found == word) { time.parse().ok() } else { None }
 }
 
 impl Approval {

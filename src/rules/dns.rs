@@ -32,9 +32,8 @@ impl Record {
     }
 
     pub fn external_dns_owner(&self) -> Option<&str> {
-        let [value] = self.values.as_slice() else { return None };
-        let labels =
-            value.trim_matches('"').strip_prefix("heritage=external-dns,").filter(|_| self.record_type == "TXT")?;
+        let ("TXT", [value]) = (self.record_type.as_str(), self.values.as_slice()) else { return None };
+        let labels = value.trim_matches('"').strip_prefix("heritage=external-dns,")?;
         labels.split(',').find_map(|label| label.strip_prefix("external-dns/owner="))
     }
 
@@ -43,9 +42,9 @@ impl Record {
         let untouched =
             !self.values.is_empty() && self.values.iter().all(|value| KOPS_PLACEHOLDERS.contains(&value.as_str()));
         let name = host(&self.name);
-        let (first, rest) = name.split_once('.').filter(|_| untouched)?;
+        let (first, rest) = name.split_once('.')?;
         let is_kops_name = matches!(first, "api" | "bastion" | "kops-controller") || first.starts_with("etcd-");
-        is_kops_name.then(|| rest.strip_prefix("internal.").unwrap_or(rest).to_owned())
+        (untouched && is_kops_name).then(|| rest.strip_prefix("internal.").unwrap_or(rest).to_owned())
     }
 }
 

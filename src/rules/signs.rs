@@ -136,11 +136,12 @@ impl Finder<'_> {
         let stems = target.reach.name_stems();
         let stacks = inventory.kinds_playing(Role::Stack).flat_map(|kind| inventory.of_kind(kind));
         for &at in stems.iter().flat_map(|stem| inventory.maybe_named(stem)).chain(stacks) {
-            let Some(naming) = naming(&inventory[at], &target.reach).filter(|_| self.may_be_related(at)) else {
+            let (true, Some(naming)) = (self.may_be_related(at), naming(&inventory[at], &target.reach)) else {
                 continue;
             };
-            let outer = inventory.stacks_above(at).filter(|_| naming == Naming::MadeCluster);
-            self.signs.named.extend(outer.map(|stack| (stack, Naming::MadeCluster)));
+            if naming == Naming::MadeCluster {
+                self.signs.named.extend(inventory.stacks_above(at).map(|stack| (stack, Naming::MadeCluster)));
+            }
             self.signs.named.entry(at).or_insert(naming);
         }
     }
@@ -199,7 +200,7 @@ impl Finder<'_> {
     fn spread(&mut self) {
         let inventory = self.case.inventory;
         while let Some(at) = self.queue.pop_front() {
-            let (it, is_ours) = (|| inventory[at].to_string(), self.claims.is_ours(at));
+            let it = || inventory[at].to_string();
             if inventory[at].kind.role == Role::Uplink {
                 continue; // The network at its other end is not the cluster's.
             }
@@ -211,8 +212,10 @@ impl Finder<'_> {
                     if relation.is_in_stack() { Connection::Holds(it()) } else { Connection::UsedBy(it()) }
                 });
             }
-            for role in inventory.sources(at, Relation::Trusts).filter(|_| is_ours) {
-                self.connect(role, || Connection::Trusts(it()));
+            if self.claims.is_ours(at) {
+                inventory
+                    .sources(at, Relation::Trusts)
+                    .for_each(|role| self.connect(role, || Connection::Trusts(it())));
             }
             self.connect_records(at);
         }

@@ -18,7 +18,10 @@ pub fn of_plan(case: Case, verdicts: &Verdicts) -> Vec<Warning> {
         let abandoned = stack.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());
         warnings.extend(abandoned.map(|members| Warning::Abandoned { stack: stack.to_string(), members }));
     }
-    for user in verdicts.going().filter(|_| !case.target.scope().is_by_name()) {
+    if case.target.scope().is_by_name() {
+        return warnings; // What it leaves unused is listed as related.
+    }
+    for user in verdicts.going() {
         let used = inventory.targets(user, Relation::Needs).filter(|&at| verdicts.claims().claim(at).is_none());
         for it in used.map(|at| &inventory[at]).filter(|it| it.kind.role == Role::Attachable && it.monthly_usd > 0.0) {
             let (id, resource, user) = (it.id.clone(), it.to_string(), inventory[user].to_string());

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support.answers import error
+from support.answers import denied, error
 from support.makers import OWNED, Maker
 from support.terminal import on_terminal
 
@@ -59,3 +59,15 @@ def test_a_new_role_alone_starts_the_wait_for_the_lists(aws, make):
     aws.run("cluster", "x", "-y", "--data", "delete").exits(0)
     timer.join()
     assert volume not in make.living()
+
+
+def test_a_nodes_private_record_goes_although_zones_are_skipped(aws, make):
+    vpc, subnet = make.network()
+    node, zone = make.instance(subnet, OWNED), make.zone("corp.internal", vpc=vpc)
+    before = make.records(zone)
+    make.record(zone, "node.corp.internal", make.backend.get_instance(node).private_ip)
+    aws.on("route53:ListHostedZonesByVPC", denied)
+    assert aws.remove().code != 0 and node in make.living()
+    aws.allow("route53:ListHostedZonesByVPC")
+    aws.remove("--skip", "hosted-zone").exits(0)
+    assert make.records(zone) == before

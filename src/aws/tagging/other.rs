@@ -58,13 +58,17 @@ pub type BigSearch = (Instant, Vec<String>);
 /// All that may bear these ownership tags.
 async fn marked(aws: &Aws, wanted: &Search) -> Result<Vec<(String, Tags)>> {
     // Pods and fleets can swamp a search without a filter, and a sweep scans many times. So after such a search, later
-    // scans ask only about what it found.
+    // scans ask only about what it found, and about parameters, which no other list shows.
     const BIG: usize = 1000;
     const GOOD_FOR: Duration = Duration::from_secs(3600);
     let is_whole = wanted.clusters.is_empty();
     let earlier = aws.big_search.borrow().clone().filter(|(ended, _)| is_whole && ended.elapsed() < GOOD_FOR);
     if let Some((_, arns)) = earlier {
-        return gather(arns.chunks(100), async |arns| tags_of(aws, arns).await).await;
+        let parameters = aws.tagging().get_resources().resource_type_filters("ssm:parameter");
+        let known = gather(arns.chunks(100), async |arns| tags_of(aws, arns).await);
+        let (known, mut parameters) = tokio::try_join!(known, search(aws, parameters))?;
+        parameters.retain(|(_, tags)| wanted.may_match(tags));
+        return Ok([known, parameters].concat());
     }
     let mut rows = gather(requests_for(aws, wanted), async |request| search(aws, request).await).await?;
     let is_big = is_whole && rows.len() > BIG;

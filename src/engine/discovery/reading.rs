@@ -120,7 +120,9 @@ impl Discovery {
     ) -> Vec<(Batch, Result<Answer>)> {
         let answer = self.answer(&batch, of, began).await;
         let has_failed = answer.as_ref().is_err_and(|failure| failure.class != Class::Credentials);
-        if !(has_failed && matches!(batch.first, Read::Children(..)) && batch.reads.len() > 1) {
+        // The list of DNS records is always whole, and deals with a closed zone itself.
+        let can_be_split = matches!(batch.first, Read::Children(kind, _) if !kind.is_record()) && batch.reads.len() > 1;
+        if !(has_failed && can_be_split) {
             return vec![(batch, answer)];
         }
         // One parent that is closed to us must not hide the children of the others.
@@ -208,11 +210,20 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
                     Some(kind) if kind.found == Found::Searched && subject.skips(kind) => listing.resources.clear(),
                     _ => {}
                 }
+                let failed = findings.reads.failures().filter(|(read, ..)| matches!(read, Read::Tags(..)));
+                let unread: BTreeSet<String> = failed.filter_map(|(read, ..)| Some(read.id()?.to_owned())).collect();
                 for (read, known) in listing.reads {
                     let purpose = if matches!(read, Read::All(_)) { purpose } else { Purpose::Guard };
                     findings.reads.record(read, known, purpose);
                 }
                 findings.indexed.extend(listing.indexed);
+                // This list may have read the tags that an earlier one could not.
+                for listed in listing.resources.iter().filter(|it| unread.contains(&it.id)) {
+                    findings
+                        .resources
+                        .entry(listed.id.clone())
+                        .and_modify(|it| Rc::make_mut(it).tags.clone_from(&listed.tags));
+                }
                 add_new(findings, listing.resources);
             }
         }

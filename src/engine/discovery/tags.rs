@@ -180,11 +180,11 @@ fn tags_by_bulk_read(
     targets: &[Target],
     now: Timestamp,
 ) -> Option<Tags> {
-    // The tag search lags, and leaves out what has no tag. Its silence means "no tags" only for an old resource.
-    let is_old = resource.created.is_some() && !unknown::is_young(resource, now);
     match bulk {
         Bulk::Own => found,
-        Bulk::Search if contains_a_name(resource, targets) => None,
-        Bulk::Search => found.or(is_old.then(Tags::new)),
+        // The tag search lags, so of a young resource it may show the tags of an earlier one of that name.
+        Bulk::Search if contains_a_name(resource, targets) || unknown::is_young(resource, now) => None,
+        // It leaves out what has no tag. Its silence means "no tags" only for a resource that is known to be old.
+        Bulk::Search => found.or(resource.created.map(|_| Tags::new())),
     }
 }

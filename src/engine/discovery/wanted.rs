@@ -35,7 +35,10 @@ pub struct Subject {
 impl Subject {
     pub fn search(&self) -> Search {
         let mut search = Search::default();
-        for target in self.targets.iter().filter(|_| !self.whole_region) {
+        if self.whole_region {
+            return search;
+        }
+        for target in &self.targets {
             search.clusters.extend(target.names().iter().cloned());
             search.tags.extend(target.reach.also_tagged.clone());
         }

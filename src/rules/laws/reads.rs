@@ -121,6 +121,14 @@ pub fn about_dns(judge: Judge, at: Idx) -> Vec<Read> {
         if kind.linked_kinds(Relation::PointsAt).any(|to| to == resource.kind) {
             reads.push(Read::All(kind));
         }
+        // A record that holds its private address means it only in a zone that its VPC resolves.
+        let has_a_record = inventory.sources(at, Relation::PointsAt).any(|record| inventory[record].kind == kind);
+        if has_a_record
+            && let Some(vpc) = inventory.vpc_of(at)
+            && resource.kind.role != Role::Balancing
+        {
+            reads.extend(kind.linked_kinds(Relation::ChildOf).map(Read::All).chain(private_zones_of(inventory, vpc)));
+        }
         // Likewise, a VPC is all that shows an untagged private zone to be ours.
         if kind.linked_kinds(Relation::ResolvesIn).any(|to| to == resource.kind) {
             reads.push(Read::All(kind));

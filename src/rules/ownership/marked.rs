@@ -28,9 +28,10 @@ pub(super) fn own_evidence(case: Case, at: Idx) -> Option<Evidence> {
         Scope::Vpc | Scope::Resources | Scope::ResourcesWithPlumbing => {
             return ours.find(|mark| mark.has_key(marks::OWNER)).map(Evidence::Mark);
         }
+        Scope::SecurityGroup if resource.kind.role != Role::Group => return None,
         Scope::SecurityGroup => {
             let by_controller = ours.find(|mark| marks::BALANCER_CONTROLLER.iter().any(|key| mark.has_key(key)));
-            return by_controller.filter(|_| resource.kind.role == Role::Group).map(Evidence::Mark);
+            return by_controller.map(Evidence::Mark);
         }
     };
     let holodeck = || marks::holodeck_name(resource).filter(|name| reach.is_named(name));

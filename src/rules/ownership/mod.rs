@@ -177,8 +177,10 @@ impl Claimer<'_> {
     fn rival(&self, at: Idx) -> Option<&Mark> {
         let (inventory, reach) = (self.case.inventory, &self.case.target.reach);
         // A group that the user named may have its cluster's tags, and so may the interfaces that use it.
-        let given = self.case.given().filter(|_| reach.scope == Scope::SecurityGroup);
-        let on_given: Vec<&Mark> = given.flat_map(|given| inventory.marks(given)).collect();
+        let on_given: Vec<&Mark> = match reach.scope {
+            Scope::SecurityGroup => self.case.given().flat_map(|given| inventory.marks(given)).collect(),
+            _ => Vec::new(),
+        };
         if on_given.is_empty() && reach.names.is_empty() {
             return None;
         }
@@ -228,7 +230,9 @@ impl Claimer<'_> {
             Claim::Borrowed
         } else if let Some(what) = self.never(at) {
             Claim::Never(what)
-        } else if let Some(rival) = self.rival(at).filter(|_| basis != Basis::Given) {
+        } else if basis != Basis::Given
+            && let Some(rival) = self.rival(at)
+        {
             Claim::Contested(rival.cluster.clone())
         } else if self.may_be_a_successors(basis) && self.latecomers.is_latecomer(at) {
             Claim::Latecomer

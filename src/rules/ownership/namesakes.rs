@@ -92,7 +92,9 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<Reason> {
     let namesakes = inventory.findings.namesakes.iter().filter(|it| target.reach.is_named(&it.cluster));
     let namesake = namesakes.max_by_key(|it| it.is_alive || it.is_kept);
     let is_at_stake = |it: &&Namesake| inventory[at].kind.global || it.is_alive || it.is_kept;
-    if let Some(namesake) = namesake.filter(is_at_stake).filter(|_| may_serve_another_region(case, claims, at)) {
+    if let Some(namesake) = namesake.filter(is_at_stake)
+        && may_serve_another_region(case, claims, at)
+    {
         return Some(Reason::Namesake(namesake.region.clone()));
     }
     let vpc = claims.namesake_vpcs.first()?;

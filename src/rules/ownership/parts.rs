@@ -30,8 +30,11 @@ impl Claimer<'_> {
                 self.take(at, Basis::Remembered, Evidence::Remembered(parent.id.clone()));
             }
         }
+        if memory.hosts.is_empty() || !self.case.target.scope().follows_cluster() {
+            return;
+        }
         // A controller may write a record again for a balancer that this run has deleted.
-        for at in inventory.all().filter(|_| !memory.hosts.is_empty() && self.case.target.scope().follows_cluster()) {
+        for at in inventory.all() {
             let balancers: Option<Vec<&String>> =
                 inventory[at].links_out(Relation::PointsAt).map(|link| memory.hosts.get(&link.other)).collect();
             if let Some(&balancer) = balancers.unwrap_or_default().first()

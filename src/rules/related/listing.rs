@@ -68,11 +68,8 @@ fn container(inventory: &Inventory, signs: &Signs, at: Idx) -> Option<Idx> {
     // In a company's network, what bears the cluster's name must not be lost among the rest.
     let hides_nothing = |vpc: &Idx| !is_named || signs.named.contains_key(vpc) || resource.kind.role == Role::Subnet;
     let around = inventory.vpc_around(at).filter(|&vpc| vpc != at);
-    let served = signs
-        .through_vpc
-        .get(&at)
-        .copied()
-        .filter(|_| resource.kind.role != Role::Stack && (!is_named || resource.kind.found == Found::ByTag));
+    let is_hidden_by_its_vpc = resource.kind.role != Role::Stack && (!is_named || resource.kind.found == Found::ByTag);
+    let served = if is_hidden_by_its_vpc { signs.through_vpc.get(&at).copied() } else { None };
     let mut containers = inventory
         .owners(at)
         .chain(inventory.targets(at, Relation::is_in_stack))
