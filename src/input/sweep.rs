@@ -99,7 +99,7 @@ impl Settings {
                 && !resources.any(|it| tags.iter().any(|tag| expiry::has_excluded_tag(it, tag)))
             {
                 let value = value.as_ref().map(|value| format!("={value}")).unwrap_or_default();
-                idle.push(format!("--exclude-tag {key}{value} matches no resource"));
+                idle.push(format!("--exclude-tag {key}{value} matches no resource that was read"));
             }
         }
         idle.into_iter().map(|fact| Warning::Own(format!("{fact}; check its spelling"))).collect()

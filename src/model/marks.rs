@@ -149,7 +149,7 @@ pub fn time(time: jiff::Timestamp) -> String {
 
 /// Whether this tag is a keep tag. Letter case does not matter, since people type it by hand.
 pub fn is_keep(key: &str, value: &str) -> bool {
-    key.eq_ignore_ascii_case(KEEP) && !value.eq_ignore_ascii_case("false")
+    key.trim().eq_ignore_ascii_case(KEEP) && !value.eq_ignore_ascii_case("false")
 }
 
 pub fn is_keep_of_a_cluster(key: &str, value: &str) -> bool {
@@ -210,8 +210,17 @@ pub fn service_of(resource: &Resource) -> Option<&str> {
         .find_map(|key| resource.tag(key))
 }
 
-/// The time in its `teardown:expires` tag. A date alone lasts through that day, in UTC.
+/// The values of its `teardown:expires` tags, in any letter case.
+pub fn expiry_texts(resource: &Resource) -> impl Iterator<Item = &str> {
+    resource.tags.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(EXPIRES)).map(|(_, value)| value.trim())
+}
+
+pub fn has_expiry(resource: &Resource) -> bool {
+    expiry_texts(resource).next().is_some()
+}
+
+/// None if it has no expiry tag, or one that cannot be read. A date alone lasts through that day, in UTC.
 pub fn expiry_date(resource: &Resource) -> Option<jiff::Timestamp> {
-    let text = resource.tag(EXPIRES)?.trim();
-    text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
+    let parse = |text: &str| text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok();
+    expiry_texts(resource).map(parse).collect::<Option<Vec<_>>>()?.into_iter().max()
 }

@@ -27,8 +27,9 @@ pub struct Cluster {
     pub vpcs: BTreeSet<String>,
     /// What is its own, or claimed by it and another.
     pub members: Vec<Rc<Resource>>,
-    /// What `--with-related` would take besides. Empty unless [`Cluster::with_related`] has been called.
-    also_taken: Vec<Rc<Resource>>,
+    /// What its run may delete besides, and what never dates or selects it: a resource that may be another cluster's of
+    /// the same name, and whatever [`Cluster::with_related`] adds.
+    may_also_go: Vec<Rc<Resource>>,
     /// The members that teardown may tag, by id.
     taggable: BTreeMap<String, Member>,
     /// The members that come and go with another, and are no instance.
@@ -146,7 +147,7 @@ impl Cluster {
             target,
             vpcs: claims.vpcs().clone(),
             members: Vec::new(),
-            also_taken: Vec::new(),
+            may_also_go: claims.ours().filter(|&at| !is_placed(at)).map(|at| inventory[at].clone()).collect(),
             taggable: BTreeMap::new(),
             by_vpc: BTreeMap::new(),
             parts: BTreeSet::new(),
@@ -168,18 +169,19 @@ impl Cluster {
     }
 
     /// Adds what `--with-related` would take. If nothing of its own is left, those become its members.
-    pub fn with_related(self, inventory: &Inventory) -> Self {
+    pub fn with_related(mut self, inventory: &Inventory) -> Self {
         let case = Case { inventory, target: &self.target, memory: &Memory::default() };
         let claims = ownership::claim_with(case, &related::choose(case, &ownership::claim(case)).taken);
         if self.members.is_empty() {
             return Self::of(inventory, self.target.clone(), &claims);
         }
         let related = claims.ours().filter(|&at| claims.basis(claims.root_of(at)) == Some(Basis::Related));
-        Self { also_taken: related.map(|at| inventory[at].clone()).collect(), ..self }
+        self.may_also_go.extend(related.map(|at| inventory[at].clone()));
+        self
     }
 
     pub fn all_that_would_go(&self) -> impl Iterator<Item = &Rc<Resource>> {
-        self.members.iter().chain(&self.also_taken)
+        self.members.iter().chain(&self.may_also_go)
     }
 
     pub fn related(&self, inventory: &Inventory) -> Vec<Related> {

@@ -105,7 +105,7 @@ pub fn ci_runs(cluster: &Cluster) -> BTreeSet<CiRun> {
 
 /// The tags that make a cluster expire at this time. The latest counts, so every earlier one is overwritten too.
 pub fn expiring(cluster: &Cluster, when: Timestamp) -> Vec<Action> {
-    let dated = cluster.members.iter().filter(|member| member.tag(marks::EXPIRES).is_some());
+    let dated = cluster.members.iter().filter(|member| marks::has_expiry(member));
     // Of a half-made cluster, no one resource speaks for the others.
     let bearers = if cluster.is_live() { cluster.tag_bearers() } else { cluster.members.iter().collect() };
     time_tags(cluster, bearers.into_iter().filter(|member| !member.built_in).chain(dated), marks::EXPIRES, when)
@@ -244,7 +244,7 @@ pub fn expires(cluster: &Cluster) -> Option<Timestamp> {
 
 fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
     let mut latest = None;
-    for member in cluster.all_that_would_go().filter(|member| member.tag(marks::EXPIRES).is_some()) {
+    for member in cluster.all_that_would_go().filter(|member| marks::has_expiry(member)) {
         let Some(expiry) = marks::expiry_date(member) else {
             return Some(Ruling::Doubtful(Doubt::BadExpiry(member.clone())));
         };
@@ -255,7 +255,7 @@ fn by_expiry(cluster: &Cluster, now: Timestamp) -> Option<Ruling> {
         return Some(Ruling::Spared(Reprieve::Until(latest)));
     }
     // A leftover of an earlier cluster of this name may have a date that is long past.
-    let speaks_for_all = cluster.is_spoken_for(|member| member.tag(marks::EXPIRES).is_some());
+    let speaks_for_all = cluster.is_spoken_for(marks::has_expiry);
     speaks_for_all.then_some(Ruling::Expired(Expiry::Tag(latest)))
 }
 

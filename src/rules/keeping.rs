@@ -1,24 +1,31 @@
 //! Which tags `teardown keep` sets and lifts.
 
+use std::rc::Rc;
+
 use super::clusters::Cluster;
 use super::plan::Action;
-use crate::model::kind::Role;
 use crate::model::marks;
+use crate::model::resource::Resource;
 
 /// The tags that keep a cluster. An existing keep tag is not overwritten, so `--remove` will not lift it later.
 pub fn keep(cluster: &Cluster) -> Vec<Action> {
-    let bare = cluster.tag_bearers().into_iter().filter(|member| !marks::is_kept(member));
+    let is_bare = |member: &&Rc<Resource>| member.kind.taggable && !marks::is_kept(member);
+    let mut bare: Vec<&Rc<Resource>> = cluster.tag_bearers().into_iter().filter(is_bare).collect();
+    // A keep tag that someone has put on the VPC does not cover the volumes and buckets outside it.
+    if bare.is_empty() && !cluster.members.iter().any(|member| marks::keeps_its_cluster(member)) {
+        bare = cluster.members.iter().filter(is_bare).collect();
+    }
     let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());
     cluster.taggable(bare).into_iter().map(tag).collect()
 }
 
-/// A keep tag that someone put on one volume or node is about that resource, and stays.
+/// A keep tag that someone put on one volume, node or VPC is about that resource, and stays.
 pub fn lift(cluster: &Cluster) -> Vec<Action> {
     // The owner of a cluster that was kept has to be warned again.
     let warned = cluster.taggable(cluster.members.iter().filter(|member| member.tag(marks::NOTIFIED).is_some()));
     let mut actions: Vec<Action> =
         warned.into_iter().map(|member| Action::Lift(member, marks::NOTIFIED.to_owned())).collect();
-    let for_all = cluster.kept_by().filter(|member| marks::keeps_its_cluster(member) || member.kind.role == Role::Vpc);
+    let for_all = cluster.kept_by().filter(|member| marks::keeps_its_cluster(member));
     for member in cluster.taggable(for_all) {
         let keeps = member.tags.iter().filter(|(key, value)| marks::is_keep(key, value));
         actions.extend(keeps.map(|(key, _)| Action::Lift(member.clone(), key.clone())));

@@ -215,3 +215,19 @@ def test_a_copied_snapshot_is_no_cluster_of_the_same_name(aws, make):
     far.tag(far.ec2.create_snapshot(VolumeId=far.data_volume())["SnapshotId"], OWNED)
     aws.remove().exits(0)
     assert role not in make.living()
+
+
+@pytest.mark.parametrize("tags", [{"hold": "1"}, {"Teardown:Expires": "2999-01-01"}, {"teardown:keep ": "yes"}])
+def test_a_tag_spares_a_volume_that_may_belong_to_either_of_two_clusters(aws, make, tags):
+    make.cluster("x"), make.cluster("x")
+    volume = make.data_volume({**OWNED, **tags}, born=OLD)
+    aws.sweep("--exclude-tag", "hold", "--data", "delete").exits(0)
+    assert volume in make.living()
+
+
+def test_a_keep_covers_the_data_beside_a_vpc_that_someone_has_kept_and_leaves_that_tag(aws, make):
+    vpc, volume = make.vpc({**OWNED, **KEEP}), make.data_volume(OWNED)
+    aws.run("keep", "x", "-y").exits(0)
+    aws.remove("--data", "delete").exits(3)
+    aws.run("keep", "x", "--remove", "-y").exits(0)
+    assert volume in make.living() and "teardown:keep" in make.tags_of(vpc)
