@@ -9,6 +9,7 @@ CAPA = "sigs.k8s.io/cluster-api-provider-aws/cluster/"
 
 def eksctl(m, name):
     tags = {"alpha.eksctl.io/cluster-name": name, "eksctl.cluster.k8s.io/v1alpha1/cluster-name": name}
+    tags["alpha.eksctl.io/eksctl-version"] = "0.218.0"
     members = {
         "VPC": {"Type": "AWS::EC2::VPC", "Properties": {"CidrBlock": "10.0.0.0/16"}},
         "ServiceRole": {"Type": "AWS::IAM::Role", "Properties": {"AssumeRolePolicyDocument": {}}},

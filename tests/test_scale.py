@@ -68,7 +68,7 @@ def test_records_go_in_batches_and_a_bad_one_fails_alone(aws, make):
     fill(make, zone, "x.example.com", 200)
     protected = error("InvalidChangeBatch", "the record is protected")
     aws.on("route53:ChangeResourceRecordSets", protected, when=lambda call: "r7.x" in call.text)
-    aws.remove().exits(3)
+    aws.remove("--data", "delete").exits(3)
     assert make.records(zone) == {"A r7.x.example.com"} and aws.count("route53:ChangeResourceRecordSets") < 25
     assert aws.count("route53:ListResourceRecordSets") < 10
 

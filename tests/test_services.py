@@ -233,10 +233,18 @@ def test_a_stack_whose_delete_fails_later_is_cleared_and_retried(aws, make, fail
 def test_only_eksctls_own_termination_protection_is_lifted(aws, make):
     queue = {"Queue": {"Type": "AWS::SQS::Queue"}}
     guarded = make.stack("guarded", queue, OWNED, EnableTerminationProtection=True)
-    routine = make.stack(
-        "eksctl-x-cluster", queue, {"alpha.eksctl.io/cluster-name": "x"}, EnableTerminationProtection=True
+    routine, by_hand = (
+        make.stack(
+            f"eksctl-x-{version.replace('.', '-')}",
+            queue,
+            {"alpha.eksctl.io/cluster-name": "x", "alpha.eksctl.io/eksctl-version": version},
+            EnableTerminationProtection=True,
+        )
+        for version in ("0.218.0", "0.190.0")
     )
+    assert "It lifts the deletion protection of 1 stack." in aws.run("cluster", "x", "--dry-run").exits(0).out
     result = aws.remove().exits(3)
+    assert result.about(by_hand)["outcome"] == "blocked"
     assert (result.about(guarded)["outcome"], result.about(routine)["outcome"]) == ("blocked", "deleted")
 
 

@@ -168,7 +168,7 @@ impl Adviser<'_> {
 
     fn undecided(&self, data: Data) -> Advice {
         let commands = self.commands;
-        if data == Data::Retained && commands.target.is_some_and(|it| it.scope().is_exact()) {
+        if commands.target.is_some_and(|it| it.scope().is_exact()) && self.remove().is_some() {
             // The stack that led to this data may be gone by now, so the same command would not find it again.
             return Advice::say("Decide whether this data can go.").offer("If it can, delete it", self.remove());
         }

@@ -95,7 +95,7 @@ def test_a_strangers_closed_zone_does_not_fail_the_others(aws, make):
     closed, ours = make.zone("example.net"), make.zone("x.example.com", OWNED)
     make.record(ours, "api.x.example.com", "192.0.2.1")
     aws.on("route53:*", denied, when=lambda call: closed in call.text)
-    aws.remove().exits(0)
+    aws.remove("--data", "delete").exits(0)
     assert [it["Name"] for it in make.route53.list_hosted_zones()["HostedZones"]] == ["example.net."]
 
 

@@ -115,7 +115,7 @@ def test_a_zone_that_may_not_be_deleted_keeps_its_records(aws, make):
     zone = make.zone("x.example.com", OWNED)
     make.record(zone, "api.x.example.com", "192.0.2.1")
     aws.on("route53:DeleteHostedZone", denied)
-    aws.remove().exits(3)
+    aws.remove("--data", "delete").exits(3)
     assert make.records(zone)
 
 

@@ -36,7 +36,7 @@ def _second_actions(call):
 def _holds(operator, wanted, found):
     return {
         "StringEquals": lambda: found in (wanted if isinstance(wanted, list) else [wanted]),
-        "StringNotEquals": lambda: found != wanted,
+        "StringNotEqualsIgnoreCase": lambda: found is None or found.lower() != wanted.lower(),
         "Null": lambda: (found is None) == (wanted == "true"),
     }[operator]()
 

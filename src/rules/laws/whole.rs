@@ -38,6 +38,7 @@ enum Rank {
     InStack,
     /// By a holder that may leave by itself.
     Passing,
+    PassingTenant,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,8 +128,13 @@ impl<'a> Sparing<'a> {
         // A stack that imports from ours may use any of its members.
         let is_import = [hold.held, hold.holder].iter().all(|&at| inventory[at].kind.role == Role::Stack);
         let extent = if is_import { Extent::WithMembers } else { Extent::Itself };
-        let lasting = if hold.as_tenant { Rank::Tenant } else { Rank::Held };
-        let rank = if contrary::may_leave(inventory, hold.holder) { Rank::Passing } else { lasting };
+        let rank = if contrary::may_leave(inventory, hold.holder) {
+            if hold.as_tenant { Rank::PassingTenant } else { Rank::Passing }
+        } else if hold.as_tenant {
+            Rank::Tenant
+        } else {
+            Rank::Held
+        };
         self.worklist.entry(rank).or_default().push_back(Visit { at: hold.held, extent, cause: Cause::Hold(hold) });
     }
 
@@ -176,7 +182,7 @@ impl<'a> Sparing<'a> {
         let holder = Reason::Holder(Box::new(contrary::describe(self.judge.inventory, &hold)));
         self.stays.entry(hold.holder).or_insert(Staying { stay: Stay::Keep(holder), by: Vec::new(), rank });
         self.record(rank, hold.held, if hold.as_tenant { Bond::SharesVpcWith } else { Bond::HeldBy }, hold.holder);
-        if self.stays.get(&hold.held).is_some_and(|staying| staying.rank == Rank::Passing) {
+        if self.stays.get(&hold.held).is_some_and(|staying| staying.rank >= Rank::Passing) {
             self.awaited.insert(hold.holder);
         }
     }
