@@ -34,10 +34,11 @@ def test_data_waits_for_the_machines_and_a_signal_says_first_that_none_went(aws,
 def test_a_snapshot_is_seen_complete_first_and_outlives_the_cluster_with_its_key(aws, make):
     key = make.key(OWNED)
     volume = make.volume(DATA, Encrypted=True, KmsKeyId=key)
-    aws.on("ec2:DescribeSnapshots", reply(""), times=2, when=lambda call: aws.count("ec2:CreateSnapshot"))
+    is_poll = lambda call: volume in call.text and aws.count("ec2:CreateSnapshot")  # noqa: E731
+    aws.on("ec2:DescribeSnapshots", reply(""), times=2, when=is_poll)
     (saved,) = aws.remove("--snapshot-volumes", "--data", "delete", "--strict").exits(0).json["snapshots"]
     assert (
-        aws.count("ec2:DescribeSnapshots", volume) == 3
+        aws.count("ec2:DescribeSnapshots", volume) == 4
         and aws.count("ec2:CreateSnapshot") == 1
         and volume not in make.living()
     )

@@ -174,8 +174,7 @@ def test_a_plan_that_cannot_fit_the_timeout_says_so_at_the_start(aws, make):
     for _ in range(400):
         make.tag(make.backend.create_volume(1, REGION + "a").id, OWNED)
     assert (
-        "rate limits need at least 1m 0s"
-        in aws.remove("--dry-run", "--data", "delete", "--timeout", "1m").exits(0).err
+        "rate limits need at least 1m 0s" in aws.remove("--dry-run", "--data", "delete", "--timeout", "1m").exits(0).err
     )
 
 
