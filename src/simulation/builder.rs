@@ -60,6 +60,7 @@ impl Builder {
             .into_iter()
             .chain(about_each)
             .chain(self.things.keys().map(|zone| Read::Children(&RECORD, zone.clone())))
+            .chain(self.things.keys().map(|vpc| Read::PrivateZones(&ZONE, vpc.clone())))
             .chain(names.map(Read::Namesakes))
             .chain([Read::UsersElsewhere, Read::KeepIndex])
         {

@@ -58,6 +58,10 @@ impl Claimer<'_> {
             inventory[at].kind.role == Role::Vpc && matches!(claim, Claim::Ours(_) | Claim::Contested(_))
         });
         for vpc in vpcs.map(|(&at, _)| at).collect::<Vec<_>>() {
+            // A keep on the VPC covers whatever is claimed here, so the nodes' own interfaces are claimed first.
+            if marks::is_kept(&inventory[vpc]) {
+                self.interfaces_by_maker();
+            }
             // An untagged load balancer counts as a leftover only in a VPC that the cluster's own tool has tagged.
             let is_proven = match self.claims.evidence(vpc) {
                 Some(Evidence::Related(..)) => false,
