@@ -16,6 +16,7 @@ use tokio::time::Instant;
 use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query};
 use crate::model::failure::Result;
 use crate::model::kind::{Bulk, Kind};
+use crate::model::marks;
 use crate::model::reads::{Known, Read};
 use crate::model::resource::{Resource, Tags};
 use crate::model::target::Target;
@@ -180,11 +181,15 @@ fn tags_by_bulk_read(
     targets: &[Target],
     now: Timestamp,
 ) -> Option<Tags> {
-    match bulk {
-        Bulk::Own => found,
-        // The tag search lags, so of a young resource it may show the tags of an earlier one of that name.
-        Bulk::Search if contains_a_name(resource, targets) || unknown::is_young(resource, now) => None,
+    let is_young = unknown::is_young(resource, now);
+    let names_a_cluster = |tags: &Tags| tags.iter().any(|(key, value)| marks::from_tag(key, value).is_some());
+    match (bulk, found) {
+        (Bulk::Own, found) => found,
+        (Bulk::Search, _) if contains_a_name(resource, targets) => None,
+        // The tag search lags, so it may still show the tags of an earlier cluster's resource of the same name.
+        (Bulk::Search, Some(tags)) if is_young && names_a_cluster(&tags) => None,
+        (Bulk::Search, Some(tags)) => Some(tags),
         // It leaves out what has no tag. Its silence means "no tags" only for a resource that is known to be old.
-        Bulk::Search => found.or(resource.created.map(|_| Tags::new())),
+        (Bulk::Search, None) => (resource.created.is_some() && !is_young).then(Tags::new),
     }
 }
