@@ -43,7 +43,9 @@ pub async fn tags_of_kind(aws: &Aws, kind: &Kind, regions: &OtherRegions) -> Res
     if regions.excluded.contains(home) {
         return Ok(BTreeMap::new());
     }
-    let global = kind.global.then(|| Aws::new(aws.account.clone(), home).with_retry_limit(RetryLimit::SHORT));
+    // A region that cannot be reached is soon given up. A slow answer is still far cheaper than the single reads.
+    let limit = RetryLimit { attempts: RetryLimit::SHORT.attempts, ..RetryLimit::NORMAL };
+    let global = kind.global.then(|| Aws::new(aws.account.clone(), home).with_retry_limit(limit));
     let there = global.as_ref().unwrap_or(aws);
     let service = kind.arn_type.split(':').next().unwrap_or_default();
     let request =
