@@ -158,7 +158,7 @@ impl Run {
         }
         self.require_every_list()?;
         let whole = self.whole();
-        let oldest = guards::oldest_at_stake(&self.view.scan.inventory, &whole.target);
+        let oldest = guards.max_age.and_then(|_| guards::oldest_at_stake(&self.view.scan.inventory, &whole.target));
         guards.refusal(&whole, oldest, subject, self.cloud().now()).map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 

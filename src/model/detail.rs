@@ -55,6 +55,8 @@ pub enum Detail {
     },
     RouteTable {
         associations: Vec<String>,
+        /// The targets of its default routes.
+        ways_out: Vec<String>,
     },
     Key {
         aliases: Vec<String>,

@@ -39,7 +39,11 @@ fn record(table: &RouteTable) -> Resource {
         table.associations().iter().filter_map(|association| association.subnet_id()),
     );
     let associations = table.associations().iter().filter_map(|it| it.route_table_association_id.clone()).collect();
-    resource.detail = Detail::RouteTable { associations };
+    let is_default = |route: &&Route| {
+        route.destination_cidr_block() == Some("0.0.0.0/0") || route.destination_ipv6_cidr_block() == Some("::/0")
+    };
+    let ways_out = table.routes().iter().filter(is_default).filter_map(target_of).map(str::to_owned).collect();
+    resource.detail = Detail::RouteTable { associations, ways_out };
     for route in table.routes() {
         let Some((kind, target)) = target_of(route).and_then(|target| Some((of_id(target)?, target))) else { continue };
         if *kind != vpc_endpoint::KIND {
@@ -84,7 +88,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {
     let delete = || aws.change(&DELETE, || aws.ec2().delete_route_table().route_table_id(&owned.id).send());
-    let Detail::RouteTable { associations } = &owned.detail else { return delete().await };
+    let Detail::RouteTable { associations, .. } = &owned.detail else { return delete().await };
     // Its subnets have gone first and taken their associations along, so this is seldom needed.
     match delete().await {
         Err(failure) if failure.class == Class::Blocked && !associations.is_empty() => {

@@ -127,3 +127,30 @@ fn a_file_system_that_stays_keeps_the_mount_targets_that_are_not_in_the_way() {
     mounts.iter().for_each(|mount| b.relation(mount, Relation::Exposes, &system));
     assert_eq!(fates(&b, mounts.each_ref()), ["kept", "goes"]);
 }
+
+#[test]
+fn a_nat_instance_stays_while_it_is_someone_elses_way_out() {
+    for (is_default_route, expected) in [(true, "blocked"), (false, "goes")] {
+        let mut b = Builder::default();
+        let (public, vpc) = network(&mut b, &[]);
+        let (private, nat) = (b.subnet(&vpc, &[]), b.instance(&public, &[], OWNED));
+        let (interface, server) = (b.interface(&public, &[], &[]), b.instance(&private, &[], &[]));
+        b.relation(&interface, Relation::DiesWith, &nat);
+        b.edit(&server).state = crate::model::resource::State::Running;
+        let table = b.table(&vpc, &[&private], &interface, &[]);
+        let ways_out = Vec::from_iter(is_default_route.then_some(interface));
+        b.edit(&table).detail = crate::model::detail::Detail::RouteTable { associations: Vec::new(), ways_out };
+        assert_eq!(fates(&b, [&nat]), [expected]);
+    }
+}
+
+#[test]
+fn a_role_stays_while_its_only_issuer_may_be_a_cluster_of_another_account() {
+    let mut b = Builder::default();
+    let (role, provider) = (b.add(&ROLE, None, OWNED), b.add(&PROVIDER, None, &[]));
+    b.edit(&provider).name = Some("oidc.eks.here.amazonaws.com/id/0A1B".to_owned());
+    b.relation(&role, Relation::Trusts, &provider);
+    assert_eq!(fates(&b, [&role]), ["blocked"]);
+    assert_eq!(fates(&tagged(&b, &provider, OWNED), [&role]), ["goes"]);
+    assert_eq!(fate(&b, &named(&ROLE, &role), &role), "goes");
+}

@@ -120,10 +120,9 @@ fn is_of_another_cluster(judge: Judge, provider: Idx, role: Idx) -> bool {
     if claims.claim(provider).is_some() || target.names().iter().any(|name| has_whole_words(issuer, name)) {
         return false;
     }
-    // The issuer of a dead EKS cluster looks like that of another account's. A role's only issuer is taken for its own.
-    let is_of_eks = issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.");
+    // The issuer of a dead cluster looks like that of another account's, so only a person can let its role go.
     let is_only_issuer = inventory[role].links_out(Relation::Trusts).all(|link| link.other == inventory[provider].id);
-    !(is_only_issuer && (is_of_eks || claims.basis(role) == Some(Basis::Given)))
+    !(is_only_issuer && claims.basis(role) == Some(Basis::Given))
 }
 
 /// The resources that use this instance profile or launch template, directly or through another one.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{is_alive_and_foreign, is_indirect, may_leave};
+use crate::model::detail::Detail;
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::relation::Relation;
@@ -43,8 +44,10 @@ fn is_our_function(judge: Judge, link: &Link) -> bool {
 /// Someone else's running workload whose way out of its VPC leads through this resource.
 fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
-    // A route to a node, or from a peer's VPC, only leads to the cluster itself.
-    let is_its_way_out = |user: Idx| inventory[at].kind.is_network() && inventory.vpc_of(user) == inventory.vpc_of(at);
+    // Any other route to a node, and a route from a peer's VPC, only lead to the cluster itself.
+    let is_default_route = |table: Idx| matches!(&inventory[table].detail, Detail::RouteTable { ways_out, .. } if ways_out.contains(&inventory[at].id));
+    let is_gateway = inventory[at].kind.is_network() || inventory.sources(at, Relation::RoutesTo).any(is_default_route);
+    let is_its_way_out = |user: Idx| is_gateway && inventory.vpc_of(user) == inventory.vpc_of(at);
     let at_work =
         inventory.routed_through(at).filter(|&user| matches!(inventory[user].state, State::Running | State::InUse));
     let mut relying = at_work.filter(|&user| is_its_way_out(user) || is_indirect(judge.claims, at));
