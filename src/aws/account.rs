@@ -16,6 +16,7 @@ pub struct Account {
     pub(super) limiter: Limiter,
     pub(super) zones: super::route53::zones::Known,
     pub(super) retried_zones: super::route53::zones::Retried,
+    pub(super) regions: super::regions::Regions,
     pub(super) elsewhere: super::elsewhere::Cache,
 }
 
@@ -36,6 +37,7 @@ impl Account {
             zones: Default::default(),
             retried_zones: Default::default(),
             elsewhere: Default::default(),
+            regions: Default::default(),
         }
     }
 }

@@ -1,21 +1,19 @@
 //! Reads the account's other regions. IAM and DNS belong to the whole account, so a cluster there may own or use them.
 //!
-//! A region that cannot be read fails the whole search, since it may hold a live cluster. One that a service control
-//! policy closes counts as empty, because nobody in the account can have made anything there.
+//! A closed region is passed over. In any other, a failed call fails the whole search, since a live cluster may be there.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use futures::{StreamExt, TryFutureExt, stream};
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::Session;
 use super::prelude::*;
 use crate::engine::cloud::Cloud;
 use crate::model::inventory::Namesake;
-use crate::runtime::retry::RetryLimit;
 
 const REGIONS_AT_ONCE: usize = 9;
 
@@ -26,7 +24,6 @@ static USER: Kind = Kind::new("in-another-region", "", Role::Other, Found::Liste
 /// What has been read of an account's regions, and since when. Scans that began before that share it.
 #[derive(Default)]
 pub struct Cache {
-    enabled: OnceCell<Vec<String>>,
     regions: RefCell<HashMap<String, (Instant, SharedAnswers)>>,
 }
 
@@ -52,19 +49,21 @@ async fn in_each_region<T>(
     others: &OtherRegions,
     read: impl AsyncFn(&Aws, &mut Answers) -> Result<Vec<T>>,
 ) -> Result<Vec<T>> {
-    let (session, cache) = (Session { account: aws.account.clone() }, &aws.account.elsewhere);
-    let mut regions = cache.enabled.get_or_try_init(|| session.enabled_regions()).await?.clone();
-    regions.retain(|region| *region != aws.region && !others.excluded.contains(region));
-    let reads = stream::iter(regions).map(async |region| {
-        let there = session.region(&region).with_retry_limit(RetryLimit::SHORT);
-        let answers = cache.answers(&region, others.since);
-        (read(&there, &mut *answers.lock().await).await, region)
-    });
+    let session = Session { account: aws.account.clone() };
+    let mut regions = session.enabled_regions().await?;
+    regions.retain(|region| *region != aws.region && !others.excluded.has(region));
+    let read_if_open = async |region: &str| {
+        if session.is_closed(region).await? {
+            return Ok(Vec::new());
+        }
+        let answers = aws.account.elsewhere.answers(region, others.since);
+        read(&session.region(region), &mut *answers.lock().await).await
+    };
+    let reads = stream::iter(regions).map(async |region| (read_if_open(&region).await, region));
     let (mut all, mut unread) = (Vec::new(), None);
     for (found, region) in reads.buffered(REGIONS_AT_ONCE).collect::<Vec<_>>().await {
         match found {
             Ok(found) => all.extend(found),
-            Err(failure) if failure.is_by_scp() => {}
             // An opt-in region may refuse credentials that work in this one, which is no reason to stop the run.
             Err(failure) => {
                 let class = if failure.class == Class::Credentials { Class::Fatal } else { failure.class };

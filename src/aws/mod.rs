@@ -13,6 +13,7 @@ mod elsewhere;
 pub mod policy;
 mod prelude;
 mod rates;
+mod regions;
 mod rehearsal;
 mod retag;
 mod session;
@@ -176,6 +177,10 @@ impl Cloud for Aws {
 
     async fn users_elsewhere(&self, regions: &OtherRegions) -> Result<Vec<Resource>> {
         elsewhere::users(self, regions).await
+    }
+
+    fn closed_regions(&self) -> Vec<String> {
+        self.account.regions.closed()
     }
 
     async fn perform(&self, action: &Action) -> Result<Reply> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::prelude::*;
-use super::{catalog, retag, session};
+use super::{catalog, regions, retag};
 use crate::model::target::DataPolicy;
 
 /// The size of a managed policy, without white space.
@@ -91,7 +91,7 @@ impl<'a> Use<'a> {
             if !self.skipped.contains(kind.name) {
                 ops.extend(own.filter(|op| op.reads() || self.may_change(kind)));
                 ops.extend(retag::ops(kind).into_iter().filter(|_| kind.taggable));
-                ops.push(session::LIST_REGIONS);
+                ops.push(regions::LIST);
                 ops.extend(catalog::is_read_in_bulk_by_search(kind).then_some(other::SEARCH));
             } else if kind.is_guard() {
                 ops.extend(own.filter(Op::reads));

@@ -18,7 +18,6 @@ use crate::model::error::{Error, Exit};
 use crate::model::failure::{Failure, Result};
 use crate::runtime::retry::{Op, RetryLimit};
 
-pub const LIST_REGIONS: Op = Op::new("ec2", "DescribeRegions");
 const LIST_ACCOUNTS: Op = Op::new("organizations", "ListAccounts");
 
 #[derive(Clone)]
@@ -94,6 +93,7 @@ impl Session {
             zones: Default::default(),
             retried_zones: Default::default(),
             elsewhere: Default::default(),
+            regions: Default::default(),
         };
         Ok(Self { account: Rc::new(account) })
     }
@@ -124,36 +124,6 @@ impl Session {
             "user" => Some((iam_user::KIND.name, last_part(&self.account.caller_arn).to_owned())),
             _ => None,
         }
-    }
-
-    pub async fn enabled_regions(&self) -> Result<Vec<String>> {
-        let aws = self.region(self.home_region());
-        let reply = aws.call(&LIST_REGIONS, || aws.ec2().describe_regions().send()).await?;
-        let regions = reply.and_then(|reply| reply.regions).unwrap_or_default();
-        let enabled = regions.into_iter().filter(|region| region.opt_in_status() != Some("not-opted-in"));
-        Ok(enabled.filter_map(|region| region.region_name).collect())
-    }
-
-    /// The regions that a service control policy closes. They stay enabled and listed, and refuse every call.
-    pub async fn closed_among(&self, regions: impl IntoIterator<Item = &String>) -> Vec<String> {
-        let is_closed = async |region: &String| {
-            let aws = self.region(region).with_retry_limit(RetryLimit::SHORT);
-            let reply = aws.call(&super::ec2::LIST_TAGS, || aws.ec2().describe_tags().max_results(5).send()).await;
-            reply.is_err_and(|failure| failure.is_by_scp()).then(|| region.clone())
-        };
-        futures::future::join_all(regions.into_iter().map(is_closed)).await.into_iter().flatten().collect()
-    }
-
-    /// Enabled or not.
-    pub async fn all_regions(&self) -> Result<Vec<String>> {
-        let aws = self.region(self.home_region());
-        let reply = aws.call(&LIST_REGIONS, || aws.ec2().describe_regions().all_regions(true).send()).await?;
-        Ok(reply
-            .and_then(|reply| reply.regions)
-            .into_iter()
-            .flatten()
-            .filter_map(|region| region.region_name)
-            .collect())
     }
 
     pub async fn organization_accounts(&self) -> Result<Vec<String>> {

@@ -21,8 +21,8 @@ pub struct Common {
     /// The AWS region
     #[arg(long, global = true, value_parser = parse::region, value_delimiter = ',')]
     pub region: Vec<String>,
-    /// Do not read this region, and assume that it has no cluster; repeatable
-    #[arg(long, global = true, value_name = "REGION", value_delimiter = ',', value_parser = parse::region)]
+    /// Do not read this region, or those that match a glob such as '*'. Users of IAM there go unchecked; repeatable
+    #[arg(long, global = true, value_name = "REGION", value_delimiter = ',', value_parser = parse::region_or_glob)]
     pub exclude_region: Vec<String>,
     /// The AWS profile
     #[arg(long, global = true, value_parser = parse::word)]

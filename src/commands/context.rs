@@ -13,6 +13,7 @@ use crate::input::parse::LONGEST_DURATION;
 use crate::model::error::{Cause, Cut, Error, Exit};
 use crate::model::failure::Class;
 use crate::model::outcome::Place;
+use crate::model::regions;
 use crate::model::target::{Reach, Target};
 use crate::report::page::Layout;
 use crate::report::progress::Display;
@@ -77,7 +78,7 @@ impl Context {
             disable_protection: self.options.disable_protection,
             skipped: self.options.skipped(),
             snapshots_volumes: self.options.snapshot_volumes,
-            excluded_regions: self.options.excluded_regions.iter().cloned().collect(),
+            excluded_regions: self.options.exclusion(),
             ..Target::new(reach)
         }
     }
@@ -99,11 +100,12 @@ impl Context {
     /// A mistyped exclusion would leave in the region that was meant.
     pub async fn check_regions(&self, session: &Session) -> Result<(), Error> {
         let excluded = &self.options.excluded_regions;
-        if excluded.iter().all(|region| self.options.regions.contains(region)) {
+        if excluded.iter().all(|word| word == "*" || self.options.regions.contains(word)) {
             return Ok(());
         }
         let known = session.all_regions().await?;
-        let Some(region) = excluded.iter().find(|region| !known.contains(region)) else { return Ok(()) };
+        let is_idle = |word: &&String| !known.iter().any(|region| regions::matches(word, region));
+        let Some(region) = excluded.iter().find(is_idle) else { return Ok(()) };
         let nearest =
             known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, region)).cloned().unwrap_or_default();
         Err(Error::usage(

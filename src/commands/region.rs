@@ -44,7 +44,7 @@ impl Region {
             caller: self.session.caller(),
             clouds: vec![(region.clone(), self.cloud.clone())],
             home: region,
-            excluded_regions: context.options.excluded_regions.iter().cloned().collect(),
+            excluded_regions: context.options.exclusion(),
             cache: self.cache.clone(),
             access: Vec::new(),
         };

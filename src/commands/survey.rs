@@ -15,6 +15,7 @@ use crate::input::sweep::Extent;
 use crate::model::error::{Error, Exit};
 use crate::model::kind::Kind;
 use crate::model::outcome::{Place, Summary, Warning};
+use crate::model::regions::ExcludedRegions;
 use crate::report::clusters;
 
 const ACCOUNTS_AT_ONCE: usize = 4;
@@ -69,20 +70,18 @@ impl Extent {
         let mut surveys = stream::iter(self.narrow(roles, &mut survey.summary)?)
             .map(async |(id, role)| {
                 let entered = self.enter(context, &base, role.as_ref()).await;
-                let (account, closed) = entered.map_err(|error| error.at(&id, None))?;
+                let account = entered.map_err(|error| error.at(&id, None))?;
                 let regions = account.survey(&skipped, also_lists).await;
-                Ok((account, regions, closed))
+                Ok((account, regions))
             })
             .buffered(ACCOUNTS_AT_ONCE);
         while let Some(surveyed) = surveys.next().await {
             match surveyed {
-                Ok((account, regions, closed)) => {
-                    if !closed.is_empty() {
-                        let (id, closed) = (&account.id, closed.join(", "));
-                        let note = format!(
-                            "a service control policy closes these regions of account {id}, so they count as empty: {closed}"
-                        );
-                        survey.summary.warnings.push(Warning::Own(note));
+                Ok((account, regions)) => {
+                    let closed = regions.first().map(|region| region.cloud.closed_regions()).unwrap_or_default();
+                    let warning = Warning::ClosedRegions(closed.clone());
+                    if !closed.is_empty() && !survey.summary.warnings.contains(&warning) {
+                        survey.summary.warnings.push(warning);
                     }
                     regions
                         .iter()
@@ -142,13 +141,8 @@ impl Extent {
         Ok(accounts)
     }
 
-    /// Also returns the regions that `--all-regions` passes over because they are closed.
-    async fn enter(
-        &self,
-        context: &Context,
-        base: &Session,
-        role: Option<&String>,
-    ) -> Result<(Account, Vec<String>), Error> {
+    /// `--all-regions` passes over the regions that are closed.
+    async fn enter(&self, context: &Context, base: &Session, role: Option<&String>) -> Result<Account, Error> {
         let session = match role {
             Some(role) => context.assume(base, role).await?,
             None => base.clone(),
@@ -159,26 +153,26 @@ impl Extent {
         } else if regions.is_empty() {
             regions.insert(base.home_region().to_owned());
         }
-        regions.retain(|region| !context.options.excluded_regions.contains(region));
-        let mut closed = if self.all_regions { session.closed_among(&regions).await } else { Vec::new() };
-        // A policy that refuses the call everywhere closes no region, and each one's scan reports it.
-        if closed.len() == regions.len() {
-            closed.clear();
+        let own = if self.all_regions { Vec::new() } else { regions.iter().cloned().collect() };
+        let excluded = ExcludedRegions { own, ..context.options.exclusion() };
+        regions.retain(|region| !excluded.has(region));
+        if self.all_regions {
+            let open = session.not_closed_among(&regions).await;
+            // A policy that refuses the call everywhere closes no region, and each one's scan reports it.
+            regions.retain(|region| open.is_empty() || open.contains(region));
         }
-        regions.retain(|region| !closed.contains(region));
         let home = regions.first().cloned().unwrap_or_default();
         regions.retain(|region| self.shard.is_none_or(|shard| shard.takes(&session.account.id, region)));
         let clouds =
             regions.iter().map(|region| (region.clone(), Rc::new(session.region(region)) as Rc<dyn Cloud>)).collect();
-        let account = Account {
+        Ok(Account {
             id: session.account.id.clone(),
             caller: session.caller(),
             clouds,
             home,
-            excluded_regions: context.options.excluded_regions.iter().cloned().collect(),
+            excluded_regions: context.options.exclusion(),
             cache: Rc::default(),
             access: context.options.access(role),
-        };
-        Ok((account, closed))
+        })
     }
 }

@@ -12,6 +12,7 @@ use crate::model::kind::{Abilities, Kind};
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::Snapshot;
 use crate::model::reads::{Known, Read};
+use crate::model::regions::ExcludedRegions;
 use crate::model::resource::{Link, Resource, Tags};
 use crate::model::target::Target;
 use crate::rules::plan::Action;
@@ -104,7 +105,7 @@ pub struct Tagged {
 /// How the account's other regions are read.
 #[derive(Clone, Debug)]
 pub struct OtherRegions {
-    pub excluded: BTreeSet<String>,
+    pub excluded: ExcludedRegions,
     pub skipped_kinds: BTreeSet<&'static str>,
     /// An answer that another scan has got since this time will do.
     pub since: Instant,
@@ -156,6 +157,9 @@ pub trait Cloud {
     async fn namesakes(&self, clusters: &[String], regions: &OtherRegions) -> Result<Vec<Namesake>>;
     /// The clusters and machines of the other regions, with only their links to IAM resources. Fails likewise.
     async fn users_elsewhere(&self, regions: &OtherRegions) -> Result<Vec<Resource>>;
+    /// The other regions that those searches have passed over, because a service control policy closes them.
+    fn closed_regions(&self) -> Vec<String>;
+
     async fn perform(&self, action: &Action) -> Result<Reply>;
     /// Asks whether the action would be permitted, and changes nothing. `NotAsked` if its service has no dry run.
     async fn rehearse(&self, action: &Action) -> Known<()>;

@@ -26,7 +26,7 @@ pub async fn find(
     if inventory.is_blind() {
         return Default::default();
     }
-    let mut all = orphans::find(inventory, &region.clusters, &region.region);
+    let mut all = orphans::find(inventory, &region.clusters);
     let mut errors = Vec::new();
     // A target group without a load balancer may still have targets, as that of a TargetGroupBinding has.
     let senders = all.iter_mut().filter(|it| it.resource.kind.linked_kinds(Relation::SendsTo).next().is_some());

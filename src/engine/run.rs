@@ -277,6 +277,8 @@ impl Run {
             Some(failure) if self.target.is_strict || self.target.reach.with_related => summary.add(failure.into()),
             unseen => summary.warnings.extend(unseen.map(Warning::UnseenRelated)),
         }
+        let closed = self.cloud().closed_regions();
+        summary.warnings.extend((!closed.is_empty()).then_some(Warning::ClosedRegions(closed)));
         let has_relatives = !summary.related.is_empty() || summary.obstacles.iter().any(|obstacle| !obstacle.is_own);
         if (summary.has_leftovers() || (self.target.is_strict && has_relatives)) && summary.exit == Exit::Clean {
             summary.exit = Exit::Incomplete;

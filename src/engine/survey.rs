@@ -12,6 +12,7 @@ use crate::model::error::{Error, Exit};
 use crate::model::kind::Kind;
 use crate::model::memory::Memory;
 use crate::model::outcome::Place;
+use crate::model::regions::ExcludedRegions;
 use crate::rules::clusters::{self, Cluster};
 use crate::rules::laws::unknown;
 
@@ -22,7 +23,7 @@ pub struct Account {
     pub clouds: Vec<(String, Rc<dyn Cloud>)>,
     /// The one region that answers for clusters with nothing but global resources.
     pub home: String,
-    pub excluded_regions: BTreeSet<String>,
+    pub excluded_regions: ExcludedRegions,
     pub cache: Rc<TagCache>,
     /// The flags that lead a printed command to this account.
     pub access: Vec<String>,
@@ -55,7 +56,9 @@ impl Account {
             let scan = discovery.scan(Memory::default()).await;
             let mut clusters = if scan.inventory.is_blind() { Vec::new() } else { clusters::all(&scan.inventory) };
             let is_only_global = |cluster: &Cluster| cluster.is_only_global(&scan.inventory);
-            clusters.retain(|cluster| *region == self.home || !is_only_global(cluster));
+            // Under a glob, such a cluster may be alive in a region that the run may not read.
+            let shows_global = *region == self.home && !self.excluded_regions.has_glob();
+            clusters.retain(|cluster| shows_global || !is_only_global(cluster));
             let homeless = clusters.iter().filter(|cluster| is_only_global(cluster));
             let names: Vec<String> = homeless.map(|cluster| cluster.name().to_owned()).collect();
             // Such a cluster is shown in its own region. If that is unknown it is shown here, and a sweep spares it.

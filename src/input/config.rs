@@ -113,7 +113,7 @@ impl Setting {
             "exclude-tag" => self.add(&mut settings.excluded_tags, |text| Ok(vec![parse::excluded_tags(text)?])),
             "all-regions" => self.switch(&mut extent.all_regions),
             "exclude-region" => {
-                self.add(&mut options.excluded_regions, |text| text.split(',').map(parse::region).collect())
+                self.add(&mut options.excluded_regions, |text| text.split(',').map(parse::region_or_glob).collect())
             }
             "role-arn" => self.list(&mut options.role_arns, false, |text| Ok(vec![parse::role_arn(text)?])),
             "external-id" => self.one(&mut options.external_id, |text| Ok(text.to_owned())),

@@ -9,6 +9,7 @@ use crate::catalog;
 use crate::model::error::Error;
 use crate::model::kind::{Found, Kind};
 use crate::model::outcome::Place;
+use crate::model::regions::ExcludedRegions;
 use crate::model::target::DataPolicy;
 use crate::runtime::files;
 
@@ -61,6 +62,10 @@ impl Options {
     pub fn lags(&self) -> (Duration, Duration) {
         let settle = self.settle.unwrap_or(SETTLE);
         (settle, if settle.is_zero() { settle } else { settle.max(CREATION_LAG) })
+    }
+
+    pub fn exclusion(&self) -> ExcludedRegions {
+        ExcludedRegions { words: self.excluded_regions.clone(), own: self.regions.clone() }
     }
 
     pub fn session_name(&self) -> &str {

@@ -109,6 +109,13 @@ pub fn region(text: &str) -> Result<String, String> {
     plausible.then(|| text.to_owned()).ok_or_else(|| "give a region such as us-west-2".to_owned())
 }
 
+pub fn region_or_glob(text: &str) -> Result<String, String> {
+    if !crate::model::regions::is_glob(text) {
+        return region(text);
+    }
+    globset::Glob::new(text.trim()).map(|glob| glob.glob().to_owned()).map_err(|error| error.kind().to_string())
+}
+
 pub fn account(text: &str) -> Result<String, String> {
     let text = text.trim();
     (text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit()))

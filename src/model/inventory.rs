@@ -239,6 +239,16 @@ impl Inventory {
         self.vpc_of[at].as_deref()
     }
 
+    /// Whether it says that it serves only other regions.
+    pub fn belongs_elsewhere(&self, at: Idx) -> bool {
+        !self[at].regions.is_empty() && !self[at].regions.contains(&self.findings.region)
+    }
+
+    /// Whether a cluster in any region could own it: it is IAM or DNS, and does not say that it serves only this one.
+    pub fn is_regionless(&self, at: Idx) -> bool {
+        self[at].kind.global && self[at].regions != std::slice::from_ref(&self.findings.region)
+    }
+
     pub fn in_vpc(&self, vpc: &str) -> &[Idx] {
         self.by_vpc.get(vpc).map_or(&[], Vec::as_slice)
     }

@@ -16,6 +16,7 @@ pub mod notice;
 pub mod outcome;
 pub mod pod;
 pub mod reads;
+pub mod regions;
 pub mod related;
 pub mod relation;
 pub mod resource;

@@ -104,6 +104,8 @@ pub enum Warning {
     Untagged(String, Failure),
     /// A resource that costs money is left unused by the run. A run by a cluster's name lists it as related instead.
     LeftUnused { id: String, resource: String, user: String },
+    /// A service control policy closes these regions, so they count as empty.
+    ClosedRegions(Vec<String>),
     /// From a command, about its own work.
     Own(String),
     /// What is related may be missing from the report.

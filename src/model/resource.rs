@@ -74,6 +74,8 @@ pub enum Untouchable {
     DefaultVpc,
     DefaultSubnet,
     OtherAccount,
+    /// It serves only other regions, and only a run there can tell whether its cluster is alive.
+    OtherRegion,
     /// The role or user that the run acts as.
     Caller,
     InUntouchableVpc,
@@ -88,6 +90,8 @@ pub struct Resource {
     /// Other words by which links refer to it: a name, an address.
     pub aliases: Vec<String>,
     pub vpc: Option<String>,
+    /// The regions that an IAM or DNS resource says it serves, as an OIDC provider does by its URL. Often none.
+    pub regions: Vec<String>,
     pub tags: Tags,
     pub state: State,
     pub links: Vec<Link>,
@@ -121,6 +125,7 @@ impl Resource {
             name: None,
             aliases: Vec::new(),
             vpc: None,
+            regions: Vec::new(),
             tags: Tags::new(),
             state: State::Idle,
             links: Vec::new(),

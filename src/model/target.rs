@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::approval::Approval;
 use super::consent::Bounds;
 use super::kind::{Kind, Role};
+use super::regions::ExcludedRegions;
 use super::related::stem_of;
 use super::resource::{Resource, Tags};
 
@@ -143,7 +144,7 @@ pub struct Target {
     /// What was made after this time is not covered, as for a sweep's age limit. None: the time of the first scan.
     pub covers_until: Option<Timestamp>,
     /// The regions that are not searched for clusters of the same name.
-    pub excluded_regions: BTreeSet<String>,
+    pub excluded_regions: ExcludedRegions,
 }
 
 impl Target {
@@ -161,7 +162,7 @@ impl Target {
             bounds: None,
             approval: None,
             covers_until: None,
-            excluded_regions: BTreeSet::new(),
+            excluded_regions: ExcludedRegions::default(),
         }
     }
 

@@ -70,6 +70,8 @@ pub enum Reason {
     StillRuns,
     /// A cluster of the same name is in this region or VPC.
     Namesake(String),
+    /// Nothing shows that its cluster is in a region that an `--exclude-region` glob has left to read.
+    OnlyIamAndDns,
     /// `teardown keep` has kept its cluster in this other region.
     KeptIn(String),
     OutsidePlan,

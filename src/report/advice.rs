@@ -12,7 +12,7 @@ use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::outcome::Item;
 use crate::model::reads::Read;
-use crate::model::resource::{Data, Manager, Protection, Resource};
+use crate::model::resource::{Data, Manager, Protection, Resource, Untouchable};
 use crate::model::target::{DataPolicy, Scope, Target};
 use crate::model::verdict::{Contrary, GivenUp, Holder, Reason, Stay};
 
@@ -100,9 +100,15 @@ impl Adviser<'_> {
             Reason::KeptControlPlane => self.lift_keep(self.resource),
             Reason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => self.lift_keep(kept),
             Reason::ControlPlaneStays(_) => Advice::default(),
+            Reason::OnlyIamAndDns => {
+                Advice::say("Run again with credentials that can read every region, and no --exclude-region glob.")
+            }
             Reason::KeptIn(region) => Advice::say(format!(
                 "Decide whether the keep in {region} can be lifted, with `teardown keep --remove` in that region."
             )),
+            Reason::Untouchable(Untouchable::OtherRegion) => {
+                Advice::say(format!("Run again with --region {}.", self.resource.regions.join(" or ")))
+            }
             Reason::Untouchable(_) => Advice::say("teardown never deletes it."),
             Reason::GoesWithVpc => Advice::default().offer(
                 "To see what removing the whole VPC would delete",
@@ -290,7 +296,7 @@ impl Adviser<'_> {
         let other_way = match &failure.regions[..] {
             [] if is_dns => " If no DNS record points at it, you can pass --skip route53 instead.".to_owned(),
             [] => String::new(),
-            regions => format!(" If no cluster is there, you can pass --exclude-region {} instead.", regions.join(",")),
+            regions => format!(" Or pass {}.", errors::exclusion_of(regions, failure)),
         };
         Advice::say(errors::sentence(&errors::hint(failure)) + &other_way)
     }

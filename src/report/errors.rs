@@ -184,6 +184,14 @@ fn refusal(refusal: &Refusal) -> (&'static str, String, String) {
     }
 }
 
+/// The flag that lets a run do without these regions, and its price.
+pub fn exclusion_of(regions: &[String], failure: &Failure) -> String {
+    // A role that is denied several regions is likely to be meant for one.
+    let is_confined = failure.class == Class::Denied && regions.len() > 1;
+    let value = if is_confined { "'*'".to_owned() } else { regions.join(",") };
+    format!("--exclude-region {value}, which leaves the users of IAM and DNS there unchecked")
+}
+
 pub fn unread_regions(failure: &Failure) -> String {
     match &failure.regions[..] {
         [] => format!("the account's regions could not be listed ({failure})"),
@@ -224,6 +232,9 @@ pub fn warning(warning: &Warning) -> String {
         Warning::LeftUnused { id, resource, user } => format!(
             "{resource} was used by {user}, and stays and costs money; if nobody needs it, run `teardown resource {id}`"
         ),
+        Warning::ClosedRegions(regions) => {
+            format!("a service control policy closes these regions, so they count as empty: {}", regions.join(", "))
+        }
         Warning::Own(text) => text.clone(),
     }
 }

@@ -141,6 +141,9 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
             format!("its cluster is kept by the {} tag on {kept}", marks::KEEP)
         }
         Reason::ControlPlaneStays(plane) => format!("nothing is deleted while {plane} stays"),
+        Reason::OnlyIamAndDns => {
+            "its cluster has nothing in this region, and may be alive in one that is excluded".to_owned()
+        }
         Reason::KeptIn(region) => format!("its cluster is kept in {region}"),
         Reason::Untouchable(what) => format!("is {}", words::untouchable(*what)),
         Reason::GoesWithVpc => "goes only with its VPC".to_owned(),

@@ -108,3 +108,17 @@ pub fn doubt(doubt: &Doubt) -> String {
         Doubt::UnknownRun(run, cause) => format!("cannot tell whether {} has finished: {cause}", ci_run(run)),
     }
 }
+
+/// What lets a sweep judge a cluster that has expired, and that a failed read has spared.
+pub fn way_to_judge(doubt: &Doubt) -> Option<String> {
+    match doubt {
+        Doubt::Elsewhere(failure) if failure.regions.is_empty() => Some(errors::hint(failure)),
+        Doubt::Elsewhere(failure) => {
+            Some(format!("{}; or pass {}", errors::hint(failure), errors::exclusion_of(&failure.regions, failure)))
+        }
+        Doubt::UnknownRun(..) => Some("check GITHUB_TOKEN and GITHUB_API_URL; the next sweep asks again".to_owned()),
+        Doubt::MissingRun(_) => Some("let GITHUB_TOKEN read that repository, or run `teardown expire`".to_owned()),
+        // The first two are errors of the scan already, and the others may not have expired.
+        Doubt::FailedList(_) | Doubt::Unread(_) | Doubt::UnknownAge | Doubt::BadExpiry(_) => None,
+    }
+}

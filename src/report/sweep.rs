@@ -11,11 +11,11 @@ use super::errors::{self, ErrorEntry};
 use super::json::{self, RunOutcome, SCHEMA};
 use super::next::{self, NextEntry};
 use super::page::{Layout, Page};
-use super::rulings::{doubt, reason, status, stuck_note, verdict};
+use super::rulings::{doubt, reason, status, stuck_note, verdict, way_to_judge};
 use super::{Report, digest, words};
 use super::{chains, notice, related, stakes, text};
 use crate::engine::sweep::Swept;
-use crate::model::error::Exit;
+use crate::model::error::{Error, Exit};
 use crate::model::notice::Notice;
 use crate::model::outcome::{Outcome, Place, Summary, Warning};
 use crate::rules::expiry::Ruling;
@@ -32,7 +32,11 @@ fn gather(entries: &[Entry], whole: &mut Summary) {
         let about =
             |text: &str| format!("cluster {} in {} {}: {text}", entry.row.title(), entry.row.account, entry.row.region);
         if let Ruling::Doubtful(why) = &entry.swept.ruling {
-            whole.warnings.push(Warning::Own(about(&format!("spared, as {}", doubt(why)))));
+            let message = about(&format!("spared, as {}", doubt(why)));
+            match way_to_judge(why) {
+                Some(hint) => whole.add(Error::own(Exit::Failed, "NotJudged", message, hint)),
+                None => whole.warnings.push(Warning::Own(message)),
+            }
         }
         let Some(summary) = &entry.swept.summary else { continue };
         whole.exit = whole.exit.max(summary.exit);

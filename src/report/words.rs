@@ -100,6 +100,7 @@ pub fn untouchable(what: Untouchable) -> &'static str {
         Untouchable::DefaultVpc => "the default VPC",
         Untouchable::DefaultSubnet => "a default subnet",
         Untouchable::OtherAccount => "owned by another account",
+        Untouchable::OtherRegion => "for a cluster in another region",
         Untouchable::Caller => "the identity that this run acts as",
         Untouchable::InUntouchableVpc => "part of a VPC that is never deleted",
     }

@@ -85,7 +85,7 @@ fn claims_of(inventory: &Inventory, target: &Target) -> Claims {
 /// Each cluster's names.
 fn names(inventory: &Inventory) -> Vec<Vec<String>> {
     let mut all = BTreeSet::new();
-    for at in inventory.all() {
+    for at in inventory.all().filter(|&at| !inventory.belongs_elsewhere(at)) {
         let found = inventory.marks(at);
         let revealing = found.iter().filter(|mark| !(mark.is_second_name() && found.len() > 1));
         let related = inventory[at].tag(marks::RELATED).filter(|name| !name.is_empty());
@@ -229,9 +229,9 @@ impl Cluster {
     /// Whether only IAM and DNS, which every region's scan shows, have anything with its name.
     pub fn is_only_global(&self, inventory: &Inventory) -> bool {
         if self.members.is_empty() {
-            return inventory.mentioning(self.name()).iter().all(|&at| inventory[at].kind.global);
+            return inventory.mentioning(self.name()).iter().all(|&at| inventory.is_regionless(at));
         }
-        self.members.iter().all(|member| member.kind.global)
+        self.members.iter().filter_map(|member| inventory.find(&member.id)).all(|at| inventory.is_regionless(at))
     }
 
     /// The members that stand for the whole cluster: its control plane, VPC and instances. If it has none, all do.

@@ -39,9 +39,15 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    /// Whatever has one of the target's names in an ownership tag, be it ours, borrowed or another cluster's of that name.
+    /// Whatever may be in this region and has one of the target's names in an ownership tag, be it ours, borrowed or
+    /// another cluster's of that name.
     pub fn marked(self) -> impl Iterator<Item = Idx> + 'a {
-        self.target.names().iter().flat_map(move |name| self.inventory.mentioning(name)).copied()
+        self.target
+            .names()
+            .iter()
+            .flat_map(move |name| self.inventory.mentioning(name))
+            .copied()
+            .filter(move |&at| !self.inventory.belongs_elsewhere(at))
     }
 
     /// What the user gave by id, as far as it exists.

@@ -34,8 +34,8 @@ pub enum Proof {
     Held,
 }
 
-/// `region` is the inventory's. An orphan that is `Dead` here must still pass a plan of its delete.
-pub fn find(inventory: &Inventory, clusters: &[Cluster], region: &str) -> Vec<Orphan> {
+/// An orphan that is `Dead` here must still pass a plan of its delete.
+pub fn find(inventory: &Inventory, clusters: &[Cluster]) -> Vec<Orphan> {
     let claimed: BTreeSet<&String> = clusters.iter().flat_map(|cluster| &cluster.members).map(|it| &it.id).collect();
     let is_unclaimed = |at: Idx| {
         let resource = &inventory[at];
@@ -51,27 +51,19 @@ pub fn find(inventory: &Inventory, clusters: &[Cluster], region: &str) -> Vec<Or
         users.any(|user| !(is_unclaimed(user) && inventory[user].kind.role == Role::Interface))
     };
     let unused = inventory.all().filter(|&at| is_unclaimed(at) && !is_used(at));
-    unused
-        .filter_map(|at| Some(Orphan { resource: inventory[at].clone(), proof: proof(inventory, at, region)? }))
-        .collect()
+    unused.filter_map(|at| Some(Orphan { resource: inventory[at].clone(), proof: proof(inventory, at)? })).collect()
 }
 
 /// None if what it serves is alive, or is for another region to judge.
-fn proof(inventory: &Inventory, at: Idx, region: &str) -> Option<Proof> {
+fn proof(inventory: &Inventory, at: Idx) -> Option<Proof> {
     let resource = &inventory[at];
     if resource.data.is_some() {
         return Some(Proof::HoldsData);
     }
     if resource.kind.global {
-        let trusted = resource.links_out(Relation::Trusts).map(|link| (link.other.as_str(), inventory.resolve(link)));
-        let mut issuers: Vec<(&str, &[Idx])> = trusted.collect();
-        if issuers.is_empty() {
-            issuers.push((&resource.id, std::slice::from_ref(&at)));
-        }
-        let has_cluster = |&provider: &Idx| inventory.targets(provider, Relation::PartOf).next().is_some();
-        let is_lost =
-            |(arn, found): &(&str, &[Idx])| arn.contains(&format!(".{region}.")) && !found.iter().any(has_cluster);
-        return issuers.iter().all(is_lost).then_some(Proof::IssuerMayLive);
+        let mut issuers = inventory.targets(at, Relation::Trusts).chain([at]);
+        let has_cluster = issuers.any(|provider| inventory.targets(provider, Relation::PartOf).next().is_some());
+        return (!has_cluster && !inventory.is_regionless(at)).then_some(Proof::IssuerMayLive);
     }
     if resource.kind.role != Role::Interface {
         return Some(Proof::Dead);

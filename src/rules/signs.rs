@@ -128,6 +128,7 @@ impl Finder<'_> {
             && !is_in_a_namesakes_vpc
             && !is_ours_to_keep
             && resource.untouchable.is_none()
+            && !inventory.belongs_elsewhere(at)
             && resource.state != State::Deleting
     }
 

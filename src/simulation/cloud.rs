@@ -476,6 +476,10 @@ impl Cloud for Client {
         self.read_other_regions().map(|()| Vec::new())
     }
 
+    fn closed_regions(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     async fn perform(&self, action: &Action) -> Result<Reply> {
         let kind = action.subject().kind;
         let is_delete = matches!(action, Action::Delete(_));

@@ -61,7 +61,7 @@ pub async fn sweep(
         caller: None,
         clouds: vec![("here".to_owned(), Rc::new(Client::new(world)))],
         home: "here".to_owned(),
-        excluded_regions: [].into(),
+        excluded_regions: Default::default(),
         cache: Rc::default(),
         access: Vec::new(),
     };

@@ -33,6 +33,7 @@ pub mod vpc;
 pub mod vpc_endpoint;
 pub mod vpn_gateway_attachment;
 
+use aws_sdk_ec2::operation::describe_tags::builders::DescribeTagsFluentBuilder;
 use aws_sdk_ec2::types::{Filter, OperatorResponse, Tag, UnsuccessfulItem};
 use futures::future::try_join_all;
 
@@ -100,6 +101,12 @@ pub fn filters(query: &Query, by_id: &str, by_vpc: &str) -> Calls {
 /// For kinds of which a region has few.
 pub fn by_vpc_or_all(query: &Query) -> Calls {
     if let Query::InVpcs(vpcs) = query { any_of("vpc-id", vpcs) } else { vec![None] }
+}
+
+/// A read that needs no further permission, and that is quick however much the region holds.
+pub fn smallest_read(aws: &Aws) -> DescribeTagsFluentBuilder {
+    let of_no_resource = Filter::builder().name("resource-id").values("vpc-00000000000000000").build();
+    aws.ec2().describe_tags().filters(of_no_resource).max_results(5)
 }
 
 /// The tags of all EC2 resources that may have these ownership tags.

@@ -38,11 +38,11 @@ async fn describe(aws: &Aws, name: &str) -> Result<Option<Cluster>> {
     Ok(aws.call(&DESCRIBE, || aws.eks().describe_cluster().name(name).send()).await?.and_then(|reply| reply.cluster))
 }
 
-/// Whether it is known to be gone, going or failed.
-pub async fn is_defunct(aws: &Aws, name: &str) -> bool {
-    describe(aws, name)
-        .await
-        .is_ok_and(|found| found.is_none_or(|it| ec2::is_state(it.status(), &["DELETING", "FAILED"])))
+/// Whether it is known to be gone, going, failed or not yet made.
+pub async fn is_out_of_service(aws: &Aws, name: &str) -> bool {
+    describe(aws, name).await.is_ok_and(|found| {
+        found.is_none_or(|it| ec2::is_state(it.status(), &["DELETING", "FAILED", "CREATING", "PENDING"]))
+    })
 }
 
 /// A cluster of which only the name is known.

@@ -48,8 +48,16 @@ pub async fn children(
     let mut children = gather(clusters, async |cluster: &str| {
         let cluster = cluster.to_owned();
         let listed = match names(&cluster).await {
+            // A local cluster on an Outpost can have no such child.
+            Err(failure)
+                if failure.class == Class::Fatal && failure.message.to_lowercase().contains("not supported") =>
+            {
+                Vec::new()
+            }
             // Such a cluster may refuse the question, and has no child that could stop its delete.
-            Err(failure) if failure.class == Class::Fatal && eks_cluster::is_defunct(aws, &cluster).await => Vec::new(),
+            Err(failure) if failure.class == Class::Fatal && eks_cluster::is_out_of_service(aws, &cluster).await => {
+                Vec::new()
+            }
             listed => listed?,
         };
         Ok(listed.into_iter().map(move |name| (cluster.clone(), name)))

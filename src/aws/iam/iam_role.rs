@@ -56,11 +56,14 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|role| {
             let mut resource =
                 Resource { created: time(role.create_date()), ..Resource::named(&KIND, role.arn(), role.role_name()) };
-            let Trust { oidc_providers, others } = trust_policy::read(&text(role.assume_role_policy_document()));
-            let is_for_pods =
-                !oidc_providers.is_empty() && oidc_providers.iter().all(|arn| oidc_provider::is_of_eks(arn));
-            resource.kubernetes_sign =
-                (is_for_pods && others.is_empty()).then_some("trusts only an EKS cluster's OIDC issuer");
+            let Trust { oidc_providers, has_cluster_service, others } =
+                trust_policy::read(&text(role.assume_role_policy_document()));
+            let regions: Option<BTreeSet<String>> =
+                oidc_providers.iter().map(|arn| oidc_provider::eks_region(arn)).collect();
+            if others.is_empty() && !has_cluster_service {
+                resource.regions.extend(regions.unwrap_or_default());
+            }
+            resource.kubernetes_sign = resource.regions.first().map(|_| "trusts only an EKS cluster's OIDC issuer");
             resource.link(Relation::Trusts, &oidc_provider::KIND, oidc_providers);
             resource.detail = Detail::Role { other_principals: others };
             resource

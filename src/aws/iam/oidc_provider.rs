@@ -8,8 +8,11 @@ const LIST: Op = iam::list("ListOpenIDConnectProviders");
 const DESCRIBE: Op = iam::op("GetOpenIDConnectProvider");
 const DELETE: Op = iam::op("DeleteOpenIDConnectProvider");
 
-pub fn is_of_eks(arn: &str) -> bool {
-    arn.contains(":oidc-provider/oidc.eks.") || arn.contains(":oidc-provider/oidc-eks.")
+/// The region in the URL of an EKS cluster's issuer, such as `oidc.eks.us-west-2.amazonaws.com/id/0A1B`.
+pub fn eks_region(arn: &str) -> Option<String> {
+    let host = arn.split_once(":oidc-provider/")?.1;
+    let rest = host.strip_prefix("oidc.eks.").or(host.strip_prefix("oidc-eks."))?;
+    Some(rest.split_once('.')?.0.to_owned())
 }
 
 pub fn deleter() -> Deleter {
@@ -24,7 +27,8 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
     let arns =
         reply.iter().flat_map(|reply| reply.open_id_connect_provider_list()).map(|provider| text(provider.arn()));
     let record = |arn: String| Resource {
-        kubernetes_sign: is_of_eks(&arn).then_some("an EKS cluster's OIDC issuer"),
+        kubernetes_sign: eks_region(&arn).map(|_| "an EKS cluster's OIDC issuer"),
+        regions: Vec::from_iter(eks_region(&arn)),
         ..Resource::named(&KIND, &arn, arn.split_once('/').map_or("", |(_, issuer)| issuer))
     };
     Ok(arns.map(record).collect())

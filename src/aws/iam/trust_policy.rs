@@ -9,6 +9,7 @@ const CLUSTER_SERVICES: [&str; 5] = ["ec2", "eks", "eks-nodegroup", "eks-fargate
 pub struct Trust {
     /// By ARN.
     pub oidc_providers: Vec<String>,
+    pub has_cluster_service: bool,
     /// Accounts, people, other roles and unrelated services.
     pub others: Vec<String>,
 }
@@ -33,7 +34,9 @@ pub fn read(encoded: &str) -> Trust {
             let service = principal.split(".amazonaws.com").next().unwrap_or_default();
             if principal.contains(":oidc-provider/") {
                 trust.oidc_providers.push(principal.to_owned());
-            } else if !CLUSTER_SERVICES.contains(&service) {
+            } else if CLUSTER_SERVICES.contains(&service) {
+                trust.has_cluster_service = true;
+            } else {
                 trust.others.push(principal.to_owned());
             }
         }

@@ -102,6 +102,8 @@ async fn inspect(aws: &Aws, mut zone: Resource) -> Result<Vec<Resource>> {
     };
     if zone.is_private_zone() {
         let vpcs: Vec<String> = details.vpcs().iter().map(|vpc| text(vpc.vpc_id())).collect();
+        let regions = details.vpcs().iter().filter_map(|vpc| Some(vpc.vpc_region()?.to_string()));
+        zone.regions = Vec::from_iter(regions.collect::<BTreeSet<_>>());
         // One without an ownership tag is known by its VPCs. It is data, since people write records by hand.
         if marks::read(&zone).iter().all(|mark| mark.is_by_teardown()) {
             zone.data = Some(Data::Live);

@@ -40,7 +40,7 @@ pub async fn tags_of(aws: &Aws, arns: &[String]) -> Result<Vec<(String, Tags)>> 
 /// Every tagged resource of one kind. Only the partition's global region shows those of IAM and Route 53.
 pub async fn tags_of_kind(aws: &Aws, kind: &Kind, regions: &OtherRegions) -> Result<BTreeMap<String, Tags>> {
     let home = aws.home_of(kind.service);
-    if regions.excluded.contains(home) {
+    if home != aws.region && (regions.excluded.has(home) || aws.account.regions.closed().iter().any(|it| it == home)) {
         return Ok(BTreeMap::new());
     }
     // A region that cannot be reached is soon given up. A slow answer is still far cheaper than the single reads.

@@ -11,6 +11,7 @@ use crate::model::kind::{Found, Kind, Role};
 use crate::model::marks;
 use crate::model::memory::Memory;
 use crate::model::reads::{Purpose, Read, by_id};
+use crate::model::regions::ExcludedRegions;
 use crate::model::relation::Relation;
 use crate::model::resource::Link;
 use crate::model::target::{Scope, Target};
@@ -25,7 +26,7 @@ use crate::rules::{Case, related};
 pub struct Subject {
     pub targets: Vec<Target>,
     pub skipped: BTreeSet<&'static str>,
-    pub excluded_regions: BTreeSet<String>,
+    pub excluded_regions: ExcludedRegions,
     /// It looks for every cluster, as `list` and `sweep` do.
     pub whole_region: bool,
     /// It also lists the rarer EC2 kinds in which `orphans` looks.

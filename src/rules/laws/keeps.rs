@@ -80,7 +80,7 @@ pub fn required_reads(judge: Judge, at: Idx) -> Vec<Read> {
 }
 
 fn may_serve_another_region(judge: Judge, at: Idx) -> bool {
-    judge.inventory[at].kind.global || namesakes::is_reachable_from_afar(&judge.inventory[at])
+    judge.inventory.is_regionless(at) || namesakes::is_reachable_from_afar(&judge.inventory[at])
 }
 
 /// Why such a resource stays for its cluster's sake.

@@ -15,7 +15,9 @@ pub(super) fn with_evidence(case: Case) -> Vec<(Idx, Evidence)> {
     let (inventory, reach) = (case.inventory, &case.target.reach);
     let mut marked: BTreeSet<Idx> = case.marked().collect();
     if !reach.also_tagged.is_empty() {
-        marked.extend(inventory.all().filter(|&at| reach.has_all_tags(&inventory[at].tags)));
+        marked.extend(
+            inventory.all().filter(|&at| reach.has_all_tags(&inventory[at].tags) && !inventory.belongs_elsewhere(at)),
+        );
     }
     marked.into_iter().filter_map(|at| Some((at, own_evidence(case, at)?))).collect()
 }

@@ -204,6 +204,8 @@ impl Claimer<'_> {
         let in_untouchable = inventory.vpc_around(at).is_some_and(|vpc| inventory[vpc].untouchable.is_some());
         if is_caller(at) || inventory.targets(at, Relation::Carries).any(is_caller) {
             Some(Untouchable::Caller)
+        } else if inventory.belongs_elsewhere(at) {
+            Some(Untouchable::OtherRegion)
         } else if in_untouchable && (resource.built_in || resource.kind.leaves_vpc_first) {
             Some(Untouchable::InUntouchableVpc)
         } else {

@@ -87,6 +87,8 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<Reason> {
     let Case { inventory, target, .. } = case;
     if !rests_on_mark_alone(inventory, claims, at) {
         return None;
+    } else if may_be_in_an_unread_region(case, claims, at) {
+        return Some(Reason::OnlyIamAndDns);
     }
 
     let namesakes = inventory.findings.namesakes.iter().filter(|it| target.reach.is_named(&it.cluster));
@@ -106,18 +108,27 @@ pub fn doubt(case: Case, claims: &Claims, at: Idx) -> Option<Reason> {
 /// Whether a cluster of the same name in another region may be its owner. IAM and DNS belong to the whole account, and
 /// a cluster may keep a bucket, a key or a backup in a region where it has no machine.
 pub fn may_serve_another_region(case: Case, claims: &Claims, at: Idx) -> bool {
-    let Case { inventory, memory, .. } = case;
-    let had_machines = || match &memory.consent {
-        Some(consent) => consent.had_machines,
-        None => claims.has_machines,
-    };
-    let is_far_data = is_reachable_from_afar(&inventory[at]) && !had_machines();
-    (inventory[at].kind.global || is_far_data) && rests_on_mark_alone(inventory, claims, at)
+    let inventory = case.inventory;
+    let is_far_data = is_reachable_from_afar(&inventory[at]) && !had_machines(case, claims);
+    (inventory.is_regionless(at) || is_far_data) && rests_on_mark_alone(inventory, claims, at)
+}
+
+fn had_machines(case: Case, claims: &Claims) -> bool {
+    case.memory.consent.as_ref().map_or(claims.has_machines, |consent| consent.had_machines)
+}
+
+/// Under an `--exclude-region` glob, IAM and DNS go only with a cluster that has something in a region that was read.
+fn may_be_in_an_unread_region(case: Case, claims: &Claims, at: Idx) -> bool {
+    case.target.excluded_regions.has_glob()
+        && may_serve_another_region(case, claims, at)
+        && case.inventory.is_regionless(at)
+        && !had_machines(case, claims)
+        && claims.ours().all(|own| case.inventory.is_regionless(own))
 }
 
 /// Whether it is data that a cluster in another region could use.
 pub fn is_reachable_from_afar(resource: &Resource) -> bool {
-    resource.is_data() && !resource.is_volume() && resource.named_for.is_none()
+    resource.is_data() && !resource.kind.global && !resource.is_volume() && resource.named_for.is_none()
 }
 
 /// Whether it is known not to belong to another cluster of the same name. Only then may its tags be changed.
