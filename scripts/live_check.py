@@ -15,6 +15,8 @@ from typing import Any
 import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
+import live_reads
+from live_reads import Finding
 from live_shape import HOURLY_COST, Shape, code_of
 
 IMAGE = "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64"
@@ -31,7 +33,6 @@ GONE = {
     "role": "NoSuchEntity",
     "queue": "AWS.SimpleQueueService.NonExistentQueue",
 }
-GLOBAL_REGIONS = {"aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"}
 # The seconds that teardown's schedule expects of a delete.
 DELAYS = {"instance": 45, "nat-gateway": 60}
 
@@ -44,8 +45,8 @@ def answer_to(call: Callable[[], Any]) -> str:
     return "success"
 
 
-def finding(holds: bool, text: str) -> None:
-    print(f"  {'confirmed   ' if holds else 'contradicted'} {text}")
+def finding(holds: bool | None, text: str) -> None:
+    print(Finding(holds, text))
 
 
 def try_codes(shape: Shape, expected: dict[str, str], when: str) -> None:
@@ -63,19 +64,7 @@ def report_delays(log: str) -> None:
             took = (gone - sent).total_seconds()
             finding(expected / 3 <= took <= expected * 3, f"a {kind} goes in about {expected} s; it took {took:.0f} s")
         else:
-            print(f"  not seen     how long a {kind} takes")
-
-
-def try_global_search(session: Any, shape: Shape) -> None:
-    home = GLOBAL_REGIONS.get(session.get_partition_for_region(shape.ec2.meta.region_name), "us-east-1")
-    search = session.client("resourcegroupstaggingapi", region_name=home)
-    filters = {"ResourceTypeFilters": ["iam:instance-profile"], "TagFilters": [{"Key": key} for key in shape.marks]}
-    try:
-        found = search.get_resources(**filters)["ResourceTagMappingList"]
-    except ClientError as error:
-        print(f"  not seen     whether the tag search in {home} shows instance profiles: {code_of(error)}")
-    else:
-        finding(bool(found), f"the tag search in {home} shows an instance profile")
+            finding(None, f"how long a {kind} takes")
 
 
 def check(session: Any, options: argparse.Namespace, cluster: Shape, bystander: Shape) -> bool:
@@ -91,6 +80,9 @@ def check(session: Any, options: argparse.Namespace, cluster: Shape, bystander: 
     before = bystander.fingerprint()
     words = ["cluster", cluster.name, "--yes", "--data", "delete", "--timeout", "20m", "--log-format", "json"]
     words += ["--region", options.region, "--account", options.account]
+    undisturbed = cluster.fingerprint()
+    dry_run = subprocess.run([options.binary, *words, "--dry-run"], capture_output=True, text=True, check=False)
+    is_undisturbed = cluster.fingerprint() == undisturbed
     run = subprocess.run([options.binary, *words], stderr=subprocess.PIPE, text=True, check=False)
     left, after = cluster.left(), bystander.fingerprint()
     if left:
@@ -103,12 +95,14 @@ def check(session: Any, options: argparse.Namespace, cluster: Shape, bystander: 
         sep="\n",
     )
     print(f"Left of the cluster: {', '.join(f'{it.kind} {it.id}' for it in left) or 'nothing'}")
-    print(f"Harmed of the bystander: {', '.join(harmed) or 'nothing'}\n\nAssumptions:")
+    print(f"Harmed of the bystander: {', '.join(harmed) or 'nothing'}\n\nFindings:")
+    finding(is_undisturbed, "a dry run changes nothing")
+    finding("EC2 permits the run's actions" in dry_run.stdout, "a dry run shows that EC2 permits the deletes")
     try_codes(cluster, {kind: code for kind, code in GONE.items() if cluster.first(kind) not in left}, "that is gone")
     try_codes(bystander, HELD, "that is in use")
-    try_global_search(session, bystander)
     report_delays(run.stderr)
-    return run.returncode == 0 and not left and not harmed
+    print(*live_reads.findings(session, options.binary), sep="\n")
+    return is_undisturbed and run.returncode == 0 and not left and not harmed
 
 
 def clean_up(shapes: list[Shape]) -> bool:
@@ -132,6 +126,7 @@ def main() -> int:
     parser.add_argument("--binary", default="teardown")
     parser.add_argument("--image", help="an x86-64 AMI; by default the latest Amazon Linux")
     parser.add_argument("--patience", type=float, default=60, help="seconds that AWS's reads may lag")
+    parser.add_argument("--read-only", action="store_true", help="only read, which is safe in any account")
     parser.add_argument("--yes", action="store_true", help="do not ask")
     options = parser.parse_args()
     if not shutil.which(options.binary):
@@ -139,6 +134,10 @@ def main() -> int:
     session = boto3.Session(region_name=options.region)
     if (account := session.client("sts").get_caller_identity()["Account"]) != options.account:
         parser.error(f"the credentials are for account {account}, not {options.account}; nothing was made")
+    if options.read_only:
+        found = list(live_reads.findings(session, options.binary))
+        print(*found, sep="\n")
+        return int(any(it.holds is False for it in found))
     name = f"teardown-check-{secrets.token_hex(4)}"
     print(f"This makes {name} and {name}-2 in account {account}, region {options.region}.")
     print("Each has a VPC, a t3.micro, a NAT gateway, a balancer, a volume, a role and a queue.")

@@ -44,11 +44,23 @@ def test_nothing_is_made_without_the_right_account_and_a_yes(aws, make, words):
 def test_it_says_the_cost_passes_and_leaves_nothing(aws, make):
     before = billing(make)
     out = live_check(aws, "--account", ACCOUNT, "--yes").exits(0).out
-    assert "$0.17 an hour" in out and "confirmed    deleting a vpc that is gone" in out and billing(make) == before
-    assert "the tag search in us-east-1 shows an instance profile" in out
+    assert "$0.17 an hour" in out and "- yes: deleting a vpc that is gone" in out and billing(make) == before
+    assert "- yes: a dry run changes nothing" in out and "shows each tagged iam:instance-profile (" in out
 
 
 def test_a_false_exit_0_fails_it_and_all_is_still_cleaned_up(aws, make):
     before = billing(make)
     assert "Left of the cluster: vpc" in live_check(aws, "--account", ACCOUNT, "--yes", program="true").exits(1).out
     assert billing(make) == before
+
+
+@pytest.mark.tier("default")
+def test_its_first_step_only_reads_and_names_no_resource(aws, make):
+    vpc, subnet = make.network()
+    make.control_plane("secret-project", vpc, subnet), make.zone("secret.internal", {"team": "a"}, vpc)
+    make.eks.create_nodegroup(clusterName="secret-project", nodegroupName="a", subnets=[subnet], nodeRole=make.role())
+    before = make.everything()
+    out = live_check(aws, "--account", ACCOUNT, "--read-only").exits(1).out
+    assert make.everything() == before and "secret" not in out and ACCOUNT not in out
+    assert "- yes: EC2 heeds DryRun" in out and "- yes: each EKS cluster's issuer names its region" in out
+    assert "- NO: each managed node group has an instance profile" in out, "moto makes none"
