@@ -41,7 +41,7 @@ def test_a_ca_bundle_is_trusted(aws, tmp_path):
     with Server(aws.answer, tls=context) as server:
         env = {"AWS_ENDPOINT_URL": server.url, "AWS_MAX_ATTEMPTS": "1"}
         assert "certificate" in aws.run("list", env=env).exits(1).err
-        aws.run("list", env={**env, "AWS_CA_BUNDLE": str(certificate)}).exits(0)
+        aws.run("list", env={**env, "HOME": str(tmp_path), "AWS_CA_BUNDLE": "~/ca.pem"}).exits(0)
 
 
 @pytest.mark.parametrize("text", ["", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"])

@@ -9,20 +9,20 @@ use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::error::CredentialsError;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
-use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_smithy_types::error::metadata::{ErrorMetadata, ProvideErrorMetadata};
 use futures::{FutureExt, TryFutureExt};
 use tokio::sync::Semaphore;
 
 use super::account::Account;
 use super::rehearsal::DryRun;
 use super::whole_reply::WholeReply;
-use super::{rates, settings};
+use super::{rates, rehearsal, settings};
 use crate::engine::cloud::Reply;
 use crate::model::failure::Result;
 use crate::runtime::limiter::Limiter;
 use crate::runtime::retry::{Attempt, DRY_RUN_PASSED, Fault, NO_ANSWER, NO_CREDENTIALS, Op, Retry, RetryLimit};
 
-/// Keeps a whole sweep under the usual limit of 256 open files on macOS.
+/// The most calls that a process has under way at once.
 static CONNECTIONS: Semaphore = Semaphore::const_new(96);
 
 const CREDENTIALS: RetryLimit = RetryLimit { attempts: 5, per_attempt: std::time::Duration::from_secs(600) };
@@ -80,6 +80,7 @@ pub struct Aws {
     /// Every change that it sends is a dry run.
     is_rehearsal: bool,
     rehearsal: OnceCell<Box<Aws>>,
+    pub(super) heeds_dry_run: tokio::sync::OnceCell<bool>,
     pub(super) big_search: RefCell<Option<super::tagging::other::BigSearch>>,
     /// By volume.
     pub(super) snapshots: RefCell<HashMap<String, super::ec2::volume_snapshot::Attempt>>,
@@ -99,6 +100,7 @@ impl Aws {
             limit: settings::within_max_attempts(RetryLimit::NORMAL),
             is_rehearsal: false,
             rehearsal: OnceCell::new(),
+            heeds_dry_run: Default::default(),
             big_search: RefCell::default(),
             snapshots: RefCell::default(),
             knows_managed_resources: Cell::new(true),
@@ -179,6 +181,7 @@ impl Aws {
         match retry.call(op, attempt).await {
             // An action of several calls goes on to rehearse the next.
             Err(failure) if self.is_rehearsal && failure.code == DRY_RUN_PASSED => Ok(None),
+            Ok(Some(_)) if self.is_rehearsal && !op.reads() => Err(rehearsal::carried_out(&op.iam_action())),
             result => result,
         }
     }
@@ -268,8 +271,13 @@ fn may_pass(error: &CredentialsError) -> bool {
 }
 
 fn causes(error: &(dyn Error + 'static)) -> String {
-    let mut words: Vec<String> =
-        std::iter::successors(Some(error), |&error| error.source()).map(ToString::to_string).collect();
+    // The SDK's own text for an error that its model lacks is a debug dump.
+    let describe = |error: &(dyn Error + 'static)| match error.downcast_ref::<ErrorMetadata>() {
+        Some(answer) => format!("{}: {}", answer.code().unwrap_or_default(), answer.message().unwrap_or_default()),
+        None => error.to_string(),
+    };
+    let mut words: Vec<String> = std::iter::successors(Some(error), |&error| error.source()).map(describe).collect();
+    words.retain(|words| !words.starts_with("unhandled error") && words != "service error");
     words.dedup();
     words.join(": ")
 }

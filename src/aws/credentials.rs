@@ -25,8 +25,7 @@ pub enum Source {
         profile: Option<String>,
         region: Region,
         uses_fips: bool,
-        /// None for the SDK's own.
-        http_client: Option<SharedHttpClient>,
+        http_client: SharedHttpClient,
     },
     Role {
         arn: String,
@@ -78,11 +77,10 @@ impl Renewable {
     async fn load(&self) -> provider::Result {
         match &self.0.source {
             Source::Chain { profile, region, uses_fips, http_client } => {
-                let mut config =
-                    ProviderConfig::default().with_region(Some(region.clone())).with_use_fips(Some(*uses_fips));
-                if let Some(client) = http_client {
-                    config = config.with_http_client(client.clone());
-                }
+                let config = ProviderConfig::default()
+                    .with_region(Some(region.clone()))
+                    .with_use_fips(Some(*uses_fips))
+                    .with_http_client(http_client.clone());
                 // An explicit profile wins over keys in the environment, as it does in the AWS CLI.
                 if let Some(profile) = profile {
                     let provider = ProfileFileCredentialsProvider::builder().configure(&config).profile_name(profile);

@@ -10,6 +10,7 @@ mod clock;
 mod credentials;
 mod deleter;
 mod elsewhere;
+mod http;
 pub mod policy;
 mod prelude;
 mod rates;
@@ -45,7 +46,7 @@ use async_trait::async_trait;
 use crate::engine::cloud::{Cloud, Listing, OtherRegions, Query, Reply, Search, Tagged};
 use crate::model::failure::Result;
 use crate::model::inventory::Namesake;
-use crate::model::kind::{Abilities, Bulk, Found, Kind};
+use crate::model::kind::{Abilities, Bulk, Found, Kind, Probe};
 use crate::model::reads::Known;
 use crate::model::resource::{Link, Resource, Tags};
 use crate::rules::plan::Action;
@@ -189,10 +190,16 @@ impl Cloud for Aws {
             |call: &'static Option<Call<Owned, Reply>>| call.as_ref().ok_or_else(|| unsupported(kind, action.verb()));
         match action {
             Action::Delete(owned) => (deleter_of(kind)?.delete)(self, owned).await,
-            Action::Probe(owned) => {
-                let deleter = deleter_of(kind)?;
-                deleter.probe.as_ref().map_or(&deleter.delete, |(_, probe)| probe)(self, owned).await
-            }
+            Action::Probe(owned) => match &deleter_of(kind)?.probe {
+                Some((Probe::RefusedDelete, probe)) => probe(self, owned).await,
+                Some((Probe::DryRun, probe)) if self.heeds_dry_run().await? => match probe(self, owned).await? {
+                    Reply::AlreadyGone => Ok(Reply::AlreadyGone),
+                    _ => Err(rehearsal::carried_out("ec2:DryRun")),
+                },
+                // Nothing can be tried, so the delete itself will show whether it is permitted.
+                Some((Probe::DryRun, _)) => Ok(Reply::AlreadyGone),
+                None => (deleter_of(kind)?.delete)(self, owned).await,
+            },
             Action::Unprotect(owned) => optional(&deleter_of(kind)?.unprotect)?(self, owned).await,
             Action::Empty(owned) => optional(&deleter_of(kind)?.empty)?(self, owned).await,
             Action::Leave(container, member) => iam::leave(self, container, member).await,
@@ -207,7 +214,7 @@ impl Cloud for Aws {
     }
 
     async fn rehearse(&self, action: &Action) -> Known<()> {
-        if action.subject().kind.service != "ec2" {
+        if action.subject().kind.service != "ec2" || self.heeds_dry_run().await != Ok(true) {
             return Known::NotAsked;
         }
         self.rehearsal().perform(action).await.map(drop).into()

@@ -11,10 +11,33 @@ use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::config_bag::ConfigBag;
 
-use crate::runtime::retry::is_read;
+use super::{Aws, ec2};
+use crate::model::failure::{DRY_RUN_IGNORED, Failure, Result};
+use crate::runtime::retry::{DRY_RUN_PASSED, is_read};
 
 /// The one EC2 change of teardown's that has no `DryRun` parameter.
 const WITHOUT_DRY_RUN: &str = "ReleaseHosts";
+
+impl Aws {
+    /// Whether a change may be sent with `DryRun`. Some emulators ignore that flag, so a read tries it first.
+    pub(super) async fn heeds_dry_run(&self) -> Result<bool> {
+        let ask = async || match self.call(&ec2::LIST_TAGS, || ec2::smallest_read(self).dry_run(true).send()).await {
+            Err(failure) if failure.code == DRY_RUN_PASSED => Ok(true),
+            Err(failure) => Err(failure),
+            Ok(_) => {
+                tracing::warn!("this endpoint ignores EC2's DryRun, so no permission is checked beforehand");
+                Ok(false)
+            }
+        };
+        self.heeds_dry_run.get_or_try_init(ask).await.copied()
+    }
+}
+
+/// AWS never answers a dry run with success.
+pub fn carried_out(operation: &str) -> Failure {
+    let message = "the endpoint answered a dry run with success, so it may have made the change";
+    Failure { was_read: false, ..Failure::fatal(operation, DRY_RUN_IGNORED, message) }
+}
 
 #[derive(Debug)]
 pub struct DryRun {
@@ -31,7 +54,7 @@ impl Intercept for DryRun {
         context: &mut Context<'_>,
         _: &RuntimeComponents,
         bag: &mut ConfigBag,
-    ) -> Result<(), BoxError> {
+    ) -> std::result::Result<(), BoxError> {
         let operation = bag.load::<Metadata>();
         if !self.is_on || operation.is_some_and(|it| is_read(it.name())) {
             return Ok(());

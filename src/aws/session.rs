@@ -40,11 +40,8 @@ impl Session {
             loader = loader.region(Region::new(region.to_owned()));
         }
         let profiles = Profiles::load(profile).await;
-        let http_client = profiles.http_client()?;
-        if let Some(client) = &http_client {
-            loader = loader.http_client(client.clone());
-        }
-        let config = loader.load().await;
+        let http_client = super::http::client(profiles.ca_bundle().as_deref())?;
+        let config = loader.http_client(http_client.clone()).load().await;
         let region = config.region().filter(|region| !region.as_ref().is_empty()).cloned();
         if profile.is_some() {
             profiles.require_profile()?;
@@ -57,17 +54,20 @@ impl Session {
         if uses_fips {
             settings::require_fips_endpoints(region.as_ref())?;
             tracing::warn!(
-                "AWS has no FIPS endpoints for the tag search or outside the US, so those calls do not use them"
+                "AWS has no FIPS endpoints for the tag search, for the list of buckets or outside the US, so those calls do not use them"
             );
         }
         let source = Source::Chain { profile: profile.map(str::to_owned), region, uses_fips, http_client };
         Ok(Self::with(&config.into_builder().use_fips(uses_fips).build(), source))
     }
 
-    /// A better error for credentials that failed, if the profile needs an MFA code.
-    pub async fn mfa_error(profile: Option<&str>) -> Option<Error> {
-        let has_keys = profile.is_none() && std::env::var_os("AWS_ACCESS_KEY_ID").is_some();
-        Profiles::load(profile).await.mfa_error().filter(|_| !has_keys)
+    /// A better error for credentials that failed, if the profile needs something that only the AWS CLI can do.
+    pub async fn profile_error(&self, profile: Option<&str>) -> Option<Error> {
+        if profile.is_none() && std::env::var_os("AWS_ACCESS_KEY_ID").is_some() {
+            return None;
+        }
+        let (profiles, uses_fips) = (Profiles::load(profile).await, self.account.config.use_fips() == Some(true));
+        profiles.mfa_error().or_else(|| if uses_fips { profiles.sso_error() } else { None })
     }
 
     fn with(config: &aws_config::SdkConfig, source: Source) -> Self {
@@ -75,7 +75,7 @@ impl Session {
     }
 
     /// The first contact. It needs no permission, so it fails only for want of credentials or an endpoint.
-    pub async fn identify(self) -> Result<Self> {
+    pub async fn identify(&self) -> Result<Self> {
         let aws = self.region(self.home_region()).with_retry_limit(RetryLimit::SHORT);
         let identity =
             aws.call(&IDENTIFY, || aws.sts().get_caller_identity().customize().interceptor(SetClock).send()).await?;

@@ -1,11 +1,6 @@
 //! Settings of the AWS CLI that the SDK does not apply for us: FIPS, retries, a CA bundle and an MFA device.
 
 use aws_config::profile::ProfileSet;
-use aws_smithy_http_client::proxy::ProxyConfig;
-use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
-use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
-use aws_smithy_http_client::{Builder, Connector};
-use aws_smithy_runtime_api::client::http::SharedHttpClient;
 
 use crate::model::error::{Error, Exit};
 use crate::runtime::retry::RetryLimit;
@@ -72,44 +67,32 @@ impl Profiles {
         const LONGEST_CHAIN: usize = 8;
         let chain = std::iter::successors(Some(self.name.as_str()), |name| self.get(name, "source_profile"));
         let profile = chain.take(LONGEST_CHAIN).find(|name| self.get(name, "mfa_serial").is_some())?;
-        let name = shlex::try_quote(&self.name).ok()?;
-        Some(Error::own(
-            Exit::Failed,
-            "NoCredentials",
+        self.export_error(
             format!("the profile {profile} has an mfa_serial, and teardown cannot ask for an MFA code"),
-            format!(
-                "run `eval \"$(aws configure export-credentials --profile {name} --format env)\"`, \
-                 and then run teardown without --profile"
-            ),
-        ))
+            "",
+        )
     }
 
-    /// A client that also trusts the certificates in `AWS_CA_BUNDLE` or the profile's `ca_bundle`, if either is set.
-    pub fn http_client(&self) -> Result<Option<SharedHttpClient>, Error> {
+    /// What to tell a user whose credentials failed, if the profile uses IAM Identity Center with FIPS turned on.
+    pub fn sso_error(&self) -> Option<Error> {
+        ["sso_session", "sso_start_url"].into_iter().find_map(|key| self.get(&self.name, key))?;
+        let message = "the SSO profile gave no credentials, and IAM Identity Center may have no FIPS endpoint";
+        self.export_error(message.to_owned(), "AWS_USE_FIPS_ENDPOINT=false ")
+    }
+
+    /// `setting` stands before the command that exports the credentials.
+    fn export_error(&self, message: String, setting: &str) -> Option<Error> {
+        let name = shlex::try_quote(&self.name).ok()?;
+        let hint = format!(
+            "run `eval \"$({setting}aws configure export-credentials --profile {name} --format env)\"`, \
+             and then run teardown without --profile"
+        );
+        Some(Error::own(Exit::Failed, "NoCredentials", message, hint))
+    }
+
+    /// The file that `AWS_CA_BUNDLE` or the profile's `ca_bundle` names.
+    pub fn ca_bundle(&self) -> Option<String> {
         let by_variable = std::env::var("AWS_CA_BUNDLE").ok().filter(|path| !path.is_empty());
-        let Some(path) = by_variable.as_deref().or(self.get(&self.name, "ca_bundle")) else { return Ok(None) };
-        let context = trusting(path).map_err(|cause| {
-            Error::usage(
-                format!("cannot use the CA bundle {path}: {cause}"),
-                "point AWS_CA_BUNDLE, or the profile's ca_bundle, at a file of PEM certificates",
-            )
-        })?;
-        Ok(Some(Builder::new().build_with_connector_fn(move |settings, components| {
-            let mut connector = Connector::builder().proxy_config(ProxyConfig::from_env());
-            connector.set_connector_settings(settings.cloned());
-            connector.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
-            connector.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).tls_context(context.clone()).build()
-        })))
+        by_variable.or_else(|| self.get(&self.name, "ca_bundle").map(str::to_owned))
     }
-}
-
-fn trusting(path: &str) -> Result<TlsContext, Box<dyn std::error::Error>> {
-    let pem = std::fs::read(path)?;
-    // The SDK panics on a certificate that it cannot parse, so another client tries them first.
-    let certificates = reqwest::Certificate::from_pem_bundle(&pem).map_err(|_| "it is not valid PEM")?;
-    if certificates.is_empty() {
-        return Err("it holds no certificate".into());
-    }
-    reqwest::Client::builder().tls_certs_only(certificates).build().map_err(|_| "a certificate in it is not valid")?;
-    Ok(TlsContext::builder().with_trust_store(TrustStore::default().with_pem_certificate(pem)).build()?)
 }

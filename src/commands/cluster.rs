@@ -57,6 +57,8 @@ pub struct Request {
 }
 
 pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, Error> {
+    let within = request.plan.as_deref().map(SavedPlan::open).transpose()?;
+    within.iter().for_each(|plan| plan.narrow(&mut context.options));
     let (mut place, mut target) = request.which.resolve(context, "cluster")?;
     for (kind, id) in request.which.names.iter().filter_map(|named| catalog::identify(&named.id)) {
         if id
@@ -81,7 +83,7 @@ pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, 
     let extras = Extras {
         verifies: false,
         guards: request.guards,
-        within: request.plan.as_deref().map(SavedPlan::open).transpose()?,
+        within,
         save_to: request.save_plan,
         inside: Inside::open(request.inside).await?,
     };

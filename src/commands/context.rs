@@ -120,8 +120,8 @@ impl Context {
             let session = Session::configure(self.options.profile.as_deref(), place.region.as_deref()).await?;
             place.region = Some(session.home_region().to_owned());
             let session = match session.identify().await {
-                Err(failure) if failure.class == Class::Credentials => {
-                    return Err(Session::mfa_error(self.options.profile.as_deref()).await.unwrap_or(failure.into()));
+                Err(failure) if matches!(failure.class, Class::Credentials | Class::Transient) => {
+                    return Err(session.profile_error(self.options.profile.as_deref()).await.unwrap_or(failure.into()));
                 }
                 identified => identified?,
             };

@@ -165,7 +165,7 @@ async fn review(context: &Context, place: &Place, run: &mut Run, extras: &mut Ex
     }
     extras.inside.review(context, &run.whole(), run).await?;
     if let Some(path) = &extras.save_to {
-        SavedPlan::save(path, run.target(), place, &run.summary(Exit::DryRun))?;
+        SavedPlan::save(path, &context.options, run.target(), place, &run.summary(Exit::DryRun))?;
     }
     if run.least_time() > context.limits.remaining() {
         let least = words::duration(run.least_time());

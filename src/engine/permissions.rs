@@ -11,7 +11,8 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 
 use super::run::Run;
-use crate::model::failure::Class;
+use crate::model::error::{Error, Exit};
+use crate::model::failure::{Class, DRY_RUN_IGNORED};
 use crate::model::outcome::Permissions;
 use crate::model::reads::Known;
 use crate::model::verdict::GivenUp;
@@ -40,8 +41,8 @@ impl Trials {
             let cell = self.0.borrow_mut().entry(*trial).or_default().clone();
             cell.get_or_init(|| run.cloud().rehearse(actions[0])).await.clone()
         }));
-        let (mut permissions, mut memory, mut unchecked) =
-            (Permissions::default(), run.memory.clone(), BTreeSet::new());
+        let (mut permissions, mut memory) = (Permissions::default(), run.memory.clone());
+        let (mut unchecked, mut ignored) = (BTreeSet::new(), Vec::new());
         for (actions, result) in by_trial.values().zip(results.await) {
             match result {
                 Known::Failed(failure) if failure.class == Class::Denied => {
@@ -50,6 +51,7 @@ impl Trials {
                         .extend(actions.iter().map(|it| (it.subject().id.clone(), GivenUp::Failed(failure.clone()))));
                     permissions.denied.push(failure);
                 }
+                Known::Failed(failure) if failure.code == DRY_RUN_IGNORED => ignored.push(Error::from(failure)),
                 Known::NotAsked => {
                     unchecked.insert(actions[0].subject().kind.service);
                     continue;
@@ -64,5 +66,6 @@ impl Trials {
         }
         permissions.unchecked.extend(unchecked);
         run.permissions = (!by_trial.is_empty()).then_some(permissions);
+        run.errors.extend(ignored.into_iter().map(|error| error.exiting(Exit::Failed)));
     }
 }

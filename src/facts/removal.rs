@@ -26,13 +26,14 @@ const BY_ARN: [(&str, &str); 13] = [
 ];
 
 /// Likewise, for the commands that take only the name or id after the type.
-const BY_NAME: [(&str, &str); 11] = [
+const BY_NAME: [(&str, &str); 12] = [
     ("aps:scraper", "amp delete-scraper --scraper-id"),
     ("aps:workspace", "amp delete-workspace --workspace-id"),
     ("ecr:repository", "ecr delete-repository --repository-name"),
     ("elasticache:cluster", "elasticache delete-cache-cluster --cache-cluster-id"),
     ("elasticache:replicationgroup", "elasticache delete-replication-group --replication-group-id"),
     ("es:domain", "opensearch delete-domain --domain-name"),
+    ("fsx:file-system", "fsx delete-file-system --file-system-id"),
     ("kinesis:stream", "kinesis delete-stream --stream-name"),
     ("rds:cluster", "rds delete-db-cluster --db-cluster-identifier"),
     ("rds:db", "rds delete-db-instance --db-instance-identifier"),

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::options::Options;
 use crate::model::consent::{Bounds, Roster};
 use crate::model::error::{Error, Exit};
 use crate::model::outcome::{Outcome, Place, Summary};
@@ -52,12 +53,26 @@ pub struct SavedPlan {
     with_related: bool,
     #[serde(default)]
     snapshot_volumes: bool,
+    #[serde(default)]
+    only: Vec<String>,
+    #[serde(default)]
+    skip: Vec<String>,
+    #[serde(default)]
+    excluded_regions: Vec<String>,
+    #[serde(default)]
+    strict: bool,
     delete: Vec<Entry>,
     change: Vec<Entry>,
 }
 
 impl SavedPlan {
-    pub fn save(path: &Path, target: &Target, place: &Place, summary: &Summary) -> Result<(), Error> {
+    pub fn save(
+        path: &Path,
+        options: &Options,
+        target: &Target,
+        place: &Place,
+        summary: &Summary,
+    ) -> Result<(), Error> {
         let delete = summary.with(Outcome::WouldDelete).map(|item| Entry {
             id: item.resource.id.clone(),
             what: format!("{}: {}", item.resource.kind.name, reasons::evidence(item)),
@@ -80,6 +95,10 @@ impl SavedPlan {
             disable_protection: target.disable_protection,
             with_related: target.reach.with_related,
             snapshot_volumes: target.snapshots_volumes,
+            only: options.only.clone(),
+            skip: options.skip.clone(),
+            excluded_regions: options.excluded_regions.clone(),
+            strict: target.is_strict,
             delete: delete.collect(),
             change: change.collect(),
         };
@@ -102,6 +121,18 @@ impl SavedPlan {
                 "upgrade teardown",
             )),
             _ => serde_json::from_str(&text).map_err(malformed),
+        }
+    }
+
+    /// Adds the plan's `--only`, `--skip` and `--exclude-region` to those of the command line.
+    pub fn narrow(&self, options: &mut Options) {
+        if options.only.is_empty() {
+            options.only.clone_from(&self.only);
+        }
+        for (given, saved) in [(&mut options.skip, &self.skip), (&mut options.excluded_regions, &self.excluded_regions)]
+        {
+            given.retain(|word| !saved.contains(word));
+            given.extend_from_slice(saved);
         }
     }
 
@@ -136,6 +167,7 @@ impl SavedPlan {
         target.snapshots_volumes |= self.snapshot_volumes;
         target.data = target.data.or(self.data);
         target.disable_protection |= self.disable_protection;
+        target.is_strict |= self.strict;
         if target.snapshots_volumes && target.data == Some(DataPolicy::Keep) {
             return Err(Error::usage(
                 "--snapshot-volumes deletes the volumes that it saves, and --data keep forbids that",

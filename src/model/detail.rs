@@ -104,6 +104,8 @@ pub enum Hindrance {
     AcceleratedRecovery,
     DeregistrationCooldown,
     BackupRecoveryPoint,
+    /// An FSx file system of this type, which is not Lustre.
+    FsxType(String),
     /// An IAM user has this credential, which no cluster tool creates.
     Personal(&'static str),
 }

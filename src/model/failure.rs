@@ -1,9 +1,14 @@
 //! A call that did not succeed, once retrying it is of no more use.
 
+/// Our code for a change that was sent as a dry run, and that succeeded.
+pub const DRY_RUN_IGNORED: &str = "DryRunIgnored";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// Something still holds the resource. The engine waits and asks again.
     Blocked,
+    /// AWS is updating the resource, which may take an hour. The engine waits for as long as it may.
+    Busy,
     /// Still failing after every retry.
     Transient,
     Denied,
@@ -33,9 +38,14 @@ impl Failure {
         self.class == Class::Denied && self.message.to_lowercase().contains("service control policy")
     }
 
+    /// CloudFormation cannot assume the stack's service role, so nobody can delete the stack without giving another.
+    pub fn is_for_a_lost_role(&self) -> bool {
+        self.class == Class::Fatal && self.message.contains("is invalid or cannot be assumed")
+    }
+
     /// Whether the refusal of a trial delete shows that the caller is permitted. An unlisted code does not.
     pub fn shows_permission(&self) -> bool {
-        matches!(self.class, Class::Blocked | Class::Permitted)
+        matches!(self.class, Class::Blocked | Class::Busy | Class::Permitted)
     }
 
     pub fn fatal(operation: &str, code: &str, message: impl Into<String>) -> Self {

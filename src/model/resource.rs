@@ -47,6 +47,8 @@ pub enum Data {
     Backup,
     /// By its stack's template.
     Retained,
+    /// A condition in that template decides, or the template cannot be parsed.
+    PerhapsRetained,
     /// An etcd volume. It goes with its cluster, except under `--data keep`.
     ClusterState,
 }
@@ -94,6 +96,8 @@ pub struct Resource {
     pub regions: Vec<String>,
     pub tags: Tags,
     pub state: State,
+    /// AWS shows that it is being created or updated.
+    pub is_busy: bool,
     pub links: Vec<Link>,
     pub created: Option<Timestamp>,
     pub protection: Protection,
@@ -128,6 +132,7 @@ impl Resource {
             regions: Vec::new(),
             tags: Tags::new(),
             state: State::Idle,
+            is_busy: false,
             links: Vec::new(),
             created: None,
             protection: Protection::Off,

@@ -7,7 +7,7 @@ use super::command::Commands;
 use super::errors;
 use crate::facts::removal;
 use crate::model::detail::Hindrance;
-use crate::model::failure::Failure;
+use crate::model::failure::{Class, Failure};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::outcome::Item;
@@ -144,11 +144,15 @@ impl Adviser<'_> {
                 "Decide whether it can go, and delete it in its own service. If it is already gone, pass --skip other.",
             )
             .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
-            Reason::Hindered(hindrance) => Advice::say(hindered(hindrance)),
+            Reason::Hindered(hindrance) => Advice::say(hindered(hindrance))
+                .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
             Reason::InStack(stack) => Advice::say(format!("Decide whether all of {stack} can go."))
                 .offer("If it can, delete the stack", self.remove_stack(stack)),
             Reason::Managed(manager) => self.managed(manager),
             Reason::GivenUp(why) => self.given_up(why),
+            Reason::Refused(failure) if failure.class == Class::Busy => {
+                Advice::say(errors::sentence(&errors::hint(failure)))
+            }
             Reason::Refused(_) => self.hidden_holder(),
             Reason::Deleting => Advice::say("Run again to see the delete through."),
         }
@@ -262,6 +266,14 @@ impl Adviser<'_> {
 
     fn given_up(&self, why: &GivenUp) -> Advice {
         match why {
+            GivenUp::Failed(failure) if failure.is_for_a_lost_role() => {
+                let mut words = removal::words("cloudformation delete-stack --stack-name", &self.resource.id);
+                words.extend(["--role-arn", "ROLE_ARN"].map(str::to_owned));
+                Advice::default().offer(
+                    "Delete the stack with another role that CloudFormation may assume",
+                    self.commands.aws(&words),
+                )
+            }
             GivenUp::Failed(failure) | GivenUp::Untagged(_, failure) => {
                 Advice::say(errors::sentence(&errors::hint(failure)))
             }
@@ -316,6 +328,9 @@ fn hindered(hindrance: &Hindrance) -> String {
         Hindrance::AcceleratedRecovery => "Turn accelerated recovery off, and run again.".to_owned(),
         Hindrance::DeregistrationCooldown => "Run again after the cooldown.".to_owned(),
         Hindrance::BackupRecoveryPoint => "Decide whether it can go. If so, delete it in AWS Backup.".to_owned(),
+        Hindrance::FsxType(_) => {
+            "Decide whether it can go. Delete its volumes first, and expect a final backup.".to_owned()
+        }
         Hindrance::Personal(_) => {
             "Decide whether a person uses it. If not, remove that credential and run again.".to_owned()
         }

@@ -46,7 +46,10 @@ pub fn section(page: &mut Page, summary: &Summary, commands: Commands) {
     let mut sections: BTreeMap<Heading, BTreeMap<Advice, Vec<&Item>>> = BTreeMap::new();
     for root in roots(summary) {
         // One question about all the data is easier to answer than one for each kind.
-        let is_data = matches!(root.stay, Some(Stay::Block(Reason::Undecided(Data::Live | Data::Retained))));
+        let is_data = matches!(
+            root.stay,
+            Some(Stay::Block(Reason::Undecided(Data::Live | Data::Retained | Data::PerhapsRetained)))
+        );
         let advice = if is_data { Advice::default() } else { advice::of(root, commands, &[]) };
         sections.entry(heading(root)).or_default().entry(advice).or_default().push(root);
     }

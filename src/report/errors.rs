@@ -42,14 +42,18 @@ impl From<&Error> for ErrorEntry {
         let call = |failure: &Failure, hint: String| entry(&failure.operation, &failure.code, &failure.message, &hint);
         match &*error.cause {
             Cause::List(kind, failure)
-                if failure.class == Class::Denied && !kind.is_guard() && !failure.is_by_scp() =>
+                if failure.class != Class::Credentials && !kind.is_guard() && !failure.is_by_scp() =>
             {
                 let word = if matches!(kind.found, Found::ByTag | Found::InVpc | Found::Under(_)) {
                     kind.name
                 } else {
                     kind.service
                 };
-                call(failure, format!("allow {}, or pass --skip {word} to leave it unchecked", denied_action(failure)))
+                let first = match failure.class {
+                    Class::Denied => format!("allow {}", denied_action(failure)),
+                    _ => "check that the network and the endpoint offer this service".to_owned(),
+                };
+                call(failure, format!("{first}, or pass --skip {word} to leave it unchecked"))
             }
             Cause::Call(failure) | Cause::List(_, failure) => call(failure, hint(failure)),
             Cause::Role(role, failure) => call(failure, format!("let these credentials assume {role}")),
@@ -129,7 +133,8 @@ Class::Denied => format!("allow {}, then run again", denied_action(failure)),
         Class::Credentials => "set or renew the AWS credentials (or pass --profile), then run again".to_owned(),
         Class::Transient => "check the network and AWS_ENDPOINT_URL, then run again".to_owned(),
         Class::Permitted => "pass --disable-protection to lift the protection".to_owned(),
-        Class::Blocked | Class::Fatal => "decide what to do about the cause that AWS gives here, then run again".to_owned(),
+        Class::Busy => "run again once the update is over, or raise --timeout".to_owned(),
+Class::Blocked | Class::Fatal => "decide what to do about the cause that AWS gives here, then run again".to_owned(),
     }
 }
 

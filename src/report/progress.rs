@@ -15,6 +15,7 @@ use tracing_subscriber::{EnvFilter, fmt};
 
 use super::reasons;
 use crate::engine::{Event, Progress};
+use crate::model::failure::Class;
 use crate::report::words::{self, inert};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -128,6 +129,12 @@ impl Progress for Display {
             }
             Event::Gone(resource) if resource.kind.takes > 0 => self.log(&format!("gone: {resource}")),
             Event::Gone(_) => {}
+            Event::Refused(action, failure) if failure.class == Class::Busy => {
+                tracing::warn!(
+                    "{}",
+                    inert(&format!("waiting for an update of {} to end: {failure}", action.subject()))
+                );
+            }
             Event::Refused(action, failure) => {
                 tracing::warn!(
                     "{}",
@@ -149,12 +156,10 @@ impl Progress for Display {
                     &[format!("{gone} of {} gone", words::count(all, "resource"))]
                         .into_iter()
                         .chain(waits)
-                        .chain(
-                            refused
-                                .iter()
-                                .take(REFUSALS_SHOWN)
-                                .map(|(it, failure)| inert(&format!("AWS refuses to delete {it}: {}", failure.code))),
-                        )
+                        .chain(refused.iter().take(REFUSALS_SHOWN).map(|(it, failure)| match failure.class {
+                            Class::Busy => inert(&format!("AWS is updating {it}")),
+                            _ => inert(&format!("AWS refuses to delete {it}: {}", failure.code)),
+                        }))
                         .collect::<Vec<_>>(),
                 );
             }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::command::Commands;
 use super::{errors, words};
 use crate::model::detail::{Detail, Hindrance};
-use crate::model::failure::Failure;
+use crate::model::failure::{Class, Failure};
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item, Snapshot};
 use crate::model::reads::Read;
@@ -128,6 +128,9 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
             .map_or_else(|| "holds data".to_owned(), |claim| format!("holds the PersistentVolumeClaim {claim}")),
         Reason::Undecided(Data::Backup) => "is a backup".to_owned(),
         Reason::Undecided(Data::Retained) => "is retained by its stack".to_owned(),
+        Reason::Undecided(Data::PerhapsRetained) => {
+            "may be retained by its stack, whose template has a condition for that or could not be parsed".to_owned()
+        }
         Reason::Contrary(contrary) => against(contrary),
         Reason::Hindered(hindrance) => hindered(hindrance),
         Reason::InStack(stack) => format!("is a member of {stack}, and must be deleted with that stack"),
@@ -156,6 +159,7 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
         Reason::NoDeleter => "is of a kind that teardown cannot delete".to_owned(),
         Reason::Managed(manager) => format!("belongs to {}", manager.name),
         Reason::GivenUp(why) => given_up(why),
+        Reason::Refused(failure) if failure.class == Class::Busy => format!("AWS is still updating it ({failure})"),
         Reason::Refused(failure) => format!("AWS still refuses to delete it ({failure})"),
         Reason::LeftoversInUse(user) => {
             format!("the cluster's leftovers serve {user}, which is live and not part of it")
@@ -191,6 +195,7 @@ fn hindered(hindrance: &Hindrance) -> String {
         Hindrance::AcceleratedRecovery => "has accelerated recovery turned on".to_owned(),
         Hindrance::DeregistrationCooldown => "is in the 24-hour cooldown of its deregistration protection".to_owned(),
         Hindrance::BackupRecoveryPoint => "is a recovery point of AWS Backup".to_owned(),
+        Hindrance::FsxType(name) => format!("is of the type {name}, and teardown deletes only FSx for Lustre"),
         Hindrance::Personal(sign) => format!("has {sign}, so it may be a person's"),
     }
 }

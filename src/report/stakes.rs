@@ -79,6 +79,7 @@ pub fn permissions(permissions: &Permissions) -> Option<String> {
     denied.dedup();
     let others = if permissions.unchecked.is_empty() { "" } else { " Other services cannot be checked." };
     Some(match denied[..] {
+        [] if permissions.unchecked.contains(&"ec2") => "Permissions could not be checked beforehand.".to_owned(),
         [] if permissions.tried == 0 => "Permissions cannot be checked beforehand outside EC2.".to_owned(),
         [] => format!("EC2 permits the run's actions.{others}"),
         _ if is_read_only => "EC2 denies these credentials every change, as it would a read-only role.".to_owned(),

@@ -37,6 +37,15 @@ const TRANSIENT: &[&str] = &[
     "ServiceUnavailable",
     "Unavailable",
     NO_ANSWER,
+    // Someone else is changing the same resource, or its tags.
+    "ConcurrentModification",
+    "ConcurrentModificationException",
+    "InvalidParameterException: conflicting conditional operation",
+    "OperationAborted",
+    "OperationAbortedException",
+    "ResourceContention",
+    "ResourceInUse",
+    "TooManyUpdates",
 ];
 const EXPIRED: &[&str] = &["ExpiredToken", "ExpiredTokenException", "RequestExpired"];
 const BAD_CREDENTIALS: &[&str] = &[
@@ -88,6 +97,7 @@ pub struct Op {
     pub name: &'static str,
     gone: &'static [&'static str],
     blocked: &'static [&'static str],
+    busy: &'static [&'static str],
     protected: &'static [&'static str],
     is_repeatable: bool,
     permission: Option<&'static str>,
@@ -110,6 +120,7 @@ impl Op {
             name,
             gone: &[],
             blocked: &[],
+            busy: &[],
             protected: &[],
             is_repeatable: true,
             permission: None,
@@ -123,6 +134,11 @@ impl Op {
 
     pub const fn blocked(self, blocked: &'static [&'static str]) -> Self {
         Self { blocked, ..self }
+    }
+
+    /// The codes with which AWS refuses it during an update.
+    pub const fn busy(self, busy: &'static [&'static str]) -> Self {
+        Self { busy, ..self }
     }
 
     /// The codes with which AWS refuses it for deletion protection, after it has checked the caller's rights.
@@ -156,6 +172,8 @@ impl Op {
     fn meaning(&self, fault: &Fault) -> Meaning {
         if fault.is_among(self.gone) {
             Meaning::Gone
+        } else if fault.is_among(self.busy) {
+            Meaning::Fails(Class::Busy)
         } else if fault.is_among(self.blocked) {
             Meaning::Fails(Class::Blocked)
         } else if fault.is_among(self.protected) || fault.code == DRY_RUN_PASSED {

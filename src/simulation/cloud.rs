@@ -58,7 +58,11 @@ fn zones_of(records: &[Rc<Resource>]) -> Vec<Zone> {
 type Tokens = (f64, Instant);
 
 pub fn delete_op(kind: &Kind) -> Op {
-    Op::new(kind.service, kind.name).gone(&["NotFound"]).blocked(&["InUse"]).protected(&["OperationNotPermitted"])
+    Op::new(kind.service, kind.name)
+        .gone(&["NotFound"])
+        .blocked(&["InUse"])
+        .busy(&["Updating"])
+        .protected(&["OperationNotPermitted"])
 }
 
 fn read_op(kind: &Kind, place: usize) -> Op {
@@ -219,6 +223,9 @@ impl Client {
         let world = &self.world;
         self.permit_delete(id)?;
         let resource = world.get(id).ok_or(Refusal::Missing)?;
+        if world.barriers.borrow().patched.as_deref() == Some(id) {
+            return Err(Refusal::Denied("Updating"));
+        }
         // A big cluster's run learns of an instance's protection from this refusal.
         if *resource.kind == INSTANCE && resource.protection == Protection::On {
             return Err(Refusal::Protected);

@@ -13,6 +13,7 @@ use super::world::{EPOCH, Happening, Weather, World};
 use super::{failing_seeds, run};
 use crate::model::error::Exit;
 use crate::model::outcome::{Outcome, Summary};
+use crate::model::resource::Resource;
 use crate::model::target::Target;
 use crate::model::verdict::{GivenUp, Reason, Stay};
 
@@ -255,4 +256,47 @@ async fn the_tags_of_thousands_of_strangers_are_read_once_at_most() {
     assert_eq!(summary.exit, Exit::Clean);
     assert!(world.left().is_empty());
     assert!(world.tally.borrow().calls < 2400, "each profile's tags are read once, and the roles' in bulk");
+}
+
+/// Returns the summary and the number of calls. `meanwhile` happens just before the update ends.
+async fn run_during_an_update(
+    is_shown: bool,
+    lasting: Duration,
+    meanwhile: impl FnOnce(&mut Resource),
+) -> (Summary, usize) {
+    let (mut builder, network, _) = doomed_cluster();
+    let plane =
+        builder.in_subnets(&CONTROL_PLANE, &[&network.zones[0].private], &[], &[(&layouts::key(NAME), "owned")]);
+    builder.edit(&plane).is_busy = is_shown;
+    let world = World::new(builder, Weather::default(), 1);
+    world.barriers.borrow_mut().patched = (!is_shown).then(|| plane.clone());
+    let update = async {
+        sleep(lasting).await;
+        world.catch_up();
+        world.barriers.take();
+        world.edit(&plane, meanwhile).and_then(|()| world.edit(&plane, |it| it.is_busy = false))
+    };
+    let (summary, _) = tokio::join!(async { run(&world, &target(), false, 2 * HOUR).await }, update);
+    assert_eq!(world.left().is_empty(), summary.exit == Exit::Clean);
+    (summary, world.tally.borrow().calls)
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_hour_long_update_of_the_control_plane_is_waited_out_in_few_calls() {
+    for is_shown in [true, false] {
+        let (_, without_a_wait) = run_during_an_update(is_shown, Duration::ZERO, |_| {}).await;
+        let (summary, calls) = run_during_an_update(is_shown, HOUR, |_| {}).await;
+        assert_eq!(summary.exit, Exit::Clean);
+        println!("shown: {is_shown}, calls for the wait: {}", calls - without_a_wait);
+        assert!(calls - without_a_wait < 600);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_keep_tag_that_is_set_during_an_update_holds() {
+    for is_shown in [true, false] {
+        let keep = |it: &mut Resource| drop(it.tags.insert("teardown:keep".into(), "yes".into()));
+        let (summary, _) = run_during_an_update(is_shown, HOUR, keep).await;
+        assert_eq!(summary.exit, Exit::Incomplete);
+    }
 }

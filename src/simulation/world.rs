@@ -50,6 +50,8 @@ pub struct Barriers {
     pub read: Option<String>,
     pub other_regions: bool,
     pub tag_writes: bool,
+    /// A resource that refuses its delete because it is being patched, which no list shows.
+    pub patched: Option<String>,
     /// A resource that the tag search does not show yet.
     pub unindexed: Option<String>,
 }
@@ -337,6 +339,7 @@ impl World {
             return Err(Refusal::Protected);
         }
         if resource.state == State::InUse
+            || resource.is_busy
             || resource.built_in
             || !self.holders(&resource).is_empty()
             || !self.linking(id, Relation::Names).is_empty()

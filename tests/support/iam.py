@@ -19,7 +19,7 @@ WAYS_IN = {"sts:GetCallerIdentity", "sts:AssumeRole", "organizations:ListAccount
 STACK_HANDLERS = [
     *("iam:GetRole", "iam:GetPolicy", "iam:DetachGroupPolicy", "ec2:DisassociateAddress", "events:DescribeRule"),
     *("autoscaling:DescribeScalingActivities", "sqs:GetQueueAttributes", "sqs:SetQueueAttributes"),
-    *("ec2:DisassociateVpcCidrBlock", "ec2:DisassociateSubnetCidrBlock"),
+    *("ec2:DisassociateVpcCidrBlock", "ec2:DisassociateSubnetCidrBlock", "iam:DeleteGroupPolicy", "iam:GetRolePolicy"),
 ]
 
 

@@ -2,7 +2,9 @@
 
 from moto.cloudformation.models import cloudformation_backends
 from moto.ec2.models import ec2_backends
+from moto.eks.models import eks_backends
 from moto.events.models import events_backends
+from moto.iam.models import iam_backends
 
 from emulator.calls import ACCOUNT
 from emulator.makers import pairs
@@ -10,9 +12,26 @@ from emulator.services.tags import GLOBAL_REGION, global_resources
 
 from .answers import error, reply, result
 
+# With the four open ones, the 17 regions that every account has. Control Tower closes these.
+CLOSED_REGIONS = [
+    *(f"ap-{it}" for it in ("northeast-1", "northeast-2", "northeast-3", "south-1", "southeast-1", "southeast-2")),
+    *("ca-central-1", "eu-central-1", "eu-north-1", "eu-west-2", "eu-west-3", "sa-east-1", "us-west-1"),
+]
+CALLER = f"arn:aws:sts::{ACCOUNT}:assumed-role/AWSReservedSSO_AdministratorAccess_0123456789abcdef/tester"
+
+
+def closed_by_scp(call):
+    """EKS alone does not say which kind of policy it was."""
+    if call.action.startswith("eks:"):
+        return error("AccessDeniedException", f"{CALLER} is not authorized with an explicit deny", 403)(call)
+    code = "UnauthorizedOperation" if call.action.startswith("ec2:") else "AccessDenied"
+    return error(code, f"{CALLER} is not authorized with an explicit deny in a service control policy", 403)(call)
+
 
 def fill(aws, regions):
-    items = "".join(f"<item><regionName>{region}</regionName></item>" for region in regions)
+    identity = result(f"<Account>{ACCOUNT}</Account><Arn>{CALLER}</Arn>")
+    aws.teach("sts:GetCallerIdentity", identity, when=lambda call: call.key == "testing")
+    items = "".join(f"<item><regionName>{region}</regionName></item>" for region in [*regions, *CLOSED_REGIONS])
     aws.teach("ec2:DescribeRegions", reply(f"<regionInfo>{items}</regionInfo>"))
     aws.teach("ec2:DescribePlacementGroups", reply(""))
     aws.teach("ec2:DescribeVpcEndpointConnections", reply(""))
@@ -30,6 +49,14 @@ def fill(aws, regions):
     aws.teach("kms:DeleteAlias", reply({}), after=True)  # moto answers `null`
     for name in ("Addons", "AccessEntries", "Capabilities", "PodIdentityAssociations"):
         aws.teach(f"eks:List{name}", reply({}))
+    aws.teach("eks:DeleteNodegroup", _delete_profile_of_nodes)
+    aws.teach("*", closed_by_scp, when=lambda call: call.region in CLOSED_REGIONS)
+
+
+def _delete_profile_of_nodes(call):
+    cluster = eks_backends[ACCOUNT][call.region].clusters.get(call.params["clusterName"])
+    if cluster and (group := cluster.nodegroups.get(call.params["nodegroupName"])):
+        iam_backends[ACCOUNT]["aws"].instance_profiles.pop(f"eks-{group.arn.rpartition('/')[2]}", None)
 
 
 def _lift_protection(call):

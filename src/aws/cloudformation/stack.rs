@@ -24,7 +24,7 @@ const READ_TEMPLATE: Op = Op::new("cloudformation", "GetTemplate").gone(GONE);
 const UNPROTECT: Op = Op::new("cloudformation", "UpdateTerminationProtection");
 const DELETE: Op = Op::new("cloudformation", "DeleteStack")
     .gone(GONE)
-    .blocked(&["ValidationError: in_progress"])
+    .busy(&["ValidationError: in_progress"])
     .protected(&["ValidationError: terminationprotection"])
     .needing(MEMBERS_NEED);
 
@@ -39,9 +39,11 @@ const MEMBERS_NEED: &[&str] = &[
     "ec2:DisassociateVpcCidrBlock",
     "ec2:ReplaceNetworkAclAssociation",
     "events:DescribeRule",
+    "iam:DeleteGroupPolicy",
     "iam:DetachGroupPolicy",
     "iam:GetPolicy",
     "iam:GetRole",
+    "iam:GetRolePolicy",
     "iam:GetUser",
     "route53:GetChange",
     "route53:ListQueryLoggingConfigs",
@@ -72,6 +74,8 @@ fn record(stack: &Stack) -> Option<Resource> {
         "DELETE_FAILED" => State::DeleteFailed,
         _ => State::Idle,
     };
+    resource.is_busy =
+        resource.state == State::Idle && stack.stack_status().is_some_and(|it| it.as_str().ends_with("_IN_PROGRESS"));
     if stack.enable_termination_protection() == Some(true) {
         resource.protection = if is_protected_by_eksctl(&resource) { Protection::Routine } else { Protection::On };
     }

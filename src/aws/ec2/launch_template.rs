@@ -55,7 +55,10 @@ pub async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
 /// Of every version, since a launcher may name any.
 async fn read_links(aws: &Aws, template: &Resource) -> Result<Vec<Link>> {
     let request = aws.ec2().describe_launch_template_versions().launch_template_id(&template.id).max_results(200);
-    let versions = pages!(aws, LIST_VERSIONS, request, launch_template_versions)?;
+    let versions = ec2::with_managed(aws, async |managed| {
+        pages!(aws, LIST_VERSIONS, request.clone().set_include_managed_resources(managed), launch_template_versions)
+    });
+    let versions = versions.await?;
     Ok(links_of(template, |resource| {
         for data in versions.iter().filter_map(|version| version.launch_template_data()) {
             let of_interfaces = data.network_interfaces().iter().flat_map(|interface| interface.groups());

@@ -6,7 +6,7 @@ pub static KIND: Kind = Kind::new("eks-addon", "eks", Role::Other, Found::Under(
 
 const LIST: Op = Op::new("eks", "ListAddons").gone(eks::GONE_OR_UNKNOWN);
 const DESCRIBE: Op = Op::new("eks", "DescribeAddon").gone(eks::GONE);
-const DELETE: Op = Op::new("eks", "DeleteAddon").gone(eks::GONE).blocked(eks::BUSY);
+const DELETE: Op = Op::new("eks", "DeleteAddon").gone(eks::GONE).busy(eks::UPDATING).blocked(eks::IN_USE);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];

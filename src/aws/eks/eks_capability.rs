@@ -9,7 +9,7 @@ pub static KIND: Kind = Kind {
 
 const LIST: Op = Op::new("eks", "ListCapabilities").gone(&[eks::UNKNOWN]);
 const DESCRIBE: Op = Op::new("eks", "DescribeCapability").gone(eks::GONE);
-const DELETE: Op = Op::new("eks", "DeleteCapability").gone(eks::GONE).blocked(eks::BUSY);
+const DELETE: Op = Op::new("eks", "DeleteCapability").gone(eks::GONE).busy(eks::UPDATING).blocked(eks::IN_USE);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];

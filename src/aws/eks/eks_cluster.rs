@@ -16,10 +16,11 @@ pub static KIND: Kind = Kind {
 
 const LIST: Op = Op::new("eks", "ListClusters");
 pub const DESCRIBE: Op = Op::new("eks", "DescribeCluster").gone(eks::GONE);
-const UNPROTECT: Op = Op::new("eks", "UpdateClusterConfig").gone(eks::GONE).blocked(eks::BUSY);
+const UNPROTECT: Op = Op::new("eks", "UpdateClusterConfig").gone(eks::GONE).busy(eks::UPDATING).blocked(eks::IN_USE);
 /// Refused while it is still being created or updated, and until lifting its protection is through.
 const DELETE: Op = Op::new("eks", "DeleteCluster")
     .gone(eks::GONE)
+    .busy(eks::UPDATING)
     .blocked(&["ResourceInUseException", "InvalidRequestException: deletion protection"]);
 
 pub fn arn(aws: &Aws, name: &str) -> String {
@@ -56,6 +57,7 @@ fn record(aws: &Aws, name: &str, cluster: &Cluster) -> Resource {
         vpc: network.and_then(|network| network.vpc_id.clone()),
         tags: tag_map(cluster.tags()),
         state: if ec2::is_state(cluster.status(), &["DELETING"]) { State::Deleting } else { State::Running },
+        is_busy: ec2::is_state(cluster.status(), &["CREATING", "UPDATING"]),
         created: time(cluster.created_at()),
         protection: protected_if(cluster.deletion_protection() == Some(true)),
         monthly_usd: prices::CONTROL_PLANE,

@@ -15,7 +15,7 @@ const LIST: Op = Op::new("eks", "ListFargateProfiles").gone(&[
     "AccessDeniedException: is not authorized to use this service",
 ]);
 const DESCRIBE: Op = Op::new("eks", "DescribeFargateProfile").gone(eks::GONE);
-const DELETE: Op = Op::new("eks", "DeleteFargateProfile").gone(eks::GONE).blocked(eks::BUSY);
+const DELETE: Op = Op::new("eks", "DeleteFargateProfile").gone(eks::GONE).busy(eks::UPDATING).blocked(eks::IN_USE);
 
 /// The alias of an interface that may be a pod's.
 pub fn pod_place(subnet: &str, group: &str) -> String {

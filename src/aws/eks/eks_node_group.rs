@@ -13,7 +13,7 @@ pub static KIND: Kind = Kind {
 
 const LIST: Op = Op::new("eks", "ListNodegroups").gone(eks::GONE);
 const DESCRIBE: Op = Op::new("eks", "DescribeNodegroup").gone(eks::GONE);
-const DELETE: Op = Op::new("eks", "DeleteNodegroup").gone(eks::GONE).blocked(eks::BUSY);
+const DELETE: Op = Op::new("eks", "DeleteNodegroup").gone(eks::GONE).busy(eks::UPDATING).blocked(eks::IN_USE);
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
@@ -31,6 +31,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 tags: tag_map(group.tags()),
                 created: time(group.created_at()),
                 state: eks::state(group.status()),
+                is_busy: ec2::is_state(group.status(), &["CREATING", "UPDATING"]),
                 ..eks::child(aws, &KIND, group.nodegroup_arn(), name, Relation::ChildOf)
             };
             let issues = group.health().map_or(&[][..], |health| health.issues());
@@ -48,6 +49,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 &security_group::KIND,
                 group.resources().and_then(|resources| resources.remote_access_security_group()),
             );
+            // EKS makes an instance profile for the nodes, and names it after the id at the end of the group's ARN.
+            let profile = format!("eks-{}", last_part(&resource.id));
+            resource.link_from(Relation::DiesWith, &instance_profile::KIND, [profile]);
             resource.link(Relation::Needs, &subnet::KIND, group.subnets());
             resource.link(Relation::Needs, &iam_role::KIND, group.node_role());
             resource.link(

@@ -25,7 +25,9 @@ pub const MISSING: &str = "ResourceNotFoundException";
 pub const UNKNOWN: &str = "AccessDeniedException: unable to determine service/operation";
 pub const GONE: &[&str] = &[MISSING];
 pub const GONE_OR_UNKNOWN: &[&str] = &[MISSING, UNKNOWN];
-pub const BUSY: &[&str] = &["ResourceInUseException"];
+pub const IN_USE: &[&str] = &["ResourceInUseException"];
+/// EKS also says so while it patches a cluster that it shows as active.
+pub const UPDATING: &[&str] = &["ResourceInUseException: in progress"];
 /// These ARNs go on with the child's name, which saves listing its siblings.
 const NAMED_IN_ARN: [&str; 4] = [":nodegroup/", ":fargateprofile/", ":addon/", ":podidentityassociation/"];
 

@@ -99,7 +99,9 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
-    let request = aws.s3().list_buckets().bucket_region(&aws.region).max_buckets(1000);
+    // S3's FIPS hosts exist only with a bucket's name in front.
+    let client = aws_sdk_s3::Client::from_conf(aws.s3().config().to_builder().use_fips(false).build());
+    let request = client.list_buckets().bucket_region(&aws.region).max_buckets(1000);
     let buckets = pages!(aws, LIST, request, buckets, set_continuation_token, continuation_token)?;
     Ok(buckets
         .iter()

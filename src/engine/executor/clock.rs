@@ -15,6 +15,7 @@ use crate::runtime::retry::Delays;
 
 /// With no news for this long, scan again: a tenant may have left, or a controller may have made more.
 pub const STALL: Duration = Duration::from_secs(90);
+const LONGEST_STALL: Duration = Duration::from_secs(900);
 /// Scans that bring no progress are spaced out between these two, so that a stuck run costs few calls.
 const FIRST_GAP: Duration = Duration::from_millis(500);
 const LONGEST_GAP: Duration = Duration::from_secs(30);
@@ -78,12 +79,14 @@ impl ScanClock {
         self.wanted = Some(now);
     }
 
-    /// A run is at rest when no step is under way.
-    pub fn next_scan(&self, is_at_rest: bool) -> Instant {
+    /// A run is at rest when no step is under way. One that waits only for an update scans ever less often.
+    pub fn next_scan(&self, is_at_rest: bool, updating_since: Option<Instant>) -> Instant {
         if is_at_rest {
             self.rest_until.max(self.last_maker_ended + self.settle).max(self.lists_complete_at)
         } else {
-            self.wanted.unwrap_or(self.last_scan.max(self.last_change) + STALL)
+            let waited = updating_since.map(|since| self.last_scan.saturating_duration_since(since));
+            let stall = waited.unwrap_or_default().clamp(STALL, LONGEST_STALL);
+            self.wanted.unwrap_or(self.last_scan.max(self.last_change) + stall)
         }
     }
 

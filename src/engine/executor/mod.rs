@@ -262,6 +262,9 @@ impl Executor<'_> {
     }
 
     fn wait_is_over(&mut self, key: &StepKey, resource: &Resource, until: Until) {
+        if until == Until::Updated {
+            return self.clock.want_now(Instant::now());
+        }
         self.finish(key);
         if resource.kind.makes_things() {
             self.clock.maker_ended(Instant::now());
@@ -279,7 +282,7 @@ impl Executor<'_> {
                 self.progress.event(Event::Gone(resource));
             }
             Until::Left => self.clock.want_now(Instant::now()),
-            Until::Detached => {}
+            Until::Detached | Until::Updated => {}
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A failure concerns one resource. Only bad credentials stop the run.
 
 use std::ops::ControlFlow::{self, Continue};
+use std::rc::Rc;
 
 use tokio::time::Instant;
 
@@ -14,9 +15,11 @@ use crate::engine::ledger::Delete;
 use crate::model::failure::{Class, Failure};
 use crate::model::marks;
 use crate::model::outcome::{Snapshot, Warning};
+use crate::model::relation::Relation;
+use crate::model::resource::Resource;
 use crate::model::verdict::GivenUp;
 use crate::rules::laws::refusal::LONGEST_REFUSAL;
-use crate::rules::plan::{Action, StepKey};
+use crate::rules::plan::{Action, StepKey, Until};
 
 /// Each of these has already used up the retry helper's attempts.
 const TRANSIENT_FAILURES: u32 = 2;
@@ -60,7 +63,11 @@ impl Executor<'_> {
 
     fn succeeded(&mut self, key: &StepKey, action: &Action, reply: &Reply) {
         self.finish(key);
-        self.run.ledger.changed(key);
+        self.watch.retain(|awaited| awaited != key);
+        // The profile or group that a member was to leave has gone instead, so it is no resource that stays.
+        if !matches!((action, reply), (Action::Leave(..), Reply::AlreadyGone)) {
+            self.run.ledger.changed(key);
+        }
         self.run.memory.consent.iter_mut().for_each(|consent| consent.has_begun = true);
         let resource = action.subject();
         let is_through = matches!(action, Action::Delete(_)) && resource.kind.takes == 0;
@@ -88,8 +95,21 @@ impl Executor<'_> {
         }
     }
 
+    /// The resource, or its parent, whose update explains this refusal.
+    fn updating(&self, id: &str, failure: &Failure) -> Option<Rc<Resource>> {
+        let inventory = &self.run.view.scan.inventory;
+        let at = inventory.find(id)?;
+        let shown = [at].into_iter().chain(inventory.targets(at, Relation::ChildOf)).find(|&it| inventory[it].is_busy);
+        match failure.class {
+            Class::Busy => Some(inventory[shown.unwrap_or(at)].clone()),
+            Class::Blocked => Some(inventory[shown?].clone()),
+            _ => None,
+        }
+    }
+
     fn failed(&mut self, key: &StepKey, action: &Action, failure: &Failure) {
         let id = &action.subject().id;
+        let updating = self.updating(id, failure);
         let tries = self.tries.entry(key.clone()).or_default();
         tries.largest_batch = 1;
         // A refusal proves that the delete had no effect. A reply that was lost does not.
@@ -98,7 +118,14 @@ impl Executor<'_> {
                 .ledger
                 .update(id, |it| it.delete = if it.delete == Delete::Sent { Delete::NotSent } else { it.delete });
         }
-        if failure.class == Class::Blocked {
+        if let Some(updating) = updating {
+            // The step is sent again only by a later plan, so it never acts on a verdict that is an hour old.
+            let failure = Failure { class: Class::Busy, ..failure.clone() };
+            if self.watch.add(key.clone(), updating, Until::Updated, true) {
+                self.progress.event(Event::Refused(action, &failure));
+            }
+            self.run.ledger.update(id, |progress| progress.refusal = Some(failure));
+        } else if failure.class == Class::Blocked {
             tries.refused += 1;
             tries.delay = tries.delays.next();
             // AWS often refuses once just after a holder has gone. Twice suggests one that the plan lacks.

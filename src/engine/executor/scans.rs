@@ -28,7 +28,7 @@ impl Executor<'_> {
 
     /// None while a scan is under way.
     pub(super) fn next_scan(&self) -> Option<Instant> {
-        self.scans.is_empty().then(|| self.clock.next_scan(self.is_at_rest()))
+        self.scans.is_empty().then(|| self.clock.next_scan(self.is_at_rest(), self.watch.only_updates_since()))
     }
 
     pub(super) fn scan(&mut self) {

@@ -16,6 +16,7 @@ const SHORTEST_POLL: Duration = Duration::from_secs(1);
 /// All kinds together are polled no more often than this, so the last one to go is watched most closely.
 const BETWEEN_POLLS: Duration = Duration::from_millis(700);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
+const POLL_OF_AN_UPDATE: Duration = Duration::from_secs(30);
 /// Polling at this fraction of the time waited bounds the overshoot to the same fraction.
 const POLLS_PER_WAIT: u32 = 40;
 /// One sighting of a resource that is not going may be a stale read.
@@ -59,7 +60,8 @@ pub struct Waiting {
 }
 
 impl Watch {
-    pub fn add(&mut self, key: StepKey, resource: Rc<Resource>, until: Until, just_sent: bool) {
+    /// Returns whether the wait is new.
+    pub fn add(&mut self, key: StepKey, resource: Rc<Resource>, until: Until, just_sent: bool) -> bool {
         let now = Instant::now();
         let first_poll = if just_sent { now + SHORTEST_POLL } else { now };
         let kind = resource.kind;
@@ -69,10 +71,19 @@ impl Watch {
             due: first_poll,
             polling: false,
         });
-        if !watch.waits.contains_key(&key) {
+        let is_new = !watch.waits.contains_key(&key);
+        if is_new {
             watch.due = if watch.waits.is_empty() { first_poll } else { watch.due.min(first_poll) };
             watch.waits.insert(key, Wait { resource, until, since: now, idle_polls: 0 });
         }
+        is_new
+    }
+
+    /// Since when it has waited for nothing but updates, if that is so.
+    pub fn only_updates_since(&self) -> Option<Instant> {
+        let waits = || self.active().flat_map(|watch| watch.waits.values());
+        let is_idle = waits().all(|wait| wait.until == Until::Updated);
+        waits().map(|wait| wait.since).max().filter(|_| is_idle)
     }
 
     pub fn retain(&mut self, keep: impl Fn(&StepKey) -> bool) {
@@ -98,7 +109,9 @@ impl Watch {
         due.filter_map(|watch| {
             let waited = now - watch.waits.values().map(|wait| wait.since).max()?;
             watch.polling = true;
-            watch.due = now + (waited / POLLS_PER_WAIT).max(round).clamp(SHORTEST_POLL, LONGEST_POLL);
+            let is_update = watch.waits.values().all(|wait| wait.until == Until::Updated);
+            let usual = (waited / POLLS_PER_WAIT).max(round).clamp(SHORTEST_POLL, LONGEST_POLL);
+            watch.due = now + if is_update { (waited / 2).clamp(usual, POLL_OF_AN_UPDATE) } else { usual };
             let ids: BTreeSet<String> = watch.waits.values().map(|wait| wait.resource.id.clone()).collect();
             Some(Poll { kind: watch.kind, ids: ids.into_iter().collect() })
         })
@@ -119,10 +132,17 @@ impl Watch {
             }
             let seen = found.get(wait.resource.id.as_str());
             let freed = matches!(wait.until, Until::Detached | Until::Left) && wait.resource.state == State::InUse;
-            let Some(seen) = seen.filter(|seen| !(freed && seen.state == State::Idle)) else {
+            let is_over = |seen: &Resource| match wait.until {
+                Until::Updated => wait.resource.is_busy && !seen.is_busy,
+                _ => freed && seen.state == State::Idle,
+            };
+            let Some(seen) = seen.filter(|seen| !is_over(seen)) else {
                 sightings.over.push((key.clone(), wait.resource.clone(), wait.until));
                 return false;
             };
+            if wait.until == Until::Updated && seen.is_busy {
+                wait.resource = Rc::new((*seen).clone());
+            }
             let should_be_going = wait.until == Until::Gone || (wait.until == Until::StackRemovesIt && !stack_at_work);
             let idle = should_be_going && seen.state != State::Deleting && seen.managed_by.is_none();
             wait.idle_polls = if idle { wait.idle_polls + 1 } else { 0 };

@@ -23,7 +23,8 @@ pub fn data_in(judge: Judge, at: Idx) -> Option<Data> {
         || parent.is_some_and(|parent| parent.retains && inventory.find(&parent.id).is_none())
         || outlived_its_stack;
     if is_retained && (!resource.is_data() || holds_only_our_events(judge, at)) {
-        Some(Data::Retained)
+        let may_be_deleted = inventory.targets(at, Relation::MemberOf).next().is_some();
+        Some(if may_be_deleted { Data::PerhapsRetained } else { Data::Retained })
     } else if is_written_by_hand(judge, at) {
         Some(Data::Live)
     } else if holds_only_our_events(judge, at) {

@@ -173,7 +173,7 @@ pub fn about_other_regions(judge: Judge, at: Idx) -> Vec<Read> {
     if namesakes::may_serve_another_region(judge.case(), judge.claims, at) {
         reads.extend(target.names().iter().cloned().map(Read::Namesakes));
     }
-    if resource.kind.global && resource.kind.role == Role::Attachable {
+    if resource.kind.global && resource.kind.role == Role::Attachable && !judge.goes_with_its_owner(at) {
         reads.push(Read::UsersElsewhere);
     }
     // A bucket's keys may name another cluster, which matters if that cluster has a machine anywhere.

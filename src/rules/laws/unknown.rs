@@ -95,9 +95,11 @@ pub fn unread_tags(judge: Judge, now: Timestamp) -> (Vec<Error>, Vec<Warning>) {
         let is_near = claims.claim(at).is_some() || inventory.vpc_of(at).is_some_and(|vpc| claims.vpcs().contains(vpc));
         let is_named = target.names().iter().any(|name| has_whole_words(resource.api_name(), name));
         let is_refused = matches!(failure.class, Class::Denied | Class::Fatal);
+        // Any tags that it has came from the tag search. That search's silence about a new resource is no answer.
+        let may_lag = is_young(resource, now) && resource.tags.is_empty();
         if matches!(read, Read::Children(..)) && !kind.global {
             continue; // Only a zone's records can be the target's while their parent is not.
-        } else if is_near || is_named || !is_refused || is_young(resource, now) {
+        } else if is_near || is_named || !is_refused || may_lag {
             errors.push(Error::from(failure.clone()).exiting(Exit::Failed));
         } else if kind.taggable {
             warnings.push(Warning::Unread { resource: resource.to_string(), failure: failure.clone() });

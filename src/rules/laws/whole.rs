@@ -13,7 +13,7 @@ use crate::model::kind::{Found, Role};
 use crate::model::relation::{self, Relation};
 use crate::model::resource::State;
 use crate::model::target::Scope;
-use crate::model::verdict::{Bond, Reason, Stay};
+use crate::model::verdict::{Bond, GivenUp, Reason, Stay};
 use crate::rules::Judge;
 use crate::rules::ownership::{Basis, Claim};
 
@@ -118,8 +118,13 @@ impl<'a> Sparing<'a> {
     }
 
     fn add_own(&mut self, rank: Rank, at: Idx, stay: Stay) {
-        // A saved plan leaves out a stack that had to stay, and may still name its members.
-        let extent = if matches!(stay.reason(), Reason::OutsidePlan) { Extent::Itself } else { Extent::WithMembers };
+        let extent = match stay.reason() {
+            // A saved plan leaves out a stack that had to stay, and may still name its members.
+            Reason::OutsidePlan => Extent::Itself,
+            // Nobody wants this stack kept. It only cannot be deleted, so its members go singly.
+            Reason::GivenUp(GivenUp::Failed(failure)) if failure.is_for_a_lost_role() => Extent::Itself,
+            _ => Extent::WithMembers,
+        };
         self.worklist.entry(rank).or_default().push_back(Visit { at, extent, cause: Cause::Own(stay) });
     }
 

@@ -100,6 +100,8 @@ pub enum Until {
     Detached,
     /// Someone else's holder leaves by itself.
     Left,
+    /// AWS has finished the update during which it refuses a change.
+    Updated,
 }
 
 #[derive(Clone, Debug)]

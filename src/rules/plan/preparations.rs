@@ -186,6 +186,10 @@ impl Builder<'_> {
     pub(super) fn add_departures(&mut self, to_delete: &[(Idx, Owned)]) {
         let inventory = self.case.inventory;
         for (at, owned) in to_delete {
+            // A stack's nodes need their role until that stack has drained them. It leaves if the stack's delete fails.
+            if self.deleted_with(*at).is_some() {
+                continue;
+            }
             let carriers = inventory.sources(*at, Relation::Carries).filter(|&it| inventory[it].kind.global);
             for carrier in carriers.filter(|&carrier| !self.verdicts.goes(carrier)) {
                 let step = self.add_on_survivor(Action::Leave(inventory[carrier].clone(), owned.clone()));

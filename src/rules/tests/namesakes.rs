@@ -83,3 +83,32 @@ fn a_saved_plan_stops_at_a_cluster_that_was_rebuilt_in_its_vpc() {
     let old = b.instance(&subnet, &[], OWNED);
     assert_eq!(planned(&b, &[&bucket, &old]), "goes");
 }
+
+#[test]
+fn what_says_where_it_belongs_is_claimed_only_from_there() {
+    let mut b = Builder::default();
+    let [ours, theirs, silent] = [(); 3].map(|()| b.add(&ROLE, None, OWNED));
+    b.edit(&ours).regions = vec![b.inventory().findings.region];
+    b.edit(&theirs).regions = vec!["abroad".to_owned()];
+    let namesake = crate::model::inventory::Namesake {
+        cluster: "x".to_owned(),
+        region: "abroad".to_owned(),
+        is_alive: true,
+        is_kept: false,
+    };
+    let inventory = with(&b, |it| it.namesakes.push(namesake));
+    assert_eq!(fates_in(&inventory, &cluster(), [&ours, &theirs, &silent]), ["goes", "foreign", "blocked"]);
+    assert_eq!(fate(&b, &named(&ROLE, &theirs), &theirs), "blocked");
+}
+
+#[test]
+fn under_a_glob_a_role_goes_only_with_a_cluster_that_has_something_here() {
+    let (mut b, role) = one(&ROLE, |_| {});
+    let excluding = |word: &str| {
+        let excluded_regions = crate::model::regions::ExcludedRegions { words: vec![word.to_owned()], own: Vec::new() };
+        Target { excluded_regions, ..cluster() }
+    };
+    assert_eq!([fate(&b, &excluding("*"), &role), fate(&b, &excluding("eu-west-1"), &role)], ["blocked", "goes"]);
+    b.add(&QUEUE, None, OWNED);
+    assert_eq!(fate(&b, &excluding("*"), &role), "goes");
+}

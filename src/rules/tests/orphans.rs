@@ -6,7 +6,7 @@ use crate::rules::clusters;
 use crate::rules::orphans::{self, Proof};
 
 fn proof_in(inventory: &Inventory, id: &str) -> Option<Proof> {
-    let found = orphans::find(inventory, &clusters::all(inventory), "us-west-2");
+    let found = orphans::find(inventory, &clusters::all(inventory));
     found.into_iter().find(|orphan| orphan.resource.id == id).map(|orphan| orphan.proof)
 }
 
