@@ -4,12 +4,13 @@ import json
 import re
 import threading
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from support import binary
 from support.answers import denied
+from support.makers import OLD, OWNED
 from support.servers import Http, free_port
 
 SECRET = "/services/T0/B0/secret-token"
@@ -138,3 +139,14 @@ def test_a_bad_webhook_url_is_refused_and_not_shown(aws, make):
     _, node = make.cluster("a")
     refused = aws.sweep("--all", "--grace", "1h", "--notify-url", "ftp://secret-token").exits(2)
     assert "secret-token" not in refused.err and node in make.living()
+
+
+def test_a_notice_does_not_make_a_cluster_s_last_bucket_young(aws, make):
+    bucket = make.backend_of("s3").buckets[make.bucket(OWNED, name="registry").rpartition(":")[2]]
+    bucket.creation_date = OLD
+    aws.on("tag:TagResources", lambda call: setattr(bucket, "creation_date", datetime.now(UTC)))
+    grace = ["--all", "--data", "delete", "--grace", "1s", "--notify-command", "true"]
+    assert aws.sweep(*grace).exits(0).json["notices"]
+    time.sleep(2)
+    aws.sweep(*grace).exits(0)
+    assert not make.buckets()

@@ -223,6 +223,11 @@ impl Resource {
         self.data.is_some_and(|data| data != Data::ClusterState)
     }
 
+    /// Outside us-east-1, S3 dates a bucket anew whenever it is changed.
+    pub fn has_a_moving_date(&self) -> bool {
+        self.kind.service == "s3"
+    }
+
     pub fn is_private_zone(&self) -> bool {
         matches!(self.detail, Detail::Zone { is_private: true, .. })
     }

@@ -125,9 +125,9 @@ pub fn name_pairs(inventory: &Inventory) -> BTreeSet<[&str; 2]> {
     pairs
 }
 
-/// A backup policy goes on making snapshots of a dead cluster's volumes, and S3 dates a bucket anew when it is changed.
+/// A backup policy goes on making snapshots of a dead cluster's volumes.
 fn has_a_firm_date(resource: &Resource) -> bool {
-    resource.data != Some(Data::Backup) && resource.kind.service != "s3"
+    resource.data != Some(Data::Backup) && !resource.has_a_moving_date()
 }
 
 impl Cluster {

@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::clusters::Cluster;
 use super::expiry::{self, Expiry, Policy, Reprieve, Ruling};
 use super::plan::Action;
+use super::verdicts::Member;
 use crate::model::marks;
 
 /// One record is enough. More than one lets it outlive a node or group that is replaced.
@@ -50,17 +51,24 @@ pub fn deadline_after(policy: &Policy, delivered: Timestamp) -> Timestamp {
 
 /// The tags to write before a notice is sent. If none can be written, the notice would be repeated at every sweep.
 pub fn trial_records(cluster: &Cluster) -> Vec<Action> {
-    records_of(cluster, "pending")
+    let trial = |member: Member| match member.created {
+        // Any tag may move a bucket's date, so the first one records that date.
+        Some(created) if member.has_a_moving_date() => {
+            Action::Tag(member, marks::FIRST_SEEN.to_owned(), marks::time(created))
+        }
+        _ => Action::Tag(member, marks::NOTIFIED.to_owned(), "pending".to_owned()),
+    };
+    bearers(cluster).into_iter().map(trial).collect()
 }
 
 pub fn records(cluster: &Cluster, delivered: Timestamp, deadline: Timestamp) -> Vec<Action> {
     // A tag holds whole seconds, and rounding down would shorten the grace period.
     let round_up = |time: Timestamp| marks::time(time.saturating_add(SignedDuration::from_millis(999)).unwrap_or(time));
-    records_of(cluster, &format!("{} {} {}", round_up(delivered), round_up(deadline), expiry_word(cluster)))
+    let value = format!("{} {} {}", round_up(delivered), round_up(deadline), expiry_word(cluster));
+    bearers(cluster).into_iter().map(|member| Action::Tag(member, marks::NOTIFIED.to_owned(), value.clone())).collect()
 }
 
-fn records_of(cluster: &Cluster, value: &str) -> Vec<Action> {
-    let bearers = cluster.tag_bearers().into_iter().chain(&cluster.members).filter(|member| member.kind.taggable);
-    let members = cluster.taggable(bearers.take(COPIES)).into_iter();
-    members.map(|member| Action::Tag(member, marks::NOTIFIED.to_owned(), value.to_owned())).collect()
+fn bearers(cluster: &Cluster) -> Vec<Member> {
+    let all = cluster.tag_bearers().into_iter().chain(&cluster.members).filter(|member| member.kind.taggable);
+    cluster.taggable(all.take(COPIES))
 }

@@ -140,6 +140,10 @@ impl TagCache {
                 Ok(None) => continue,
                 Ok(Some(tags)) => {
                     resource.tags = tags;
+                    if resource.has_a_moving_date() {
+                        let first_seen = resource.tag(marks::FIRST_SEEN).and_then(|time| time.parse().ok());
+                        resource.created = resource.created.into_iter().chain(first_seen).min();
+                    }
                     listing.reads.extend(is_fresh.then_some((read, Known::Yes(()))));
                 }
                 Err(failure) => listing.reads.push((read, Known::Failed(failure))),
