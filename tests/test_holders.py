@@ -24,10 +24,12 @@ def test_a_role_stays_while_another_region_uses_it(aws, make, user):
 
 def test_a_role_stays_while_it_trusts_a_live_clusters_issuer(aws, make):
     issuer = make.control_plane("green", *make.network()).identity["oidc"]["issuer"]
-    role = make.role(OWNED, trusts=[{"Federated": make.provider(issuer)}])
-    aws.remove().exits(3)
+    provider = make.provider(issuer)
+    role = make.role(OWNED, trusts=[{"Federated": provider}])
+    assert aws.remove().exits(3).json["decisions"] == []
     make.eks.delete_cluster(name="green")
-    assert role in make.living() and aws.remove().exits(0) and role not in make.living()
+    # The issuer now looks like that of another account's cluster, so a person decides.
+    assert provider in aws.remove().exits(3).json["decisions"][0]["command"] and role in make.living()
 
 
 @pytest.mark.parametrize(("account", "stays"), [("999999999999", True), (ACCOUNT, False)])

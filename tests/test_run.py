@@ -11,6 +11,7 @@ from support.answers import error, reply
 from support.aws import ACCOUNT, REGION, REGIONS
 from support.binary import finish, teardown
 from support.makers import OWNED
+from support.moto_gaps import CLOSED_REGIONS
 from support.servers import wait_for
 
 DENIED = error("UnauthorizedOperation", "not authorized", 403)
@@ -53,7 +54,9 @@ def test_an_arn_brings_its_region_and_global_services_use_the_partitions_own(aws
     aws.on("sts:GetCallerIdentity", reply(f"<GetCallerIdentityResult>{identity}</GetCallerIdentityResult>"))
     result = aws.remove("--dry-run", "--only", "ec2,iam", cluster=f"arn:{partition}:eks:{region}:{ACCOUNT}:cluster/x")
     assert (result.exits(0).json["cluster"], result.json["region"]) == ("x", region)
-    assert {call.region for call in aws.calls if call.action.startswith("ec2:")} - {*REGIONS} == {region}
+    assert {call.region for call in aws.calls if call.action.startswith("ec2:")} - {*REGIONS, *CLOSED_REGIONS} == {
+        region
+    }
     home = {"aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"}[partition]
     assert {call.region for call in aws.calls if call.action.startswith("iam:")} == {home}
 

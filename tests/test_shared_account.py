@@ -128,7 +128,7 @@ def test_a_dry_run_names_what_ec2_will_deny_and_what_that_leaves(aws, make):
 
 def test_a_read_only_role_gets_one_line(aws, make):
     make.cluster("x")
-    aws.on("ec2:*", denied, when=lambda call: call.is_dry)
+    aws.on("ec2:*", denied, when=lambda call: call.is_dry and "Describe" not in call.action)
     plan = aws.run("cluster", "x", "--dry-run").exits(0)
     assert plan.out.count("read-only role") == 1 and "ec2:" not in plan.out and not plan.err
 

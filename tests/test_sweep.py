@@ -67,9 +67,11 @@ def test_of_sixty_clusters_in_three_accounts_exactly_the_expired_go(aws, shards)
     words = ["--all-regions", "--external-id", "e", *(f"--role-arn=arn:aws:iam::{it}:role/sweep" for it in accounts)]
     with Http(github) as server, ThreadPoolExecutor(shards) as pool:
         env = {"GITHUB_API_URL": server.url, "GITHUB_TOKEN": "token"}
-        results = list(
-            pool.map(lambda it: sweep(aws, *words, "--shard", f"{it}/{shards}", env=env).exits(0), range(shards))
-        )
+        results = list(pool.map(lambda it: sweep(aws, *words, "--shard", f"{it}/{shards}", env=env), range(shards)))
+    unjudged = [
+        it["code"] for result in results for it in result.exits(1 if result.json["errors"] else 0).json["errors"]
+    ]
+    assert unjudged == ["NotJudged"] * 12
     assert sorted(name for result in results for name in swept(result)) == sorted(expired)
     assert sorted(name for name, (make, vpc) in vpcs.items() if vpc not in make.backend.vpcs) == sorted(expired)
     assert aws.count("ec2:TerminateInstances") == 12 and sum(bool(swept(result)) for result in results) >= min(
@@ -182,7 +184,7 @@ def test_github_must_say_clearly_that_the_run_is_over_and_no_tag_redirects_the_q
         ("half", "team/repo", ""),
     ]:
         cluster(make, name, tags={"GitHubRepository": repository, "GitHubRunId": run})
-    assert swept(sweep(aws, "--dry-run").exits(0)) == [], "GitHub is down"
+    assert swept(sweep(aws, "--dry-run").exits(1)) == [], "GitHub is down"
     with Http(github) as server:
         assert swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(0)) == ["run-1", "run-6"]
         aws.run("expire", "run-5").exits(0)

@@ -74,7 +74,7 @@ def test_a_region_that_cannot_be_searched_spares_what_is_global(aws, make):
 def test_a_region_that_an_scp_closes_has_no_namesake(aws, make):
     role = make.role(OWNED)
     aws.on("*", error("UnauthorizedOperation", "with an explicit deny in a service control policy", 403), when=abroad)
-    assert aws.remove().exits(0).err == "" and role not in make.living()
+    assert ABROAD in aws.remove().exits(0).json["warnings"][0] and role not in make.living()
 
 
 def test_a_key_whose_grants_cannot_be_read_stays_alone(aws, make):

@@ -54,8 +54,9 @@ def fill(aws, regions):
 
 
 def _delete_profile_of_nodes(call):
-    cluster = eks_backends[ACCOUNT][call.region].clusters.get(call.params["clusterName"])
-    if cluster and (group := cluster.nodegroups.get(call.params["nodegroupName"])):
+    cluster_name, _, group_name = call.parsed.request.target.split("/")[-3:]
+    cluster = eks_backends[ACCOUNT][call.region].clusters.get(cluster_name)
+    if cluster and (group := cluster.nodegroups.get(group_name)):
         iam_backends[ACCOUNT]["aws"].instance_profiles.pop(f"eks-{group.arn.rpartition('/')[2]}", None)
 
 

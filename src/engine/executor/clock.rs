@@ -138,7 +138,7 @@ mod tests {
         let at = seconds(Instant::now());
         let mut clock = ScanClock::new(at(0), at(1), SETTLE);
         clock.maker_ended(at(40));
-        assert_eq!(clock.next_scan(true), at(45));
+        assert_eq!(clock.next_scan(true, None), at(45));
         assert!(!clock.may_stop(at(44), at(50), Remaining::Nothing));
         assert!(clock.may_stop(at(45), at(50), Remaining::Nothing));
     }
@@ -152,7 +152,7 @@ mod tests {
         assert!(!clock.may_stop(at(21), at(22), Remaining::OnlyBlocked));
         assert!(clock.may_stop(at(25), at(26), Remaining::OnlyBlocked));
         assert!(!clock.may_stop(at(99), at(99), Remaining::NewSteps));
-        assert!(!clock.may_stop(at(99), at(99), Remaining::RepeatedSteps) && clock.next_scan(true) > at(99));
+        assert!(!clock.may_stop(at(99), at(99), Remaining::RepeatedSteps) && clock.next_scan(true, None) > at(99));
     }
 
     #[test]
@@ -172,10 +172,10 @@ mod tests {
         let at = seconds(Instant::now());
         let mut clock = ScanClock::new(at(0), at(1), SETTLE);
         clock.changed(at(10));
-        assert_eq!(clock.next_scan(false), at(10) + STALL);
+        assert_eq!(clock.next_scan(false, None), at(10) + STALL);
         clock.want_soon();
-        assert!(clock.next_scan(false) < at(3));
+        assert!(clock.next_scan(false, None) < at(3));
         clock.scan_began(false);
-        assert_eq!(clock.next_scan(false), at(10) + STALL);
+        assert_eq!(clock.next_scan(false, None), at(10) + STALL);
     }
 }
