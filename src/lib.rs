@@ -5,6 +5,7 @@
 // Without the SDK there is no command, and only tests call the rest.
 #![cfg_attr(not(feature = "sdk"), allow(dead_code, unused_imports))]
 
+mod advice;
 mod engine;
 mod facts;
 mod model;

@@ -58,7 +58,7 @@ def aws_server():
 
 @pytest.fixture
 def aws(aws_server):
-    """An empty account that enforces the binary's own IAM policy. Afterwards, the last `next` is run."""
+    """An empty account that enforces the binary's own IAM policy. Afterwards, the last report's commands are run."""
     aws_server.reset()
     # moto's tables, which it loads service by service, would otherwise be walked by every full collection.
     gc.collect()

@@ -1,4 +1,4 @@
-"""Imports run one way: between the folders of `src`, and inside the three that hold the most."""
+"""Imports run one way: between the folders of `src`, and inside the four that hold the most."""
 
 import re
 from graphlib import TopologicalSorter
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 SRC = Path(__file__).parent.parent / "src"
-WITHOUT_SDK = ["model", "rules", "runtime", "engine", "facts", "report", "input", "cli"]
+WITHOUT_SDK = ["model", "rules", "runtime", "engine", "advice", "facts", "report", "input", "cli"]
 CLIENTS = ["aws", "kube", "external"]
 LAYERS = [*WITHOUT_SDK, *CLIENTS, "commands", "dispatch"]
 
@@ -50,7 +50,7 @@ def imports_between(folder):
     return {name: others - {name} for name, others in graph.items()}
 
 
-@pytest.mark.parametrize("layer", ["rules", "engine", "report"])
+@pytest.mark.parametrize("layer", ["rules", "engine", "advice", "report"])
 def test_no_imports_run_in_a_circle(layer):
     for folder in [SRC / layer, *(path for path in (SRC / layer).rglob("*/") if path.name != "tests")]:
         TopologicalSorter(imports_between(folder)).prepare()

@@ -50,6 +50,7 @@ clients! {
     autoscaling: aws_sdk_autoscaling,
     cloudformation: aws_sdk_cloudformation,
     ec2: aws_sdk_ec2,
+    ecr: aws_sdk_ecr,
     efs: aws_sdk_efs,
     eks: aws_sdk_eks,
     elb: aws_sdk_elasticloadbalancing,

@@ -21,7 +21,7 @@ pub struct Which {
     /// Take only the cluster in this VPC, if several have the same name; repeatable
     #[arg(long, value_name = "ID", value_parser = parse::vpc)]
     pub vpc: Vec<Named>,
-    /// Treat resources that have all of these tags as the cluster's too; repeatable
+    /// What has this tag is the cluster's too, as with Terraform's default_tags. Use one that only this cluster has; repeatable, and all must match
     #[arg(long, value_name = "K=V", value_parser = parse::pair)]
     pub also_tagged: Vec<(String, String)>,
 }
@@ -73,8 +73,9 @@ pub struct ByTag {
 /// Delete everything that one cluster has in AWS
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  teardown cluster ci-42 --also-tagged run=9101 --data delete --yes
   teardown cluster ci-42 --dry-run
-  teardown cluster ci-42 --with-related --data delete --yes
+  teardown cluster ci-42
   teardown cluster --tag run=9101 --yes")]
 pub struct Cluster {
     #[command(flatten)]

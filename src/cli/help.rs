@@ -11,8 +11,9 @@ const GROUPS: [(&str, &[&str]); 5] = [
 ];
 
 /// The ids of the flags that `-h` shows for the commands in the first three groups.
-const IN_SHORT_HELP: [&str; 22] = [
+const IN_SHORT_HELP: [&str; 23] = [
     "all_regions",
+    "also_tagged",
     "cluster",
     "config",
     "controller_leftovers",

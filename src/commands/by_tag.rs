@@ -5,9 +5,12 @@ use futures::future::join_all;
 use super::cluster::Which;
 use super::context::Context;
 use super::region::Region;
+use crate::advice;
 use crate::input::parse::Named;
 use crate::model::error::{Error, Exit};
+use crate::model::memory::Memory;
 use crate::model::outcome::Summary;
+use crate::model::target::Reach;
 use crate::model::verdict::Refusal;
 use crate::report::{Report, text};
 use crate::rules::clusters::Cluster;
@@ -33,12 +36,19 @@ impl Selector {
             context.options.place(command, format!("a cluster with the tag {}", pairs.join(" and ")), [])?;
         let finding = async {
             let _display = context.display(false, "scanning");
-            let mut clusters = Region::open(context, &mut place).await?.clusters(context).await?;
+            let region = Region::open(context, &mut place).await?;
+            let all = region.clusters(context).await?;
+            let mut clusters = all.clone();
             clusters.retain(|cluster| self.tags.iter().all(|(key, value)| cluster.bears(key, value)));
-            self.check_number(&clusters, guards.must_exist, &pairs.join(" and ")).map(|()| clusters)
+            let mut unowned = Summary::default();
+            if clusters.is_empty() {
+                unowned = context.limits.bound(self.unowned(context, &region, &all, &guards)).await?;
+            }
+            let must_exist = guards.must_exist && unowned.items.is_empty();
+            self.check_number(&clusters, must_exist, &pairs.join(" and ")).map(|()| (clusters, unowned))
         };
-        let clusters = match finding.await {
-            Ok(clusters) => clusters,
+        let (clusters, mut unowned) = match finding.await {
+            Ok(found) => found,
             Err(error) => return Ok(Report::of_run(&place, &error.into(), String::new())),
         };
         let guards = Guards { required_tags: [guards.required_tags, self.tags.clone()].concat(), ..guards };
@@ -53,13 +63,32 @@ impl Selector {
                 reports.push(run(context, which(cluster), guards.clone()).await);
             }
         }
-        let nothing =
-            Summary { exit: if context.options.dry_run { Exit::DryRun } else { Exit::Clean }, ..Summary::default() };
+        let exit = if context.options.dry_run {
+            Exit::DryRun
+        } else if unowned.has_leftovers() {
+            Exit::Incomplete
+        } else {
+            Exit::Clean
+        };
+        unowned.exit = unowned.exit.max(exit);
+        place.max_age = guards.max_age;
         let joined = reports.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().reduce(Report::join);
         let mut report = joined
-            .unwrap_or_else(|| Report::of_run(&place, &nothing, text::plan(&place, &nothing, false, context.layout())));
+            .unwrap_or_else(|| Report::of_run(&place, &unowned, text::no_cluster(&place, &unowned, context.layout())));
         report.json["clusters"] = clusters.iter().map(Cluster::name).collect();
         Ok(report)
+    }
+
+    /// What has the tags although no cluster does.
+    async fn unowned(&self, context: &Context, region: &Region, clusters: &[Cluster], guards: &Guards) -> Summary {
+        // A scan is for a name, and no cluster's name has a `=`.
+        let name = self.tags.iter().take(1).map(|(key, value)| format!("{key}={value}")).collect();
+        let reach = Reach { also_tagged: self.tags.iter().cloned().collect(), ..Reach::cluster(name) };
+        let (setup, target) = region.setup(context, context.target(reach), None);
+        let scan = setup.scanner.scan(Memory::default()).await;
+        let guards =
+            Guards { required_tags: [guards.required_tags.clone(), self.tags.clone()].concat(), ..guards.clone() };
+        advice::tagged::unowned(setup, &scan, &target, clusters, &guards).await
     }
 
     fn check_number(&self, clusters: &[Cluster], must_exist: bool, tags: &str) -> Result<(), Error> {

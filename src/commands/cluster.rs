@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::context::Context;
 use super::inside::{self, Inside};
 use super::remove::{Extras, remove};
+use super::{confirm, sitting};
 use crate::aws::catalog;
 use crate::input::parse::Named;
 use crate::input::saved_plan::SavedPlan;
@@ -82,15 +83,21 @@ pub async fn cluster(context: &mut Context, request: Request) -> Result<Report, 
     context.options.dry_run |= request.save_plan.is_some() && !context.options.yes;
     let extras = Extras {
         verifies: false,
-        guards: request.guards,
+        guards: request.guards.clone(),
+        offered: None,
         within,
         save_to: request.save_plan,
         inside: Inside::open(request.inside).await?,
     };
-    Ok(remove(context, place, target, extras).await)
+    let (options, is_bounded) = (&context.options, extras.within.is_some());
+    let goes_on = confirm::can_ask() && !(options.yes || options.dry_run || is_bounded) && target.scope().is_whole();
+    let first = remove(context, place, target, extras).await;
+    Ok(if goes_on { sitting::finish(context, first, &request.guards).await } else { first.into() })
 }
 
 pub async fn verify(context: &mut Context, which: Which, is_strict: bool) -> Result<Report, Error> {
     let (place, target) = which.resolve(context, "verify")?;
-    Ok(remove(context, place, Target { is_strict, ..target }, Extras { verifies: true, ..Extras::default() }).await)
+    Ok(remove(context, place, Target { is_strict, ..target }, Extras { verifies: true, ..Extras::default() })
+        .await
+        .into())
 }

@@ -2,11 +2,15 @@
 
 use std::io::IsTerminal;
 
+use rustix::termios::{QueueSelector, tcflush};
+
 use super::context::Context;
 use crate::input::options::Output;
-use crate::model::error::{Cut, Error};
+use crate::model::error::{Cause, Cut, Error};
 use crate::report;
 use crate::report::words::inert;
+
+const NOT_CONFIRMED: &str = "NotConfirmed";
 
 pub fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
@@ -14,20 +18,30 @@ pub fn can_ask() -> bool {
 
 pub fn unasked() -> Error {
     Error::refused(
-        "NotConfirmed",
+        NOT_CONFIRMED,
         "nothing was changed, as there is no terminal to ask on",
         "pass --yes to go ahead, or --dry-run to see the plan",
     )
 }
 
+pub fn is_a_no(error: &Error) -> bool {
+    matches!(*error.cause, Cause::Own { code: NOT_CONFIRMED, .. })
+}
+
+/// Shows text on the terminal, and keeps it out of a result that goes to a pipe or is JSON.
+pub async fn show(context: &Context, text: &str) {
+    if context.options.output == Output::Text && std::io::stdout().is_terminal() {
+        let _ = report::print(text.to_owned()).await;
+    } else {
+        report::print_aside(text)
+    }
+}
+
 /// Shows the plan and asks. With a `password`, only typing that is a yes.
 pub async fn ask(context: &mut Context, plan: &str, question: &str, password: Option<&str>) -> Result<(), Error> {
-    let on_stdout = context.options.output == Output::Text && std::io::stdout().is_terminal();
-    if on_stdout {
-        let _ = report::print(plan.to_owned()).await;
-    } else {
-        report::print_aside(plan)
-    }
+    // Keys that were pressed during a long run are no answer to a question that nobody had read.
+    let _ = tcflush(std::io::stdin(), QueueSelector::IFlush);
+    show(context, plan).await;
     let how = password.map_or_else(|| "[y/N]".to_owned(), |word| format!("Type {} to confirm:", inert(word)));
     let mut prompt = report::aside_page();
     prompt.line(0, &format!("{} {how}", console::style(inert(question)).bold().for_stderr()));
@@ -45,7 +59,7 @@ pub async fn ask(context: &mut Context, plan: &str, question: &str, password: Op
         .map_or_else(|| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), |word| answer.trim() == word);
     agreed
         .then_some(())
-        .ok_or_else(|| Error::refused("NotConfirmed", "not confirmed, so nothing was changed", "run again and confirm"))
+        .ok_or_else(|| Error::refused(NOT_CONFIRMED, "not confirmed, so nothing was changed", "run again and confirm"))
 }
 
 /// For commands whose plan is a few lines.

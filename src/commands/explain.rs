@@ -4,6 +4,7 @@ use super::cluster::Which;
 use super::context::Context;
 use super::lookup::{self, Resolved};
 use super::region::Region;
+use crate::advice;
 use crate::aws::cloudformation::stack;
 use crate::engine::run::Run;
 use crate::input::parse::{Given, Named};
@@ -12,6 +13,7 @@ use crate::model::outcome::{Place, Summary};
 use crate::model::target::{Reach, Scope, Target};
 use crate::report::{Report, explain};
 use crate::rules::clusters;
+use crate::rules::guards::Guards;
 
 pub async fn explain(context: &Context, mut which: Which, given: Given) -> Result<Report, Error> {
     let mut place =
@@ -54,11 +56,19 @@ pub async fn explain(context: &Context, mut which: Which, given: Given) -> Resul
         Ok(run) => run,
         Err(summary) => return Ok(Report::of_run(&place, &summary, String::new())),
     };
-    let summary = run.summary(Exit::DryRun);
-    Ok(match run.view().scan.inventory.named(kind, &named.id).first() {
-        Some(&at) => explain::found(&place, summary, run.view(), &run.target().reach, at, context.layout()),
-        None => explain::missing(&place, summary, kind, &named.id),
-    })
+    let mut summary = run.summary(Exit::DryRun);
+    let Some(&at) = run.view().scan.inventory.named(kind, &named.id).first() else {
+        return Ok(explain::missing(&place, summary, kind, &named.id));
+    };
+    if run.view().verdicts.stays().contains_key(&at) {
+        summary = advice::advise(&run, &Guards::default(), summary, &context.limits).await;
+        let id = &run.view().scan.inventory[at].id;
+        for offers in [&mut summary.next, &mut summary.decisions] {
+            offers.retain(|offer| offer.deletes.iter().any(|it| it.id == *id));
+        }
+    }
+    summary.next.extend(context.limits.bound(advice::controller_leftovers(&run, at)).await.unwrap_or_default());
+    Ok(explain::found(&place, summary, run.view(), &run.target().reach, at, context.layout()))
 }
 
 /// Scans around the one resource.

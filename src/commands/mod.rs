@@ -16,6 +16,7 @@ pub mod offline;
 pub mod orphans;
 mod region;
 mod remove;
-pub mod survey;
+pub mod sitting;
+mod survey;
 pub mod sweep;
 pub mod tagging;

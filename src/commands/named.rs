@@ -15,7 +15,7 @@ use crate::rules::guards::Guards;
 pub async fn vpc(context: &mut Context, named: Named, guards: Guards) -> Result<Report, Error> {
     let place = context.options.place("vpc", format!("VPC {}", named.id), [&named])?;
     let target = context.target(Reach::given(Scope::Vpc, vec![(&vpc::KIND, named.id)]));
-    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
+    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await.into())
 }
 
 pub async fn security_group(
@@ -34,7 +34,7 @@ pub async fn security_group(
     let reach = Reach::given(Scope::SecurityGroup, vec![(&security_group::KIND, group.id)]);
     let target = context.target(Reach { names: place.cluster.iter().cloned().collect(), ..reach });
     let target = Target { vpcs: vpcs.into_iter().map(|named| named.id).collect(), ..target };
-    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
+    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await.into())
 }
 
 pub async fn resources(
@@ -55,7 +55,7 @@ pub async fn resources(
     };
     let scope = if with_plumbing { Scope::ResourcesWithPlumbing } else { Scope::Resources };
     let target = context.target(Reach::given(scope, given.into_iter().map(|(kind, named)| (kind, named.id)).collect()));
-    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await)
+    Ok(remove(context, place, target, Extras { guards, ..Extras::default() }).await.into())
 }
 
 fn deletable(Resolved { kind, named, stack }: Resolved) -> Result<(&'static Kind, Named), Error> {

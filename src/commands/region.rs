@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use super::context::Context;
 use crate::aws::Session;
-use crate::engine::cloud::Cloud;
+use crate::aws::ec2::instance;
+use crate::engine::cloud::{Cloud, Query, Search};
 use crate::engine::discovery::{Discovery, TagCache};
 use crate::engine::run::{Run, Setup};
 use crate::engine::survey::Account;
 use crate::model::error::{Error, Exit};
+use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
 use crate::model::target::Target;
 use crate::rules::clusters::Cluster;
@@ -34,6 +36,24 @@ impl Region {
         discovery.subject.targets.extend(beside);
         let (settle, creation_lag) = context.options.lags();
         (Setup { cloud: self.cloud.clone(), scanner: Rc::new(discovery), settle, creation_lag }, target)
+    }
+
+    /// The name of the ROSA cluster with hosted control planes whose id the target is. Its roles have only that name.
+    pub async fn rosa_names(&self, context: &Context, target: &Target) -> Vec<String> {
+        let is_rosa_id = |name: &&String| name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let [id] = &Vec::from_iter(target.names().iter().filter(is_rosa_id))[..] else { return Vec::new() };
+        let lookup = async {
+            let tags =
+                self.cloud.tagged(&Search { clusters: [(*id).clone()].into(), ..Search::default() }).await.ok()?;
+            let workers =
+                tags.into_iter().filter(|tag| tag.key == marks::ROSA_HOSTED_ID && instance::KIND.has_id(&tag.id));
+            let workers =
+                self.cloud.list(&instance::KIND, &Query::Ids(workers.map(|tag| tag.id).collect())).await.ok()?;
+            workers.resources.iter().find_map(|worker| worker.tag(marks::ROSA_HOSTED_NAME).map(str::to_owned))
+        };
+        // Without the name, less is related, and nothing else changes.
+        let name = context.limits.bound(lookup).await.ok().flatten();
+        name.into_iter().filter(|name| !target.reach.is_named(name)).collect()
     }
 
     /// Every cluster of the region.

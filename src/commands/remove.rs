@@ -9,6 +9,7 @@ use super::confirm;
 use super::context::Context;
 use super::inside::Inside;
 use super::region::Region;
+use crate::advice::{self, neighbours};
 use crate::engine::Progress;
 use crate::engine::cloud::{Cloud, OtherRegions, Search, Tagged};
 use crate::engine::flow::{Operator, Removal};
@@ -18,10 +19,12 @@ use crate::input::options::Output;
 use crate::input::saved_plan::SavedPlan;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
-use crate::model::outcome::{Outcome, Place, Summary};
+use crate::model::outcome::{Item, Outcome, Place, Summary, Why};
+use crate::model::resource::Protection;
 use crate::model::target::Target;
 use crate::report::progress::Display;
-use crate::report::{self, Report, graph, stakes, text, words};
+use crate::report::text::Occasion;
+use crate::report::{self, Report, graph, question, text, words};
 use crate::rules::guards::Guards;
 use crate::runtime::limits::Limits;
 
@@ -37,18 +40,43 @@ pub struct Extras {
     pub within: Option<SavedPlan>,
     pub save_to: Option<std::path::PathBuf>,
     pub inside: Inside,
+    /// Set if it is a further command that is offered in a terminal.
+    pub offered: Option<Offered>,
 }
 
-pub async fn remove(context: &mut Context, mut place: Place, mut target: Target, extras: Extras) -> Report {
+pub struct Offered {
+    /// What stands above its plan.
+    pub lead: String,
+    /// The name of the cluster that it was offered for.
+    pub cluster: String,
+    pub why: Why,
+}
+
+/// How a removal ended.
+pub struct Removed {
+    pub place: Place,
+    pub summary: Summary,
+    pub text: String,
+}
+
+impl From<Removed> for Report {
+    fn from(removed: Removed) -> Self {
+        Self::of_run(&removed.place, &removed.summary, removed.text)
+    }
+}
+
+pub async fn remove(context: &mut Context, mut place: Place, mut target: Target, extras: Extras) -> Removed {
+    place.max_age = extras.guards.max_age;
     let display = context.display(false, "scanning");
     let opened = async {
         let region = Region::open(context, &mut place).await?;
         extras.within.iter().try_for_each(|saved| saved.bound(&mut target, &place))?;
+        target.reach.also_named = region.rosa_names(context, &target).await;
         Ok::<_, Error>(region)
     };
     let region = match opened.await {
         Ok(region) => region,
-        Err(error) => return Report::of_run(&place, &error.into(), String::new()),
+        Err(error) => return Removed { place, summary: error.into(), text: String::new() },
     };
     let is_unattended = context.options.yes && !context.options.dry_run && !extras.verifies;
     target.is_unreviewed = is_unattended && extras.save_to.is_none() && !extras.inside.is_used();
@@ -65,13 +93,14 @@ pub async fn remove(context: &mut Context, mut place: Place, mut target: Target,
     let mut summary = removal.run(&mut terminal).await;
     let Terminal { context, mut text, planned, .. } = terminal;
     if let Some(planned) = planned {
+        summary.live_owners.clone_from(&planned.live_owners);
         if summary.items.is_empty() && summary.exit == Exit::Clean {
             suggest(context, &*region.cloud, &target, &mut summary).await;
         }
         let shown = (!context.options.yes || !context.options.quiet).then_some(&planned);
         text = text::result(&place, &summary, shown, context.started.elapsed(), context.layout());
     }
-    Report::of_run(&place, &summary, text)
+    Removed { place, summary, text }
 }
 
 /// The user's side of a removal.
@@ -99,12 +128,8 @@ impl Operator for Terminal<'_> {
         let (options, verifies) = (self.context.options.clone(), self.extras.verifies);
         let only_shows = options.dry_run || verifies;
         let is_unattended = options.yes && !only_shows;
-        if !is_unattended {
-            let limits = self.limits();
-            if !verifies {
-                let _ = limits.bound(Trials::default().check(run)).await;
-            }
-            run.look_ahead(&limits).await;
+        if !is_unattended && !verifies {
+            let _ = self.limits().bound(Trials::default().check(run)).await;
         }
         if self.planned.is_some() {
             report::print_warning(
@@ -115,8 +140,20 @@ impl Operator for Terminal<'_> {
         if !is_unattended && planned.items.is_empty() {
             suggest(self.context, run.cloud(), run.target(), &mut planned).await;
         }
-        let plan = text::plan(self.place, &planned, verifies, self.context.layout());
+        planned.live_owners = self.limits().bound(neighbours::live_owners(run)).await.unwrap_or_default();
         let nothing_to_confirm = run.steps().is_empty() && !planned.has_leftovers();
+        let has_work = !(run.steps().is_empty() && planned.preparations.is_empty());
+        let occasion = if verifies {
+            Occasion::Verify
+        } else if !only_shows && !is_unattended && has_work && confirm::can_ask() {
+            Occasion::Question
+        } else {
+            Occasion::Plan
+        };
+        if !is_unattended && occasion != Occasion::Question {
+            planned = self.advise(run, planned).await;
+        }
+        let plan = text::plan(self.place, &planned, occasion, self.context.layout());
         if only_shows || (nothing_to_confirm && !is_unattended) {
             self.text = match options.output {
                 Output::Dot => graph::dot(run.steps()),
@@ -126,19 +163,19 @@ impl Operator for Terminal<'_> {
             };
             return Err(planned);
         }
-        if !is_unattended && run.steps().is_empty() && planned.preparations.is_empty() && confirm::can_ask() {
+        if !is_unattended && !has_work && confirm::can_ask() {
             // Nothing can be deleted, so there is no question to ask.
             self.text = plan;
             return Err(planned);
         } else if !is_unattended {
-            if let Err(error) = ask(self.context, self.place, run, &planned, &plan).await {
+            if let Err(error) = ask(self.context, self.place, run, &planned, &plan, self.extras.offered.as_ref()).await
+            {
                 self.text = if confirm::can_ask() { String::new() } else { plan };
                 return Err(planned.and([error]));
             }
-        } else if run.steps().is_empty()
-            && planned.preparations.is_empty()
-            && planned.with(Outcome::WouldDelete).next().is_none()
-        {
+            // The question has left these out, so the result has to list them.
+            planned.related.clear();
+        } else if !has_work && planned.with(Outcome::WouldDelete).next().is_none() {
             // The report follows at once, and would say the same.
             planned = Summary::default();
         } else if options.output == Output::Text && !options.quiet {
@@ -155,6 +192,14 @@ impl Operator for Terminal<'_> {
 
     fn progress(&self) -> Box<dyn Progress> {
         Box::new(self.context.display(false, "starting"))
+    }
+
+    async fn advise(&self, run: &Run, summary: Summary) -> Summary {
+        if self.extras.offered.is_some() {
+            return summary; // The first report has listed every command.
+        }
+        let _display = self.context.display(false, "looking at what is left");
+        advice::advise(run, &self.extras.guards, summary, &self.context.limits).await
     }
 }
 
@@ -176,27 +221,40 @@ async fn review(context: &Context, place: &Place, run: &mut Run, extras: &mut Ex
     Ok(())
 }
 
-async fn ask(context: &mut Context, place: &Place, run: &Run, planned: &Summary, plan: &str) -> Result<(), Error> {
+async fn ask(
+    context: &mut Context,
+    place: &Place,
+    run: &Run,
+    planned: &Summary,
+    plan: &str,
+    offered: Option<&Offered>,
+) -> Result<(), Error> {
     if !confirm::can_ask() {
         return Err(confirm::unasked());
     }
-    let (target, is_live) = (run.target(), run.cluster().is_live());
-    let password = target.names().first().filter(|_| is_live && target.scope().is_whole());
+    let (target, is_live) = (run.target(), run.cluster().is_live() && run.target().scope().is_whole());
+    let password = match offered {
+        Some(offered) => is_grave(offered.why, planned).then_some(&offered.cluster),
+        None => planned.live_owners.first().filter(|_| !is_live).or(target.names().first().filter(|_| is_live)),
+    };
     let to_delete = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
-    let live = match (password, &place.cluster) {
-        (Some(_), Some(_)) => " of a live cluster",
-        (Some(_), None) => " of a live VPC",
-        (None, _) => "",
+    let live = match (is_live, &place.cluster) {
+        (true, Some(_)) => " of a live cluster",
+        (true, None) => " of a live VPC",
+        (false, _) => "",
     };
     let question = format!("Delete {to_delete}{live} from {}?", text::whereabouts(place));
-    // A long plan has pushed its first lines off the screen.
-    let is_long = plan.lines().count() > console::Term::stderr().size().0.saturating_sub(3).into();
-    let stakes =
-        if is_long { format!("\n{}\n", words::inert(&stakes::of_plan(planned).join(" "))) } else { String::new() };
-    let mut page = report::aside_page();
-    stakes.lines().for_each(|line| page.line(0, line));
-    let plan = format!("{plan}{}", page.text);
+    let plan = format!("{}{plan}", offered.map_or("", |it| &it.lead));
+    let plan = question::fitted(&plan, planned, context.layout(), console::Term::stderr().size().0.into());
     confirm::ask(context, &plan, &question, password.map(String::as_str)).await
+}
+
+/// Whether an offered command deletes a machine or data, or what is protected, lent or only perhaps the cluster's.
+fn is_grave(why: Why, planned: &Summary) -> bool {
+    let is_precious =
+        |item: &Item| item.is_data || item.resource.kind.is_machine() || item.resource.protection != Protection::Off;
+    matches!(why, Why::Protected | Why::Shared | Why::OnlyNamed | Why::InTheWay)
+        || planned.with(Outcome::WouldDelete).any(is_precious)
 }
 
 /// Says where else to look, if nothing of the cluster was found here.

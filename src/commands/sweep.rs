@@ -7,6 +7,7 @@ use futures::future::join_all;
 use super::confirm;
 use super::context::Context;
 use super::survey::Survey;
+use crate::advice;
 use crate::engine::notices::{self, Due, Notifier};
 use crate::engine::survey::{Account, Surveyed};
 use crate::engine::sweep::{Mode, Sweeper, Swept};
@@ -21,6 +22,7 @@ use crate::report::clusters::Row;
 use crate::report::sweep::Entry;
 use crate::report::{self, Report, stakes, words};
 use crate::rules::expiry::{Policy, Ruling};
+use crate::rules::guards::Guards;
 
 impl Settings {
     /// The options that each cluster's run gets.
@@ -69,6 +71,7 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
         errors.extend(remove(context, &sweeper, &survey, &mut selected, Mode::Remove(&display)).await);
         summary = summary.and(errors).and(cut);
     }
+    advise(context, &mut selected).await;
     let (entries, took) = (entries(&policy, &survey, &selected), context.started.elapsed());
     let text = report::sweep::text(&entries, &notices, &survey.extent(), context.options.quiet, took, context.layout());
     Ok(report::sweep::report(&entries, &notices, summary, text))
@@ -123,6 +126,18 @@ pub(super) async fn remove(
     let all = regions(survey, selected)
         .map(|(account, region, selected)| sweeper.remove(account, region, selected, mode, &context.limits));
     join_all(all).await.concat()
+}
+
+async fn advise(context: &Context, selected: &mut Selected) {
+    let _display = context.display(true, "looking at what is left");
+    join_all(selected.iter_mut().flatten().flatten().map(async |swept| {
+        if let Some(run) = swept.run.take()
+            && let Some(summary) = swept.summary.take()
+        {
+            swept.summary = Some(advice::advise(&run, &Guards::default(), summary, &context.limits).await);
+        }
+    }))
+    .await;
 }
 
 fn all_clusters<'a>(survey: &'a Survey, selected: &'a mut Selected) -> Vec<Due<'a>> {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::executor::{self, Progress};
-use super::next;
 use super::run::Run;
 use crate::model::error::{Cut, Exit};
 use crate::model::outcome::Summary;
@@ -15,12 +14,11 @@ const LAST_SCAN_SHARE: u32 = 10;
 const USUAL_LAST_SCAN: Duration = Duration::from_secs(15);
 
 impl Run {
-    pub async fn execute(mut self, limits: &Limits, progress: &dyn Progress) -> Summary {
-        (self.next, self.permissions) = (Vec::new(), None);
+    pub async fn execute(&mut self, limits: &Limits, progress: &dyn Progress) -> Summary {
+        self.permissions = None;
         let reserve = time_for_last_scan(limits.remaining(), self.view.scan.started.elapsed());
         let working = limits.until(limits.deadline - reserve);
-        let Err(mut cut) = working.bound(executor::execute(&mut self, progress)).await else {
-            self.look_ahead(limits).await;
+        let Err(mut cut) = working.bound(executor::execute(self, progress)).await else {
             return self.summary(Exit::Clean);
         };
         if cut == Cut::Deadline {
@@ -33,7 +31,6 @@ impl Run {
             }
         }
         self.errors.push(cut.into());
-        self.next = next::unfinished(&self).into_iter().collect();
         self.summarise(Exit::Clean, cut == Cut::Deadline)
     }
 }

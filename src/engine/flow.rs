@@ -31,6 +31,9 @@ pub trait Operator {
     /// Does what is to be done inside the cluster first. True if that may have changed anything in AWS.
     async fn prepare(&mut self, run: &mut Run) -> Result<bool, Error>;
     fn progress(&self) -> Box<dyn Progress>;
+
+    /// Adds the further commands to the summary of a run that has ended.
+    async fn advise(&self, run: &Run, summary: Summary) -> Summary;
 }
 
 impl Removal<'_> {
@@ -44,7 +47,10 @@ impl Removal<'_> {
             unchanged => unchanged.map(drop),
         };
         match prepared {
-            Ok(()) => run.execute(&operator.limits(), &*operator.progress()).await,
+            Ok(()) => {
+                let summary = run.execute(&operator.limits(), &*operator.progress()).await;
+                operator.advise(&run, summary).await
+            }
             Err(error) => run.summary(Exit::Clean).and([error]),
         }
     }

@@ -13,7 +13,7 @@ use crate::model::error::{Cut, Error, Exit};
 use crate::model::failure::Failure;
 use crate::model::kind::Kind;
 use crate::model::memory::Memory;
-use crate::model::outcome::{Change, Next, Permissions, Summary, Vitals, Warning};
+use crate::model::outcome::{Change, Permissions, Summary, Vitals, Warning};
 use crate::model::target::Target;
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
@@ -52,7 +52,6 @@ pub struct Run {
     pub preparations: Vec<Change>,
     /// As the first scan showed them.
     pub(super) vitals: Option<Vitals>,
-    pub(super) next: Vec<Next>,
     pub(super) permissions: Option<Permissions>,
 }
 
@@ -87,7 +86,6 @@ impl Run {
             warnings: Vec::new(),
             preparations: Vec::new(),
             vitals: None,
-            next: Vec::new(),
             permissions: None,
         };
         run.schedule_view(|_| false).map_err(refused)?;
@@ -170,6 +168,10 @@ impl Run {
 
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.setup
     }
 
     pub fn cloud(&self) -> &dyn Cloud {
@@ -263,7 +265,6 @@ impl Run {
             snapshots: self.ledger.snapshots.values().cloned().collect(),
             vitals: self.vitals,
             target: Some(self.target.clone()),
-            next: self.next.clone(),
             permissions: self.permissions.clone(),
             ..Summary::default()
         };

@@ -78,6 +78,7 @@ impl Account {
             account: Some(self.id.clone()),
             region: Some(region.to_owned()),
             access: self.access.clone(),
+            max_age: None,
         }
     }
 }

@@ -38,6 +38,8 @@ pub struct Swept {
     pub ruling: Ruling,
     /// Only for a cluster that has expired.
     pub summary: Option<Summary>,
+    /// The run that the summary is of, if it got as far as a plan.
+    pub run: Option<Box<Run>>,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +115,7 @@ impl Sweeper<'_> {
             } else {
                 cluster.clone()
             };
-            Swept { ruling: self.policy.rule(inventory, &cluster, *date), cluster, summary: None }
+            Swept { ruling: self.policy.rule(inventory, &cluster, *date), cluster, summary: None, run: None }
         };
         let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();
         // Leftovers may belong to a cluster in another region. They must then be neither deleted nor tagged first-seen.
@@ -176,6 +178,7 @@ impl Sweeper<'_> {
                 Ok(planned) => planned,
                 Err(cut) => Err(cut.error(Exit::Failed).into()),
             };
+            swept.run = None;
             swept.summary = match (planned, mode) {
                 (Ok(Planned::Spared), _) => None,
                 (Err(summary), _) => Some(summary),
@@ -183,12 +186,14 @@ impl Sweeper<'_> {
                     Some(Summary { exit: summary.exit.max(Exit::Incomplete), ..*summary })
                 }
                 (Ok(Planned::InUse(summary)), _) => Some(*summary),
-                (Ok(Planned::Ready(run)), Mode::Remove(progress)) => Some(run.execute(limits, progress).await),
-                (Ok(Planned::Ready(mut run)), Mode::Plan | Mode::PlanAndTry) => {
+                (Ok(Planned::Ready(run)), Mode::Remove(progress)) => {
+                    Some(swept.run.insert(run).execute(limits, progress).await)
+                }
+                (Ok(Planned::Ready(run)), Mode::Plan | Mode::PlanAndTry) => {
+                    let run = swept.run.insert(run);
                     if let Mode::PlanAndTry = mode {
-                        let _ = limits.bound(trials.check(&mut run)).await;
+                        let _ = limits.bound(trials.check(run)).await;
                     }
-                    run.look_ahead(limits).await;
                     Some(run.summary(Exit::DryRun))
                 }
             };

@@ -112,6 +112,7 @@ impl Options {
             command,
             subject,
             cluster: None,
+            max_age: None,
             access: self.access(self.role_arns.first()),
             region: one(regions, "region")?,
             account: one(accounts, "account")?,

@@ -39,6 +39,9 @@ pub const BALANCER_CONTROLLER: [&str; 2] = ["elbv2.k8s.aws/cluster", "ingress.k8
 pub const CNI: &str = "cluster.k8s.amazonaws.com/name";
 pub const OPENSHIFT_UUID: &str = "openshiftClusterID";
 pub const ROSA_ID: &str = "rosa_cluster_id";
+/// ROSA with hosted control planes puts both on its workers. Their ownership tag holds the id, and the name is not unique.
+pub const ROSA_HOSTED_ID: &str = "api.openshift.com/id";
+pub const ROSA_HOSTED_NAME: &str = "api.openshift.com/name";
 
 /// Tags whose value is the cluster's name.
 pub const NAME_KEYS: [&str; 18] = [

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::detail::Disk;
 use super::error::{Error, Exit};
 use super::failure::Failure;
-use super::related::{self, Obstacle, Related};
+use super::related::{Obstacle, Related};
 use super::resource::Resource;
 use super::target::Target;
-use super::verdict::{Evidence, Stay};
+use super::verdict::{Evidence, Reason, Stay};
 
 /// What a run was about, and where.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,8 @@ pub struct Place {
     pub region: Option<String>,
     /// The flags that every printed command repeats besides `--region`, such as `--profile ops` and `--skip iam`.
     pub access: Vec<String>,
+    /// The guard `--max-age`, which every printed command that deletes repeats.
+    pub max_age: Option<std::time::Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
@@ -106,6 +108,8 @@ pub enum Warning {
     LeftUnused { id: String, resource: String, user: String },
     /// A service control policy closes these regions, so they count as empty.
     ClosedRegions(Vec<String>),
+    /// The report names only some of the resources of other people's that live in this VPC.
+    MoreTenants { vpc: String, more: usize },
     /// From a command, about its own work.
     Own(String),
     /// What is related may be missing from the report.
@@ -125,24 +129,37 @@ pub struct Snapshot {
     pub is_complete: bool,
 }
 
-/// A further run that would remove more of the target.
+/// A further command that would delete more. `advice/` has planned it.
 #[derive(Clone, Debug)]
-pub struct Next {
+pub struct Offer {
     pub target: Target,
     pub why: Why,
-    /// How many more resources it would delete.
-    pub removes: usize,
+    /// What it deletes and no earlier command does.
+    pub deletes: Vec<Rc<Resource>>,
+    pub has_data: bool,
 }
 
+/// What an offer is for. `report/offers.rs` puts each into words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Why {
-    /// This run was stopped, or ran out of time.
     Unfinished,
     Related,
-    /// Cluster API gives the cluster a second name.
     SecondName,
-    /// A VPC that was named by itself still has its subnets and gateways.
     VpcContents,
+    ControllerLeftovers,
+    Dead,
+    Protected,
+    Data,
+    Backups,
+    Rules,
+    InTheWay,
+    OnlyNamed,
+    Used,
+    Shared,
+    OtherData,
+    Tagged,
+    IdleNetwork,
+    Again,
 }
 
 /// What a trial of the plan's EC2 actions has shown.
@@ -185,8 +202,11 @@ pub struct Summary {
     pub similar_names: Vec<String>,
     /// The other regions that have a cluster of a name that matched nothing here.
     pub found_elsewhere: Vec<String>,
-    /// The runs that would take more. Each has been planned.
-    pub next: Vec<Next>,
+    /// The commands that finish the job, and then those that a person must choose.
+    pub next: Vec<Offer>,
+    pub decisions: Vec<Offer>,
+    /// The live clusters that lose something to a run which was given ids.
+    pub live_owners: Vec<String>,
     /// None unless the plan's actions were tried with EC2's `DryRun`.
     pub permissions: Option<Permissions>,
 }
@@ -204,10 +224,12 @@ impl Summary {
         self.with(outcome).fold(0.0, |sum, item| sum + item.resource.monthly_usd)
     }
 
-    /// The cost of what is left unintentionally, and of what `--with-related` would take.
-    pub fn monthly_usd_left(&self) -> f64 {
-        let left = self.items.iter().filter(|item| item.outcome.is_left()).map(|item| item.resource.monthly_usd);
-        left.fold(related::monthly_usd(&self.related), |sum, cost| sum + cost)
+    /// The cost of what the target still has, whether or not that is kept on purpose.
+    pub fn monthly_usd_own(&self) -> f64 {
+        let is_lent = |item: &Item| matches!(item.stay, Some(Stay::Keep(Reason::Borrowed | Reason::Untouchable(_))));
+        let is_kept = |item: &Item| item.outcome == Outcome::Kept && !item.is_foreign() && !is_lent(item);
+        let still_there = self.items.iter().filter(|item| item.outcome.is_left() || is_kept(item));
+        still_there.fold(0.0, |sum, item| sum + item.resource.monthly_usd)
     }
 
     /// Whether this plan has come to life, or deletes more data, since the earlier one was agreed to.

@@ -78,8 +78,8 @@ pub struct Related {
     pub other_user: Option<OtherUser>,
     /// A run with `--with-related` would delete it.
     pub goes_with_flag: bool,
-    /// It or its contents are shared or kept, so no report suggests deleting it.
-    pub must_stay: bool,
+    /// It or its contents were tagged as shared with the cluster.
+    pub is_lent: bool,
 }
 
 impl Related {

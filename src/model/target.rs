@@ -83,6 +83,8 @@ pub struct Reach {
     pub scope: Scope,
     /// The names in its ownership tags. A VPC that was given by id has that id as its name.
     pub names: Vec<String>,
+    /// Further names that its resources may have, and that show no ownership.
+    pub also_named: Vec<String>,
     pub also_tagged: Tags,
     /// What the user gave by id.
     pub given: Vec<(&'static Kind, String)>,
@@ -91,7 +93,14 @@ pub struct Reach {
 
 impl Reach {
     pub fn cluster(names: Vec<String>) -> Self {
-        Self { scope: Scope::Cluster, names, also_tagged: Tags::new(), given: Vec::new(), with_related: false }
+        Self {
+            scope: Scope::Cluster,
+            names,
+            also_named: Vec::new(),
+            also_tagged: Tags::new(),
+            given: Vec::new(),
+            with_related: false,
+        }
     }
 
     pub fn given(scope: Scope, given: Vec<(&'static Kind, String)>) -> Self {
@@ -111,7 +120,7 @@ impl Reach {
 
     /// The names after which its tool names other resources. Pulumi calls a cluster `STEM-eksCluster-HEX`.
     pub fn name_stems(&self) -> Vec<String> {
-        self.names.iter().map(|name| stem_of(name).to_owned()).collect()
+        self.names.iter().chain(&self.also_named).map(|name| stem_of(name).to_owned()).collect()
     }
 
     /// Whether these tags hold every pair of `--also-tagged`, if that was given.

@@ -74,6 +74,8 @@ pub enum Reason {
     OnlyIamAndDns,
     /// `teardown keep` has kept its cluster in this other region.
     KeptIn(String),
+    /// It has the tag that `--tag` gave, and there is no cluster to delete it with.
+    OwnedByNoCluster,
     OutsidePlan,
     Skipped,
     NoDeleter,
@@ -125,8 +127,8 @@ pub struct Holder {
     pub cluster: Option<String>,
     /// It holds by a rule that names this group.
     pub rule_naming: Option<String>,
-    /// It is a secondary interface in this group, and can be detached without ending its instance.
-    pub detachable_from: Option<String>,
+    /// It is a secondary interface in only the group that it holds, and can be detached without ending its instance.
+    pub is_detachable: bool,
     pub may_leave: bool,
     /// It is a subnet, gateway or the like of a VPC that was named by itself.
     pub is_plumbing: bool,

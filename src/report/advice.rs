@@ -1,7 +1,7 @@
-//! What a person can do about a resource that stays: the decision to make, and the command for each answer.
+//! What a person can do about a resource that stays.
 //!
-//! These commands are never in a report's `next`, because each deletes what only a person may let go. None of them
-//! deletes another cluster's resource.
+//! The commands here lift a keep, vary how the target's own data is handled, or are `aws` commands. Any command that
+//! deletes something more comes from `advice/`, which has planned it.
 
 use super::command::Commands;
 use super::errors;
@@ -10,10 +10,10 @@ use crate::model::detail::Hindrance;
 use crate::model::failure::{Class, Failure};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::outcome::Item;
+use crate::model::outcome::{Item, Summary};
 use crate::model::reads::Read;
-use crate::model::resource::{Data, Manager, Protection, Resource, Untouchable};
-use crate::model::target::{DataPolicy, Scope, Target};
+use crate::model::resource::{Manager, Resource, Untouchable};
+use crate::model::target::{DataPolicy, Target};
 use crate::model::verdict::{Contrary, GivenUp, Holder, Reason, Stay};
 
 /// Sentences, each with the command that it introduces, if any.
@@ -39,21 +39,16 @@ impl Advice {
     }
 }
 
-/// The resource that a command has to name in order to remove this one.
-pub fn id_to_remove(item: &Item) -> &str {
-    match &item.stay {
-        Some(Stay::Keep(Reason::Holder(holder))) => &holder.owner.as_ref().unwrap_or(&item.resource).id,
-        _ => &item.resource.id,
-    }
+/// The advice, and then the offered command that deletes the resource, if there is one.
+pub fn hint(item: &Item, summary: &Summary, commands: Commands) -> Option<String> {
+    let mut offers =
+        summary.next.iter().chain(&summary.decisions).filter(|_| item.blocked_by.is_empty() && item.stay.is_some());
+    let offer = offers.find(|offer| offer.deletes.iter().any(|it| it.id == item.resource.id));
+    of(item, commands).offer("To delete it", offer.map(|offer| commands.removing(&offer.target))).in_one_line()
 }
 
-pub fn hint(item: &Item, commands: Commands) -> Option<String> {
-    of(item, commands, &[id_to_remove(item)]).in_one_line()
-}
-
-/// `ids` are those of all the resources that get this same advice.
-pub fn of(item: &Item, commands: Commands, ids: &[&str]) -> Advice {
-    let adviser = Adviser { resource: &item.resource, commands, ids };
+pub fn of(item: &Item, commands: Commands) -> Advice {
+    let adviser = Adviser { resource: &item.resource, commands };
     match &item.stay {
         Some(Stay::Block(reason)) => adviser.blocked(reason),
         Some(Stay::Keep(Reason::Holder(holder))) => adviser.holder(holder),
@@ -70,17 +65,11 @@ pub fn of(item: &Item, commands: Commands, ids: &[&str]) -> Advice {
 struct Adviser<'a> {
     resource: &'a Resource,
     commands: Commands<'a>,
-    ids: &'a [&'a str],
 }
 
 impl Adviser<'_> {
-    fn remove(&self) -> Option<String> {
-        let can_delete = self.resource.kind.found != Found::Searched;
-        can_delete.then(|| self.commands.resource(self.ids, false, false))
-    }
-
-    fn if_it_is_ours(&self, decision: &str) -> Advice {
-        Advice::say(decision).offer("If it is this cluster's, delete it", self.remove())
+    fn if_it_is_ours(decision: &str) -> Advice {
+        Advice::say(format!("{decision} If it is this cluster's alone, give its id to the command `resource`."))
     }
 
     fn blocked(&self, reason: &Reason) -> Advice {
@@ -94,9 +83,8 @@ impl Adviser<'_> {
             | Reason::Holder(_)
             | Reason::NoLongerOurs
             | Reason::ForSnapshot => Advice::default(),
-            Reason::Undecided(data) => self.undecided(*data),
-            Reason::Protected => Advice::say("Decide whether its deletion protection still has a purpose.")
-                .offer("If not, lift it and delete", commands.again(|it| it.disable_protection = true)),
+            Reason::Undecided(_) => self.undecided(),
+            Reason::Protected => Advice::say("Decide whether its deletion protection still has a purpose."),
             Reason::KeptControlPlane => self.lift_keep(self.resource),
             Reason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => self.lift_keep(kept),
             Reason::ControlPlaneStays(_) => Advice::default(),
@@ -121,7 +109,7 @@ impl Adviser<'_> {
                 "Decide which cluster owns it. If cluster {other} does, remove this cluster's tag from it. If not, remove the tag of {other} and run again."
             )),
             Reason::Contrary(Contrary::VeleroCopy) => {
-                self.if_it_is_ours("Find out which cluster Velero restored it into.")
+                Self::if_it_is_ours("Find out which cluster Velero restored it into.")
             }
             Reason::Contrary(Contrary::HoldsObjectsOf(other)) => {
                 Advice::say(format!("Run again once cluster {other} has gone, or no longer uses this bucket."))
@@ -132,11 +120,10 @@ impl Adviser<'_> {
             Reason::Contrary(_) | Reason::LeftoversInUse(_) => self.or_keep(Advice::say(
                 "Ask the owner of that resource whether it still needs this, and run again once it does not.",
             )),
-            Reason::Latecomer => Advice::say("Check whether a new cluster has taken the name.")
-                .offer("If not, run again", commands.again(|_| {})),
-            Reason::StillRuns => Advice::say("Decide whether these machines are this cluster's nodes.")
-                .offer("If they are, terminate them", self.remove()),
-            Reason::Namesake(place) => self.if_it_is_ours(&format!("Decide whether the cluster in {place} uses it.")),
+            Reason::Latecomer => Advice::say("Check whether a new cluster has taken the name. If not, run again."),
+            Reason::StillRuns => Advice::say("Decide whether these machines are this cluster's nodes."),
+            Reason::OwnedByNoCluster => Advice::say("Decide whether the job that set this tag still needs these."),
+            Reason::Namesake(place) => Self::if_it_is_ours(&format!("Decide whether the cluster in {place} uses it.")),
             Reason::Unread(read, failure) => self.unread(read, failure.as_ref()),
             Reason::OutsidePlan => Advice::say("Make and review a new plan with --save-plan."),
             Reason::Skipped => Advice::say("Run again without leaving its kind out."),
@@ -146,8 +133,7 @@ impl Adviser<'_> {
             .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
             Reason::Hindered(hindrance) => Advice::say(hindered(hindrance))
                 .offer("To delete it", removal::command(&self.resource.id).map(|words| commands.aws(&words))),
-            Reason::InStack(stack) => Advice::say(format!("Decide whether all of {stack} can go."))
-                .offer("If it can, delete the stack", self.remove_stack(stack)),
+            Reason::InStack(stack) => Advice::say(format!("Decide whether all of {stack} can go.")),
             Reason::Managed(manager) => self.managed(manager),
             Reason::GivenUp(why) => self.given_up(why),
             Reason::Refused(failure) if failure.class == Class::Busy => {
@@ -158,38 +144,14 @@ impl Adviser<'_> {
         }
     }
 
-    fn remove_stack(&self, stack: &Resource) -> Option<String> {
-        let (commands, target) = (self.commands, self.commands.target?);
-        if marks::is_kept(stack) {
-            return None;
-        }
-        // The stack of a control plane can only go together with the load balancers and nodes in its network.
-        if self.resource.kind.role == Role::ControlPlane
-            && target.scope() == Scope::Cluster
-            && !target.reach.with_related
-        {
-            return commands.again(|it| it.reach.with_related = true);
-        }
-        if target.data == Some(DataPolicy::Keep) && (target.reach.with_related || target.reach.gives(stack)) {
-            return commands.again(|it| it.data = Some(DataPolicy::Delete));
-        }
-        Some(commands.resource(&[&stack.id], false, true))
-    }
-
-    fn undecided(&self, data: Data) -> Advice {
+    fn undecided(&self) -> Advice {
         let commands = self.commands;
-        if commands.target.is_some_and(|it| it.scope().is_exact()) && self.remove().is_some() {
-            // The stack that led to this data may be gone by now, so the same command would not find it again.
-            return Advice::say("Decide whether this data can go.").offer("If it can, delete it", self.remove());
-        }
-        let deleting = if data == Data::Backup { DataPolicy::Purge } else { DataPolicy::Delete };
         let keep = |it: &mut Target| (it.data, it.snapshots_volumes) = (Some(DataPolicy::Keep), false);
         // A sweep does not know of an earlier run's `--data keep`, so only a keep tag ends its exit 3.
         let for_sweep = commands.target.filter(|_| commands.place.command == "sweep");
         let keep = for_sweep.map(|it| commands.about("keep", it, &[])).or_else(|| commands.again(keep));
         let save = commands.again(|it| it.snapshots_volumes = true).filter(|_| self.resource.is_volume());
-        Advice::default()
-            .offer("To delete this data", commands.again(|it| it.data = Some(deleting)))
+        Advice::say("Decide whether this data can go.")
             .offer("To keep it", keep)
             .offer("To save each volume to a snapshot and then delete it", save)
     }
@@ -222,8 +184,7 @@ impl Adviser<'_> {
 
     fn holder(&self, holder: &Holder) -> Advice {
         let behind = holder.owner.as_deref().unwrap_or(self.resource);
-        let is_deletable =
-            behind.kind.found != Found::Searched && behind.managed_by.is_none() && !behind.kind.service.is_empty();
+        let is_only_known_as_a_holder = behind.kind.found == Found::Searched || behind.managed_by.is_some();
         if holder.may_leave {
             Advice::say("AWS releases it some time after its owner is deleted. Run again then.")
         } else if let Some(name) = &holder.cluster {
@@ -234,22 +195,18 @@ impl Adviser<'_> {
             Advice::say(
                 "A VPC's subnets, gateways, route tables and groups go only with --with-plumbing, if nobody else uses them.",
             )
-        } else if let Some(group) = holder.rule_naming.clone() {
+        } else if holder.rule_naming.is_some() {
             Advice::say("Decide whether that rule can be revoked.")
-                .offer("If it can", self.commands.teardown("security-group", [group]))
-        } else if let Some(group) = holder.detachable_from.clone().filter(|_| !marks::is_kept(behind)) {
-            Advice::say("Decide with the instance's owner whether it still needs this secondary interface.")
-                .offer("If not, detach and delete it with its group", self.commands.teardown("security-group", [group]))
-        } else if let Some(manager) = self.resource.managed_by.as_ref().filter(|_| !is_deletable) {
+        } else if holder.is_detachable {
+            Advice::say(
+                "Decide with the instance's owner whether it still needs this secondary interface. If not, the command `security-group` detaches it.",
+            )
+        } else if let Some(manager) = self.resource.managed_by.as_ref().filter(|_| is_only_known_as_a_holder) {
             self.managed(manager)
         } else {
-            let may_offer = is_deletable
-                && !marks::is_kept(behind)
-                && behind.untouchable.is_none()
-                && behind.protection != Protection::On;
-            let remove = may_offer.then(|| self.commands.resource(self.ids, false, false));
-            let advice = Advice::say("Decide with its owner whether it can go, or move elsewhere.");
-            self.or_keep(advice.offer("If it can go, delete it and run again", remove))
+            self.or_keep(Advice::say(format!(
+                "Decide with the owner of {behind} whether it can go, or move elsewhere."
+            )))
         }
     }
 

@@ -1,6 +1,6 @@
 //! What is left, each chain from its root cause, with the next step under it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::advice::{self, Advice};
 use super::command::Commands;
@@ -50,7 +50,7 @@ pub fn section(page: &mut Page, summary: &Summary, commands: Commands) {
             root.stay,
             Some(Stay::Block(Reason::Undecided(Data::Live | Data::Retained | Data::PerhapsRetained)))
         );
-        let advice = if is_data { Advice::default() } else { advice::of(root, commands, &[]) };
+        let advice = if is_data { Advice::default() } else { advice::of(root, commands) };
         sections.entry(heading(root)).or_default().entry(advice).or_default().push(root);
     }
     let mut shown = HashSet::new();
@@ -58,9 +58,8 @@ pub fn section(page: &mut Page, summary: &Summary, commands: Commands) {
         page.heading(&heading.to_string());
         for roots in by_advice.into_values() {
             branches(page, &roots, 0, &held, &mut shown);
-            let ids = Vec::from_iter(roots.iter().map(|root| advice::id_to_remove(root)).collect::<BTreeSet<_>>());
             let speaker = roots.iter().max_by_key(|root| root.resource.is_volume());
-            speaker.iter().for_each(|root| page.advice(&advice::of(root, commands, &ids)));
+            speaker.iter().for_each(|root| page.advice(&advice::of(root, commands)));
         }
     }
 }

@@ -180,7 +180,8 @@ impl Listed<'_> {
             .filter(|due| *due > clock::now() || self.swept.is_none())
             .map(|time| format!("due: {}", words::time(time)));
         let names: Vec<String> = self.related.iter().take(RELATED_NAMED).map(|it| it.resource.to_string()).collect();
-        let more = if self.related.len() > RELATED_NAMED { ", ..." } else { "" };
+        let unnamed = self.related.len() - names.len();
+        let more = if unnamed > 0 { format!(", and {unnamed} more") } else { String::new() };
         let related =
             (!names.is_empty()).then(|| format!("{}: {}{more}", related::extent(&self.related), names.join(", ")));
         let sweep = self.swept.map(|it| format!("{}: {}", rulings::status(it), rulings::reason(&it.ruling)));

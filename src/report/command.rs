@@ -78,6 +78,10 @@ impl<'a> Commands<'a> {
         words.extend(data_flags(target.data, target.snapshots_volumes));
         let required: BTreeSet<_> = target.approval.iter().flat_map(|approval| &approval.tags).collect();
         words.extend(flag("--require-tag", required.into_iter().map(|(key, value)| format!("{key}={value}"))));
+        words.extend(flag(
+            "--max-age",
+            self.place.max_age.map(|age| humantime::format_duration(age).to_string().replace(' ', "")),
+        ));
         self.teardown(command, words)
     }
 
@@ -86,17 +90,6 @@ impl<'a> Commands<'a> {
         let mut target = self.target?.clone();
         change(&mut target);
         Some(self.removing(&target))
-    }
-
-    /// `resource` deletes the data that it is given. `spares_data` prevents that, unless the run has a data policy.
-    pub fn resource(&self, ids: &[&str], is_vpc: bool, spares_data: bool) -> String {
-        let (data, snapshots) = self.target.map_or((None, false), |target| (target.data, target.snapshots_volumes));
-        let data = data.or((spares_data && !snapshots).then_some(DataPolicy::Keep));
-        let ids = ids.iter().map(|&id| id.to_owned());
-        self.teardown(
-            "resource",
-            ids.chain(switches(&[("--with-plumbing", is_vpc)])).chain(data_flags(data, snapshots)),
-        )
     }
 
     /// Such as `keep` or `expire`, for this cluster.

@@ -2,8 +2,10 @@
 
 use super::command::Commands;
 use super::errors::ErrorEntry;
+use super::offers::{self, OfferEntry};
 use super::{advice, json, reasons, words};
 use crate::model::outcome::{Outcome, Place, Summary};
+use crate::model::related;
 
 pub struct Digest {
     pub result: &'static str,
@@ -23,7 +25,10 @@ pub struct Run {
     pub lines: Vec<Line>,
     pub related: Vec<String>,
     pub stopped_monthly_usd: f64,
-    /// The cost of what is still there.
+    /// What is left and costs money, in a sentence.
+    pub bill: Option<String>,
+    pub offers: Vec<OfferEntry>,
+    /// The cost of what the cluster still has, and of what `--with-related` would take.
     pub running_monthly_usd: f64,
 }
 
@@ -39,12 +44,13 @@ pub struct Line {
 
 impl Run {
     pub fn new(place: &Place, summary: &Summary) -> Self {
+        let commands = Commands::new(place, summary);
         let lines = summary.items.iter().map(|item| Line {
             kind: item.resource.kind.name,
             id: item.resource.id.clone(),
             outcome: item.outcome,
             reason: reasons::reason(item).unwrap_or_default(),
-            hint: advice::hint(item, Commands::new(place, summary)).unwrap_or_default(),
+            hint: advice::hint(item, summary, commands).unwrap_or_default(),
             is_held: !item.blocked_by.is_empty(),
         });
         Self {
@@ -54,7 +60,9 @@ impl Run {
             result: json::result(summary.exit),
             lines: lines.collect(),
             related: summary.related.iter().map(|it| it.resource.to_string()).collect(),
-            running_monthly_usd: words::cents(summary.monthly_usd_left()),
+            running_monthly_usd: words::cents(summary.monthly_usd_own() + related::monthly_usd(&summary.related)),
+            bill: super::stakes::bill(summary),
+            offers: offers::next(summary, commands).into_iter().chain(offers::decisions(summary, commands)).collect(),
             stopped_monthly_usd: words::cents(summary.monthly_usd(Outcome::Deleted)),
         }
     }

@@ -234,9 +234,12 @@ pub fn warning(warning: &Warning) -> String {
         Warning::StateStore(url) => format!(
             "kOps keeps this cluster's state in {url}, which stays; `kops delete cluster --unregister` removes it"
         ),
-        Warning::LeftUnused { id, resource, user } => format!(
-            "{resource} was used by {user}, and stays and costs money; if nobody needs it, run `teardown resource {id}`"
-        ),
+        Warning::LeftUnused { resource, user, .. } => {
+            format!("{resource} was used by {user}, and stays and costs money")
+        }
+        Warning::MoreTenants { vpc, more } => {
+            format!("{vpc} holds {more} more resources of other people's than this report names")
+        }
         Warning::ClosedRegions(regions) => {
             format!("a service control policy closes these regions, so they count as empty: {}", regions.join(", "))
         }

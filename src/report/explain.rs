@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::command::Commands;
 use super::related;
 use super::words::inert;
-use super::{Report, advice, digest, json, reasons, text, words};
+use super::{Report, advice, digest, json, offers, reasons, text, words};
 use crate::engine::view::View;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
@@ -87,6 +87,7 @@ pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>, layo
     report(place, &summary, json::Run::new(place, &summary), Vec::new(), lay_out(&lines, layout).text)
 }
 
+/// The offers in `summary` are those that concern this resource.
 pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at: Idx, layout: Layout) -> Report {
     let (inventory, claims) = (&view.scan.inventory, &view.verdicts.claims());
     let resource = &inventory[at];
@@ -114,7 +115,8 @@ pub fn found(place: &Place, mut summary: Summary, view: &View, reach: &Reach, at
         summary.related.iter().map(|it| format!("related to the cluster: {} ({})", it.resource, related::reason(it))),
     );
     let mut page = lay_out(&lines, layout);
-    page.advice(&advice::of(&item, Commands::new(place, &summary), &[advice::id_to_remove(&item)]));
+    page.advice(&advice::of(&item, Commands::new(place, &summary)));
+    offers::section(&mut page, &summary, Commands::new(place, &summary));
     summary.items = vec![item];
     summary.changes.retain(|change| change.id == resource.id);
     let mut run = json::Run::new(place, &summary);

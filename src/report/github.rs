@@ -1,6 +1,6 @@
 //! A job summary and annotations for GitHub Actions.
 
-use super::digest::{Digest, Line};
+use super::digest::{Digest, Line, Run};
 use crate::model::outcome::Outcome;
 use crate::report::words::inert;
 
@@ -27,35 +27,45 @@ fn left(digest: &Digest) -> impl Iterator<Item = &Line> {
         .filter(|line| matches!(line.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed))
 }
 
+/// The first rows, and a line that says how many more there are.
+fn first_rows(rows: impl Iterator<Item = String>) -> String {
+    let rows: Vec<String> = rows.collect();
+    let more = (rows.len() > ROWS).then(|| format!("\nand {} more, which --report lists\n", rows.len() - ROWS));
+    rows.into_iter().take(ROWS).chain(more).collect()
+}
+
+/// What one run leaves, the commands for that, and its cost.
+fn leftovers(run: &Run) -> Option<String> {
+    let mut lines = Vec::new();
+    if !run.related.is_empty() {
+        let named = run.related.iter().take(ANNOTATIONS).map(|it| markdown(it));
+        let more = (run.related.len() > ANNOTATIONS).then(|| format!("and {} more", run.related.len() - ANNOTATIONS));
+        let all = Vec::from_iter(named.chain(more)).join(", ");
+        lines.push(format!("**Related to {}, and left:** {all}", markdown(&run.cluster)));
+    }
+    lines.extend(run.offers.iter().map(|it| format!("{} <code>{}</code>", markdown(&it.why), markdown(&it.command))));
+    lines.extend(run.bill.iter().map(|bill| format!("**{}**", markdown(bill))));
+    (!lines.is_empty()).then(|| lines.iter().map(|line| format!("\n{line}\n")).collect())
+}
+
 pub fn summary(digest: &Digest) -> String {
     let mut page = format!(
         "### teardown: {}\n\n| cluster | account | region | result | deleted |\n|---|---|---|---|---|\n",
         markdown(digest.result)
     );
-    for run in digest.runs.iter().take(ROWS) {
+    page += &first_rows(digest.runs.iter().map(|run| {
         let deleted = run.lines.iter().filter(|line| line.outcome == Outcome::Deleted).count();
-        page += &format!(
-            "| {} | {deleted} |\n",
-            [&run.cluster, &run.account, &run.region, run.result].map(markdown).join(" | ")
-        );
-    }
+        format!("| {} | {deleted} |\n", [&run.cluster, &run.account, &run.region, run.result].map(markdown).join(" | "))
+    }));
     let row =
         |line: &Line| format!("| {} |\n", [line.kind, &line.id, &line.reason, &line.hint].map(markdown).join(" | "));
-    let rows: String = left(digest).take(ROWS).map(row).collect();
+    let rows = first_rows(left(digest).map(row));
     if !rows.is_empty() {
         page += &format!("\n| left | id | why | next |\n|---|---|---|---|\n{rows}");
     }
-    for run in digest.runs.iter().filter(|run| !run.related.is_empty()).take(ROWS) {
-        page += &format!(
-            "\n**Related to {}, and left:** {}\n",
-            markdown(&run.cluster),
-            markdown(&run.related.iter().take(ANNOTATIONS).cloned().collect::<Vec<_>>().join(", "))
-        );
-    }
-    for error in digest.errors.iter().take(ROWS) {
-        page += &format!("\n**Error:** {}. {}\n", markdown(&error.message), markdown(&error.hint));
-    }
-    page + "\n"
+    let errors = digest.errors.iter();
+    page += &first_rows(errors.map(|it| format!("\n**Error:** {}. {}\n", markdown(&it.message), markdown(&it.hint))));
+    page + &first_rows(digest.runs.iter().filter_map(leftovers)) + "\n"
 }
 
 pub fn annotations(digest: &Digest) -> String {
@@ -63,9 +73,10 @@ pub fn annotations(digest: &Digest) -> String {
     let roots_first = left(digest).filter(|line| !line.is_held).chain(left(digest).filter(|line| line.is_held));
     let leftovers =
         roots_first.map(|line| format!("{} {} is left: {}", line.kind, inert(&line.id), inert(&line.reason)));
-    errors
-        .chain(leftovers)
-        .take(ANNOTATIONS)
-        .map(|message| format!("::error title=teardown::{}\n", message.replace('%', "%25")))
-        .collect()
+    let mut all: Vec<String> = errors.chain(leftovers).collect();
+    if all.len() > ANNOTATIONS {
+        let more = all.split_off(ANNOTATIONS - 1).len();
+        all.push(format!("and {more} more, which the job's summary lists"));
+    }
+    all.iter().map(|message| format!("::error title=teardown::{}\n", message.replace('%', "%25"))).collect()
 }

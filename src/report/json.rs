@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::command::Commands;
 use super::errors::{self, ErrorEntry};
-use super::next::{self, NextEntry};
+use super::offers::{self, OfferEntry};
 use super::related::{self, HolderEntry, RelatedEntry};
 use super::words::cents;
 use super::{advice, reasons, words};
@@ -66,6 +66,7 @@ pub struct Run {
     warnings: Vec<String>,
     similar_names: Vec<String>,
     found_in_regions: Vec<String>,
+    live_owners: Vec<String>,
 }
 
 /// The part that a sweep gives for each cluster too.
@@ -75,7 +76,8 @@ pub struct RunOutcome {
     pub resources: Vec<ResourceEntry>,
     related: Vec<RelatedEntry>,
     related_hint: Option<String>,
-    next: Vec<NextEntry>,
+    next: Vec<OfferEntry>,
+    decisions: Vec<OfferEntry>,
     permissions: Option<PermissionsEntry>,
     holders: Vec<HolderEntry>,
     snapshots: Vec<SnapshotEntry>,
@@ -170,6 +172,7 @@ impl Run {
             warnings: errors::warnings(summary).iter().map(errors::warning).collect(),
             similar_names: summary.similar_names.clone(),
             found_in_regions: summary.found_elsewhere.clone(),
+            live_owners: summary.live_owners.clone(),
         }
     }
 }
@@ -188,10 +191,11 @@ impl RunOutcome {
         let cost = |outcome| cents(summary.monthly_usd(outcome));
         Self {
             result: result(summary.exit),
-            resources: summary.items.iter().map(|item| ResourceEntry::new(item, commands)).collect(),
+            resources: summary.items.iter().map(|item| ResourceEntry::new(item, summary, commands)).collect(),
             related: related::entries(&summary.related, related_hint.as_ref()),
             related_hint,
-            next: next::entries(summary, commands),
+            next: offers::next(summary, commands),
+            decisions: offers::decisions(summary, commands),
             permissions: summary.permissions.as_ref().map(|it| PermissionsEntry {
                 denied: it.denied.iter().map(|failure| errors::denied_action(failure).to_owned()).collect(),
                 would_stay: it.would_stay.clone(),
@@ -212,7 +216,7 @@ impl RunOutcome {
 }
 
 impl ResourceEntry {
-    fn new(item: &Item, commands: Commands) -> Self {
+    fn new(item: &Item, summary: &Summary, commands: Commands) -> Self {
         Self {
             kind: item.resource.kind.name,
             id: item.resource.id.clone(),
@@ -221,7 +225,7 @@ impl ResourceEntry {
             outcome: item.outcome,
             reason: reasons::reason(item),
             blocked_by: item.blocked_by.clone(),
-            hint: advice::hint(item, commands),
+            hint: advice::hint(item, summary, commands),
             foreign: item.is_foreign(),
             takes_along: item.resource.stack().map(|stack| stack.deletes_unknown.clone()).unwrap_or_default(),
             data: item.is_data,

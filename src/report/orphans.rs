@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::command::Commands;
 use super::errors::{self, ErrorEntry};
 use super::json::SCHEMA;
-use super::next::{self, NextEntry};
+use super::offers::{self, OfferEntry};
 use super::page::{Layout, Page};
 use super::words::cents;
 use super::words::{self, count, inert};
@@ -17,7 +17,12 @@ use crate::model::outcome::{Place, Summary};
 use crate::rules::orphans::{Orphan, Proof};
 
 /// One region's orphans.
-pub type Found = (Place, Vec<Orphan>);
+pub struct Found {
+    pub place: Place,
+    pub orphans: Vec<Orphan>,
+    /// It has the commands that delete them.
+    pub advice: Summary,
+}
 
 #[derive(Serialize)]
 struct OrphanEntry {
@@ -44,7 +49,8 @@ struct Document<'a> {
     command: &'static str,
     orphans: &'a [OrphanEntry],
     totals: Totals,
-    next: &'a [NextEntry],
+    next: &'a [OfferEntry],
+    decisions: &'a [OfferEntry],
     not_checked: &'a [&'static str],
     errors: Vec<ErrorEntry>,
     cost_basis: &'static str,
@@ -63,6 +69,9 @@ fn reason(proof: Proof) -> &'static str {
         Proof::HoldsData => "not proven dead: it holds data, and AWS cannot show that nobody wants it",
         Proof::IssuerMayLive => "not proven dead: its issuer may be a cluster in another account",
         Proof::NodeUnknown => "not proven dead: nothing shows which node it was made for",
+        Proof::IdleNetwork => {
+            "not proven dead: its NAT gateways or endpoints serve nothing now, but may be waiting for a job"
+        }
         Proof::Held => "not proven dead: something still refers to it, as `teardown explain` shows",
     }
 }
@@ -87,16 +96,7 @@ fn entry(place: &Place, Orphan { resource, proof }: &Orphan) -> OrphanEntry {
     }
 }
 
-fn removal((place, orphans): &Found) -> Option<NextEntry> {
-    let dead: Vec<&str> =
-        orphans.iter().filter(|it| it.proof == Proof::Dead).map(|it| it.resource.id.as_str()).collect();
-    (!dead.is_empty()).then(|| NextEntry {
-        command: Commands { place, target: None }.resource(&dead, false, false),
-        why: format!("This deletes the {} proven dead in {}", count(dead.len(), "orphan"), text::whereabouts(place)),
-    })
-}
-
-fn section(page: &mut Page, (place, orphans): &Found) {
+fn section(page: &mut Page, Found { place, orphans, .. }: &Found) {
     page.heading(&words::capitalised(&text::whereabouts(place)));
     for group in orphans.chunk_by(|one, other| one.proof == other.proof) {
         page.line(1, &words::capitalised(reason(group[0].proof)));
@@ -113,23 +113,26 @@ fn section(page: &mut Page, (place, orphans): &Found) {
 
 pub fn report(all: &[Found], summary: &Summary, extent: &str, as_csv: bool, layout: Layout) -> Report {
     let entries: Vec<OrphanEntry> =
-        all.iter().flat_map(|(place, orphans)| orphans.iter().map(|it| entry(place, it))).collect();
-    let next: Vec<NextEntry> = all.iter().filter_map(removal).collect();
+        all.iter().flat_map(|Found { place, orphans, .. }| orphans.iter().map(|it| entry(place, it))).collect();
+    let offered = |list: fn(&Summary, Commands) -> Vec<OfferEntry>| {
+        Vec::from_iter(all.iter().flat_map(|it| list(&it.advice, Commands { place: &it.place, target: None })))
+    };
+    let (next, decisions) = (offered(offers::next), offered(offers::decisions));
     let totals = Totals {
         orphans: entries.len(),
         proven_dead: entries.iter().filter(|it| it.proven_dead).count(),
         estimated_monthly_usd: cents(entries.iter().fold(0.0, |sum, it| sum + it.estimated_monthly_usd)),
     };
     let mut page = Page::new(layout);
-    all.iter().filter(|(_, orphans)| !orphans.is_empty()).for_each(|found| section(&mut page, found));
-    next::show(&mut page, &next);
+    all.iter().filter(|found| !found.orphans.is_empty()).for_each(|found| section(&mut page, found));
+    offers::show(&mut page, &next, &decisions);
     if totals.orphans > 0 {
         let (amount, cost) = (count(totals.orphans, "orphan"), words::dollars(totals.estimated_monthly_usd));
         page.heading(&inert(&format!(
             "{amount} in {extent}, costing about {cost} a month in all. Proven dead: {}.",
             totals.proven_dead
         )));
-        page.line(0, "To delete one that is not proven dead, run `teardown resource ID`.");
+        page.line(0, "To delete one that is not proven dead, give its id to the command `resource`.");
     } else if summary.errors.is_empty() {
         page.line(0, &format!("No orphans found in {extent}."));
     }
@@ -140,11 +143,12 @@ pub fn report(all: &[Found], summary: &Summary, extent: &str, as_csv: bool, layo
         orphans: &entries,
         totals,
         next: &next,
+        decisions: &decisions,
         not_checked,
         errors,
         cost_basis: prices::BASIS,
     };
-    let run = |(place, orphans): &Found| digest::Run {
+    let run = |Found { place, orphans, .. }: &Found| digest::Run {
         account: place.account.clone().unwrap_or_default(),
         region: place.region.clone().unwrap_or_default(),
         running_monthly_usd: cents(orphans.iter().fold(0.0, |sum, it| sum + it.resource.monthly_usd)),

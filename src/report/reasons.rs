@@ -134,6 +134,9 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
         Reason::Contrary(contrary) => against(contrary),
         Reason::Hindered(hindrance) => hindered(hindrance),
         Reason::InStack(stack) => format!("is a member of {stack}, and must be deleted with that stack"),
+        Reason::StillRuns if let Some(id) = resource.tag(marks::ROSA_HOSTED_ID) => {
+            format!("still runs, and is a worker of the ROSA cluster with the id {id}")
+        }
         Reason::StillRuns if marks::read(resource).is_empty() => {
             "still runs, and looks like one of the cluster's nodes, but has no ownership tag".to_owned()
         }
@@ -154,6 +157,7 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
         Reason::Latecomer => "is newer than the cluster that was agreed to, so it may be a new cluster's".to_owned(),
         Reason::Namesake(place) => format!("may belong to another cluster with the same name in {place}"),
         Reason::Unread(read, failure) => unread(read, failure.as_ref(), resource),
+        Reason::OwnedByNoCluster => "has the tag, and belongs to no cluster".to_owned(),
         Reason::OutsidePlan => "is not in the saved plan, or was made anew since".to_owned(),
         Reason::Skipped => "is left out by --only or --skip".to_owned(),
         Reason::NoDeleter => "is of a kind that teardown cannot delete".to_owned(),

@@ -7,13 +7,9 @@ use super::page::Page;
 use super::reasons::{connection_of, naming_of};
 use super::words::cents;
 use super::words::{self, count};
-use crate::facts::removal;
-use crate::model::detail::Detail;
-use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::outcome::{Summary, Why};
-use crate::model::related::{Connection, Naming, Obstacle, OtherUser, Related};
-use crate::model::target::{Reach, Scope, Target};
+use crate::model::related::{Obstacle, OtherUser, Related};
 
 pub fn reason(related: &Related) -> String {
     let other = related.other_user.as_ref().map(|user| match user {
@@ -33,37 +29,6 @@ fn has_data(related: &Related) -> bool {
     related.contents.iter().chain([&related.resource]).any(|it| it.is_data())
 }
 
-/// The command for a person who knows that it was the cluster's alone. None where anything speaks against that.
-fn command_if_ours(related: &Related, commands: Commands) -> Option<String> {
-    let resource = &related.resource;
-    let is_assumed_by_others =
-        matches!(&resource.detail, Detail::Role { other_principals } if !other_principals.is_empty());
-    let is_meant = related.connection == Some(Connection::RefersToCluster)
-        || related.naming.as_ref().is_some_and(Naming::is_deliberate);
-    // A record that has only the name may point at anything, such as a live cluster with a longer name.
-    let is_meant = is_meant && (resource.record().is_none() || related.connection.is_some());
-    if !is_meant || related.goes_with_flag || related.must_stay || related.other_user.is_some() || is_assumed_by_others
-    {
-        None
-    } else if resource.kind.found == Found::Searched {
-        removal::command(&resource.id).map(|words| commands.aws(&words))
-    } else if resource.kind.role == Role::Vpc
-        && related.contents.iter().any(|it| matches!(it.kind.role, Role::Instance | Role::Balancing))
-    {
-        // `resource --with-plumbing` would stop at a bastion or a load balancer.
-        let whole = Reach::given(Scope::Vpc, vec![(resource.kind, resource.id.clone())]);
-        commands.again(|target| {
-            *target = Target { data: target.data, snapshots_volumes: target.snapshots_volumes, ..Target::new(whole) }
-        })
-    } else {
-        Some(commands.resource(
-            &[&resource.id],
-            resource.kind.role == Role::Vpc,
-            has_data(related) && !resource.is_data(),
-        ))
-    }
-}
-
 /// Such as `14 related resources, about $33 a month`.
 pub fn extent<'a>(all: impl IntoIterator<Item = &'a Related>) -> String {
     let (number, cost) =
@@ -71,7 +36,7 @@ pub fn extent<'a>(all: impl IntoIterator<Item = &'a Related>) -> String {
     count(number, "related resource") + &words::cost(cost, ", about $ a month")
 }
 
-pub fn section(page: &mut Page, all: &[Related], commands: Commands) {
+pub fn section(page: &mut Page, all: &[Related]) {
     let show = |page: &mut Page, related: &&Related| {
         let contents =
             (!related.contents.is_empty()).then(|| format!("contains {}", count(related.contents.len(), "resource")));
@@ -79,7 +44,6 @@ pub fn section(page: &mut Page, all: &[Related], commands: Commands) {
         let owner = marks::owner_of(&related.resource, &marks::OWNER_KEYS).map(|owner| format!("owner {owner}"));
         let notes: Vec<String> = [Some(reason(related)), contents, cost, owner].into_iter().flatten().collect();
         page.entry(2, &related.resource, &notes.join("; "));
-        command_if_ours(related, commands).iter().for_each(|command| page.command(command));
     };
     let (used, named): (Vec<&Related>, Vec<&Related>) = all.iter().partition(|it| it.connection.is_some());
     if !used.is_empty() {
@@ -89,12 +53,6 @@ pub fn section(page: &mut Page, all: &[Related], commands: Commands) {
     if !named.is_empty() {
         page.heading("Has only the cluster's name, so not deleted");
         page.some(&named, 2, show);
-    }
-    if all.iter().any(|related| command_if_ours(related, commands).is_some()) {
-        page.line(
-            2,
-            "These may be someone else's. Run a command above only if you know that the resource was this cluster's alone.",
-        );
     }
 }
 

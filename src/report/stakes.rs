@@ -32,16 +32,20 @@ pub fn data_to_delete(summary: &Summary) -> impl Iterator<Item = &Resource> {
 
 fn amount(summary: &Summary) -> String {
     count(summary.with(Outcome::WouldDelete).count(), "resource")
-        + &cost(summary.monthly_usd(Outcome::WouldDelete), ", costing about $ a month")
+        + &cost(summary.monthly_usd(Outcome::WouldDelete), ", and saves about $ a month")
 }
 
 pub fn of_leftovers(summary: &Summary) -> Vec<String> {
     let has_any = summary.with(Outcome::WouldDelete).next().is_some();
-    has_any.then(|| format!("A run would still delete {}.", amount(summary))).into_iter().collect()
+    has_any
+        .then(|| format!("A run would still delete {}.", amount(summary).replace("saves", "save")))
+        .into_iter()
+        .collect()
 }
 
 pub fn of_plan(summary: &Summary) -> Vec<String> {
-    let mut lines: Vec<String> = summary.vitals.map(vitals).into_iter().collect();
+    let owners = summary.live_owners.iter().map(|name| format!("This deletes parts of the live cluster {name}."));
+    let mut lines: Vec<String> = owners.chain(summary.vitals.map(vitals)).collect();
     if summary.with(Outcome::WouldDelete).next().is_none() {
         lines.push("The run can delete nothing.".to_owned());
     } else {
@@ -61,6 +65,16 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
     );
     lines.extend(summary.permissions.as_ref().and_then(permissions));
     lines
+}
+
+pub fn monthly_usd_left(summary: &Summary) -> f64 {
+    summary.related.iter().fold(summary.monthly_usd_own(), |sum, it| sum + it.monthly_usd())
+}
+
+/// What is left and costs money, if anything does.
+pub fn bill(summary: &Summary) -> Option<String> {
+    let all = monthly_usd_left(summary);
+    (all > 0.0).then(|| cost(all, "What is left costs about $ a month."))
 }
 
 pub fn data(summary: &Summary) -> String {

@@ -9,7 +9,7 @@ use super::clusters::{self, ClusterEntry, Row};
 use super::command::Commands;
 use super::errors::{self, ErrorEntry};
 use super::json::{self, RunOutcome, SCHEMA};
-use super::next::{self, NextEntry};
+use super::offers::{self, OfferEntry};
 use super::page::{Layout, Page};
 use super::rulings::{doubt, reason, status, stuck_note, verdict, way_to_judge};
 use super::{Report, digest, words};
@@ -55,7 +55,8 @@ struct Sweep {
     clusters: Vec<SweptEntry>,
     spared: Vec<SweptEntry>,
     notices: Vec<NoticeEntry>,
-    next: Vec<NextEntry>,
+    next: Vec<OfferEntry>,
+    decisions: Vec<OfferEntry>,
     not_checked: Vec<&'static str>,
     errors: Vec<ErrorEntry>,
     warnings: Vec<String>,
@@ -97,7 +98,10 @@ pub fn report(entries: &[Entry], notices: &[Notice], mut whole: Summary, text: S
             .iter()
             .map(|it| NoticeEntry { message: notice::message(it), delivered: it.is_delivered })
             .collect(),
-        next: runs(entries).flat_map(|(entry, it)| next::entries(it, Commands::new(&entry.place, it))).collect(),
+        next: runs(entries).flat_map(|(entry, it)| offers::next(it, Commands::new(&entry.place, it))).collect(),
+        decisions: runs(entries)
+            .flat_map(|(entry, it)| offers::decisions(it, Commands::new(&entry.place, it)))
+            .collect(),
         not_checked: whole.not_checked.clone(),
         errors: errors::entries(&whole.errors),
         warnings: whole.warnings.iter().map(errors::warning).collect(),
@@ -164,11 +168,12 @@ pub fn text(
         let (place, commands) = (&entry.place, Commands::new(&entry.place, summary));
         let mut details = Page::new(layout);
         match summary.exit {
-            Exit::DryRun if layout.verbose => details.text = text::plan(place, summary, false, layout),
+            Exit::DryRun if layout.verbose => details.text = text::plan(place, summary, text::Occasion::Plan, layout),
             Exit::DryRun | Exit::Clean => {
                 details.snapshots(&summary.snapshots, commands);
                 chains::section(&mut details, summary, commands);
-                next::section(&mut details, summary, commands);
+                related::section(&mut details, &summary.related);
+                offers::section(&mut details, summary, commands);
             }
             _ => details.text = text::result(place, summary, None, took, layout),
         }
@@ -181,6 +186,8 @@ pub fn text(
     entries.iter().for_each(|entry| *counts.entry(status(entry.swept)).or_default() += 1);
     let counts: Vec<String> = counts.into_iter().map(|(status, number)| format!("{number} {status}")).collect();
     let counts = if counts.is_empty() { "No cluster was selected".to_owned() } else { counts.join(", ") };
+    let ended = runs(entries).filter(|(_, summary)| summary.exit != Exit::DryRun);
+    let left = ended.fold(0.0, |sum, (_, summary)| sum + stakes::monthly_usd_left(summary));
     let saved = runs(entries).fold(0.0, |sum, (_, summary)| sum + summary.monthly_usd(Outcome::Deleted));
     if !page.text.is_empty() {
         page.text.push('\n');
@@ -188,9 +195,10 @@ pub fn text(
     page.line(
         0,
         &format!(
-            "{counts} in {extent}, in {}.{}",
+            "{counts} in {extent}, in {}.{}{}",
             words::duration(took),
-            words::cost(saved, " That saves about $ a month.")
+            words::cost(saved, " That saves about $ a month."),
+            words::cost(left, " What it left costs about $ a month.")
         ),
     );
     page.text

@@ -23,6 +23,7 @@ fn place() -> Place {
         account: Some("123456789012".to_owned()),
         region: Some("us-west-2".to_owned()),
         access: Vec::new(),
+        max_age: None,
     }
 }
 
@@ -54,7 +55,7 @@ async fn a_plan_puts_the_data_first_and_offers_each_choice() {
         builder.edit(&volume).data = Some(Data::Live);
     });
     assert_reads(
-        &text::plan(&place(), &summary.await, false, PIPE),
+        &text::plan(&place(), &summary.await, text::Occasion::Plan, PIPE),
         "
 Cluster x in account 123456789012, region us-west-2
   It is not live, and of unknown age.
@@ -64,8 +65,7 @@ Cluster x in account 123456789012, region us-west-2
 
 Data that stays until you decide
   volume vol-00005: holds data
-  To delete this data:
-    teardown cluster x --data delete --region us-west-2
+  Decide whether this data can go.
   To keep it:
     teardown cluster x --data keep --region us-west-2
   To save each volume to a snapshot and then delete it:
@@ -75,6 +75,10 @@ To delete
   subnet subnet-00004: tag kubernetes.io/cluster/x=owned
   vpc vpc-00001: tag kubernetes.io/cluster/x=owned
   Plus 2 parts deleted with these. -v lists every id with its evidence.
+
+Decisions
+  The cluster's data cannot be brought back once it is deleted. The command deletes 1 volume.
+    teardown cluster x --data delete --region us-west-2
 ",
     );
 }

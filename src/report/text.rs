@@ -10,7 +10,7 @@ use super::advice::{self, Advice};
 use super::command::Commands;
 use super::page::{Layout, Page};
 use super::words::{self, capitalised, cost, count, inert};
-use super::{chains, lists, next, reasons, related, stakes};
+use super::{chains, lists, offers, reasons, related, stakes};
 use crate::model::error::Exit;
 use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
 use crate::model::verdict::{Reason, Stay};
@@ -59,7 +59,7 @@ impl Page {
         self.each(&kept, |item| reasons::reason(item).unwrap_or_default());
         let for_data = kept.iter().filter(|item| matches!(item.stay, Some(Stay::Keep(Reason::Data))));
         for_data
-            .map(|item| advice::of(item, commands, &[]))
+            .map(|item| advice::of(item, commands))
             .collect::<BTreeSet<Advice>>()
             .iter()
             .for_each(|it| self.advice(it));
@@ -137,8 +137,19 @@ pub fn whereabouts(place: &Place) -> String {
     format!("account {}, region {}", known(&place.account), known(&place.region))
 }
 
-/// `verifies`: nothing is to be deleted, and what is there is a leftover.
-pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) -> String {
+/// What a plan is printed for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// A dry run, or the start of a run with `--yes`.
+    Plan,
+    /// A question follows, so what is only related waits for the result.
+    Question,
+    /// Nothing is to be deleted, and what is there is a leftover.
+    Verify,
+}
+
+pub fn plan(place: &Place, summary: &Summary, occasion: Occasion, layout: Layout) -> String {
+    let verifies = occasion == Occasion::Verify;
     let (mut page, commands) = (Page::new(layout), Commands::new(place, summary));
     let (data, rest): (Vec<&Item>, Vec<&Item>) = summary.with(Outcome::WouldDelete).partition(|it| it.is_data);
     if summary.items.is_empty() {
@@ -152,10 +163,32 @@ pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) ->
     page.changes(summary.changes.iter().filter(|change| !change.done), "Changes to resources that stay");
     page.changes(summary.preparations.iter().filter(|change| !change.done), "Inside the cluster, first");
     page.staying(summary, &HashSet::new(), commands);
-    related::section(&mut page, &summary.related, commands);
+    if occasion != Occasion::Question {
+        related::section(&mut page, &summary.related);
+    }
     page.deletes(rest, "", if verifies { "Still there" } else { "To delete" });
-    next::section(&mut page, summary, commands);
+    offers::section(&mut page, summary, commands);
     page.not_checked(summary);
+    if let Some(bill) = stakes::bill(summary).filter(|_| verifies || summary.items.is_empty()) {
+        page.heading(&bill);
+    }
+    page.text
+}
+
+/// For `--tag`, when no cluster has the tags. The summary holds what else has them.
+pub fn no_cluster(place: &Place, summary: &Summary, layout: Layout) -> String {
+    let (mut page, commands) = (Page::new(layout), Commands::new(place, summary));
+    if summary.items.is_empty() {
+        return if summary.errors.is_empty() { plan(place, summary, Occasion::Plan, layout) } else { page.text };
+    }
+    page.heading("Has the tag, and belongs to no cluster");
+    page.each(&Vec::from_iter(&summary.items), |item| cost(item.resource.monthly_usd, "$ a month"));
+    offers::section(&mut page, summary, commands);
+    let (amount, bill) = (count(summary.items.len(), "resource"), stakes::bill(summary).unwrap_or_default());
+    page.heading(
+        format!("Incomplete: no cluster in {} has the tag, which is on {amount}. {bill}", whereabouts(place))
+            .trim_end(),
+    );
     page.text
 }
 
@@ -163,7 +196,7 @@ pub fn plan(place: &Place, summary: &Summary, verifies: bool, layout: Layout) ->
 pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: Duration, layout: Layout) -> String {
     let (mut page, commands) = (Page::new(layout), Commands::new(place, summary));
     if summary.items.is_empty() {
-        return if summary.errors.is_empty() { plan(place, summary, true, layout) } else { page.text };
+        return if summary.errors.is_empty() { plan(place, summary, Occasion::Verify, layout) } else { page.text };
     }
     if matches!(summary.exit, Exit::Interrupted(_)) {
         page.data_lost(summary);
@@ -193,14 +226,22 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     let related_ids =
         |summary: &Summary| summary.related.iter().map(|it| it.resource.id.clone()).collect::<BTreeSet<_>>();
     if shown.is_none_or(|shown| related_ids(shown) != related_ids(summary)) {
-        related::section(&mut page, &summary.related, commands);
+        related::section(&mut page, &summary.related);
     }
-    next::section(&mut page, summary, commands);
+    offers::section(&mut page, summary, commands);
     if !page.text.is_empty() {
         page.text.push('\n');
     }
     page.not_checked(summary);
     page.line(0, &tally(summary, took));
+    page.line(0, &verdict(place, summary));
+    page.text
+}
+
+/// The last lines of a sitting, whose commands have each printed a result of their own.
+pub fn conclusion(place: &Place, summary: &Summary, took: Duration, layout: Layout) -> String {
+    let mut page = Page::new(layout);
+    page.line(0, &format!("In all: {}", tally(summary, took)));
     page.line(0, &verdict(place, summary));
     page.text
 }
@@ -225,7 +266,7 @@ fn verdict(place: &Place, summary: &Summary) -> String {
         }
         exit if is_gone && !summary.related.is_empty() => {
             let word = if exit == Exit::Clean { "Verified" } else { "Incomplete, by --strict" };
-            let related = related::extent(&summary.related);
+            let related = count(summary.related.iter().map(|it| 1 + it.contents.len()).sum(), "related resource");
             style(format!("{word}: what belongs to {subject} is gone from {there}{except}. Still there: {related}."))
                 .yellow()
         }
@@ -233,7 +274,7 @@ fn verdict(place: &Place, summary: &Summary) -> String {
         _ if summary.errors.is_empty() => style(format!("Incomplete: {subject} still has resources in {there}.")).red(),
         _ => style(format!("Incomplete: {subject} is not verified gone from {there}.")).red(),
     };
-    line.bold().to_string()
+    format!("{}{}", line.bold(), stakes::bill(summary).map(|bill| format!(" {bill}")).unwrap_or_default())
 }
 
 pub fn tally(summary: &Summary, took: Duration) -> String {

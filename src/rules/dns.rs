@@ -111,6 +111,11 @@ pub fn is_dead_balancer(inventory: &Inventory, value: &Link) -> bool {
     region_of(&value.other) == Some(&inventory.findings.region) && inventory.shows_gone(value)
 }
 
+pub fn leads_to_dead_balancers(inventory: &Inventory, record: &Resource) -> bool {
+    let mut values = record.links_out(Relation::PointsAt).peekable();
+    values.peek().is_some() && values.all(|value| is_dead_balancer(inventory, value))
+}
+
 /// The VPCs of the record's private zone.
 pub fn visible_in(inventory: &Inventory, record: Idx) -> &[String] {
     match inventory.targets(record, Relation::ChildOf).next().map(|zone| &inventory[zone].detail) {

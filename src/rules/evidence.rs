@@ -43,7 +43,10 @@ pub fn tags(case: Case, verdicts: &Verdicts) -> Vec<EvidenceTag> {
         tags.extend(member(at).into_iter().flat_map(|on| tags_for_rerun(case, verdicts, at, &on)));
     }
     if let (Some(approval), Some(_)) = (target.approval_to_record(), verdicts.going().next()) {
-        let bearers = approval_bearers(case, verdicts, approval).into_iter().filter_map(member);
+        // The command that takes what is related repeats the user's guards. Another sweep judges for itself.
+        let related =
+            verdicts.to_tag_related.iter().filter(|it| approval.sweep.is_none() && !approval.is_evident_from(it));
+        let bearers = approval_bearers(case, verdicts, approval).into_iter().filter_map(member).chain(related.cloned());
         tags.extend(bearers.map(|on| first(on, marks::APPROVED, approval.tag_value())));
     }
     if let Some(name) = target.names().first() {

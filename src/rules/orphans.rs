@@ -30,6 +30,8 @@ pub enum Proof {
     IssuerMayLive,
     /// Nothing shows which node it was made for.
     NodeUnknown,
+    /// It is a VPC in which nothing runs. It may be waiting for the next job.
+    IdleNetwork,
     /// A plan to delete it has found a reason why it stays.
     Held,
 }

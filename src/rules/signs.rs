@@ -10,8 +10,8 @@ use crate::model::related::{Connection, Naming, has_whole_words, stem_of};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Reach;
-use crate::rules::Case;
 use crate::rules::ownership::{Claim, Claims};
+use crate::rules::{Case, dns};
 
 #[derive(Debug, Default)]
 pub struct Signs {
@@ -87,6 +87,7 @@ pub fn find(case: Case, claims: &Claims) -> Signs {
     let longer = longer_than_target(case);
     let mut finder = Finder { case, claims, longer, signs: Signs::default(), queue: VecDeque::new() };
     finder.by_name();
+    finder.by_openshift_names();
     finder.by_use();
     finder.by_plumbing();
     finder.by_named_stacks();
@@ -144,6 +145,22 @@ impl Finder<'_> {
                 self.signs.named.extend(inventory.stacks_above(at).map(|stack| (stack, Naming::MadeCluster)));
             }
             self.signs.named.entry(at).or_insert(naming);
+        }
+    }
+
+    /// OpenShift's id is `NAME-xxxxx`, and its DNS records use `NAME`. A later cluster may have that name, so only a
+    /// record whose load balancer has gone counts.
+    fn by_openshift_names(&mut self) {
+        let Case { inventory, target, .. } = self.case;
+        for (name, _) in target.names().iter().filter_map(|id| id.rsplit_once('-')).filter(|(_, end)| end.len() == 5) {
+            for &at in inventory.maybe_named(name) {
+                let host = inventory[at].api_name();
+                let is_its =
+                    ["api", "api-int", "*.apps"].iter().any(|start| host.starts_with(&format!("{start}.{name}.")));
+                if is_its && dns::leads_to_dead_balancers(inventory, &inventory[at]) && self.may_be_related(at) {
+                    self.signs.named.entry(at).or_insert_with(|| Naming::Name(host.to_owned()));
+                }
+            }
         }
     }
 

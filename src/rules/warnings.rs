@@ -1,6 +1,7 @@
 //! What a plan leaves behind that is not the target's to delete, and that the user should still hear of.
 
 use super::Case;
+use super::laws::contrary::TENANTS_NAMED;
 use super::verdicts::Verdicts;
 use crate::model::kind::Role;
 use crate::model::outcome::Warning;
@@ -17,6 +18,9 @@ pub fn of_plan(case: Case, verdicts: &Verdicts) -> Vec<Warning> {
     for stack in verdicts.going().map(|at| &inventory[at]) {
         let abandoned = stack.stack().map(|stack| stack.abandons.clone()).filter(|all| !all.is_empty());
         warnings.extend(abandoned.map(|members| Warning::Abandoned { stack: stack.to_string(), members }));
+    }
+    for (&vpc, tenants) in verdicts.claims().tenants().iter().filter(|(_, tenants)| tenants.len() > TENANTS_NAMED) {
+        warnings.push(Warning::MoreTenants { vpc: inventory[vpc].id.clone(), more: tenants.len() - TENANTS_NAMED });
     }
     if case.target.scope().is_by_name() {
         return warnings; // What it leaves unused is listed as related.

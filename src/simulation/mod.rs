@@ -58,6 +58,8 @@ fn lags(world: &World) -> (Duration, Duration) {
 struct Approver<'a> {
     limits: Limits,
     is_dry: bool,
+    /// The guards that further commands repeat. None: the test needs no such commands.
+    advises_under: Option<Guards>,
     /// What someone else does while the plan waits for its answer.
     meanwhile: Option<Box<dyn FnOnce() + 'a>>,
 }
@@ -70,7 +72,7 @@ impl Operator for Approver<'_> {
 
     async fn approve(&mut self, run: &mut Run) -> Result<(), Summary> {
         self.meanwhile.take().into_iter().for_each(|change| change());
-        if self.is_dry { Err(run.summary(Exit::DryRun)) } else { Ok(()) }
+        if self.is_dry { Err(self.advise(run, run.summary(Exit::DryRun)).await) } else { Ok(()) }
     }
 
     async fn prepare(&mut self, _: &mut Run) -> Result<bool, Error> {
@@ -79,6 +81,13 @@ impl Operator for Approver<'_> {
 
     fn progress(&self) -> Box<dyn Progress> {
         Box::new(Unwatched)
+    }
+
+    async fn advise(&self, run: &Run, summary: Summary) -> Summary {
+        match &self.advises_under {
+            Some(guards) => crate::advice::advise(run, guards, summary, &self.limits).await,
+            None => summary,
+        }
     }
 }
 
@@ -95,7 +104,9 @@ fn removal<'a>(world: &Rc<World>, target: &Target, guards: &'a Guards, is_unatte
 /// One process, from its start to its report.
 pub async fn run(world: &Rc<World>, target: &Target, is_dry: bool, timeout: Duration) -> Summary {
     let (limits, guards) = (Limits::new(timeout, Interrupt::default()), Guards::default());
-    removal(world, target, &guards, !is_dry).run(&mut Approver { limits, is_dry, meanwhile: None }).await
+    removal(world, target, &guards, !is_dry)
+        .run(&mut Approver { limits, is_dry, advises_under: Some(guards.clone()), meanwhile: None })
+        .await
 }
 
 /// Tries each seed on every core, and returns the first few that fail. `TEARDOWN_SIM_SEED` picks one.

@@ -144,7 +144,7 @@ class Aws:
     def run(self, *words, env=None):
         result = binary.finish(self.start(*words, env=env))
         if commands := result.next_commands:
-            self.suggested.append((commands, len(self.calls), env))
+            self.suggested.append(([*map(str, words)], commands, len(self.calls), env))
         return result
 
     def sweep(self, *words):

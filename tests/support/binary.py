@@ -60,12 +60,14 @@ class Result:
 
     @property
     def next_commands(self):
+                """Those of `next`, and then those of `decisions`."""
         if self.out.startswith("{"):
-            return [step["command"] for step in self.json.get("next", [])]
-        section = self.out.rpartition("\nNext\n")[2] if "\nNext\n" in self.out else ""
-        return re.findall(r"^    (teardown .*)$", section.partition("\n\n")[0], re.MULTILINE)
+            offers = self.json.get("next", []) + self.json.get("decisions", [])
+            return [it["command"] for it in offers if it["command"].startswith("teardown ")]
+        sections = re.findall(r"\n(?:Next|Decisions)\n((?:.+\n)+)", self.out)
+        return re.findall(r"^    (teardown .*)$", "".join(sections), re.MULTILINE)
 
-    def kinds(self, outcome):
+def kinds(self, outcome):
         return {it["kind"] for it in self.json["resources"] if it["outcome"] == outcome}
 
     def about(self, resource):

@@ -141,7 +141,11 @@ pub async fn kept(aws: &Aws) -> Result<Vec<Tagged>> {
 pub async fn lookalikes(aws: &Aws, clusters: &[String]) -> Result<Vec<Tagged>> {
     let filter = |name: &str, values: Vec<String>| Filter::builder().name(name).set_values(Some(values)).build();
     let within: Vec<String> = clusters.iter().map(|name| format!("*{}*", literal(name))).collect();
-    let naming_keys = marks::NAME_KEYS.into_iter().chain(["Name", marks::CAPABILITY]).map(str::to_owned).collect();
+    let naming_keys = marks::NAME_KEYS
+        .into_iter()
+        .chain(["Name", marks::CAPABILITY, marks::ROSA_HOSTED_NAME])
+        .map(str::to_owned)
+        .collect();
     // A longer name has more on one side or the other, and the cluster's own many tags need not be read again.
     let longer = clusters.iter().flat_map(|name| {
         let name = literal(name);

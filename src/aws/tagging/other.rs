@@ -1,4 +1,4 @@
-//! Whatever bears our marks and is of no kind that teardown knows. It is reported, never deleted.
+//! Whatever has a cluster's ownership tags and is of no kind that teardown knows. It is reported, never deleted.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,11 +8,13 @@ use aws_sdk_resourcegroupstagging::types::TagFilter;
 use tokio::time::Instant;
 
 use crate::aws::prelude::*;
+use crate::model::related::has_whole_words;
 use crate::runtime::retry::RetryLimit;
 
 pub static KIND: Kind = Kind::new("other", "tagging", Role::Other, Found::Searched);
 
 pub const SEARCH: Op = Op::new("tag", "GetResources");
+const LIST_REPOSITORIES: Op = Op::new("ecr", "DescribeRepositories");
 const MOST_VALUES: usize = 20;
 /// Taggable parts of known kinds, which go with them.
 const PARTS: [&str; 4] =
@@ -119,14 +121,34 @@ fn is_recovery_point(arn: &str) -> bool {
     arn.contains(":recovery-point:") || arn.contains(":awsbackup:")
 }
 
+/// The ECR repositories that are named for a cluster. They are only reported, so a failure to list them is passed over.
+async fn repositories(aws: &Aws, wanted: &Search) -> Vec<Resource> {
+    if wanted.clusters.is_empty() {
+        return Vec::new();
+    }
+    let aws =
+        Aws::new(aws.account.clone(), &aws.region).with_retry_limit(RetryLimit { attempts: 1, ..RetryLimit::SHORT });
+    let listed = pages!(aws, LIST_REPOSITORIES, aws.ecr().describe_repositories().max_results(1000), repositories);
+    let all = listed.unwrap_or_default().into_iter().map(|it| Resource {
+        data: Some(Data::Live),
+        ..Resource::named(&KIND, text(it.repository_arn()), &text(it.repository_name()))
+    });
+    all.filter(|it| wanted.clusters.iter().any(|name| has_whole_words(it.api_name(), name))).collect()
+}
+
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[SEARCH, interface_users::READ_FUNCTION, interface_users::LIST_SCRAPERS];
+    const OPS: &[Op] = &[SEARCH, LIST_REPOSITORIES, interface_users::READ_FUNCTION, interface_users::LIST_SCRAPERS];
     Deleter::new(&KIND, OPS, list, delete)
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
+    let mut named = Vec::new();
     let rows = match query {
-        Query::All(wanted) => marked(aws, wanted).await?,
+        Query::All(wanted) => {
+            let (rows, repositories) = tokio::join!(marked(aws, wanted), repositories(aws, wanted));
+            named = repositories;
+            rows?
+        }
         Query::Ids(ids) => {
             let arns: Vec<String> = ids.iter().filter(|id| Arn::parse(id).is_some()).cloned().collect();
             gather(arns.chunks(100), async |arns| tags_of(aws, arns).await).await?
@@ -140,7 +162,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
         aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],
         ..Resource::new(&KIND, arn)
     });
-    Ok(Listing { resources: unknown.collect(), indexed, ..Listing::default() })
+    Ok(Listing { resources: unknown.chain(named).collect(), indexed, ..Listing::default() })
 }
 
 async fn delete(_: &Aws, _: &Owned) -> Result<Reply> {

@@ -67,7 +67,7 @@ impl Garden<'_> {
             tracing::info!("{title} is already gone");
         }
         let target = self.context.target(Reach::cluster(vec![id]));
-        Ok(Some(remove(self.context, place, target, Extras { verifies: true, ..Extras::default() }).await))
+        Ok(Some(remove(self.context, place, target, Extras { verifies: true, ..Extras::default() }).await.into()))
     }
 
     /// A namespace that does not exist has no Shoots either, and a generated one is not named after its project.

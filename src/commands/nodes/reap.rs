@@ -82,7 +82,7 @@ impl Terminator for Context {
         let mut place = Place { region: in_zone.or(self.options.regions.first().cloned()), ..Place::default() };
         let terminating = async {
             let target = context.target(Reach::given(Scope::Resources, vec![(&instance::KIND, id.to_owned())]));
-            let run = Region::open(&context, &mut place).await?.plan(&context, target, None).await?;
+            let mut run = Region::open(&context, &mut place).await?.plan(&context, target, None).await?;
             Ok::<_, Summary>(
                 run.execute(&context.limits, &Display::start(false, true, "terminating an instance")).await,
             )

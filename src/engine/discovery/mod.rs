@@ -80,7 +80,7 @@ impl Discovery {
     /// There is a memory for each target.
     async fn scan_with(&self, memories: &[Rc<Memory>]) -> Scan {
         let (started, date) = (self.not_before.unwrap_or_else(Instant::now), self.cloud.now());
-        let inventory = Inventory::new(self.read_all(memories, started).await);
+        let inventory = Inventory::new(self.read_all(self.no_findings(), &BTreeSet::new(), memories, started).await);
         let reads = &inventory.findings.reads;
         for (read, failure, purpose) in reads.failures() {
             tracing::debug!(?read, ?purpose, code = ?failure.code, "the scan failed to read");
@@ -89,13 +89,31 @@ impl Discovery {
         Scan { started, date, inventory: Rc::new(inventory) }
     }
 
-    /// Reads until nothing that was found leads to anything more.
-    async fn read_all(&self, memories: &[Rc<Memory>], started: Instant) -> Findings {
+    pub fn no_findings(&self) -> Findings {
         let kinds = self.cloud.kinds().into_iter().map(|kind| (kind, self.cloud.abilities(kind))).collect();
-        let mut findings =
-            Findings { region: self.cloud.region().to_owned(), kinds: Rc::new(kinds), ..Findings::default() };
+        Findings { region: self.cloud.region().to_owned(), kinds: Rc::new(kinds), ..Findings::default() }
+    }
+
+    /// Adds the reads that an earlier scan's findings lack, as if `gone` had been deleted. No delete may rest on this.
+    pub async fn resume(&self, earlier: &Scan, findings: Findings, gone: &BTreeSet<String>) -> Scan {
+        let findings = self.read_all(findings, gone, &[Rc::default()], earlier.started).await;
+        Scan { inventory: Rc::new(Inventory::new(findings)), ..earlier.clone() }
+    }
+
+    /// Reads until nothing that was found leads to anything more.
+    async fn read_all(
+        &self,
+        mut findings: Findings,
+        gone: &BTreeSet<String>,
+        memories: &[Rc<Memory>],
+        started: Instant,
+    ) -> Findings {
         let (mut rounds, mut under_way) = (FuturesUnordered::new(), BTreeSet::new());
         loop {
+            for id in gone {
+                findings.resources.remove(id);
+                findings.indexed.remove(id);
+            }
             let inventory = Inventory::new(findings.clone());
             let mut due = BTreeMap::new();
             for (read, purpose) in wanted(&self.subject, &inventory, memories) {

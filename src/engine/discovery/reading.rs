@@ -141,7 +141,7 @@ impl Discovery {
         match (&batch.first, of) {
             (Read::TagIndex, _) => cloud.tagged(&search).await.map(Answer::Index),
             (Read::KeepIndex, _) => cloud.kept().await.map(Answer::Kept),
-            (Read::Lookalikes, _) => cloud.lookalikes(&Vec::from_iter(search.clusters)).await.map(Answer::Lookalikes),
+            (Read::Lookalikes, _) => cloud.lookalikes(&self.subject.names()).await.map(Answer::Lookalikes),
             (Read::All(kind), _) => list(kind, Query::All(search)).await,
             (Read::Users(kind), _) => list(kind, Query::Users).await,
             (Read::PrivateZones(kind, _), _) => {
@@ -252,9 +252,12 @@ fn note_index(subject: &Subject, findings: &mut Findings, index: Vec<Tagged>) {
 }
 
 fn note_lookalikes(subject: &Subject, findings: &mut Findings, index: &[Tagged]) {
-    let names = Vec::from_iter(subject.search().clusters);
-    let clusters: Vec<String> =
-        index.iter().filter_map(|tag| Some(marks::from_tag(&tag.key, &tag.value)?.cluster)).collect();
+    let names = subject.names();
+    let cluster_in = |tag: &Tagged| match marks::from_tag(&tag.key, &tag.value) {
+        Some(mark) => Some(mark.cluster),
+        None => (tag.key == marks::ROSA_HOSTED_NAME).then(|| tag.value.clone()),
+    };
+    let clusters: Vec<String> = index.iter().filter_map(cluster_in).collect();
     findings.longer_names = signs::longer_names(&names, &clusters);
     for tag in index {
         let holds_names = ["Name", marks::CAPABILITY].contains(&tag.key.as_str());

@@ -46,6 +46,11 @@ impl Subject {
         search
     }
 
+    /// The names that related resources may have.
+    pub fn names(&self) -> Vec<String> {
+        self.targets.iter().flat_map(|it| it.names().iter().chain(&it.reach.also_named)).cloned().collect()
+    }
+
     pub fn other_regions(&self, since: Instant) -> OtherRegions {
         OtherRegions { excluded: self.excluded_regions.clone(), skipped_kinds: self.skipped.clone(), since }
     }
@@ -224,6 +229,10 @@ impl Wanted<'_> {
         let vpcs =
             claimed.iter().filter_map(|&at| inventory.vpc_of(at)).chain(claims.vpcs().iter().map(String::as_str));
         vpcs.collect::<BTreeSet<_>>().into_iter().for_each(|vpc| self.add_contents(vpc, Purpose::Search));
+        // Only its details say which region a private zone belongs to.
+        for zone in claimed.iter().map(|&at| &inventory[at]).filter(|it| it.is_private_zone()) {
+            self.add(Read::Details(zone.kind, zone.id.clone()), Purpose::Report);
+        }
         // A record that holds a private address is the cluster's only in a zone that the cluster's VPC resolves.
         for read in claims.vpcs().iter().flat_map(|vpc| private_zones_of(inventory, vpc)) {
             let purpose = if matches!(read, Read::PrivateZones(..)) { Purpose::Search } else { Purpose::Report };

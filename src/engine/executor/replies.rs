@@ -156,7 +156,8 @@ impl Executor<'_> {
     fn give_up(&mut self, key: &StepKey, action: &Action, failure: &Failure) {
         let id = &action.subject().id;
         self.clock.want_soon();
-        if matches!(action, Action::Tag(_, key, _) if key == marks::RELATED) {
+        if matches!(action, Action::Tag(_, key, _) if key == marks::RELATED || !self.run.ledger.knows(action.subject()))
+        {
             // This tag only helps a later run to find more, so the cluster goes without it.
             self.run.memory.untaggable.insert(id.clone());
             self.run.warn(Warning::Untagged(id.clone(), failure.clone()));

@@ -32,7 +32,10 @@ pub fn find(judge: Judge) -> Vec<Idx> {
         return Vec::new();
     }
     let running = inventory.kinds_playing(Role::Instance).flat_map(|kind| inventory.of_kind(kind)).copied();
-    let unmarked = running.filter(|&at| inventory[at].state == State::Running && inventory.marks(at).is_empty());
+    let is_named_by_rosa =
+        |at: Idx| inventory[at].tag(marks::ROSA_HOSTED_NAME).is_some_and(|it| target.reach.is_named(it));
+    let is_unmarked = |at: Idx| inventory.marks(at).is_empty() || is_named_by_rosa(at);
+    let unmarked = running.filter(|&at| inventory[at].state == State::Running && is_unmarked(at));
     let here = unmarked
         .filter(|&at| target.vpcs.is_empty() || inventory.vpc_of(at).is_some_and(|vpc| target.vpcs.contains(vpc)));
     let longer = signs::longer_than_target(judge.case());
@@ -45,7 +48,9 @@ pub fn find(judge: Judge) -> Vec<Idx> {
 }
 
 fn likeness(instance: &Resource, cluster: &str) -> Option<Likeness> {
-    if instance.tag(&format!("{}{cluster}", marks::KUBERNETES_PREFIX)).is_some() {
+    if instance.tag(&format!("{}{cluster}", marks::KUBERNETES_PREFIX)).is_some()
+        || instance.tag(marks::ROSA_HOSTED_NAME) == Some(cluster)
+    {
         return Some(Likeness::Certain);
     }
     let name = instance.tag("Name").unwrap_or_default();

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Choice;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Role};
-use crate::model::marks;
 use crate::model::related::{OtherUser, Related};
 use crate::model::relation::Relation;
-use crate::rules::ownership::Claims;
+use crate::rules::ownership::{Claim, Claims};
 use crate::rules::signs::{self, Signs};
 use crate::rules::{Case, DEEPEST_NESTING};
 
@@ -36,10 +35,8 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs, choice: &Choice) -> Vec<
         let contents = all.iter().filter(|&&inner| {
             inner != at && inventory.marks(inner).iter().all(|mark| case.target.reach.is_named(&mark.cluster))
         });
-        let is_spared = |&inner: &Idx| {
-            let it = &inventory[inner];
-            claims.claim(inner).is_some() || marks::is_kept(it) || case.memory.lent.contains(&it.id)
-        };
+        let is_lent =
+            |&it: &Idx| claims.claim(it) == Some(&Claim::Borrowed) || case.memory.lent.contains(&inventory[it].id);
         Related {
             resource: inventory[at].clone(),
             connection: signs.connected.get(&at).cloned(),
@@ -52,7 +49,7 @@ pub fn list(case: Case, claims: &Claims, signs: &Signs, choice: &Choice) -> Vec<
                 .flatten()
                 .or_else(|| other_user(inventory, claims, signs, &all)),
             goes_with_flag: choice.taken.contains_key(&at),
-            must_stay: all.iter().any(is_spared),
+            is_lent: all.iter().any(is_lent),
         }
     };
     let mut all: Vec<Related> = entries.into_iter().map(describe).collect();

@@ -59,7 +59,9 @@ pub fn claims_before_usage_check(case: Case, own: &Claims, signs: &Signs) -> Opt
 /// `own` are the claims without anything related.
 pub fn choose(case: Case, own: &Claims) -> Choice {
     if case.target.scope() != Scope::Cluster {
-        return Choice::default();
+        // `--controller-leftovers` takes nothing related, and deletes what shows it to be.
+        let to_tag = super::of_whole_cluster(case, own, |whole, claims, _| choose(whole, claims).to_tag);
+        return Choice { to_tag: to_tag.unwrap_or_default(), ..Choice::default() };
     }
     let signs = signs::find(case, own);
     let taken = candidates(case, own, &signs);

@@ -34,6 +34,8 @@ pub struct Command {
     /// It waits for a person, or runs within a plan that was saved.
     pub pauses: bool,
     pub is_bounded: bool,
+    /// Its report is to have `next` and `decisions`.
+    pub is_advised: bool,
     pub namesake_abroad: bool,
     pub scope: Ids,
     /// A run may rightly leave some of the scope, for reasons that the oracle does not weigh.
@@ -72,6 +74,7 @@ impl Command {
             sweep: None,
             pauses: account.chance(0.2),
             is_bounded: false,
+            is_advised: false,
             namesake_abroad: account.chance(0.08),
             scope: ours(account, |it| !account.by_stage.contains(&it.id)),
             may_stop_short: false,
@@ -227,8 +230,12 @@ impl Command {
         if let Some(policy) = &self.sweep {
             return self.run_sweep(world, policy, Mode::Remove(&Unwatched)).await;
         }
-        let mut approver =
-            Approver { limits: limits.clone(), is_dry: self.is_bounded, meanwhile: Some(Box::new(meanwhile)) };
+        let mut approver = Approver {
+            limits: limits.clone(),
+            is_dry: self.is_bounded,
+            advises_under: self.is_advised.then(|| self.guards.clone()),
+            meanwhile: Some(Box::new(meanwhile)),
+        };
         let first =
             removal(world, &self.target, &self.guards, !self.pauses && !self.is_bounded).run(&mut approver).await;
         if !self.is_bounded || first.exit != Exit::DryRun {
@@ -242,13 +249,24 @@ impl Command {
             changes: first.changes.into_iter().map(|change| change.id).collect(),
         });
         let within = removal(world, &Target { bounds, ..self.target.clone() }, &self.guards, true);
-        within.run(&mut Approver { limits, is_dry: false, meanwhile: None }).await
+        within
+            .run(&mut Approver {
+                limits,
+                is_dry: false,
+                advises_under: self.is_advised.then(|| self.guards.clone()),
+                meanwhile: None,
+            })
+            .await
     }
 
     /// What the same command with `--dry-run` says that it would delete.
     pub async fn plan(&self, world: &Rc<World>) -> Ids {
-        let mut approver =
-            Approver { limits: Limits::new(TIMEOUT, Interrupt::default()), is_dry: true, meanwhile: None };
+        let mut approver = Approver {
+            limits: Limits::new(TIMEOUT, Interrupt::default()),
+            is_dry: true,
+            advises_under: self.is_advised.then(|| self.guards.clone()),
+            meanwhile: None,
+        };
         let plan = match &self.sweep {
             Some(policy) => self.run_sweep(world, policy, Mode::Plan).await,
             None => removal(world, &self.target, &self.guards, false).run(&mut approver).await,
@@ -260,7 +278,13 @@ impl Command {
     async fn run_sweep(&self, world: &Rc<World>, policy: &Policy, mode: Mode<'_>) -> Summary {
         let (selected, errors) = sweep::sweep(world, policy, &self.target, &sweep::Inbox::default(), mode).await;
         // A sweep that spares a cluster says so, and does not claim that it is gone.
-        let acted = selected.into_iter().find_map(|swept| swept.summary);
+        let acted = match selected.into_iter().find_map(|swept| Some((swept.summary?, swept.run))) {
+            Some((summary, Some(run))) if self.is_advised => {
+                let limits = Limits::new(TIMEOUT, Interrupt::default());
+                Some(crate::advice::advise(&run, &Guards::default(), summary, &limits).await)
+            }
+            found => found.map(|(summary, _)| summary),
+        };
         acted.unwrap_or(Summary { exit: Exit::DryRun, ..Summary::default() }).and(errors)
     }
 }

@@ -80,21 +80,23 @@ fn a_keep_an_exclusion_a_guard_or_another_user_never_makes_a_run_delete_more() {
 }
 
 #[test]
-fn the_commands_that_a_report_suggests_harm_no_other_cluster() {
+fn the_commands_that_a_report_offers_work_and_harm_no_other_cluster() {
     let failures = failing_seeds(SEEDS, async |seed| {
         let mut account = Account::random(Rng::with_seed(seed));
-        let command = Command::random(&mut account);
+        let command = Command { is_advised: true, ..Command::random(&mut account) };
         let is_theirs =
             |it: &&Resource| it.tags.contains_key(NEIGHBOUR[0].0) || command.relatives.lookalikes.contains(&it.id);
         let theirs: Vec<&Resource> = account.b.things.values().map(|(it, _)| it).filter(is_theirs).collect();
         let used = theirs.iter().flat_map(|it| it.links_out(Relation::is_use)).map(|link| &link.other);
         let world = World::new(account.b.clone(), Weather::default(), seed);
-        let next = command.run(&world, || {}).await.next;
+        let report = command.run(&world, || {}).await;
         let mut needed: Vec<&String> = theirs.iter().map(|it| &it.id).chain(used).collect();
         needed.retain(|id| world.get(id).is_some());
-        for next in next {
-            run(&world, &next.target, false, TIMEOUT).await;
-            check!(needed.iter().all(|id| world.get(id).is_some()), "{:?} took one of {needed:?}", next.why);
+        for offer in report.next.iter().chain(&report.decisions) {
+            run(&world, &offer.target, false, TIMEOUT).await;
+            check!(needed.iter().all(|id| world.get(id).is_some()), "{:?} took one of {needed:?}", offer.why);
+            let left: Vec<_> = offer.deletes.iter().map(|it| &it.id).filter(|id| world.get(id).is_some()).collect();
+            check!(left.is_empty(), "{:?} did not work the first time, and left {left:?}", offer.why);
         }
         Ok(())
     });

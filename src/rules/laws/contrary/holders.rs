@@ -15,7 +15,7 @@ use crate::rules::ownership::Basis;
 use crate::rules::signs;
 
 /// More tenants than this add nothing to the explanation.
-const TENANTS_NAMED: usize = 10;
+pub const TENANTS_NAMED: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct Hold {
@@ -157,8 +157,7 @@ pub fn describe(inventory: &Inventory, hold: &Hold) -> Holder {
         owner: owner.map(|owner| inventory[owner].clone()),
         cluster: marks.next().map(|mark| mark.cluster.clone()),
         rule_naming: by_rule.then(|| inventory[hold.held].id.clone()),
-        detachable_from: (inventory[hold.holder].detachable && groups.eq([hold.held]))
-            .then(|| inventory[hold.held].id.clone()),
+        is_detachable: inventory[hold.holder].detachable && groups.eq([hold.held]),
         may_leave: may_leave(inventory, hold.holder),
         is_plumbing: !hold.as_tenant
             && inventory[hold.held].kind.role == Role::Vpc

@@ -13,7 +13,7 @@ use crate::model::verdict::{Contrary, Evidence, Reason, Stay};
 use crate::rules::Judge;
 use crate::rules::dns::{balancer_in_other_region, meant_by, visible_in};
 use crate::rules::ownership::{Basis, Claims};
-pub use holders::{Hold, describe, holds, may_leave, owner};
+pub use holders::{Hold, TENANTS_NAMED, describe, holds, may_leave, owner};
 pub use served::serves_another;
 
 /// Resolvers give up on longer chains of names.

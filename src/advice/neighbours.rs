@@ -1,0 +1,88 @@
+//! Which other cluster a resource belongs to. No offered command deletes such a resource.
+
+use std::collections::BTreeSet;
+
+use crate::engine::cloud::{Query, Search};
+use crate::engine::run::Run;
+use crate::model::inventory::{Idx, Inventory};
+use crate::model::kind::Role;
+use crate::model::marks;
+use crate::model::related::has_whole_words;
+use crate::model::relation::Relation;
+use crate::model::resource::{Resource, State};
+use crate::model::target::Reach;
+use crate::rules::ownership::Basis;
+use crate::rules::{DEEPEST_NESTING, signs};
+
+/// The clusters in its ownership tags, and in those of whatever it is a part of. A node group often has none of its own.
+fn clusters_of(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
+    let is_parent = |relation: Relation| relation.is_part() || relation == Relation::MadeBy;
+    let (mut all, mut level) = (BTreeSet::new(), vec![at]);
+    for _ in 0..DEEPEST_NESTING {
+        for &it in &level {
+            let marks = inventory.marks(it);
+            // `teardown:owner` may hold the id of a VPC.
+            let is_no_cluster =
+                |mark: &marks::Mark| mark.cluster.starts_with("vpc-") || (mark.is_second_name() && marks.len() > 1);
+            all.extend(marks.iter().filter(|mark| !is_no_cluster(mark)).map(|mark| mark.cluster.as_str()));
+        }
+        // A record's zone may be anyone's.
+        let wholes = level.iter().filter(|&&it| inventory[it].record().is_none());
+        level = wholes.flat_map(|&it| inventory.targets(it, is_parent).chain(inventory.hosts(it))).collect();
+    }
+    all
+}
+
+/// Whether it is named for a cluster that is not one of ours, or is offered to that cluster's Karpenter.
+fn is_named_for_another(inventory: &Inventory, resource: &Resource, ours: &[String]) -> bool {
+    // `dev-2-node` has the name `dev` only as a part of `dev-2`.
+    let mut others = inventory.cluster_names().filter(|other| !ours.iter().any(|name| has_whole_words(name, other)));
+    others.any(|other| {
+        resource.tag("karpenter.sh/discovery") == Some(other)
+            || signs::naming(resource, &Reach::cluster(vec![other.clone()])).is_some_and(|it| it.is_deliberate())
+    })
+}
+
+/// What the plan deletes of any cluster but these.
+pub fn taken_from_others<'a>(proposed: &'a Run, ours: &'a [String]) -> impl Iterator<Item = Idx> + 'a {
+    let (inventory, verdicts) = (&proposed.view().scan.inventory, &proposed.view().verdicts);
+    verdicts.going().filter(move |&at| {
+        let (resource, is_ours) = (&inventory[at], |name: &str| ours.iter().any(|own| own == name));
+        let weak = &resource.weak_owner_names;
+        !clusters_of(inventory, at).into_iter().all(is_ours)
+            || (verdicts.claims().basis(at) == Some(Basis::Given)
+                && (is_named_for_another(inventory, resource, ours)
+                    || !(weak.is_empty() || weak.iter().any(|it| is_ours(it)))))
+    })
+}
+
+/// The live clusters that lose something to a run which was given ids, and not a cluster's name.
+pub async fn live_owners(run: &Run) -> Vec<String> {
+    let (inventory, verdicts) = (&run.view().scan.inventory, &run.view().verdicts);
+    if run.target().scope().is_by_name() {
+        return Vec::new();
+    }
+    let owners: BTreeSet<&str> = verdicts.going().flat_map(|at| clusters_of(inventory, at)).collect();
+    let mut live = Vec::new();
+    for name in owners {
+        if inventory.mentioning(name).iter().any(|&at| runs(&inventory[at])) || has_running_nodes(run, name).await {
+            live.push(name.to_owned());
+        }
+    }
+    live
+}
+
+fn runs(resource: &Resource) -> bool {
+    matches!(resource.kind.role, Role::ControlPlane | Role::Instance) && resource.state == State::Running
+}
+
+/// A scan for a few ids has not looked for them. If they cannot be read, the plan says nothing of the cluster.
+async fn has_running_nodes(run: &Run, cluster: &str) -> bool {
+    let Some(kind) = run.view().scan.inventory.kinds_playing(Role::Instance).next() else { return false };
+    let search = Search { clusters: [cluster.to_owned()].into(), ..Search::default() };
+    let tags = run.cloud().tagged(&search).await.unwrap_or_default().into_iter();
+    let marked = tags.filter(|tag| marks::from_tag(&tag.key, &tag.value).is_some_and(|mark| mark.cluster == cluster));
+    let ids: Vec<String> = marked.map(|tag| tag.id).filter(|id| kind.has_id(id)).collect();
+    !ids.is_empty()
+        && run.cloud().list(kind, &Query::Ids(ids)).await.is_ok_and(|found| found.resources.iter().any(runs))
+}
