@@ -60,14 +60,14 @@ class Result:
 
     @property
     def next_commands(self):
-                """Those of `next`, and then those of `decisions`."""
+        """Those of `next`, and then those of `decisions`."""
         if self.out.startswith("{"):
             offers = self.json.get("next", []) + self.json.get("decisions", [])
             return [it["command"] for it in offers if it["command"].startswith("teardown ")]
         sections = re.findall(r"\n(?:Next|Decisions)\n((?:.+\n)+)", self.out)
         return re.findall(r"^    (teardown .*)$", "".join(sections), re.MULTILINE)
 
-def kinds(self, outcome):
+    def kinds(self, outcome):
         return {it["kind"] for it in self.json["resources"] if it["outcome"] == outcome}
 
     def about(self, resource):

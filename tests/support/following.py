@@ -6,7 +6,7 @@ from .makers import Maker
 
 
 def bystanders(make, words, names):
-    """What is kept or another cluster's. For `cluster`, also what is shared, and others' machines with their subnets."""
+    """What is kept or another cluster's. For `cluster`, also what is shared, and others' machines and subnets."""
     is_cluster = words[0] == "cluster"
 
     def is_protected(key, value):
