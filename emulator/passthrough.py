@@ -22,7 +22,7 @@ from .calls import AwsError, Call, NotEmulated, Reply
 _PACKAGE_OF_SERVICE = {"elb": "elb", "elbv2": "elbv2", "s3": "s3"}  # where a host name does not settle it
 _USUAL_SERVICES = (
     *("ec2", "elb", "elbv2", "autoscaling", "eks", "iam", "sts", "s3", "route53"),
-    *("sqs", "events", "logs", "efs", "ssm", "kms", "secretsmanager"),
+    *("sqs", "events", "logs", "efs", "ssm", "kms", "secretsmanager", "ecr"),
     *("cloudformation", "resourcegroupstaggingapi"),
 )
 _SET_BY_SERVER = ("status", "content-length", "server", "date", "connection", "transfer-encoding")

@@ -62,7 +62,7 @@ fn a_role_stays_while_someone_else_s_workloads_can_assume_it() {
     assert_eq!(trusting("token.example.com", OWNED, false), "goes");
     assert_eq!(trusting("issuers.example.com/x", &[], false), "goes");
     assert_eq!(trusting("oidc.eks.us-west-2.amazonaws.com/id/1", &[], true), "blocked");
-    assert_eq!(trusting("oidc.eks.us-west-2.amazonaws.com/id/1", &[], false), "goes");
+    assert_eq!(trusting("oidc.eks.us-west-2.amazonaws.com/id/1", &[], false), "blocked");
 }
 
 #[test]

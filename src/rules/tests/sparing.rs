@@ -65,9 +65,9 @@ fn a_role_that_trusts_a_second_eks_issuer_stays() {
         b.edit(&provider).name = Some(format!("oidc.eks.here.amazonaws.com/id/{provider}"));
         b.relation(&role, Relation::Trusts, &provider);
     };
-    trust(&mut b, &[]);
-    assert_eq!(fates(&b, [&role]), ["goes"]);
     trust(&mut b, OWNED);
+    assert_eq!(fates(&b, [&role]), ["goes"]);
+    trust(&mut b, &[]);
     assert_eq!(fates(&b, [&role]), ["blocked"]);
 }
 
