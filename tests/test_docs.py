@@ -23,10 +23,10 @@ def test_each_example_succeeds_and_spares_production(aws, make, block, tmp_path,
     (tmp_path / "teardown.toml").write_text(blocks("sweeps.md", "toml")[0])
     aws.client("organizations").create_organization()
     vpcs = {}
-    for name, tags in {"ci-42": {"purpose": "e2e"}, "prod": {}}.items():
+    for name, tags in {"ci-42": {"purpose": "e2e", "run": "7"}, "prod": {}}.items():
         vpcs[name], subnet = make.network({**owned(name), **tags})
         make.instance(subnet, owned(name), born=None if "--max-age" in block else datetime(2020, 1, 1))
-    for line in block.replace("$CLUSTER", "ci-42").splitlines():
+    for line in block.replace("$CLUSTER", "ci-42").replace("$RUN_ID", "7").splitlines():
         aws.run(*shlex.split(line)[1:]).exits(0)
     assert vpcs["prod"] in make.living()
     if "--shard" not in block:
