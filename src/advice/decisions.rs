@@ -24,10 +24,13 @@ pub async fn all(run: &Run, summary: &Summary, forecast: &mut Forecast) -> Vec<O
     let mut offers = by_flags(run, forecast).await;
     offers.extend(by_revoking_rules(run, forecast).await);
     let candidates = candidates::all(&run.view().scan.inventory, reach, summary);
-    offers.extend(by_rows(forecast, &candidates, &familiar_names(run)).await);
+    let names = familiar_names(run);
+    offers.extend(by_rows(forecast, &candidates, &names).await);
     let may_be_freed = run.view().verdicts.is_blocked() || summary.related.iter().any(|it| it.goes_with_flag);
-    if !offers.is_empty() && may_be_freed {
-        offers.extend(own_command_again(run, summary, forecast).await);
+    if !offers.is_empty() && may_be_freed && let Some(again) = own_command_again(run, summary, forecast).await {
+        offers.push(again);
+        // What was left of the cluster may have been the last user of a network.
+        offers.extend(by_rows(forecast, &candidates, &names).await);
     }
     offers
 }
@@ -88,8 +91,10 @@ async fn by_revoking_rules(run: &Run, forecast: &mut Forecast) -> Option<Offer> 
 
 async fn own_command_again(run: &Run, summary: &Summary, forecast: &mut Forecast) -> Option<Offer> {
     let mut target = forecast.same_target();
-    target.reach.with_related |=
-        summary.related.iter().any(|it| it.goes_with_flag && !forecast.is_gone(&it.resource.id));
+    target.reach.with_related |= summary.related.iter().any(|it| {
+        let is_named = it.naming.as_ref().is_some_and(|naming| naming.is_deliberate());
+        is_named && it.connection.is_some() && !it.is_lent && !forecast.is_gone(&it.resource.id)
+    });
     let proposed = forecast.plan(target).await?;
     let is_harmless = neighbours::taken_from_others(&proposed, &run.target().reach.names).next().is_none();
     if is_harmless || !run.target().scope().is_by_name() { forecast.offer(&proposed, Why::Again) } else { None }

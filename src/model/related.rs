@@ -44,6 +44,8 @@ pub enum Naming {
         key: String,
         value: String,
     },
+    /// It is an OIDC provider that this role trusts, and the role has the name.
+    IssuerOf(String),
     /// It is a stack that made the control plane.
     MadeCluster,
     /// It was retained by a stack that `--with-related` has deleted.
@@ -55,6 +57,7 @@ impl Naming {
     pub fn is_deliberate(&self) -> bool {
         match self {
             Self::Name(_) | Self::MadeCluster | Self::RetainedByItsStack => true,
+            Self::IssuerOf(_) => false,
             Self::Parameter { key, .. } | Self::Tag { key, .. } => key.to_lowercase().contains("cluster"),
         }
     }

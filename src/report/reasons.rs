@@ -287,6 +287,7 @@ pub fn naming_of(naming: &Naming) -> String {
         Naming::Parameter { key, value } => format!("parameter {key}={value}"),
         Naming::Tag { key, value } => format!("tag {key}={value}"),
         Naming::RetainedByItsStack => "was retained by the cluster's stack".to_owned(),
+        Naming::IssuerOf(role) => format!("trusted by {role}, which has the cluster's name"),
         Naming::MadeCluster => "created the cluster".to_owned(),
     }
 }

@@ -87,6 +87,7 @@ pub fn find(case: Case, claims: &Claims) -> Signs {
     let longer = longer_than_target(case);
     let mut finder = Finder { case, claims, longer, signs: Signs::default(), queue: VecDeque::new() };
     finder.by_name();
+    finder.by_named_roles();
     finder.by_openshift_names();
     finder.by_use();
     finder.by_plumbing();
@@ -145,6 +146,20 @@ impl Finder<'_> {
                 self.signs.named.extend(inventory.stacks_above(at).map(|stack| (stack, Naming::MadeCluster)));
             }
             self.signs.named.entry(at).or_insert(naming);
+        }
+    }
+
+    /// An issuer that only the roles with the cluster's name trust may be the cluster's, as ROSA's is.
+    fn by_named_roles(&mut self) {
+        let (inventory, named) = (self.case.inventory, self.signs.named.clone());
+        let is_named = |role: Idx| named.get(&role).is_some_and(Naming::is_deliberate);
+        for &role in named.keys() {
+            for issuer in inventory.targets(role, Relation::Trusts) {
+                let has_cluster = inventory.targets(issuer, Relation::PartOf).next().is_some();
+                if !has_cluster && inventory.sources(issuer, Relation::Trusts).all(is_named) && self.may_be_related(issuer) {
+                    self.signs.named.entry(issuer).or_insert_with(|| Naming::IssuerOf(inventory[role].to_string()));
+                }
+            }
         }
     }
 
