@@ -27,7 +27,10 @@ pub async fn all(run: &Run, summary: &Summary, forecast: &mut Forecast) -> Vec<O
     let names = familiar_names(run);
     offers.extend(by_rows(forecast, &candidates, &names).await);
     let may_be_freed = run.view().verdicts.is_blocked() || summary.related.iter().any(|it| it.goes_with_flag);
-    if !offers.is_empty() && may_be_freed && let Some(again) = own_command_again(run, summary, forecast).await {
+    if !offers.is_empty()
+        && may_be_freed
+        && let Some(again) = own_command_again(run, summary, forecast).await
+    {
         offers.push(again);
         // What was left of the cluster may have been the last user of a network.
         offers.extend(by_rows(forecast, &candidates, &names).await);

@@ -50,7 +50,14 @@ impl Forecast {
 
     /// A command for something else, with the user's guards and data flags.
     pub fn target_for(&self, reach: Reach) -> Target {
-        Target { reach, vpcs: BTreeSet::new(), disable_protection: false, is_strict: false, ..self.same_target() }
+        Target {
+            reach,
+            vpcs: BTreeSet::new(),
+            disable_protection: false,
+            is_strict: false,
+            owner_tag: None,
+            ..self.same_target()
+        }
     }
 
     pub fn is_gone(&self, id: &str) -> bool {

@@ -6,9 +6,13 @@ use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
 use aws_smithy_http_client::{Builder, Connector};
-use aws_smithy_runtime_api::client::http::SharedHttpClient;
+use aws_smithy_runtime_api::client::http::{
+    HttpClient, HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
+};
+use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 
 use crate::model::error::Error;
+use crate::runtime::identity;
 
 /// Each service in each region is a host, and so is each bucket. An idle connection is an open file.
 const IDLE_FOR_EACH_HOST: usize = 16;
@@ -33,7 +37,22 @@ pub fn client(ca_bundle: Option<&str>) -> Result<SharedHttpClient, Error> {
         connector.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
         connector.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).tls_context(context.clone()).build()
     });
-    Ok(pooled)
+    Ok(http_client_fn(move |settings, components| {
+        SharedHttpConnector::new(NamingTheRun(pooled.http_connector(settings, components)))
+    }))
+}
+
+/// CloudTrail records `User-Agent`, and the SDK puts an application's name only into another header.
+#[derive(Debug)]
+struct NamingTheRun(SharedHttpConnector);
+
+impl HttpConnector for NamingTheRun {
+    fn call(&self, mut request: HttpRequest) -> HttpConnectorFuture {
+        let sdk = request.headers().get("user-agent").unwrap_or_default();
+        let agent = format!("teardown/{} run/{} {sdk}", identity::VERSION, identity::run_id());
+        request.headers_mut().insert("user-agent", agent.trim_end().to_owned());
+        self.0.call(request)
+    }
 }
 
 fn trusting(ca_bundle: Option<&str>) -> Result<TlsContext, Box<dyn std::error::Error>> {

@@ -203,7 +203,7 @@ impl Cloud for Aws {
             Action::Unprotect(owned) => optional(&deleter_of(kind)?.unprotect)?(self, owned).await,
             Action::Empty(owned) => optional(&deleter_of(kind)?.empty)?(self, owned).await,
             Action::Leave(container, member) => iam::leave(self, container, member).await,
-            Action::Snapshot(owned) => ec2::volume_snapshot::take(self, owned).await,
+            Action::Snapshot(owned, whose) => ec2::volume_snapshot::take(self, owned, whose).await,
             Action::Detach(owned) => network_interface::detach(self, owned).await,
             Action::Revoke(group, named) => security_group::revoke(self, group, named).await,
             Action::Unroute(table, target) => route_table::remove_routes(self, table, target).await,

@@ -142,9 +142,9 @@ pub struct Expire {
     pub which: Which,
     #[command(flatten)]
     pub by_tag: ByTag,
-    /// How long from now the cluster expires
-    #[arg(long = "in", value_name = "DURATION", default_value = "0s", value_parser = parse::duration)]
-    pub delay: Duration,
+    /// Let it expire this long from now, and not at once. Finding no cluster is then exit 2
+    #[arg(long = "in", value_name = "DURATION", value_parser = parse::duration)]
+    pub delay: Option<Duration>,
     #[command(flatten)]
     pub guards: Guards,
 }

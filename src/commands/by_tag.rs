@@ -5,6 +5,7 @@ use futures::future::join_all;
 use super::cluster::Which;
 use super::context::Context;
 use super::region::Region;
+use super::tagging;
 use crate::advice;
 use crate::input::parse::Named;
 use crate::model::error::{Error, Exit};
@@ -20,6 +21,8 @@ pub struct Selector {
     pub tags: Vec<(String, String)>,
     /// More than one cluster may have them.
     pub all: bool,
+    /// Finding none is an error.
+    pub must_match: bool,
 }
 
 impl Selector {
@@ -93,6 +96,7 @@ impl Selector {
 
     fn check_number(&self, clusters: &[Cluster], must_exist: bool, tags: &str) -> Result<(), Error> {
         match clusters {
+            [] if self.must_match => Err(tagging::not_found(&format!("a cluster with the tag {tags}"))),
             [] if must_exist => Err(Refusal::NotFound { subject: format!("a cluster with the tag {tags}") }.into()),
             [_, _, ..] if !self.all => {
                 let names: Vec<&str> = clusters.iter().map(Cluster::name).collect();

@@ -11,7 +11,7 @@ use crate::model::error::{Error, Exit};
 use crate::model::marks;
 use crate::report::json::{self, Record};
 use crate::report::{self, Report, errors, github, metrics};
-use crate::runtime::files;
+use crate::runtime::{files, identity};
 
 /// What a reader still gets once the run is out of time or interrupted.
 const LAST_CHANCE: Duration = Duration::from_secs(2);
@@ -38,7 +38,8 @@ pub async fn print(context: &Context, text: String) -> Exit {
 pub async fn deliver(context: &Context, report: &Report) -> Exit {
     let (options, mut exit) = (&context.options, report.exit);
     let record = Record {
-        version: env!("CARGO_PKG_VERSION"),
+        version: identity::VERSION,
+        run_id: identity::run_id(),
         caller: context.caller.borrow().clone(),
         started: marks::time(context.began),
         finished: marks::time(jiff::Timestamp::now()),

@@ -17,6 +17,7 @@ use crate::input::config;
 use crate::input::sweep::Settings;
 use crate::model::error::{Error, Exit};
 use crate::model::notice::Notice;
+use crate::model::related;
 use crate::model::target::{Reach, Target};
 use crate::report::clusters::Row;
 use crate::report::sweep::Entry;
@@ -149,11 +150,12 @@ fn all_clusters<'a>(survey: &'a Survey, selected: &'a mut Selected) -> Vec<Due<'
 fn entries<'a>(policy: &Policy, survey: &'a Survey, selected: &'a Selected) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     for ((account, regions), selected) in survey.accounts.iter().zip(selected) {
-        for (Surveyed { region, .. }, selected) in regions.iter().zip(selected) {
+        for (Surveyed { region, scan, .. }, selected) in regions.iter().zip(selected) {
             for swept in selected.iter().filter(|swept| !matches!(swept.ruling, Ruling::NotSelected)) {
                 let cluster = &swept.cluster;
                 let row = Row { account: &account.id, region, cluster, owner: cluster.owner(&policy.owner_keys) };
-                entries.push(Entry { row, place: account.place("sweep", region, Some(cluster)), swept });
+                let monthly_usd = cluster.monthly_usd() + related::monthly_usd(&cluster.related(&scan.inventory));
+                entries.push(Entry { row, place: account.place("sweep", region, Some(cluster)), swept, monthly_usd });
             }
         }
     }

@@ -23,11 +23,16 @@ use crate::rules::{expiry, keeping};
 type Outcome = Result<(Summary, Option<String>), Summary>;
 
 /// Hands a cluster to the next sweep.
-pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards: Guards) -> Result<Report, Error> {
+pub async fn expire(
+    context: &mut Context,
+    which: Which,
+    delay: Option<Duration>,
+    guards: Guards,
+) -> Result<Report, Error> {
     let (mut place, target) = which.resolve(context, "expire")?;
     let outcome = async {
         let region = Region::open(context, &mut place).await?;
-        let when = region.cloud.now().checked_add(delay).unwrap_or(Timestamp::MAX);
+        let when = region.cloud.now().checked_add(delay.unwrap_or_default()).unwrap_or(Timestamp::MAX);
         let run = if guards.max_age.is_some() {
             // The guard judges by all that a sweep may then delete, which includes data.
             region.plan(context, Target { data: Some(DataPolicy::Delete), ..target }, None).await?
@@ -50,6 +55,9 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
         if cluster.members.is_empty() {
             super::remove::suggest(context, run.cloud(), run.target(), &mut summary).await;
         }
+        if delay.is_some() && cluster.members.is_empty() {
+            summary.add(not_found(&place.subject));
+        }
         if actions.is_empty() && !cluster.members.is_empty() {
             let message = format!("nothing of {} can be tagged, so no sweep would see its expiry date", place.subject);
             summary.add(Error::own(Exit::Incomplete, "Untaggable", message, "remove it now with `teardown cluster`"));
@@ -58,6 +66,12 @@ pub async fn expire(context: &mut Context, which: Which, delay: Duration, guards
     };
     let outcome = outcome.await;
     Ok(report(context, &place, outcome))
+}
+
+/// Whoever has mistyped a name, a region or a profile must not believe that a cluster is safe.
+pub(super) fn not_found(subject: &str) -> Error {
+    let hint = "check the name, the region and the account with `teardown list --all-regions`";
+    Error::refused("NotFound", format!("nothing of {subject} was found, so nothing is postponed or kept"), hint)
 }
 
 /// A cancelled job has little time, and a live cluster's tags go on nothing that the slow lists would show.
@@ -81,9 +95,7 @@ pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Re
             run.require_every_list()?;
         }
         if !lifts && cluster.members.is_empty() {
-            // Whoever mistypes the name must not believe that a cluster is safe.
-            let message = format!("nothing of {} was found", place.subject);
-            return Err(Error::refused("NotFound", message, "check the name and region with `teardown list`").into());
+            return Err(not_found(&place.subject).into());
         }
         let actions = if lifts { keeping::lift(&cluster) } else { keeping::keep(&cluster) };
         let still = cluster.kept_by().find(|kept| actions.iter().all(|action| action.subject().id != kept.id));

@@ -22,7 +22,7 @@ impl From<Which> for cluster::Which {
 
 impl ByTag {
     fn selector(&self) -> Option<Selector> {
-        (!self.tag.is_empty()).then(|| Selector { tags: self.tag.clone(), all: self.all })
+        (!self.tag.is_empty()).then(|| Selector { tags: self.tag.clone(), all: self.all, must_match: false })
     }
 }
 
@@ -53,7 +53,10 @@ impl Expire {
         let expire =
             async |context: &mut Context, which, guards| tagging::expire(context, which, self.delay, guards).await;
         match self.by_tag.selector() {
-            Some(selector) => selector.run(context, "expire", self.guards.try_into()?, expire).await,
+            Some(selector) => {
+                let selector = Selector { must_match: self.delay.is_some(), ..selector };
+                selector.run(context, "expire", self.guards.try_into()?, expire).await
+            }
             None => expire(context, self.which.into(), self.guards.try_into()?).await,
         }
     }

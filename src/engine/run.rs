@@ -12,9 +12,10 @@ use super::view::View;
 use crate::model::error::{Cut, Error, Exit};
 use crate::model::failure::Failure;
 use crate::model::kind::Kind;
+use crate::model::marks;
 use crate::model::memory::Memory;
 use crate::model::outcome::{Change, Permissions, Summary, Vitals, Warning};
-use crate::model::target::Target;
+use crate::model::target::{Scope, Target};
 use crate::model::verdict::Refusal;
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
@@ -88,6 +89,9 @@ impl Run {
             vitals: None,
             permissions: None,
         };
+        if run.target.scope() == Scope::Cluster && run.target.owner_tag.is_none() {
+            run.target.owner_tag = run.cluster().owner_tag(&marks::OWNER_KEYS);
+        }
         run.schedule_view(|_| false).map_err(refused)?;
         run.memory.vpcs = Some(run.view.verdicts.claims().vpcs().clone());
         run.vitals = run.vitals_now();

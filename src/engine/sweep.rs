@@ -155,6 +155,7 @@ impl Sweeper<'_> {
             reach: Reach { with_related: self.template.reach.with_related, ..cluster.target.reach.clone() },
             vpcs: cluster.target.vpcs.clone(),
             caller: account.caller.clone(),
+            owner_tag: cluster.owner_tag(&self.policy.owner_keys),
             ..self.template.clone()
         };
         let scanner = Rc::new(SharedScanner::new(Discovery {

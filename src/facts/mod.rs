@@ -3,3 +3,4 @@
 pub mod arn;
 pub mod prices;
 pub mod removal;
+pub mod saved_volume;

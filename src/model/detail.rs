@@ -21,8 +21,10 @@ pub enum Detail {
         authority: String,
     },
     Volume(Disk),
+    /// The volume and its cluster. Unless teardown took the snapshot, only the size is known.
     Snapshot {
-        size_gib: i32,
+        disk: Disk,
+        cluster: Option<String>,
     },
     Stack(Rc<Stack>),
     Record(Rc<ZoneRecord>),

@@ -198,12 +198,14 @@ pub fn claim_of(volume: &Resource) -> Option<String> {
 /// The tags that say whose a resource is, unless `--owner-tag` names others.
 pub const OWNER_KEYS: [&str; 2] = ["Owner", "CreatedBy"];
 
-/// The value of the first of these keys that the resource has, in any letter case.
-pub fn owner_of<'a>(resource: &'a Resource, keys: &[impl AsRef<str>]) -> Option<&'a str> {
+/// The first of these keys that the resource has, in any letter case, and its value.
+pub fn owner_tag<'a>(resource: &'a Resource, keys: &[impl AsRef<str>]) -> Option<(&'a String, &'a String)> {
     let tags = || resource.tags.iter().filter(|(_, value)| !value.trim().is_empty());
-    let found =
-        keys.iter().find_map(|wanted| tags().find(|(key, _)| key.to_lowercase() == wanted.as_ref().to_lowercase()));
-    found.map(|(_, value)| value.trim())
+    keys.iter().find_map(|wanted| tags().find(|(key, _)| key.to_lowercase() == wanted.as_ref().to_lowercase()))
+}
+
+pub fn owner_of<'a>(resource: &'a Resource, keys: &[impl AsRef<str>]) -> Option<&'a str> {
+    owner_tag(resource, keys).map(|(_, value)| value.trim())
 }
 
 /// The Service or Ingress that a load balancer's resource was made for, as `NAMESPACE/NAME`.

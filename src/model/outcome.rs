@@ -102,8 +102,8 @@ pub enum Warning {
     Abandoned { stack: String, members: Vec<String> },
     /// The stack's template retains these members, whose kinds teardown does not know.
     Retained { stack: String, members: Vec<String> },
-    /// `teardown:related` could not be written on the resource with this id.
-    Untagged(String, Failure),
+    /// A tag that the run can do without could not be written.
+    Untagged { id: String, key: String, failure: Failure },
     /// A resource that costs money is left unused by the run. A run by a cluster's name lists it as related instead.
     LeftUnused { id: String, resource: String, user: String },
     /// A service control policy closes these regions, so they count as empty.

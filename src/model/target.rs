@@ -148,6 +148,8 @@ pub struct Target {
     pub skipped: BTreeSet<&'static str>,
     /// The kind and name of the role or user that the run acts as.
     pub caller: Option<(&'static str, String)>,
+    /// The tag that names the cluster's owner. It may be on only the nodes, which go first.
+    pub owner_tag: Option<(String, String)>,
     pub bounds: Option<Bounds>,
     pub approval: Option<Approval>,
     /// What was made after this time is not covered, as for a sweep's age limit. None: the time of the first scan.
@@ -168,6 +170,7 @@ impl Target {
             is_strict: false,
             skipped: BTreeSet::new(),
             caller: None,
+            owner_tag: None,
             bounds: None,
             approval: None,
             covers_until: None,

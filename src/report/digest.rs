@@ -1,9 +1,11 @@
 //! What metrics and a workflow's summary tell of any command.
 
+use std::collections::HashSet;
+
 use super::command::Commands;
 use super::errors::ErrorEntry;
 use super::offers::{self, OfferEntry};
-use super::{advice, json, reasons, words};
+use super::{advice, chains, json, reasons, words};
 use crate::model::outcome::{Outcome, Place, Summary};
 use crate::model::related;
 
@@ -11,6 +13,8 @@ pub struct Digest {
     pub result: &'static str,
     /// A sweep's clusters, or the one run.
     pub runs: Vec<Run>,
+    /// The clusters that a sweep has selected and spared. They count only for the cost of what runs.
+    pub spared: Vec<Run>,
     pub errors: Vec<ErrorEntry>,
     /// Its runs are regions, and not clusters.
     pub is_of_orphans: bool,
@@ -38,20 +42,21 @@ pub struct Line {
     pub outcome: Outcome,
     pub reason: String,
     pub hint: String,
-    /// It stays only because something else does.
-    pub is_held: bool,
+    /// It is a first cause of what is left, and may be someone else's.
+    pub is_root: bool,
 }
 
 impl Run {
     pub fn new(place: &Place, summary: &Summary) -> Self {
         let commands = Commands::new(place, summary);
+        let roots: HashSet<&String> = chains::roots(summary).into_iter().map(|item| &item.resource.id).collect();
         let lines = summary.items.iter().map(|item| Line {
             kind: item.resource.kind.name,
             id: item.resource.id.clone(),
             outcome: item.outcome,
             reason: reasons::reason(item).unwrap_or_default(),
             hint: advice::hint(item, summary, commands).unwrap_or_default(),
-            is_held: !item.blocked_by.is_empty(),
+            is_root: roots.contains(&item.resource.id),
         });
         Self {
             cluster: place.cluster.clone().unwrap_or_default(),

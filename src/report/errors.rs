@@ -223,11 +223,14 @@ pub fn warning(warning: &Warning) -> String {
         Warning::Retained { stack, members } => {
             format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
         }
-        Warning::Untagged(id, failure) => format!(
-            "could not write the tag {} on {id} ({}), so a later --with-related will not find it",
-            marks::RELATED,
-            failure.code
-        ),
+        Warning::Untagged { id, key, failure } => {
+            let loss = if key.starts_with("teardown:") {
+                "a later --with-related will not find it"
+            } else {
+                "`list` may show no owner"
+            };
+            format!("could not write the tag {key} on {id} ({}), so {loss}", failure.code)
+        }
         Warning::UnseenRelated(failure) => {
             format!("some related resources may be missing from this report ({failure})")
         }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::command::Commands;
 use super::related;
 use super::words::inert;
-use super::{Report, advice, digest, json, offers, reasons, text, words};
+use super::{Report, advice, digest, json, offers, reasons, text, undo, words};
 use crate::engine::view::View;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Kind;
@@ -27,6 +27,9 @@ struct Explanation {
     owner: Option<String>,
     created: Option<jiff::Timestamp>,
     estimated_monthly_usd: Option<f64>,
+    /// These two are of a snapshot by `--snapshot-volumes`.
+    saved_from_cluster: Option<String>,
+    restore: Option<String>,
 }
 
 /// The first line is the answer, and the rest its details.
@@ -63,6 +66,8 @@ fn report(place: &Place, summary: &Summary, run: json::Run, held_by: Vec<String>
         owner: resource.and_then(|it| marks::owner_of(it, &marks::OWNER_KEYS)).map(str::to_owned),
         created: resource.and_then(|it| it.created),
         estimated_monthly_usd: resource.map(|it| words::cents(it.monthly_usd)),
+        saved_from_cluster: resource.and_then(|it| undo::cluster_of(it)).map(str::to_owned),
+        restore: resource.and_then(|it| undo::restoring(it, Commands { place, target: None })),
     };
     Report::new(summary, &document, vec![digest::Run::new(place, summary)], text)
 }
@@ -71,10 +76,7 @@ pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>, layo
     let (answer, next) = match resource.tag(marks::SNAPSHOT_OF) {
         Some(volume) => (
             format!("{resource} is what teardown saved of {volume}. It belongs to no cluster, so no sweep takes it."),
-            format!(
-                "next: restore it with `aws ec2 create-volume --snapshot-id {} --availability-zone ZONE`",
-                resource.id
-            ),
+            "next: restore the volume with".to_owned(),
         ),
         None => (
             format!("{resource} belongs to no cluster: it has no ownership tag, and is part of nothing that has one."),
@@ -82,9 +84,11 @@ pub fn unowned(place: &Place, mut summary: Summary, resource: Rc<Resource>, layo
         ),
     };
     let lines: Vec<String> = [Some(answer), description(&resource), Some(next)].into_iter().flatten().collect();
+    let mut page = lay_out(&lines, layout);
+    undo::restoring(&resource, Commands { place, target: None }).iter().for_each(|command| page.command(command));
     summary.items = vec![Item::new(resource, None, Outcome::Kept)];
     summary.changes.clear();
-    report(place, &summary, json::Run::new(place, &summary), Vec::new(), lay_out(&lines, layout).text)
+    report(place, &summary, json::Run::new(place, &summary), Vec::new(), page.text)
 }
 
 /// The offers in `summary` are those that concern this resource.

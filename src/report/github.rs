@@ -2,7 +2,7 @@
 
 use super::digest::{Digest, Line, Run};
 use crate::model::outcome::Outcome;
-use crate::report::words::inert;
+use crate::report::words::{self, inert};
 
 /// GitHub shows ten annotations of a level for each step, and a summary may have 1 MB.
 const ANNOTATIONS: usize = 10;
@@ -19,12 +19,11 @@ fn markdown(text: &str) -> String {
     inert(text).chars().map(escape).collect()
 }
 
+/// What is left, after the causes of that.
 fn left(digest: &Digest) -> impl Iterator<Item = &Line> {
-    digest
-        .runs
-        .iter()
-        .flat_map(|run| &run.lines)
-        .filter(|line| matches!(line.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed))
+    let lines = || digest.runs.iter().flat_map(|run| &run.lines);
+    let is_stuck = |line: &&Line| matches!(line.outcome, Outcome::Blocked | Outcome::Failed | Outcome::Unconfirmed);
+    lines().filter(|line| line.is_root).chain(lines().filter(|line| !line.is_root).filter(is_stuck))
 }
 
 /// The first rows, and a line that says how many more there are.
@@ -50,8 +49,9 @@ fn leftovers(run: &Run) -> Option<String> {
 
 pub fn summary(digest: &Digest) -> String {
     let mut page = format!(
-        "### teardown: {}\n\n| cluster | account | region | result | deleted |\n|---|---|---|---|---|\n",
-        markdown(digest.result)
+        "### teardown: {}\n\n{}\n\n| cluster | account | region | result | deleted |\n|---|---|---|---|---|\n",
+        markdown(digest.result),
+        words::run_id()
     );
     page += &first_rows(digest.runs.iter().map(|run| {
         let deleted = run.lines.iter().filter(|line| line.outcome == Outcome::Deleted).count();
@@ -70,9 +70,8 @@ pub fn summary(digest: &Digest) -> String {
 
 pub fn annotations(digest: &Digest) -> String {
     let errors = digest.errors.iter().map(|error| format!("{}; {}", inert(&error.message), inert(&error.hint)));
-    let roots_first = left(digest).filter(|line| !line.is_held).chain(left(digest).filter(|line| line.is_held));
     let leftovers =
-        roots_first.map(|line| format!("{} {} is left: {}", line.kind, inert(&line.id), inert(&line.reason)));
+        left(digest).map(|line| format!("{} {} is left: {}", line.kind, inert(&line.id), inert(&line.reason)));
     let mut all: Vec<String> = errors.chain(leftovers).collect();
     if all.len() > ANNOTATIONS {
         let more = all.split_off(ANNOTATIONS - 1).len();

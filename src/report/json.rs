@@ -8,6 +8,7 @@ use super::command::Commands;
 use super::errors::{self, ErrorEntry};
 use super::offers::{self, OfferEntry};
 use super::related::{self, HolderEntry, RelatedEntry};
+use super::undo::{self, UndoEntry};
 use super::words::cents;
 use super::{advice, reasons, words};
 use crate::facts::prices;
@@ -81,6 +82,7 @@ pub struct RunOutcome {
     permissions: Option<PermissionsEntry>,
     holders: Vec<HolderEntry>,
     snapshots: Vec<SnapshotEntry>,
+    undo: Vec<UndoEntry>,
     changes: Vec<ChangeEntry>,
     errors: Vec<ErrorEntry>,
     monthly_usd: Costs,
@@ -98,6 +100,7 @@ struct Costs {
     deleted: f64,
     would_delete: f64,
     related: f64,
+    left: f64,
     basis: &'static str,
 }
 
@@ -134,6 +137,7 @@ struct SnapshotEntry {
 #[derive(Serialize)]
 pub struct Record {
     pub version: &'static str,
+    pub run_id: &'static str,
     pub caller: Option<String>,
     pub started: String,
     pub finished: String,
@@ -186,7 +190,7 @@ impl RunOutcome {
             volume: it.volume.clone(),
             claim: it.claim.clone(),
             complete: it.is_complete,
-            restore: reasons::restore_command(it, commands),
+            restore: undo::restore_command(&it.id, &it.disk, commands),
         };
         let cost = |outcome| cents(summary.monthly_usd(outcome));
         Self {
@@ -203,12 +207,14 @@ impl RunOutcome {
             }),
             holders: summary.obstacles.iter().map(Into::into).collect(),
             snapshots: summary.snapshots.iter().map(snapshot).collect(),
+            undo: undo::entries(summary, commands),
             changes: summary.changes.iter().map(Into::into).collect(),
             errors: errors::entries(&summary.errors),
             monthly_usd: Costs {
                 deleted: cost(Outcome::Deleted),
                 would_delete: cost(Outcome::WouldDelete),
                 related: cents(summary.related.iter().fold(0.0, |sum, it| sum + it.monthly_usd())),
+                left: cents(summary.monthly_usd_own()),
                 basis: prices::BASIS,
             },
         }

@@ -162,7 +162,7 @@ pub fn report(command: &'static str, finding: Option<&Finding>, outcome: Result<
             outcome: pod.outcome,
             reason: pod.reason.clone(),
             hint: String::new(),
-            is_held: false,
+            is_root: false,
         }));
     }
     let document = Document { schema: SCHEMA, command, result, errors: errors::entries(&summary.errors), finding };

@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::digest::Digest;
+use super::digest::{Digest, Run};
 
 pub fn render(digest: &Digest, exit_code: u8, took: Duration) -> String {
     let (mut resources, mut clusters, mut running) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     let label = |name: &str, value: &str| {
         format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
     };
+    let place_of = |run: &Run| format!("{},{}", label("account", &run.account), label("region", &run.region));
+    for run in digest.runs.iter().chain(&digest.spared) {
+        *running.entry(format!("{{{}}}", place_of(run))).or_insert(0.0) += run.running_monthly_usd;
+    }
     for run in &digest.runs {
-        let place = format!("{},{}", label("account", &run.account), label("region", &run.region));
+        let place = place_of(run);
         if !digest.is_of_orphans {
             *clusters.entry(format!("{{{place},{}}}", label("result", run.result))).or_insert(0.0) += 1.0;
         }
-        *running.entry(format!("{{{place}}}")).or_insert(0.0) += run.running_monthly_usd;
         for line in &run.lines {
             *resources.entry(format!("{{{place},{}}}", label("outcome", line.outcome.into()))).or_insert(0.0) += 1.0;
         }
@@ -28,7 +31,7 @@ pub fn render(digest: &Digest, exit_code: u8, took: Duration) -> String {
         ("duration_seconds", "How long the last run took.", single(took.as_secs_f64())),
         ("errors", "Errors in the last run.", single(digest.errors.len() as f64)),
         ("stopped_monthly_usd", "Estimated monthly cost of what the last run deleted.", single(stopped)),
-        ("running_monthly_usd", "Estimated monthly cost of what the last run listed or left.", running),
+        ("running_monthly_usd", "Estimated monthly cost of what the selected clusters still have.", running),
         ("clusters", "Clusters in the last run, by result.", clusters),
         ("resources", "Resources in the last run, by outcome.", resources),
     ];

@@ -28,6 +28,7 @@ pub mod sweep;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod undo;
 pub mod words;
 
 use std::io::Write;
@@ -55,6 +56,7 @@ impl Report {
         let digest = Digest {
             result: json::result(summary.exit),
             runs,
+            spared: Vec::new(),
             errors: errors::entries(&summary.errors),
             is_of_orphans: false,
         };

@@ -10,7 +10,7 @@ use super::offers::{self, OfferEntry};
 use super::page::{Layout, Page};
 use super::words::cents;
 use super::words::{self, count, inert};
-use super::{Report, digest, reasons, text};
+use super::{Report, digest, reasons, text, undo};
 use crate::facts::prices;
 use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
@@ -41,6 +41,10 @@ struct OrphanEntry {
     estimated_monthly_usd: f64,
     proven_dead: bool,
     reason: &'static str,
+    /// These three are of a snapshot by `--snapshot-volumes`.
+    cluster: Option<String>,
+    volume: Option<String>,
+    restore: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -93,6 +97,9 @@ fn entry(place: &Place, Orphan { resource, proof }: &Orphan) -> OrphanEntry {
         estimated_monthly_usd: cents(resource.monthly_usd),
         proven_dead: *proof == Proof::Dead,
         reason: reason(*proof),
+        cluster: undo::cluster_of(resource).map(str::to_owned),
+        volume: resource.tag(marks::SNAPSHOT_OF).map(str::to_owned),
+        restore: undo::restoring(resource, Commands { place, target: None }),
     }
 }
 
@@ -107,6 +114,12 @@ fn section(page: &mut Page, Found { place, orphans, .. }: &Found) {
             let facts: Vec<String> =
                 age.into_iter().chain(reasons::facts(resource)).chain(service).chain(cost).collect();
             page.entry(2, resource, &facts.join(", "));
+            if let Some((volume, command)) =
+                resource.tag(marks::SNAPSHOT_OF).zip(undo::restoring(resource, Commands { place, target: None }))
+            {
+                page.line(4, &inert(&format!("To restore {volume}:")));
+                page.command(&command);
+            }
         }
     }
 }
@@ -162,7 +175,7 @@ pub fn report(all: &[Found], summary: &Summary, extent: &str, as_csv: bool, layo
     report
 }
 
-const CSV_COLUMNS: [&str; 13] = [
+const CSV_COLUMNS: [&str; 14] = [
     "account",
     "region",
     "kind",
@@ -176,4 +189,5 @@ const CSV_COLUMNS: [&str; 13] = [
     "estimated_monthly_usd",
     "proven_dead",
     "reason",
+    "cluster",
 ];

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::command::Commands;
-use super::{errors, words};
+use super::{errors, undo, words};
 use crate::model::detail::{Detail, Hindrance};
 use crate::model::failure::{Class, Failure};
 use crate::model::marks::{self, Mark};
-use crate::model::outcome::{Deed, Item, Snapshot};
+use crate::model::outcome::{Deed, Item};
 use crate::model::reads::Read;
 use crate::model::related::{Connection, Naming};
 use crate::model::relation::Passes;
@@ -60,8 +59,7 @@ pub fn age(since: Timestamp) -> Duration {
 
 pub fn size_gib(resource: &Resource) -> Option<i32> {
     match &resource.detail {
-        Detail::Volume(disk) => Some(disk.size_gib),
-        Detail::Snapshot { size_gib } => Some(*size_gib),
+        Detail::Volume(disk) | Detail::Snapshot { disk, .. } => Some(disk.size_gib),
         _ => None,
     }
 }
@@ -71,7 +69,8 @@ pub fn facts(resource: &Resource) -> Vec<String> {
     let size = size_gib(resource).map(|size| format!("{size} GiB"));
     let claim = marks::claim_of(resource).map(|claim| format!("claim {claim}"));
     let owner = marks::owner_of(resource, &marks::OWNER_KEYS).map(|owner| format!("owner {owner}"));
-    [size, claim, owner].into_iter().flatten().collect()
+    let cluster = undo::cluster_of(resource).map(|name| format!("from cluster {name}"));
+    [size, cluster, claim, owner].into_iter().flatten().collect()
 }
 
 /// Why it stays. The words follow its name and a colon.
@@ -219,20 +218,6 @@ fn unread(read: &Read, failure: Option<&Failure>, resource: &Resource) -> String
     };
     let cause = failure.map(|failure| format!(" ({failure})")).unwrap_or_default();
     format!("its delete depends on {what}, which could not be read{cause}")
-}
-
-pub fn restore_command(snapshot: &Snapshot, commands: Commands) -> String {
-    let disk = &snapshot.disk;
-    let [iops, throughput] = [disk.iops, disk.throughput].map(|it| it.map(|it| it.to_string()).unwrap_or_default());
-    let flags = [
-        ["--snapshot-id", snapshot.id.as_str()],
-        ["--availability-zone", &disk.zone],
-        ["--volume-type", &disk.volume_type],
-        ["--iops", &iops],
-        ["--throughput", &throughput],
-    ];
-    let flags = flags.into_iter().filter(|[_, value]| !value.is_empty()).flatten();
-    commands.aws(&["ec2", "create-volume"].into_iter().chain(flags).map(str::to_owned).collect::<Vec<_>>())
 }
 
 /// The words that come before the list of resources that are changed in this way.

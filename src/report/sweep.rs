@@ -13,7 +13,7 @@ use super::offers::{self, OfferEntry};
 use super::page::{Layout, Page};
 use super::rulings::{doubt, reason, status, stuck_note, verdict, way_to_judge};
 use super::{Report, digest, words};
-use super::{chains, notice, related, stakes, text};
+use super::{chains, notice, related, stakes, text, undo};
 use crate::engine::sweep::Swept;
 use crate::model::error::{Error, Exit};
 use crate::model::notice::Notice;
@@ -24,6 +24,8 @@ pub struct Entry<'a> {
     pub row: Row<'a>,
     pub place: Place,
     pub swept: &'a Swept,
+    /// Before the sweep, and with what `--with-related` would take, as in `list`.
+    pub monthly_usd: f64,
 }
 
 /// Adds each cluster's exit, errors and doubts to the sweep's own.
@@ -106,7 +108,16 @@ pub fn report(entries: &[Entry], notices: &[Notice], mut whole: Summary, text: S
         errors: errors::entries(&whole.errors),
         warnings: whole.warnings.iter().map(errors::warning).collect(),
     };
-    Report::new(&whole, &document, runs(entries).map(|(entry, it)| digest::Run::new(&entry.place, it)).collect(), text)
+    let digests = runs(entries).map(|(entry, it)| digest::Run::new(&entry.place, it)).collect();
+    let mut report = Report::new(&whole, &document, digests, text);
+    let running = |entry: &Entry| digest::Run {
+        account: entry.row.account.to_owned(),
+        region: entry.row.region.to_owned(),
+        running_monthly_usd: words::cents(entry.monthly_usd),
+        ..digest::Run::default()
+    };
+    report.digest.spared = entries.iter().filter(|entry| entry.swept.summary.is_none()).map(running).collect();
+    report
 }
 
 fn runs<'a>(entries: &'a [Entry<'a>]) -> impl Iterator<Item = (&'a Entry<'a>, &'a Summary)> {
@@ -171,6 +182,7 @@ pub fn text(
             Exit::DryRun if layout.verbose => details.text = text::plan(place, summary, text::Occasion::Plan, layout),
             Exit::DryRun | Exit::Clean => {
                 details.snapshots(&summary.snapshots, commands);
+                undo::section(&mut details, summary, commands);
                 chains::section(&mut details, summary, commands);
                 related::section(&mut details, &summary.related);
                 offers::section(&mut details, summary, commands);
@@ -191,6 +203,9 @@ pub fn text(
     let saved = runs(entries).fold(0.0, |sum, (_, summary)| sum + summary.monthly_usd(Outcome::Deleted));
     if !page.text.is_empty() {
         page.text.push('\n');
+    }
+    if notices.iter().any(|it| it.is_delivered) || runs(entries).any(|(_, it)| it.exit != Exit::DryRun) {
+        page.line(0, &words::run_id());
     }
     page.line(
         0,

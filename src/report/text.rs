@@ -10,7 +10,7 @@ use super::advice::{self, Advice};
 use super::command::Commands;
 use super::page::{Layout, Page};
 use super::words::{self, capitalised, cost, count, inert};
-use super::{chains, lists, offers, reasons, related, stakes};
+use super::{chains, lists, offers, reasons, related, stakes, undo};
 use crate::model::error::Exit;
 use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
 use crate::model::verdict::{Reason, Stay};
@@ -77,12 +77,15 @@ impl Page {
             self.heading(&format!("Saved: {}", count(snapshots.len(), "snapshot")));
         }
         for snapshot in snapshots {
-            let state =
-                if snapshot.is_complete { "To restore it:" } else { "It was not seen complete, so the volume stays." };
+            let state = if snapshot.is_complete {
+                "It stays until you delete it. To restore the volume:"
+            } else {
+                "It was not seen complete, so the volume stays."
+            };
             let claim = snapshot.claim.as_ref().map(|claim| format!(" (claim {claim})")).unwrap_or_default();
             self.hanging(2, 4, &inert(&format!("{} of {}{claim}. {state}", snapshot.id, snapshot.volume)));
             if snapshot.is_complete {
-                self.command(&reasons::restore_command(snapshot, commands));
+                self.command(&undo::restore_command(&snapshot.id, &snapshot.disk, commands));
             }
         }
     }
@@ -214,6 +217,7 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     }
     page.changes(summary.changes.iter().filter(is_news), "Changes made to resources that stay");
     page.snapshots(&summary.snapshots, commands);
+    undo::section(&mut page, summary, commands);
     // What holds another is told at the head of its chain.
     let holders: HashSet<&String> = summary.items.iter().flat_map(|item| &item.blocked_by).collect();
     let untried: Vec<&Item> =
@@ -284,7 +288,8 @@ pub fn tally(summary: &Summary, took: Duration) -> String {
     let others: String =
         others.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!(", {number} {word}")).collect();
     let saved = cost(summary.monthly_usd(Outcome::Deleted), " That saves about $ a month.");
-    format!("{} deleted{others}, {left} left, in {}.{saved}", own(Outcome::Deleted), words::duration(took))
+    let (deleted, took) = (own(Outcome::Deleted), words::duration(took));
+    format!("{deleted} deleted{others}, {left} left, in {took}.{saved} {}", words::run_id())
 }
 
 /// What `expire` or `keep` did, or would do. `effect` follows the cluster's name.
@@ -293,6 +298,9 @@ pub fn tagging(place: &Place, summary: &Summary, effect: Option<&str>, layout: L
     let is_done = summary.exit != Exit::DryRun && summary.exit != Exit::Refused;
     let heading = format!("{} in {}", if is_done { "Changes made" } else { "Changes to make" }, whereabouts(place));
     page.changes(summary.changes.iter().filter(|change| change.done == is_done), &heading);
+    if summary.changes.iter().any(|change| change.done) {
+        page.line(0, &words::run_id());
+    }
     match (summary.exit, effect) {
         (Exit::Clean | Exit::DryRun, None) => page.nothing_found(place, summary),
         (Exit::Clean, Some(effect)) => page.line(0, &inert(&format!("{} {effect}.", capitalised(&place.subject)))),

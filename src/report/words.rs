@@ -109,3 +109,8 @@ pub fn untouchable(what: Untouchable) -> &'static str {
 pub fn cents(dollars: f64) -> f64 {
     (dollars * 100.0).round() / 100.0
 }
+
+/// The sentence by which a report's changes can be found in CloudTrail.
+pub fn run_id() -> String {
+    format!("Run id: {}.", crate::runtime::identity::run_id())
+}

@@ -190,7 +190,12 @@ impl Cluster {
         related::list(case, &claims, &signs::find(case, &claims), &related::choose(case, &claims))
     }
 
-    /// Whose it is, by the first of these tag keys that it has. Its control plane, VPC and instances are asked first.
+    /// The first of these tag keys that it has, and its value. Its control plane, VPC and instances are asked first.
+    pub fn owner_tag(&self, keys: &[impl AsRef<str>]) -> Option<(String, String)> {
+        let found = self.anchors().into_iter().chain(&self.members).find_map(|member| marks::owner_tag(member, keys));
+        found.map(|(key, value)| (key.clone(), value.clone()))
+    }
+
     pub fn owner(&self, keys: &[String]) -> Option<&str> {
         self.anchors().into_iter().chain(&self.members).find_map(|member| marks::owner_of(member, keys))
     }

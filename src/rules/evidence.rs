@@ -21,7 +21,7 @@ use crate::rules::verdicts::{self, Member, Verdicts};
 /// A tag to set before some deletes.
 pub struct EvidenceTag {
     pub on: Member,
-    pub key: &'static str,
+    pub key: String,
     pub value: String,
     pub before: Before,
 }
@@ -37,7 +37,8 @@ pub enum Before {
 pub fn tags(case: Case, verdicts: &Verdicts) -> Vec<EvidenceTag> {
     let Case { inventory, target, .. } = case;
     let member = |at: Idx| verdicts::member(verdicts.claims(), inventory, at);
-    let first = |on: Member, key, value| EvidenceTag { on, key, value, before: Before::EveryChange };
+    let first =
+        |on: Member, key: &str, value| EvidenceTag { on, key: key.to_owned(), value, before: Before::EveryChange };
     let mut tags = Vec::new();
     for at in verdicts.claims().ours().filter(|&at| inventory[at].state != State::Deleting) {
         tags.extend(member(at).into_iter().flat_map(|on| tags_for_rerun(case, verdicts, at, &on)));
@@ -52,15 +53,45 @@ pub fn tags(case: Case, verdicts: &Verdicts) -> Vec<EvidenceTag> {
     if let Some(name) = target.names().first() {
         tags.extend(verdicts.to_tag_related.iter().map(|on| first(on.clone(), marks::RELATED, name.clone())));
     }
+    if let Some((key, value)) = &target.owner_tag {
+        let copy =
+            |on| EvidenceTag { on, key: key.clone(), value: value.clone(), before: Before::Removing(Vec::new()) };
+        tags.extend(stuck_without_owner(case, verdicts, key).into_iter().filter_map(member).map(copy));
+    }
     tags
+}
+
+/// What is stuck, if nothing that stays has the tag that names the cluster's owner.
+fn stuck_without_owner(case: Case, verdicts: &Verdicts, key: &str) -> Vec<Idx> {
+    let staying = || verdicts.stays().iter().filter(|&(&at, _)| verdicts.claims().is_ours(at));
+    if staying().any(|(&at, _)| marks::owner_tag(&case.inventory[at], &[key]).is_some()) {
+        return Vec::new();
+    }
+    let stuck = staying().filter(|(_, staying)| !staying.stay.is_kept()).map(|(&at, _)| at);
+    stuck
+        .filter(|&at| may_write_on(case, verdicts, at) && !case.memory.untaggable.contains(&case.inventory[at].id))
+        .collect()
+}
+
+/// What stays because it may be someone else's is not written on.
+fn may_write_on(case: Case, verdicts: &Verdicts, at: Idx) -> bool {
+    verdicts.goes(at)
+        || (case.target.may_change(&case.inventory[at].id)
+            && !contrary::is_indirect(verdicts.claims(), at)
+            && namesakes::is_surely_ours(case, verdicts.claims(), at))
 }
 
 /// The tags that this resource needs for a rerun after a kill to know whose it is.
 fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx, on: &Member) -> Vec<EvidenceTag> {
     let Case { inventory, target, .. } = case;
     let (resource, claims, mut tags) = (&inventory[at], verdicts.claims(), Vec::new());
-    let mut add = |key, value: &str, before: Vec<Idx>| {
-        tags.push(EvidenceTag { on: on.clone(), key, value: value.to_owned(), before: Before::Removing(before) });
+    let mut add = |key: &str, value: &str, before: Vec<Idx>| {
+        tags.push(EvidenceTag {
+            on: on.clone(),
+            key: key.to_owned(),
+            value: value.to_owned(),
+            before: Before::Removing(before),
+        });
     };
     // An untagged interface or gateway is ours only by its node, or by being attached to our VPC.
     let evidence_goes_with = match claims.basis(at) {
@@ -95,7 +126,7 @@ fn tags_for_rerun(case: Case, verdicts: &Verdicts, at: Idx, on: &Member) -> Vec<
 
 /// The resources that may be deleted last, and that lack the tag or age by which the cluster was selected.
 fn approval_bearers(case: Case, verdicts: &Verdicts, approval: &Approval) -> Vec<Idx> {
-    let Case { inventory, target, .. } = case;
+    let inventory = case.inventory;
     let is_due = |at: Idx| {
         verdicts.claims().is_ours(at) && verdicts.stays().get(&at).is_none_or(|staying| !staying.stay.is_kept())
     };
@@ -109,14 +140,7 @@ fn approval_bearers(case: Case, verdicts: &Verdicts, approval: &Approval) -> Vec
             && (inventory.relations(at).any(|(relation, _)| relation == Relation::RetainedBy)
                 || !inventory.relations(at).any(outlasts))
     };
-    // What stays because it may be someone else's is not written on.
-    let is_sure = |at: Idx| {
-        verdicts.goes(at)
-            || (target.may_change(&inventory[at].id)
-                && !contrary::is_indirect(verdicts.claims(), at)
-                && namesakes::is_surely_ours(case, verdicts.claims(), at))
-    };
-    let needs_it = |&at: &Idx| is_sure(at) && !approval.is_evident_from(&inventory[at]);
+    let needs_it = |&at: &Idx| may_write_on(case, verdicts, at) && !approval.is_evident_from(&inventory[at]);
     verdicts.claims().ours().filter(may_be_last).filter(needs_it).collect()
 }
 

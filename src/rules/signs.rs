@@ -156,7 +156,10 @@ impl Finder<'_> {
         for &role in named.keys() {
             for issuer in inventory.targets(role, Relation::Trusts) {
                 let has_cluster = inventory.targets(issuer, Relation::PartOf).next().is_some();
-                if !has_cluster && inventory.sources(issuer, Relation::Trusts).all(is_named) && self.may_be_related(issuer) {
+                if !has_cluster
+                    && inventory.sources(issuer, Relation::Trusts).all(is_named)
+                    && self.may_be_related(issuer)
+                {
                     self.signs.named.entry(issuer).or_insert_with(|| Naming::IssuerOf(inventory[role].to_string()));
                 }
             }

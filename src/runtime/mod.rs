@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod files;
+pub mod identity;
 pub mod limiter;
 pub mod limits;
 pub mod retry;

@@ -261,7 +261,7 @@ impl Client {
         };
         match action {
             Action::Delete(_) => return self.delete(id),
-            Action::Snapshot(_) => drop(world.tally.borrow_mut().saved.insert(id.to_owned())),
+            Action::Snapshot(..) => drop(world.tally.borrow_mut().saved.insert(id.to_owned())),
             Action::Lift(..) => {}
             Action::Leave(_, member) => return cut(Relation::Carries, vec![&member.id]),
             Action::Revoke(_, groups) => {
@@ -499,7 +499,7 @@ impl Cloud for Client {
             self.call(&op, &|| self.change(action)).await?;
         }
         let reply = self.call(&op, &|| self.change(action)).await?;
-        let (Action::Snapshot(volume), Some(())) = (action, reply) else { return Ok(reply.into()) };
+        let (Action::Snapshot(volume, _), Some(())) = (action, reply) else { return Ok(reply.into()) };
         let (id, volume) = (format!("snap-of-{}", volume.id), volume.id.clone());
         Ok(Reply::Saving(vec![Snapshot { id, volume, disk: Default::default(), claim: None, is_complete: true }]))
     }

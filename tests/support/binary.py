@@ -116,6 +116,7 @@ def matches_snapshot(name, result):
     text = re.sub(r"\b([a-z]+)-[0-9a-f]{17}\b", r"\1-ID", text)
     text = re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME", text)
     text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "TIME", text)
+    text = re.sub(r"Run id: [0-9a-f]{12}", "Run id: ID", text)
     text = re.sub(r"\bin \d+s\b", "in Ns", text)
     text = re.sub(r"\b\d+s old\b", "Ns old", text)
     path = ROOT / "tests" / "snapshots" / f"{name}.txt"

@@ -1,4 +1,5 @@
 use crate::aws::prelude::*;
+use crate::facts::saved_volume;
 
 pub static KIND: Kind = Kind::ec2("snapshot", "snap-", Role::Other, Found::ByTag)
     .known_as("ec2:snapshot", "")
@@ -23,7 +24,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 monthly_usd: f64::from(snapshot.volume_size().unwrap_or(0)) * prices::SNAPSHOT_GB,
                 ..ec2::record(&KIND, snapshot.snapshot_id(), None, snapshot.tags())
             };
-            resource.detail = Detail::Snapshot { size_gib: snapshot.volume_size().unwrap_or(0) };
+            let description = resource.tag(marks::SNAPSHOT_OF).and(snapshot.description()).unwrap_or_default();
+            let (disk, cluster) = saved_volume::read(description, snapshot.volume_size().unwrap_or(0));
+            resource.detail = Detail::Snapshot { disk, cluster };
             let signs = [
                 (marks::SNAPSHOT_OF, "taken by --snapshot-volumes"),
                 ("CSIVolumeSnapshotName", "a VolumeSnapshot's tag"),

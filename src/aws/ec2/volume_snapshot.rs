@@ -1,16 +1,20 @@
 //! Saves a volume before it is deleted.
 
+use std::collections::BTreeMap;
+
 use aws_sdk_ec2::types::{ResourceType, Tag, TagSpecification};
 
 use crate::aws::prelude::*;
+use crate::facts::saved_volume;
+use crate::model::detail::Disk;
 use crate::model::outcome::Snapshot;
+use crate::rules::plan::Whose;
 
 pub const CREATE: Op = Op::new("ec2", "CreateSnapshot")
     .gone(&["InvalidVolume.NotFound"])
     .blocked(&["SnapshotCreationPerVolumeRateExceeded", "ConcurrentSnapshotLimitExceeded", "IncorrectState"])
     .needing(&["ec2:CreateTags"])
     .not_repeatable();
-const LONGEST_DESCRIPTION: usize = 255;
 
 /// This process's attempt to save one volume.
 #[derive(Clone)]
@@ -22,7 +26,7 @@ pub struct Attempt {
 }
 
 /// Starts the snapshot, or tells how it stands.
-pub async fn take(aws: &Aws, volume: &Owned) -> Result<Reply> {
+pub async fn take(aws: &Aws, volume: &Owned, whose: &Whose) -> Result<Reply> {
     let Detail::Volume(disk) = &volume.detail else { return Err(unsupported(volume.kind, "snapshot")) };
     let filters = ec2::any_of(&format!("tag:{}", marks::SNAPSHOT_OF), std::slice::from_ref(&volume.id));
     let request = || aws.ec2().describe_snapshots().owner_ids("self");
@@ -35,7 +39,7 @@ pub async fn take(aws: &Aws, volume: &Owned) -> Result<Reply> {
     let id = match started.or_else(|| ids().find(|id| !earlier.contains(id))) {
         Some(id) => id,
         None => {
-            let Some(id) = start(aws, volume).await? else { return Ok(Reply::AlreadyGone) };
+            let Some(id) = start(aws, volume, disk, whose).await? else { return Ok(Reply::AlreadyGone) };
             aws.snapshots.borrow_mut().insert(volume.id.clone(), Attempt { earlier, started: Some(id.clone()) });
             id
         }
@@ -57,13 +61,18 @@ pub async fn take(aws: &Aws, volume: &Owned) -> Result<Reply> {
 }
 
 /// It bears none of the cluster's marks, so no later run takes it.
-async fn start(aws: &Aws, volume: &Owned) -> Result<Option<String>> {
-    let cluster = marks::read(volume).pop().map(|mark| format!(" of cluster {}", mark.cluster)).unwrap_or_default();
-    let description = format!("Taken by teardown before it deleted {}{cluster}", volume.id);
-    let description: String = description.chars().filter(char::is_ascii).take(LONGEST_DESCRIPTION).collect();
+async fn start(aws: &Aws, volume: &Owned, disk: &Disk, whose: &Whose) -> Result<Option<String>> {
+    let cluster = whose.cluster.clone().or(marks::read(volume).pop().map(|mark| mark.cluster));
+    let description = saved_volume::describe(&volume.id, disk, cluster.as_deref());
     let telling = volume.tags.iter().filter(|(key, _)| *key == "Name" || key.starts_with("kubernetes.io/created-for/"));
-    let pairs = telling.map(|(key, value)| (key.as_str(), value)).chain([(marks::SNAPSHOT_OF, &volume.id)]);
-    let tags = pairs.map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
+    let clusters_owner = whose.owner_tag.as_ref().map(|(key, value)| (key, value));
+    let owner = marks::owner_tag(volume, &marks::OWNER_KEYS).or(clusters_owner);
+    let pairs = telling.chain(owner).map(|(key, value)| (key.as_str(), value));
+    // `--owner-tag` may name any key, and AWS keeps those that start with `aws:` to itself.
+    let mut pairs: BTreeMap<&str, &String> = pairs.collect();
+    pairs.retain(|key, value| !key.starts_with("aws:") && marks::from_tag(key, value).is_none());
+    pairs.insert(marks::SNAPSHOT_OF, &volume.id);
+    let tags = pairs.into_iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
     let tags = TagSpecification::builder().resource_type(ResourceType::Snapshot).set_tags(Some(tags)).build();
     let request = aws.ec2().create_snapshot().volume_id(&volume.id).description(description).tag_specifications(tags);
     let Some(reply) = aws.call(&CREATE, || request.clone().send()).await? else { return Ok(None) };

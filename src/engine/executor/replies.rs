@@ -156,11 +156,13 @@ impl Executor<'_> {
     fn give_up(&mut self, key: &StepKey, action: &Action, failure: &Failure) {
         let id = &action.subject().id;
         self.clock.want_soon();
-        if matches!(action, Action::Tag(_, key, _) if key == marks::RELATED || !self.run.ledger.knows(action.subject()))
+        let is_optional = |key: &str| key == marks::RELATED || !key.starts_with("teardown:");
+        if let Action::Tag(_, tag, _) = action
+            && (is_optional(tag) || !self.run.ledger.knows(action.subject()))
         {
-            // This tag only helps a later run to find more, so the cluster goes without it.
+            // This tag only helps a later run to find or to say more, so the cluster goes without it.
             self.run.memory.untaggable.insert(id.clone());
-            self.run.warn(Warning::Untagged(id.clone(), failure.clone()));
+            self.run.warn(Warning::Untagged { id: id.clone(), key: tag.clone(), failure: failure.clone() });
             return self.finish(key);
         } else if matches!(action, Action::Tag(..)) {
             // Without the tag, a rerun could not finish what these deletes would begin.

@@ -23,7 +23,7 @@ pub enum Action {
     /// Finds out whether its delete is permitted, before anything is taken apart for it.
     Probe(Owned),
     /// Starts a snapshot, or sees how it stands.
-    Snapshot(Owned),
+    Snapshot(Owned, Whose),
     Unprotect(Owned),
     Detach(Owned),
     Empty(Owned),
@@ -37,13 +37,20 @@ pub enum Action {
     Untag(Borrowed),
 }
 
+/// What a snapshot says of its origin, where the volume's own tags do not.
+#[derive(Clone, Debug)]
+pub struct Whose {
+    pub cluster: Option<String>,
+    pub owner_tag: Option<(String, String)>,
+}
+
 impl Action {
     /// The resource that it changes.
     pub fn subject(&self) -> &Resource {
         match self {
             Self::Tag(member, ..) | Self::Lift(member, _) => member,
             Self::Probe(owned)
-            | Self::Snapshot(owned)
+            | Self::Snapshot(owned, _)
             | Self::Unprotect(owned)
             | Self::Detach(owned)
             | Self::Empty(owned)
@@ -57,7 +64,7 @@ impl Action {
         match self {
             Self::Tag(..) => "mark",
             Self::Probe(_) => "try-delete",
-            Self::Snapshot(_) => "snapshot",
+            Self::Snapshot(..) => "snapshot",
             Self::Unprotect(_) => "lift-protection",
             Self::Detach(_) => "detach",
             Self::Empty(_) => "empty",
@@ -78,7 +85,7 @@ impl Action {
             Self::Tag(_, key, value) => Some(Deed::Tag { key: key.clone(), value: value.clone() }),
             Self::Unroute(_, target) => Some(Deed::RemoveRoutes { to: target.id.clone() }),
             Self::Leave(_, member) => Some(Deed::RemoveMember { member: member.id.clone() }),
-            Self::Snapshot(_) => Some(Deed::Snapshot),
+            Self::Snapshot(..) => Some(Deed::Snapshot),
             Self::Lift(_, key) => Some(Deed::Untag { keys: vec![key.clone()] }),
             Self::Untag(borrowed) => Some(Deed::Untag { keys: borrowed.keys().to_vec() }),
             Self::Probe(_) | Self::Unprotect(_) | Self::Detach(_) | Self::Empty(_) | Self::Delete(_) => None,

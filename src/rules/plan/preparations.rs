@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Firmness;
 use super::steps::Builder;
-use super::{Action, Until, Work};
+use super::{Action, Until, Whose, Work};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Probe, Role};
 use crate::model::relation::Relation;
@@ -67,7 +67,10 @@ impl Builder<'_> {
             return;
         }
         if self.case.target.snapshots(owned) {
-            let snapshot = self.add(Work::Act(Action::Snapshot(owned.clone())));
+            let target = self.case.target;
+            let cluster = if target.scope().is_by_name() { target.names().first().cloned() } else { None };
+            let whose = Whose { cluster, owner_tag: target.owner_tag.clone() };
+            let snapshot = self.add(Work::Act(Action::Snapshot(owned.clone(), whose)));
             self.prepares_for(snapshot, at, Firmness::Fixed);
         }
         if owned.protection != Protection::Off {
@@ -229,7 +232,7 @@ impl Builder<'_> {
         let mut first_tags = Vec::new();
         for EvidenceTag { on, key, value, before } in evidence::tags(case, verdicts) {
             let goes = case.inventory.find(&on.id).is_some_and(|at| verdicts.goes(at));
-            let step = self.add(Work::Act(Action::Tag(on, key.to_owned(), value)));
+            let step = self.add(Work::Act(Action::Tag(on, key, value)));
             self.steps[step].on_survivor = !goes;
             match before {
                 Before::EveryChange => first_tags.push(step),
