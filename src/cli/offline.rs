@@ -2,25 +2,42 @@
 
 use std::path::PathBuf;
 
+use clap::ArgGroup;
+
 use crate::model::error::Error;
 
 /// Print the IAM policy that teardown needs
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  teardown iam-policy\n  teardown iam-policy --read-only --only ec2,elb\n  teardown iam-policy --least --data keep --region us-west-2 --account 123456789012"
+    group = ArgGroup::new("job").args(["read_only", "owner", "controller_leftovers"]),
+    group = ArgGroup::new("narrow").args(["least", "owner", "controller_leftovers"]).multiple(true),
+    after_help = "Examples:
+  teardown iam-policy
+  teardown iam-policy --read-only --only ec2,elb
+  teardown iam-policy --least --data keep --region us-west-2
+  teardown iam-policy --owner --account 123456789012"
 )]
 pub struct IamPolicy {
     /// Only what --dry-run, verify, explain and list need
     #[arg(long)]
     pub read_only: bool,
-    /// Only what a run with these flags needs, within their regions and account, and with a deny for what is tagged teardown:keep
+    /// Only what a run with these flags needs, in their regions and account. It cannot delete what is kept, or lift a keep
     #[arg(long)]
     pub least: bool,
+    /// Like --least, for `cluster --controller-leftovers` alone
+    #[arg(long, conflicts_with = "config")]
+    pub controller_leftovers: bool,
+    /// Like --least, for a cluster's owner, who may only run `expire` and `keep`
+    #[arg(long)]
+    pub owner: bool,
+    /// Allow changing and removing teardown:keep, as `keep --remove` does
+    #[arg(long, requires = "narrow", conflicts_with_all = ["read_only", "controller_leftovers"])]
+    pub lift_keep: bool,
     /// Print this part of a policy that is too long for one document, counting from 1
-    #[arg(long, value_name = "N", requires = "least")]
+    #[arg(long, value_name = "N", requires = "narrow")]
     pub part: Option<usize>,
     /// Take the regions and options from this sweep's config; flags win
-    #[arg(long, value_name = "FILE", requires = "least")]
+    #[arg(long, value_name = "FILE", requires = "narrow")]
     pub config: Option<PathBuf>,
 }
 

@@ -6,7 +6,9 @@ mod nodes;
 
 use std::process::ExitCode;
 
+use crate::aws::policy::Job;
 use crate::cli::common::LogFormat;
+use crate::cli::offline::IamPolicy;
 use crate::cli::server::Server;
 use crate::cli::sweep::Sort;
 use crate::cli::{self, Cli, Command};
@@ -14,7 +16,7 @@ use crate::commands;
 use crate::commands::context::Context;
 use crate::commands::deliver::{deliver, print};
 use crate::commands::list::Order;
-use crate::input::config;
+use crate::commands::offline::PolicyRequest;
 use crate::kube::Access;
 use crate::model::error::{Error, Exit};
 use crate::report;
@@ -98,18 +100,31 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Nodes(args) => args.dispatch(context).await?,
         Command::Gardener(args) => args.dispatch(context).await?,
         Command::IamPolicy(args) => {
-            if let Some(path) = &args.config {
-                config::fill_in(path, &mut Default::default(), &mut context.options)?;
-            }
-            let request =
-                commands::offline::PolicyRequest { read_only: args.read_only, least: args.least, part: args.part };
-            return Ok(print(context, commands::offline::iam_policy(&context.options, request)?).await);
+            let policy = commands::offline::iam_policy(&mut context.options, args.into())?;
+            return Ok(print(context, policy).await);
         }
         Command::Kinds(args) => commands::offline::kinds(&context.options, args.markdown),
         Command::Completions(args) => return Ok(print(context, args.run()).await),
         Command::Man(args) => return args.run().map(|()| Exit::Clean),
     };
     Ok(deliver(context, &report).await)
+}
+
+impl From<IamPolicy> for PolicyRequest {
+    fn from(args: IamPolicy) -> Self {
+        let jobs = [
+            (args.read_only, Job::Read),
+            (args.owner, Job::Owner),
+            (args.controller_leftovers, Job::ControllerLeftovers),
+        ];
+        Self {
+            job: jobs.into_iter().find(|(is_given, _)| *is_given).map_or(Job::Remove, |(_, job)| job),
+            least: args.least || args.owner || args.controller_leftovers,
+            lifts_keep: args.lift_keep,
+            part: args.part,
+            config: args.config,
+        }
+    }
 }
 
 impl From<Sort> for Order {
