@@ -43,8 +43,31 @@ pub fn hide_the_rest(root: Command) -> Command {
 fn narrow(command: Command, path: &str, common: &[Arg]) -> Command {
     command.mut_subcommands(|inner| {
         let path = format!("{path} {}", inner.get_name());
-        narrow(inner.args(common.iter().map(|arg| arg.clone().hide(!applies(arg, path.trim())))), &path, common)
+        let own = common.iter().map(|arg| worded_for(path.trim(), arg.clone()).hide(!applies(arg, path.trim())));
+        narrow(inner.args(own), &path, common)
     })
+}
+
+/// The help of the flags whose meaning or values depend on the command.
+fn worded_for(path: &str, arg: Arg) -> Arg {
+    let help = match (arg.get_id().as_str(), path) {
+        ("output", "cluster" | "vpc" | "security-group" | "resource") => {
+            "text or json; or, for a dry run's graph, dot or mermaid"
+        }
+        ("output", "list" | "orphans") => "text, json or csv",
+        ("output", _) => "text or json",
+        ("data", "resource") => {
+            "keep leaves data even if you name it. delete also takes the data in a stack or on an instance, and purge its backups"
+        }
+        ("data", "iam-policy") => "Allow what a run with keep, delete or purge needs",
+        ("data", _) => {
+            "keep, delete, or purge (backups too). Without it, volumes, buckets and other data stay, with exit 3"
+        }
+        ("region", "iam-policy") => "Allow changes only in this region; repeatable",
+        ("account", "iam-policy") => "Allow calls only in this account",
+        _ => return arg,
+    };
+    arg.help(help).hide_possible_values(true)
 }
 
 /// A flag that is accepted and ignored would let its user believe that it had an effect.

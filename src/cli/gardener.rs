@@ -45,10 +45,10 @@ pub struct Versions {
     pub kubernetes_version: Vec<String>,
 }
 
-/// Remove machine image and Kubernetes versions from a CloudProfile; an absent one is success
+/// Remove machine image and Kubernetes versions from a CloudProfile, if it has them
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  teardown gardener clean-profile aws --image gardenlinux:0.0.1 --kubernetes-version 0.0.1 --yes"
+    after_help = "Examples:\n  teardown gardener clean-profile aws --image gardenlinux:0.0.1 \\\n    --kubernetes-version 0.0.1 --yes"
 )]
 pub struct CleanProfile {
     /// The CloudProfile's name
@@ -61,13 +61,13 @@ pub struct CleanProfile {
 /// Set a version's expiry and classification in a CloudProfile; what is not given is cleared
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  teardown gardener set-version aws --kubernetes-version 1.33.1 --expires 2027-01-01T00:00:00Z --classification deprecated --yes"
+    after_help = "Examples:\n  teardown gardener set-version aws --kubernetes-version 1.33.1 \\\n    --expires 2027-01-01T00:00:00Z --classification deprecated --yes"
 )]
 pub struct SetVersion {
     /// The CloudProfile's name
     #[arg(value_parser = parse::object_name)]
     pub name: String,
-    /// NAME is a Shoot, and its profile is meant
+    /// Take NAME as a Shoot's, and change the CloudProfile that this Shoot uses
     #[arg(long)]
     pub of_shoot: bool,
     #[command(flatten)]
@@ -84,7 +84,7 @@ pub struct SetVersion {
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("fields").required(true).multiple(true),
-    after_help = "Examples:\n  teardown gardener set-shoot dev -n garden-team --kubernetes-version 1.33.1 --auto-update-kubernetes false --yes"
+    after_help = "Examples:\n  teardown gardener set-shoot dev -n garden-team \\\n    --kubernetes-version 1.33.1 --auto-update-kubernetes false --yes"
 )]
 pub struct SetShoot {
     /// The Shoot's name
@@ -119,11 +119,11 @@ pub struct Maintain {
     pub name: String,
 }
 
-/// Wait until a Shoot has a version or image, or see that by --timeout it still has not
+/// Wait until a Shoot has a Kubernetes version or a machine image
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("target").required(true),
-    after_help = "Examples:\n  teardown gardener wait dev -n garden-team --kubernetes-version 1.33.2 --timeout 5m\n  teardown gardener wait dev -n garden-team --image gardenlinux:2.0.0 --expect-no-update --timeout 1m"
+    after_help = "Examples:\n  teardown gardener wait dev -n garden-team --kubernetes-version 1.33.2 \\\n    --timeout 5m\n  teardown gardener wait dev -n garden-team --image gardenlinux:2.0.0 \\\n    --expect-no-update --timeout 1m"
 )]
 pub struct Wait {
     /// The Shoot's name
@@ -135,7 +135,7 @@ pub struct Wait {
     /// The image to wait for, in any one worker pool
     #[arg(long, value_name = "NAME:VERSION", group = "target")]
     pub image: Option<Image>,
-    /// Succeed only if the Shoot never gets it
+    /// Wait until --timeout, and fail if the Shoot gets that version or image
     #[arg(long)]
     pub expect_no_update: bool,
 }

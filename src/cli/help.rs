@@ -11,7 +11,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
 ];
 
 /// The ids of the flags that `-h` shows for the commands in the first three groups.
-const IN_SHORT_HELP: [&str; 23] = [
+const IN_SHORT_HELP: [&str; 25] = [
+    "all",
     "all_regions",
     "also_tagged",
     "cluster",
@@ -23,6 +24,7 @@ const IN_SHORT_HELP: [&str; 23] = [
     "exclude",
     "grace",
     "match",
+    "max_age",
     "notify_url",
     "older_than",
     "output",
@@ -47,12 +49,13 @@ pub fn arrange(root: Command) -> Command {
         list += "\n";
     }
     let template = format!(
-        "{{about}}\n\n{{usage-heading}} teardown <COMMAND> [OPTIONS]\n\n{list}`teardown <COMMAND> -h` shows a command's options.{{after-help}}"
+        "{{about}}\n\n{{usage-heading}} teardown <COMMAND> [OPTIONS]\n\n{list}`teardown <COMMAND> -h` shows its main options, and `--help` shows all.\n`teardown --version` shows the version.{{after-help}}"
     );
-    root.help_template(template).mut_subcommands(shorten)
+    root.help_template(template)
 }
 
-fn shorten(command: Command) -> Command {
+/// clap then spreads `--help` over three lines for each flag, so this is applied only for `-h`.
+pub fn shorten(command: Command) -> Command {
     if !GROUPS[..3].iter().any(|(_, names)| names.contains(&command.get_name())) {
         return command;
     }
@@ -64,7 +67,7 @@ fn shorten(command: Command) -> Command {
 
 #[test]
 fn every_command_is_in_a_group_and_its_short_help_fits_a_screen() {
-    let mut root = super::command().term_width(80);
+    let mut root = super::command().mut_subcommands(shorten).term_width(80);
     root.build();
     assert!(root.render_help().to_string().lines().count() <= 45);
     for command in root.get_subcommands_mut().filter(|command| command.get_name() != "help") {

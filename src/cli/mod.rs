@@ -77,7 +77,10 @@ fn command() -> clap::Command {
 }
 
 pub fn parse(words: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>) -> Result<Cli, clap::Error> {
-    let matches = command().try_get_matches_from(words)?;
+    let words: Vec<std::ffi::OsString> = words.into_iter().map(Into::into).collect();
+    let is_short = words.iter().any(|word| word == "-h");
+    let command = if is_short { command().mut_subcommands(help::shorten) } else { command() };
+    let matches = command.try_get_matches_from(words)?;
     applicable::refuse_the_rest(&Cli::command(), &matches)?;
     Cli::from_arg_matches(&matches)
 }
@@ -87,6 +90,9 @@ pub fn tip(error: &clap::Error) -> Option<&'static str> {
     let said = |kind| error.get(kind).map(ToString::to_string);
     if said(ContextKind::InvalidArg).is_some_and(|flag| ["--force", "-f", "--auto-approve"].contains(&flag.as_str())) {
         return Some("To go ahead without being asked, pass --yes.");
+    }
+    if said(ContextKind::InvalidSubcommand).is_some_and(|word| word == "version") {
+        return Some("For the version, run `teardown --version`.");
     }
     (error.kind() == ErrorKind::InvalidSubcommand && said(ContextKind::SuggestedSubcommand).is_none())
         .then_some("To delete a cluster, run `teardown cluster NAME`.")

@@ -44,6 +44,8 @@ impl From<Extent> for sweep::Extent {
 /// List every cluster, with its owner, age and estimated cost
 #[derive(clap::Args)]
 #[command(
+    mut_arg("grace", |arg| arg.help("Show what a sweep with this grace period would do")),
+    mut_arg("all", |arg| arg.help("List every cluster, which is the default")),
     after_help = "Examples:\n  teardown list --all-regions --sort cost\n  teardown list --match 'ci-*' --older-than 6h\n\nWith --older-than, it also shows what that sweep would do."
 )]
 pub struct List {
@@ -65,15 +67,17 @@ pub enum Sort {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   teardown sweep --older-than 6h --match 'ci-*' --dry-run
-  teardown sweep --config teardown.toml --yes")]
+  teardown sweep --config teardown.toml --yes
+
+It needs --older-than, and --all or a flag that selects or excludes.")]
 pub struct Sweep {
     #[command(flatten)]
     pub policy: Policy,
-    /// Post each warning to this webhook [env: TEARDOWN_NOTIFY_URL]
-    #[arg(long, value_name = "URL", help_heading = "Warnings")]
+    /// Post each notice to this webhook [env: TEARDOWN_NOTIFY_URL]
+    #[arg(long, value_name = "URL", help_heading = "Notices")]
     notify_url: Option<String>,
-    /// Run this shell command for each warning, with its JSON on stdin
-    #[arg(long, value_name = "COMMAND", value_parser = parse::word, help_heading = "Warnings")]
+    /// Run this shell command for each notice, with its JSON on stdin
+    #[arg(long, value_name = "COMMAND", value_parser = parse::word, help_heading = "Notices")]
     notify_command: Option<String>,
 }
 
@@ -119,10 +123,10 @@ pub struct Policy {
     #[arg(long)]
     with_related: bool,
     /// Warn the owner, and delete this long after
-    #[arg(long, value_name = "DURATION", value_parser = parse::positive_duration, help_heading = "Warnings")]
+    #[arg(long, value_name = "DURATION", value_parser = parse::positive_duration, help_heading = "Notices")]
     grace: Option<Duration>,
     /// The tag that names a cluster's owner; repeatable [default: Owner, CreatedBy]
-    #[arg(long, value_name = "KEY", value_delimiter = ',', value_parser = parse::word, help_heading = "Warnings")]
+    #[arg(long, value_name = "KEY", value_delimiter = ',', value_parser = parse::word, help_heading = "Notices")]
     owner_tag: Vec<String>,
     /// Read these options from a TOML file
     #[arg(long, value_name = "FILE")]

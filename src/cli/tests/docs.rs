@@ -40,6 +40,7 @@ fn every_command_has_examples_that_parse() {
         for inner in command.get_subcommands() {
             let examples = inner.get_after_help().map(ToString::to_string).unwrap_or_default();
             assert!(parse_examples(&examples) > 0, "{} has no example", inner.get_name());
+            assert!(examples.lines().all(|line| line.len() <= 80), "it would break when pasted:\n{examples}");
             assert!(inner.get_about().is_some(), "{} does not say what it does", inner.get_name());
             visit(inner);
         }
