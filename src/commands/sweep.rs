@@ -1,6 +1,7 @@
 //! `teardown sweep`.
 
 use std::path::Path;
+use std::time::Duration;
 
 use futures::future::join_all;
 
@@ -8,7 +9,7 @@ use super::confirm;
 use super::context::Context;
 use super::survey::Survey;
 use crate::advice;
-use crate::engine::notices::{self, Due, Notifier};
+use crate::engine::notices::{self, Due, Notifier, Outbox};
 use crate::engine::survey::{Account, Surveyed};
 use crate::engine::sweep::{Mode, Sweeper, Swept};
 use crate::external::github::GitHub;
@@ -25,6 +26,8 @@ use crate::report::{self, Report, stakes, words};
 use crate::rules::expiry::{Policy, Ruling};
 use crate::rules::guards::Guards;
 
+const LAST_NOTICES_WITHIN: Duration = Duration::from_secs(5);
+
 impl Settings {
     /// The options that each cluster's run gets.
     pub(super) fn template(&self, context: &Context) -> Target {
@@ -35,7 +38,8 @@ impl Settings {
 #[async_trait::async_trait(?Send)]
 impl Notifier for Channels {
     async fn deliver(&self, notice: &Notice) -> Result<(), String> {
-        self.send(&serde_json::to_string(&report::notice::message(notice)).map_err(|error| error.to_string())?).await
+        let message = report::notice::message(notice);
+        self.send(&serde_json::to_string(&message).map_err(|error| error.to_string())?, &message.text).await
     }
 }
 
@@ -52,6 +56,7 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
     let mut summary = survey.summary.clone();
     let scanned = survey.accounts.iter().flat_map(|(_, regions)| regions).map(|region| &*region.scan.inventory);
     summary.warnings.extend(settings.idle_exclusions(&scanned.collect::<Vec<_>>()));
+    summary = summary.and(preview(context, &sweeper, &survey, &mut selected).await);
     let (mut notices, mut goes_ahead) = (Vec::new(), !context.options.dry_run);
     if context.options.dry_run || !context.options.yes {
         remove(context, &sweeper, &survey, &mut selected, Mode::PlanAndTry).await;
@@ -64,13 +69,27 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
         goes_ahead = false;
     }
     if goes_ahead {
-        let (display, mut errors) = (context.display(true, "checking again"), Vec::new());
-        notices.clear();
-        let sending =
-            notices::send(&policy, all_clusters(&survey, &mut selected), &channels, &mut notices, &mut errors);
-        let cut = context.limits.bound(sending).await.err().map(|cut| cut.error(Exit::Failed));
-        errors.extend(remove(context, &sweeper, &survey, &mut selected, Mode::Remove(&display)).await);
-        summary = summary.and(errors).and(cut);
+        let (display, mut outbox) = (context.display(true, "checking again"), Outbox::default());
+        let warning = outbox.warn(&policy, all_clusters(&survey, &mut selected), &channels);
+        let cut = context.limits.bound(warning).await.err().map(|cut| cut.error(Exit::Failed));
+        let errors = remove(context, &sweeper, &survey, &mut selected, Mode::Remove(&display)).await;
+        if !policy.grace.is_zero() {
+            // What has been deleted is told even after a signal or the time limit, since no later sweep could tell it.
+            let is_cut = context.limits.bound(tokio::task::yield_now()).await.is_err();
+            let telling = outbox.tell_results(&policy, all_clusters(&survey, &mut selected), &channels);
+            let limit = if is_cut { LAST_NOTICES_WITHIN } else { context.limits.remaining().max(LAST_NOTICES_WITHIN) };
+            let is_late = tokio::time::timeout(limit, telling).await.is_err();
+            outbox.errors.extend(is_late.then(|| {
+                Error::own(
+                    Exit::Failed,
+                    "NoticeUndelivered",
+                    "time ran out before every owner was told the result",
+                    "pass on this report",
+                )
+            }));
+        }
+        notices = outbox.notices;
+        summary = summary.and(outbox.errors).and(errors).and(cut);
     }
     advise(context, &mut selected).await;
     let (entries, took) = (entries(&policy, &survey, &selected), context.started.elapsed());
@@ -114,6 +133,11 @@ fn regions<'a>(
     accounts.flat_map(|((account, regions), selected)| {
         regions.iter().zip(selected).map(move |(region, all)| (account, region, all))
     })
+}
+
+async fn preview(context: &Context, sweeper: &Sweeper<'_>, survey: &Survey, selected: &mut Selected) -> Vec<Error> {
+    let all = regions(survey, selected).map(|(account, region, selected)| sweeper.preview(account, region, selected));
+    context.limits.bound(join_all(all)).await.map_or_else(|cut| vec![cut.error(Exit::Failed)], |all| all.concat())
 }
 
 pub(super) async fn remove(

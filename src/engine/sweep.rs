@@ -10,7 +10,7 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::cloud::OtherRegions;
-use super::discovery::{Discovery, Scan, SharedScanner, Subject};
+use super::discovery::{Discovery, Scan, Scanner, SharedScanner};
 use super::permissions::Trials;
 use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
@@ -38,6 +38,8 @@ pub struct Swept {
     pub ruling: Ruling,
     /// Only for a cluster that has expired.
     pub summary: Option<Summary>,
+    /// Only for a cluster whose owner is to be warned: what would be deleted if the grace period were over.
+    pub preview: Option<Summary>,
     /// The run that the summary is of, if it got as far as a plan.
     pub run: Option<Box<Run>>,
 }
@@ -115,7 +117,13 @@ impl Sweeper<'_> {
             } else {
                 cluster.clone()
             };
-            Swept { ruling: self.policy.rule(inventory, &cluster, *date), cluster, summary: None, run: None }
+            Swept {
+                ruling: self.policy.rule(inventory, &cluster, *date),
+                cluster,
+                summary: None,
+                preview: None,
+                run: None,
+            }
         };
         let mut all: Vec<Swept> = region.clusters.iter().map(rule).collect();
         // Leftovers may belong to a cluster in another region. They must then be neither deleted nor tagged first-seen.
@@ -138,6 +146,45 @@ impl Sweeper<'_> {
         all
     }
 
+    fn target_of(&self, account: &Account, cluster: &Cluster) -> Target {
+        Target {
+            reach: Reach { with_related: self.template.reach.with_related, ..cluster.target.reach.clone() },
+            vpcs: cluster.target.vpcs.clone(),
+            caller: account.caller.clone(),
+            owner_tag: cluster.owner_tag(&self.policy.owner_keys),
+            ..self.template.clone()
+        }
+    }
+
+    fn discovery(&self, account: &Account, region: &Surveyed, targets: Vec<Target>) -> Discovery {
+        let mut discovery = Discovery::of(region.cloud.clone(), self.template, account.cache.clone());
+        (discovery.subject.targets, discovery.subject.whole_region) = (targets, true);
+        discovery
+    }
+
+    fn setup(&self, region: &Surveyed, scanner: Rc<dyn Scanner>) -> Setup {
+        Setup { cloud: region.cloud.clone(), scanner, settle: self.settle, creation_lag: self.creation_lag }
+    }
+
+    /// Plans each cluster whose owner is to be warned, since only a plan shows which data would go.
+    pub async fn preview(&self, account: &Account, region: &Surveyed, selected: &mut [Swept]) -> Vec<Error> {
+        let due: Vec<&mut Swept> = selected.iter_mut().filter(|it| matches!(it.ruling, Ruling::NoticeDue(_))).collect();
+        if due.is_empty() {
+            return Vec::new();
+        }
+        let targets: Vec<Target> = due.iter().map(|swept| self.target_of(account, &swept.cluster)).collect();
+        let setup = self.setup(region, Rc::new(self.discovery(account, region, targets.clone())));
+        let (scan, mut errors) = (setup.scanner.scan(Memory::default()).await, Vec::new());
+        for (swept, target) in due.into_iter().zip(targets) {
+            let run = Run::from_scan(setup.clone(), target, scan.clone()).map_err(|summary| summary.errors);
+            match run.and_then(|run| run.require_every_list().map(|()| run).map_err(|error| vec![error])) {
+                Ok(run) => swept.preview = Some(run.summary(Exit::DryRun)),
+                Err(failed) => errors.extend(failed),
+            }
+        }
+        errors.into_iter().map(|error| error.exiting(Exit::Failed).at(&account.id, Some(&region.region))).collect()
+    }
+
     /// Plans each expired cluster on a fresh scan, and removes it if `mode` says so.
     pub async fn remove(
         &self,
@@ -151,30 +198,12 @@ impl Sweeper<'_> {
             if let Mode::Remove(_) = mode { tag_first_seen(region, selected, limits).await } else { Vec::new() };
         let mut expired: Vec<&mut Swept> =
             selected.iter_mut().filter(|swept| matches!(swept.ruling, Ruling::Expired(_))).collect();
-        let target_of = |cluster: &Cluster| Target {
-            reach: Reach { with_related: self.template.reach.with_related, ..cluster.target.reach.clone() },
-            vpcs: cluster.target.vpcs.clone(),
-            caller: account.caller.clone(),
-            owner_tag: cluster.owner_tag(&self.policy.owner_keys),
-            ..self.template.clone()
-        };
-        let scanner = Rc::new(SharedScanner::new(Discovery {
-            cloud: region.cloud.clone(),
-            subject: Subject {
-                targets: expired.iter().map(|swept| target_of(&swept.cluster)).collect(),
-                skipped: self.template.skipped.clone(),
-                whole_region: true,
-                excluded_regions: self.template.excluded_regions.clone(),
-                also_lists: Vec::new(),
-            },
-            cache: account.cache.clone(),
-            not_before: None,
-        }));
+        let targets = expired.iter().map(|swept| self.target_of(account, &swept.cluster)).collect();
+        let scanner = Rc::new(SharedScanner::new(self.discovery(account, region, targets)));
         let trials = Trials::default();
         join_all(expired.iter_mut().enumerate().map(async |(place, swept)| {
-            let (cloud, settle, creation_lag) = (region.cloud.clone(), self.settle, self.creation_lag);
-            let setup = Setup { cloud, scanner: scanner.for_run(place), settle, creation_lag };
-            let target = target_of(&swept.cluster);
+            let setup = self.setup(region, scanner.for_run(place));
+            let target = self.target_of(account, &swept.cluster);
             let planned = match limits.bound(self.plan(&setup, target, swept)).await {
                 Ok(planned) => planned,
                 Err(cut) => Err(cut.error(Exit::Failed).into()),

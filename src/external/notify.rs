@@ -14,6 +14,8 @@ const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(15);
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 /// Only a 429 is tried again. After any other failure the message may have been posted, and the next sweep repeats it.
 const ATTEMPTS: usize = 4;
+/// Discord's limit.
+const LONGEST_TEXT: usize = 2000;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub struct Channels {
@@ -33,10 +35,18 @@ impl Channels {
         Ok(Self { url: url.map(|text| parse(text).ok_or_else(unusable)).transpose()?, command })
     }
 
-    /// An error is why it is not known to have arrived.
-    pub async fn send(&self, json: &str) -> Result<(), String> {
+    /// `text` is the field of that name in `json`. An error is why the notice is not known to have arrived.
+    pub async fn send(&self, json: &str, text: &str) -> Result<(), String> {
         if let Some(url) = &self.url {
-            post(url, json).await?;
+            match post(url, json).await? {
+                // Google Chat refuses fields that it does not know, and Discord a long text.
+                StatusCode::BAD_REQUEST => {
+                    for piece in pieces(text) {
+                        delivery(post(url, &serde_json::json!({ "text": piece }).to_string()).await?)?;
+                    }
+                }
+                status => delivery(status)?,
+            }
         }
         if let Some(command) = &self.command {
             let running = tokio::time::timeout(COMMAND_TIMEOUT, run(command, json)).await;
@@ -46,7 +56,30 @@ impl Channels {
     }
 }
 
-async fn post(url: &Url, json: &str) -> Result<(), String> {
+/// Whole lines, as many to a piece as fit.
+fn pieces(text: &str) -> Vec<String> {
+    let mut pieces: Vec<String> = Vec::new();
+    for line in text.lines() {
+        match pieces.last_mut() {
+            Some(piece) if piece.len() + line.len() < LONGEST_TEXT => *piece += &format!("\n{line}"),
+            _ => pieces.push(line.to_owned()),
+        }
+    }
+    pieces
+}
+
+fn delivery(status: StatusCode) -> Result<(), String> {
+    match status {
+        StatusCode::ACCEPTED => {
+            Err("the webhook answered HTTP 202, as Teams does before it has tried to post. Use --notify-command for it"
+                .to_owned())
+        }
+        status if status.is_success() => Ok(()),
+        status => Err(format!("the webhook answered HTTP {}", status.as_u16())),
+    }
+}
+
+async fn post(url: &Url, json: &str) -> Result<StatusCode, String> {
     let client = reqwest::Client::builder().timeout(WEBHOOK_TIMEOUT).redirect(reqwest::redirect::Policy::none());
     let client = client.user_agent("teardown").build().map_err(|error| error.without_url().to_string())?;
     for _ in 0..ATTEMPTS {
@@ -55,12 +88,11 @@ async fn post(url: &Url, json: &str) -> Result<(), String> {
             if error.is_timeout() { "the webhook did not answer in time" } else { "the webhook could not be reached" }
         })?;
         match reply.status() {
-            status if status.is_success() => return Ok(()),
             StatusCode::TOO_MANY_REQUESTS => {
                 let seconds = reply.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
                 tokio::time::sleep(Duration::from_secs(seconds.unwrap_or(1)).min(LONGEST_PAUSE)).await;
             }
-            status => return Err(format!("the webhook answered HTTP {}", status.as_u16())),
+            status => return Ok(status),
         }
     }
     Err(format!("the webhook answered HTTP 429 to {ATTEMPTS} attempts"))

@@ -48,6 +48,7 @@ pub enum Cause {
     Refusal(Refusal),
     NoticeUndelivered {
         owner: Option<String>,
+        event: super::notice::Event,
         cause: String,
     },
     /// Without a failure, the cluster has nothing that can be tagged.

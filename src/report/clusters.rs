@@ -185,7 +185,10 @@ impl Listed<'_> {
         let related =
             (!names.is_empty()).then(|| format!("{}: {}{more}", related::extent(&self.related), names.join(", ")));
         let sweep = self.swept.map(|it| format!("{}: {}", rulings::status(it), rulings::reason(&it.ruling)));
-        [sweep, self.swept.and_then(rulings::stuck_note), kept, due, related].into_iter().flatten().collect()
+        [sweep, self.swept.and_then(|it| rulings::stuck_note(it.summary.as_ref()?)), kept, due, related]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

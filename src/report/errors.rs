@@ -7,6 +7,7 @@ use crate::model::error::{Cause, Cut, Error};
 use crate::model::failure::{Class, Failure};
 use crate::model::kind::Found;
 use crate::model::marks;
+use crate::model::notice::Event;
 use crate::model::outcome::{Item, Outcome, Summary, Warning};
 use crate::model::verdict::Refusal;
 
@@ -67,16 +68,21 @@ impl From<&Error> for ErrorEntry {
                 let (code, message, hint) = refusal(refused);
                 entry(OWN_OPERATION, code, &message, &hint)
             }
-            Cause::NoticeUndelivered { owner, cause } => {
+            Cause::NoticeUndelivered { owner, event, cause } => {
                 let to = owner
                     .as_ref()
                     .map_or_else(|| "about clusters with no owner tag".to_owned(), |owner| format!("to {owner}"));
-                let message = format!("the notice {to} was not delivered, so its grace period has not begun: {cause}");
+                let (effect, then) = match event {
+                    Event::Expired(_) => ("its grace period has not begun", "the next sweep tries again"),
+                    Event::Stuck => ("they have not heard what is stuck", "the next sweep tries again"),
+                    Event::Deleted => ("they have not heard what was deleted", "no sweep repeats this notice"),
+                };
+                let message = format!("the notice {to} was not delivered, so {effect}: {cause}");
                 entry(
                     OWN_OPERATION,
                     "NoticeUndelivered",
                     &message,
-                    "check --notify-url or --notify-command; the next sweep tries again",
+                    &format!("check --notify-url or --notify-command; {then}"),
                 )
             }
             Cause::NoticeUnrecorded { cluster, failure } => {
@@ -84,7 +90,7 @@ impl From<&Error> for ErrorEntry {
                     .as_ref()
                     .map_or_else(|| "it has nothing that can be tagged".to_owned(), ToString::to_string);
                 let message = format!(
-                    "the tag {} cannot be written on cluster {cluster}, so its grace period cannot begin: {cause}",
+                    "the tag {} cannot be written on cluster {cluster}, so no notice can be recorded and no grace period begin: {cause}",
                     marks::NOTIFIED
                 );
                 let hint =

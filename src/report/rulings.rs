@@ -37,8 +37,7 @@ pub fn status(swept: &Swept) -> &'static str {
 }
 
 /// What is or will be left of it, what that costs, and the first cause.
-pub fn stuck_note(swept: &Swept) -> Option<String> {
-    let summary = swept.summary.as_ref()?;
+pub fn stuck_note(summary: &Summary) -> Option<String> {
     let roots = chains::roots(summary);
     let left = summary.items.iter().filter(|item| item.outcome.is_left() && item.outcome != Outcome::WouldDelete);
     let (number, cost) = left.fold((0, 0.0), |(number, cost), item| (number + 1, cost + item.resource.monthly_usd));

@@ -126,8 +126,8 @@ fn runs<'a>(entries: &'a [Entry<'a>]) -> impl Iterator<Item = (&'a Entry<'a>, &'
 
 fn notes(swept: &Swept) -> Vec<String> {
     let mut notes = vec![reason(&swept.ruling)];
-    notes.extend(stuck_note(swept));
     let Some(summary) = &swept.summary else { return notes };
+    notes.extend(stuck_note(summary));
     notes.extend(stakes::data_to_delete(summary).next().map(|_| stakes::data(summary)));
     let kept = summary.with(Outcome::Kept).filter(|item| !item.is_foreign() && item.is_data);
     notes.extend(stakes::kinds(kept.map(|item| &*item.resource)).map(|kinds| format!("data that is kept: {kinds}")));

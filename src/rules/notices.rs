@@ -2,7 +2,7 @@
 //!
 //! Delivery is recorded in the tag `teardown:notified`, as `DELIVERED DEADLINE EXPIRY`. EXPIRY is the cluster's expiry
 //! date at the time, or `age`, so that a new date needs a new notice. DEADLINE is what the owner was promised, and
-//! binds a sweep with a shorter grace period too.
+//! binds a sweep with a shorter grace period too. A last word `stuck` records the notice that the cluster is stuck.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -14,6 +14,7 @@ use crate::model::marks;
 
 /// One record is enough. More than one lets it outlive a node or group that is replaced.
 const COPIES: usize = 3;
+const STUCK: &str = "stuck";
 
 /// Holds back an expired cluster whose owner has not had the whole grace period.
 pub fn apply_grace(policy: &Policy, cluster: &Cluster, ruling: Ruling, now: Timestamp) -> Ruling {
@@ -32,7 +33,7 @@ pub fn apply_grace(policy: &Policy, cluster: &Cluster, ruling: Ruling, now: Time
 fn recorded_deadline(policy: &Policy, cluster: &Cluster) -> Option<Timestamp> {
     let current = expiry_word(cluster);
     let deadline = |record: &str| {
-        let [delivered, promised, expiry] = record.split(' ').collect::<Vec<_>>()[..] else { return None };
+        let [delivered, promised, expiry, ..] = record.split(' ').collect::<Vec<_>>()[..] else { return None };
         let (delivered, promised): (Timestamp, Timestamp) = (delivered.parse().ok()?, promised.parse().ok()?);
         // A notice that is older than the cluster was about an earlier one of the same name.
         let counts = expiry == current && !cluster.is_born_after(delivered);
@@ -66,6 +67,18 @@ pub fn records(cluster: &Cluster, delivered: Timestamp, deadline: Timestamp) -> 
     let round_up = |time: Timestamp| marks::time(time.saturating_add(SignedDuration::from_millis(999)).unwrap_or(time));
     let value = format!("{} {} {}", round_up(delivered), round_up(deadline), expiry_word(cluster));
     bearers(cluster).into_iter().map(|member| Action::Tag(member, marks::NOTIFIED.to_owned(), value.clone())).collect()
+}
+
+/// The tags that record a notice that these leftovers are stuck. There are none if that notice has been sent.
+pub fn stuck_records(left: &Cluster) -> Vec<Action> {
+    let recorded = left.taggable(left.members.iter().filter(|member| member.tag(marks::NOTIFIED).is_some()));
+    let on = if recorded.is_empty() { bearers(left) } else { recorded };
+    let record = |member: Member| {
+        let earlier = member.tag(marks::NOTIFIED).unwrap_or_default();
+        let value = (!earlier.ends_with(STUCK)).then(|| format!("{earlier} {STUCK}").trim().to_owned())?;
+        Some(Action::Tag(member, marks::NOTIFIED.to_owned(), value))
+    };
+    on.into_iter().filter_map(record).collect()
 }
 
 fn bearers(cluster: &Cluster) -> Vec<Member> {

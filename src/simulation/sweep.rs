@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use super::cloud::Client;
 use super::world::World;
 use super::{Unwatched, lags};
-use crate::engine::notices::{self, Due, Notifier};
+use crate::engine::notices::{Due, Notifier, Outbox};
 use crate::engine::survey::Account;
 use crate::engine::sweep::{CiService, Mode, Sweeper, Swept};
 use crate::model::error::Error;
@@ -70,8 +70,11 @@ pub async fn sweep(
     let (settle, creation_lag) = lags(world);
     let sweeper = Sweeper { policy, ci: &NoCi, template, settle, creation_lag };
     let mut selected = sweeper.select(&regions).await.0.remove(0);
+    errors.extend(sweeper.preview(&account, region, &mut selected).await);
+    let mut outbox = Outbox::default();
     let due = selected.iter_mut().map(|swept| Due { account: &account, region, swept }).collect();
-    notices::send(policy, due, inbox, &mut Vec::new(), &mut errors).await;
+    outbox.warn(policy, due, inbox).await;
+    errors.extend(outbox.errors);
     errors.extend(sweeper.remove(&account, region, &mut selected, mode, &limits).await);
     (selected, errors)
 }

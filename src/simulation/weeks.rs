@@ -10,6 +10,7 @@ use super::builder::Fate;
 use super::failing_seeds;
 use super::situations::{HOUR, Story, cluster, policy, tag};
 use super::sweep::{self, Inbox};
+use crate::model::notice::Event;
 use crate::rules::expiry::{self, Policy};
 
 const SEEDS: u64 = 100;
@@ -50,7 +51,8 @@ async fn try_seed(seed: u64) -> Result<(), String> {
             "night {night}: a notice that cannot be recorded was sent"
         );
         if was_whole && world.left().len() < all {
-            let is_warned = received[outdated..].iter().any(|notice| notice.deadline <= ended);
+            let is_warned =
+                received[outdated..].iter().any(|it| matches!(it.event, Event::Expired(deadline) if deadline <= ended));
             check!(is_warned && postponed_to <= ended, "night {night}: it went before its owner's deadline");
         }
         check!(
