@@ -18,7 +18,7 @@ inputs:
     description: For cluster and verify, fail if anything related remains
     default: "false"
   version:
-    description: The release to download, such as v0.1.0. Without it, the Action's own version
+    description: The release to download, such as v0.2.0. Without it, the Action's own version
     default: ""
   binary:
     description: The path of a teardown to run instead of downloading one

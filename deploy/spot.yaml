@@ -98,7 +98,7 @@ spec:
                   - { key: machine.openshift.io/interruptible-instance, operator: DoesNotExist }
       containers:
         - name: reap
-          image: teardown:0.1.0
+          image: teardown:0.2.0
           args: [nodes, reap, --selector=machine.openshift.io/interruptible-instance]
           resources:
             requests: { cpu: 10m, memory: 64Mi }
@@ -130,7 +130,7 @@ spec:
         - operator: Exists
       containers:
         - name: watch-spot
-          image: teardown:0.1.0
+          image: teardown:0.2.0
           args: [nodes, watch-spot, --node=$(NODE_NAME)]
           env:
             - name: NODE_NAME

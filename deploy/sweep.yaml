@@ -52,7 +52,7 @@ spec:
           restartPolicy: Never
           containers:
             - name: sweep
-              image: teardown:0.1.0
+              image: teardown:0.2.0
               args: [sweep, --config=/etc/teardown/teardown.toml, --shard=$(SHARD)/4, --timeout=50m, --log-format=json, --yes]
               env:
                 - name: SHARD

@@ -114,7 +114,7 @@ def test_the_action_reports_what_is_left_and_keeps_foreign_text_inert(aws, make,
 
 @pytest.mark.parametrize(("intact", "code"), [(True, 0), (False, 1)])
 def test_the_action_runs_a_release_only_if_its_checksum_holds(aws, tmp_path, intact, code):
-    release = tmp_path / "team/teardown/releases/download/v0.1.0"
+    release = tmp_path / "team/teardown/releases/download/v0.2.0"
     release.mkdir(parents=True)
     (stand_in := tmp_path / "teardown").write_text(f'#!/bin/sh\nexec {binary.BINARY} "$@"\n')
     os.chmod(stand_in, 0o755)

@@ -24,7 +24,7 @@ jobs:
           unset-current-credentials: true
       # A cancelled job gets five minutes, so it only hands its cluster to the next sweep.
       - if: always()
-        uses: OWNER/teardown@v0.1.0
+        uses: OWNER/teardown@v0.2.0
         with:
           command: ${{ job.status == 'cancelled' && 'expire' || 'cluster' }}
           id: ${{ env.CLUSTER }}

@@ -14,7 +14,7 @@ jobs:
         with:
           role-to-assume: ${{ vars.SWEEP_ROLE }}
           aws-region: us-west-2
-      - uses: OWNER/teardown@v0.1.0
+      - uses: OWNER/teardown@v0.2.0
         with:
           command: sweep
           # Owners are warned one night, and their clusters are deleted the next. A grace period of a full 24h would
