@@ -57,6 +57,18 @@ def test_no_decision_takes_a_network_that_someone_else_has(aws, make, console, o
     assert {console["vpc"], console["nat"], subnet} <= make.living() and console["role"] not in make.living()
 
 
+def test_after_a_dry_run_the_commands_begin_with_the_run_itself(aws, make, console):
+    commands = aws.remove("--dry-run", "--data", "delete").exits(0).next_commands
+    assert [it.split()[1] for it in commands] == ["cluster", "resource"]
+    run_all(aws, commands)
+    assert not {*console.values()} & make.living()
+
+
+def test_no_decision_takes_an_issuer_that_serves_the_whole_account(aws, make):
+    make.role(OWNED, trusts=[{"Federated": make.provider("https://token.example.test")}])
+    assert decisions(aws.remove().exits(3)) == []
+
+
 def test_a_lent_resource_has_a_decision_of_its_own(aws, make):
     vpc, subnet = make.network()
     lent, own = make.role(SHARED, "lent"), make.role(name="plain")

@@ -13,7 +13,7 @@ CAPA = "sigs.k8s.io/cluster-api-provider-aws/cluster/"
 
 
 def follow(aws, report):
-    (command,) = report.next_commands
+    command = report.next_commands[0]
     return aws.run(*shlex.split(command)[1:], "-yq", "-o", "json", "--settle", "0s")
 
 
@@ -84,7 +84,7 @@ def cdk_cluster(aws, make):
 def test_a_control_plane_that_cdk_made_goes_only_with_its_stack(aws, make):
     *_, logs = cdk_cluster(aws, make)
     first = aws.remove("--data", "delete").exits(3)
-    assert not aws.changes and "--with-related" in first.next_commands[0] and "teardown resource" not in first.out
+    assert not aws.changes and "--with-related" in first.next_commands[0] and "stack/" not in f"{first.next_commands}"
     follow(aws, first).exits(0)
     assert not make.stacks() and aws.count("eks:DeleteCluster") == 0 and logs not in make.everything()
 
@@ -114,7 +114,7 @@ def test_data_that_a_named_stack_leaves_is_exit_3_with_its_own_command(aws, make
 def test_the_address_that_a_deleted_nat_gateway_leaves_is_named(aws, make):
     (vpc, subnet), address = make.network(), make.address()
     make.nat(subnet, address)
-    assert f"teardown resource {address}" in aws.run("vpc", vpc, "-yq", "--settle", "0s").exits(0).err
+    assert f"teardown resource {address}" in aws.run("vpc", vpc, "-yq", "--settle", "0s").exits(0).out
     assert address in make.living()
 
 
@@ -184,11 +184,11 @@ def fsx_in(aws, make, vpc, subnet, group, tags):
     return systems
 
 
-def test_the_fsx_driver_s_file_system_is_data_and_a_hand_made_one_is_a_decision(aws, make):
+def test_the_fsx_driver_s_file_system_is_data_and_a_hand_made_one_is_someone_else_s(aws, make):
     vpc, subnet = make.network(OWNED)
     group = make.group(vpc, OWNED)
     systems = fsx_in(aws, make, vpc, subnet, group, {})
-    assert "teardown resource arn:aws:fsx:" in aws.remove("--data", "delete").exits(3).out and systems
+    assert aws.remove("--data", "delete").exits(3).json["decisions"] == [] and systems
     systems[0]["Tags"] = [{"Key": "CSIVolumeName", "Value": "pvc-1"}]
     assert aws.remove().exits(3) and systems
     aws.remove("--data", "delete").exits(0)
@@ -290,4 +290,4 @@ def test_a_secondary_interface_on_someone_s_host_is_offered_for_detaching_and_no
     group, host = make.group(vpc, OWNED), make.instance(subnet)
     make.interface(subnet, [group], host=host)
     report = aws.run("verify", "x").exits(3).out
-    assert f"teardown security-group {group}" in report and f"teardown resource {host}" not in report
+    assert "`security-group` detaches it" in report and host not in "".join(report.partition("Decisions")[2:])

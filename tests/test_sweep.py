@@ -186,9 +186,9 @@ def test_github_must_say_clearly_that_the_run_is_over_and_no_tag_redirects_the_q
         cluster(make, name, tags={"GitHubRepository": repository, "GitHubRunId": run})
     assert swept(sweep(aws, "--dry-run").exits(1)) == [], "GitHub is down"
     with Http(github) as server:
-        assert swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(0)) == ["run-1", "run-6"]
+        assert swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(1)) == ["run-1", "run-6"]
         aws.run("expire", "run-5").exits(0)
-        assert "run-5" in swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(0))
+        assert "run-5" in swept(sweep(aws, "--dry-run", env={"GITHUB_API_URL": server.url}).exits(1))
     assert {path[-1] for _, path, _ in server.requests} == {"1", "4", "5", "6"}
 
 

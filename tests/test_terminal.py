@@ -42,7 +42,7 @@ def test_a_run_shows_its_evidence_and_says_nothing_twice(aws, make, cluster):
     make.role(OWNED, "x-nodes")
     out = aws.run("cluster", "--id", "x", "-y", "--settle", "0s").exits(0).out
     assert "x-nodes: tag kubernetes.io/cluster/x=owned" in out and out.count("golden") == 1
-    assert out.endswith(", except for what is kept.\n")
+    assert out.endswith(", except for what is kept. What is left costs about $1.00 a month.\n")
     make.volume({**OWNED, "CSIVolumeName": "pvc-1", "Name": "database"})
     assert aws.run("cluster", "--id", "x", "-y", "--settle", "0s").exits(3).out.count("database") == 1
 

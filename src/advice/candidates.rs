@@ -34,20 +34,20 @@ impl Candidate {
 
 /// `inventory` is that of the run's last scan.
 pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candidate> {
-    let mut all: Vec<Candidate> = summary.items.iter().filter_map(|item| of_item(reach, item)).collect();
+    let mut all: Vec<Candidate> = summary.items.iter().filter_map(|item| of_item(inventory, reach, item)).collect();
     all.extend(summary.related.iter().flat_map(|related| of_related(inventory, reach, related)));
     for warning in &summary.warnings {
         if let Warning::LeftUnused { id, .. } = warning {
             all.extend(inventory.find(id).map(|at| Candidate::new(&inventory[at], Why::Used)));
         }
     }
-    all.retain(|it| it.resource.kind.found != Found::Searched && !it.resource.kind.service.is_empty());
+    all.retain(|it| it.resource.kind.found != Found::Searched && inventory.findings.kinds.contains_key(it.resource.kind));
     all.sort_by(|a, b| a.resource.id.cmp(&b.resource.id));
     all.dedup_by(|a, b| a.resource.id == b.resource.id);
     all
 }
 
-fn of_item(reach: &Reach, item: &Item) -> Option<Candidate> {
+fn of_item(inventory: &Inventory, reach: &Reach, item: &Item) -> Option<Candidate> {
     let resource = &item.resource;
     match item.stay.as_ref()? {
         Stay::Block(Reason::StillRuns) => {
@@ -57,11 +57,17 @@ fn of_item(reach: &Reach, item: &Item) -> Option<Candidate> {
         // The stack that led to this data may be gone by now, so the same command would not find it again.
         Stay::Block(Reason::Undecided(_)) if reach.scope.is_exact() => Some(Candidate::new(resource, Why::OtherData)),
         Stay::Block(Reason::InStack(stack)) => Some(Candidate::new(stack, Why::InTheWay)),
-        Stay::Keep(Reason::Holder(holder)) if is_idle(resource, holder) => {
+        Stay::Keep(Reason::Holder(holder)) if is_idle(resource, holder) && shows_its_users(inventory, resource) => {
             Some(Candidate::new(resource, Why::InTheWay))
         }
         _ => None,
     }
+}
+
+/// A queue, a key's grant or GitHub's OIDC provider may be at work, with no sign of that in the account.
+fn shows_its_users(inventory: &Inventory, resource: &Resource) -> bool {
+    let is_eks_issuer_here = resource.kind.name == "oidc-provider" && resource.regions == [inventory.findings.region.clone()];
+    resource.kind.service == "ec2" || is_eks_issuer_here
 }
 
 /// Whether someone else's holder is no workload, and no part of one.

@@ -15,7 +15,7 @@ mod tests;
 
 use crate::engine::run::Run;
 use crate::model::error::{Cause, Exit};
-use crate::model::outcome::Summary;
+use crate::model::outcome::{Summary, Why};
 use crate::rules::guards::Guards;
 use crate::runtime::limits::Limits;
 use forecast::Forecast;
@@ -25,7 +25,7 @@ pub use next::controller_leftovers;
 pub async fn advise(run: &Run, guards: &Guards, mut summary: Summary, limits: &Limits) -> Summary {
     let was_cut_short = summary.errors.iter().any(|error| matches!(*error.cause, Cause::Cut(_)));
     if was_cut_short {
-        summary.next.extend(next::unfinished(run));
+        summary.next.extend(next::own_command(run, Why::Unfinished));
     } else if summary.exit != Exit::Refused {
         let advising = async {
             let mut forecast = Forecast::of(run, guards);
@@ -33,6 +33,10 @@ pub async fn advise(run: &Run, guards: &Guards, mut summary: Summary, limits: &L
             (next, decisions::all(run, &summary, &mut forecast).await)
         };
         (summary.next, summary.decisions) = limits.bound(advising).await.unwrap_or_default();
+        if summary.next.is_empty() && !summary.decisions.is_empty() {
+            // The decisions were planned as if this plan had been carried out.
+            summary.next.extend(next::own_command(run, Why::Planned));
+        }
     }
     summary
 }

@@ -15,12 +15,12 @@ use crate::model::verdict::{Reason, Stay};
 use crate::rules::clusters;
 use crate::rules::guards::Guards;
 
-/// The same run again, after it was stopped. A saved plan's file is not known here.
-pub fn unfinished(run: &Run) -> Option<Offer> {
+/// The run itself, if it has work left. A saved plan's file is not known here.
+pub fn own_command(run: &Run, why: Why) -> Option<Offer> {
     let (inventory, verdicts) = (&run.view().scan.inventory, &run.view().verdicts);
     let deletes: Vec<_> = verdicts.going().map(|at| inventory[at].clone()).collect();
     let has_data = verdicts.going().any(|at| verdicts.data.contains(&at));
-    let offer = Offer { target: run.target().clone(), why: Why::Unfinished, deletes, has_data };
+    let offer = Offer { target: run.target().clone(), why, deletes, has_data };
     (!offer.deletes.is_empty() && run.target().bounds.is_none()).then_some(offer)
 }
 

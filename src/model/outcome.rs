@@ -143,6 +143,7 @@ pub struct Offer {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Why {
     Unfinished,
+    Planned,
     Related,
     SecondName,
     VpcContents,

@@ -46,6 +46,7 @@ fn by_aws_command(related: &Related, commands: Commands) -> Option<OfferEntry> {
 pub fn reason(offer: &Offer) -> &'static str {
     match offer.why {
         Why::Unfinished => "This run did not finish.",
+        Why::Planned => "Carry out this plan first.",
         Why::Related => "The cluster used these untagged resources, they are named for it, and nothing else uses them.",
         Why::SecondName => "This cluster has a second name, which the command gives too.",
         Why::VpcContents => "--with-plumbing deletes the VPC with its subnets, gateways and groups.",

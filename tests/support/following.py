@@ -34,7 +34,7 @@ def follow(aws):
             assert not {"--yes", "-y"} & {*words}, command
             make = Maker(aws, words[words.index("--region") + 1])
             names = [it for it in [*asked[1:3], *words[1:3]] if not it.startswith("-")]
-            before, staying, faults = make.everything(), bystanders(make, words, names), aws.faults
+            before, staying, faults = make.everything(), bystanders(make, words, names) - {*asked}, aws.faults
             result = aws.run(*words, "--yes", "-q", "-o", "json", "--settle", "0s", "--timeout", "20s", env=env)
             gone = before - make.everything()
             assert not gone & staying, f"{command} harmed {gone & staying}"
