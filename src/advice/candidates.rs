@@ -37,11 +37,15 @@ pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candi
     let mut all: Vec<Candidate> = summary.items.iter().filter_map(|item| of_item(inventory, reach, item)).collect();
     all.extend(summary.related.iter().flat_map(|related| of_related(inventory, reach, related)));
     for warning in &summary.warnings {
-        if let Warning::LeftUnused { id, .. } = warning {
-            all.extend(inventory.find(id).map(|at| Candidate::new(&inventory[at], Why::Used)));
+        if let Warning::LeftUnused { kind, id, .. } = warning {
+            // The last scan had no reason to read it again.
+            let known = inventory.find(id).map(|at| inventory[at].clone());
+            all.push(Candidate::new(&known.unwrap_or_else(|| Rc::new(Resource::new(kind, id))), Why::Used));
         }
     }
-    all.retain(|it| it.resource.kind.found != Found::Searched && inventory.findings.kinds.contains_key(it.resource.kind));
+    all.retain(|it| {
+        it.resource.kind.found != Found::Searched && inventory.findings.kinds.contains_key(it.resource.kind)
+    });
     all.sort_by(|a, b| a.resource.id.cmp(&b.resource.id));
     all.dedup_by(|a, b| a.resource.id == b.resource.id);
     all
@@ -66,7 +70,8 @@ fn of_item(inventory: &Inventory, reach: &Reach, item: &Item) -> Option<Candidat
 
 /// A queue, a key's grant or GitHub's OIDC provider may be at work, with no sign of that in the account.
 fn shows_its_users(inventory: &Inventory, resource: &Resource) -> bool {
-    let is_eks_issuer_here = resource.kind.name == "oidc-provider" && resource.regions == [inventory.findings.region.clone()];
+    let is_eks_issuer_here =
+        resource.kind.name == "oidc-provider" && resource.regions == [inventory.findings.region.clone()];
     resource.kind.service == "ec2" || is_eks_issuer_here
 }
 

@@ -172,8 +172,13 @@ fn unfit(proposed: &Run, candidates: &[Candidate], names: &[String]) -> BTreeSet
     };
     let leads_to_what_stays = |at: Idx| inventory.targets(at, Relation::PointsAt).any(|to| !verdicts.goes(to));
     let stays = verdicts.claims().all().filter(|&at| !verdicts.goes(at) && !marks::is_kept(&inventory[at]));
-    let harmful =
-        verdicts.going().filter(|&at| (is_workload(&inventory[at]) && !is_meant(at)) || leads_to_what_stays(at));
+    let is_hidden_data = |at: Idx| {
+        let mut others = candidates.iter().filter(|it| it.row != Why::OtherData);
+        inventory[at].is_data() && others.any(|it| it.resource.id == inventory[at].id)
+    };
+    let harmful = verdicts
+        .going()
+        .filter(|&at| (is_workload(&inventory[at]) && !is_meant(at)) || leads_to_what_stays(at) || is_hidden_data(at));
     let roots = stays.chain(harmful).chain(neighbours::taken_from_others(proposed, names)).map(root_of);
     let given = candidates.iter().map(|it| &it.resource.id);
     roots.chain(given.filter(|id| inventory.find(id).is_none_or(|at| !verdicts.goes(at)))).cloned().collect()

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::detail::Disk;
 use super::error::{Error, Exit};
 use super::failure::Failure;
+use super::kind::Kind;
 use super::related::{Obstacle, Related};
 use super::resource::Resource;
 use super::target::Target;
@@ -105,7 +106,7 @@ pub enum Warning {
     /// A tag that the run can do without could not be written.
     Untagged { id: String, key: String, failure: Failure },
     /// A resource that costs money is left unused by the run. A run by a cluster's name lists it as related instead.
-    LeftUnused { id: String, resource: String, user: String },
+    LeftUnused { kind: &'static Kind, id: String, monthly_usd: f64 },
     /// A service control policy closes these regions, so they count as empty.
     ClosedRegions(Vec<String>),
     /// The report names only some of the resources of other people's that live in this VPC.

@@ -243,8 +243,8 @@ pub fn warning(warning: &Warning) -> String {
         Warning::StateStore(url) => format!(
             "kOps keeps this cluster's state in {url}, which stays; `kops delete cluster --unregister` removes it"
         ),
-        Warning::LeftUnused { resource, user, .. } => {
-            format!("{resource} was used by {user}, and stays and costs money")
+        Warning::LeftUnused { kind, id, .. } => {
+            format!("{} {id} served what the run deletes, and stays and costs money", kind.name)
         }
         Warning::MoreTenants { vpc, more } => {
             format!("{vpc} holds {more} more resources of other people's than this report names")

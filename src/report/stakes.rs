@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::words::{self, cost, count};
 use super::{errors, reasons, related};
+use crate::model::outcome::Warning;
 use crate::model::outcome::{Item, Outcome, Permissions, Summary, Vitals};
 use crate::model::resource::{Protection, Resource};
 use crate::model::verdict::{Reason, Stay};
@@ -68,7 +69,10 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
 }
 
 pub fn monthly_usd_left(summary: &Summary) -> f64 {
-    summary.related.iter().fold(summary.monthly_usd_own(), |sum, it| sum + it.monthly_usd())
+    let unused =
+        |warning: &Warning| if let Warning::LeftUnused { monthly_usd, .. } = warning { *monthly_usd } else { 0.0 };
+    let others = summary.related.iter().map(|it| it.monthly_usd()).chain(summary.warnings.iter().map(unused));
+    others.fold(summary.monthly_usd_own(), |sum, cost| sum + cost)
 }
 
 /// What is left and costs money, if anything does.

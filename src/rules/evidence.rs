@@ -168,7 +168,8 @@ pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
     });
     let incomplete = inventory.incomplete_kinds();
     memory.sought.retain(|id, kind| incomplete.contains(kind) || inventory.find(id).is_some());
-    let still_running = verdicts.stays().iter().filter(|(_, staying)| matches!(staying.stay.reason(), Reason::StillRuns));
+    let still_running =
+        verdicts.stays().iter().filter(|(_, staying)| matches!(staying.stay.reason(), Reason::StillRuns));
     for at in verdicts.claims().ours().chain(still_running.map(|(&at, _)| at)).filter(|&at| !inventory[at].built_in) {
         memory.sought.insert(inventory[at].id.clone(), inventory[at].kind);
     }

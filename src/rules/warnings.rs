@@ -28,8 +28,7 @@ pub fn of_plan(case: Case, verdicts: &Verdicts) -> Vec<Warning> {
     for user in verdicts.going() {
         let used = inventory.targets(user, Relation::Needs).filter(|&at| verdicts.claims().claim(at).is_none());
         for it in used.map(|at| &inventory[at]).filter(|it| it.kind.role == Role::Attachable && it.monthly_usd > 0.0) {
-            let (id, resource, user) = (it.id.clone(), it.to_string(), inventory[user].to_string());
-            warnings.push(Warning::LeftUnused { id, resource, user });
+            warnings.push(Warning::LeftUnused { kind: it.kind, id: it.id.clone(), monthly_usd: it.monthly_usd });
         }
     }
     warnings

@@ -44,7 +44,9 @@ impl Use<'_> {
         ];
         let mut denies = self.denies();
         denies.iter_mut().for_each(|deny| deny.action.retain(|action| actions.contains(action)));
-        Policy::of(allows.into_iter().chain(vpc_links).chain(denies).collect())
+        let policy = Policy::of(allows.into_iter().chain(vpc_links).chain(denies).collect());
+        // These policies are nearly all reads, and are easier to hand out as one document.
+        if self.job == Job::Remove { policy } else { policy.folded() }
     }
 
     fn scope(&self, regions: &[String]) -> Option<Value> {
