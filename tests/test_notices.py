@@ -10,7 +10,7 @@ import pytest
 
 from support import binary
 from support.answers import denied
-from support.makers import OLD, OWNED
+from support.makers import OLD, OWNED, owned
 from support.servers import Http, free_port
 
 SECRET = "/services/T0/B0/secret-token"
@@ -23,6 +23,10 @@ def accept(*_):
 
 def words(url, grace="1h"):
     return ["--all", "--grace", grace, "--notify-url", url + SECRET]
+
+
+def events(hook):
+    return [json.loads(it)["event"] for it in hook.bodies]
 
 
 def backdate_notices(make, by):
@@ -45,10 +49,11 @@ def test_each_owner_gets_one_notice_and_the_clusters_go_only_after_the_grace(aws
         assert nodes <= make.living(), "a shorter grace period does not bring forward the date that was announced"
         notices = {it["owner"]: it for it in map(json.loads, hook.bodies)}
         assert [it["cluster"] for it in notices[OWNER["owner"]]["clusters"]] == ["a", "b"] and None in notices
-        assert "teardown expire a --in 7d --region us-west-2" in notices[OWNER["owner"]]["text"]
+        assert "teardown expire a --in 7d --region us-west-2 --account 123456789012" in notices[OWNER["owner"]]["text"]
         backdate_notices(make, timedelta(hours=2))
         aws.sweep(*words(hook.url)).exits(0)
-    assert len(hook.bodies) == 2 and not nodes & make.living()
+        aws.sweep(*words(hook.url)).exits(0)
+    assert events(hook) == ["expired", "expired", "deleted", "deleted"] and not nodes & make.living()
 
 
 def test_a_new_expiry_date_needs_a_new_notice(aws, make):
@@ -70,16 +75,16 @@ def test_a_429_is_waited_out(aws, make):
 
 
 @pytest.mark.tier("default")
-@pytest.mark.parametrize("fault", ["500", "redirect", "no answer", "no server"])
+@pytest.mark.parametrize("fault", ["500", "202", "redirect", "no answer", "no server"])
 def test_a_failed_delivery_fails_the_sweep_and_starts_no_grace(aws, make, fault):
     _, node = make.cluster("a")
     released = threading.Event()
-    answers = {"500": (500, ""), "redirect": (302, "", ("Location", "/login"))}
+    answers = {"500": (500, ""), "202": (202, ""), "redirect": (302, "", ("Location", "/login"))}
     with Http(lambda *_: answers.get(fault) or (released.wait(30), (200, ""))[1]) as hook:
         url = f"http://127.0.0.1:{free_port()}" if fault == "no server" else hook.url
         failed = aws.run("sweep", "--older-than", "6h", "-y", "-vvv", *words(url, "1s")).exits(1)
         released.set()
-    assert "secret-token" not in failed.out + failed.err
+    assert "secret-token" not in failed.out + failed.err and "--notify-command" in failed.err
     time.sleep(2)
     with Http(accept) as hook:
         aws.sweep(*words(hook.url, "1s")).exits(0)
@@ -150,3 +155,50 @@ def test_a_notice_does_not_make_a_cluster_s_last_bucket_young(aws, make):
     time.sleep(2)
     aws.sweep(*grace).exits(0)
     assert not make.buckets()
+
+
+DATABASE = {**OWNED, "kubernetes.io/created-for/pvc/name": "postgres", "kubernetes.io/created-for/pvc/namespace": "db"}
+
+
+@pytest.mark.parametrize("flags", [[], ["--data", "keep"], ["--data", "delete"], ["--snapshot-volumes"]], ids=" ".join)
+def test_a_notice_names_the_data_that_will_go_and_no_other(aws, make, flags):
+    make.cluster("x"), make.volume(DATABASE, born=OLD), make.volume(DATABASE, born=OLD)
+    (notice,) = aws.sweep("--all", "--grace", "1h", "--dry-run", *flags).exits(0).json["notices"]
+    goes = flags not in ([], ["--data", "keep"])
+    assert [it["claim"] for it in notice["clusters"][0]["data"]] == ["db/postgres"] * 2 * goes
+    assert ("db/postgres" in notice["text"], "No data" in notice["text"]) == (goes, not goes)
+
+
+def test_a_stuck_cluster_is_told_of_once_and_keeps_its_owner(aws, make):
+    _, node = make.cluster("x", OWNER)
+    volume = make.volume(DATABASE, born=OLD)
+    with Http(accept) as hook:
+        aws.sweep(*words(hook.url)).exits(0)
+        backdate_notices(make, timedelta(hours=2))
+        aws.sweep(*words(hook.url)).exits(3), aws.sweep(*words(hook.url)).exits(3)
+        assert aws.run("list", "-o", "json").json["clusters"][0]["owner"] == OWNER["owner"]
+        assert node not in make.living() and make.tags_of(volume)["teardown:notified"].endswith("stuck")
+        aws.sweep(*words(hook.url), "--data", "delete").exits(0)
+    notices = [*map(json.loads, hook.bodies)]
+    assert events(hook) == ["expired", "stuck", "deleted"] and {it["owner"] for it in notices} == {OWNER["owner"]}
+    assert volume in notices[1]["clusters"][0]["reason"] and "db/postgres" in notices[2]["text"]
+
+
+def test_a_webhook_that_refuses_other_fields_or_a_long_text_gets_the_text_in_pieces(aws, make):
+    names = [f"cluster-{number:02}" for number in range(14)]
+    for name in names:
+        make.volume(owned(name), born=OLD)
+
+    def strict(*_):
+        body = json.loads(hook.bodies[-1])
+        return (200, "") if [*body] == ["text"] and len(body["text"]) <= 2000 else (400, "")
+
+    with Http(strict) as hook:
+        assert aws.sweep(*words(hook.url)).exits(0).json["notices"][0]["delivered"]
+    assert len(hook.bodies) > 2 and all(name in f"{hook.bodies[1:]}" for name in names)
+
+
+@pytest.mark.parametrize("which", [["x"], ["--tag", "run=7"]], ids=" ".join)
+def test_a_postponement_that_finds_nothing_fails_and_a_plain_expire_does_not(aws, which):
+    assert aws.run("expire", *which, "--in", "7d", "-o", "json").exits(2).json["errors"][0]["code"] == "NotFound"
+    aws.run("expire", *which).exits(0)

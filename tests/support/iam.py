@@ -2,6 +2,7 @@
 
 from fnmatch import fnmatchcase
 from functools import cache, partial
+from urllib.parse import parse_qs, urlsplit
 
 # From the Service Authorization Reference: some actions are not named after their operations.
 OTHER_NAMES = {
@@ -34,15 +35,27 @@ def _second_actions(call):
 
 
 def _holds(operator, wanted, found):
+    wanted = wanted if isinstance(wanted, list) else [wanted]
+    if operator.startswith("ForAnyValue:"):
+        return any(_holds(operator.partition(":")[2], wanted, it) for it in found or ())
     return {
-        "StringEquals": lambda: found in (wanted if isinstance(wanted, list) else [wanted]),
-        "StringNotEqualsIgnoreCase": lambda: found is None or found.lower() != wanted.lower(),
-        "Null": lambda: (found is None) == (wanted == "true"),
+        "StringEquals": lambda: found in wanted,
+        "StringNotEquals": lambda: found not in wanted,
+        "StringEqualsIgnoreCase": lambda: found.lower() in map(str.lower, wanted),
+        "StringNotEqualsIgnoreCase": lambda: found is None or found.lower() not in map(str.lower, wanted),
+        "Null": lambda: (found is None) == (wanted == ["true"]),
     }[operator]()
 
 
-def allows(policy, action, region="us-west-2", account="123456789012", keep=None):
-    context = {"aws:RequestedRegion": region, "aws:PrincipalAccount": account, "aws:ResourceTag/teardown:keep": keep}
+def allows(policy, action, region="us-west-2", account="123456789012", keep=None, tags=()):
+    """`keep` is the resource's own keep tag. `tags` has the call's keys, each with its value or None."""
+    context = {
+        "aws:RequestedRegion": region,
+        "aws:PrincipalAccount": account,
+        "aws:ResourceTag/teardown:keep": keep,
+        "aws:TagKeys": [key for key, _ in tags] or None,
+        "aws:RequestTag/teardown:keep": next((value for key, value in tags if key.lower() == "teardown:keep"), None),
+    }
     effects = {
         statement["Effect"]
         for statement in policy["Statement"]
@@ -56,10 +69,20 @@ def allows(policy, action, region="us-west-2", account="123456789012", keep=None
     return effects == {"Allow"}
 
 
+def _tags_in(call):
+    """The tags that a call sets or removes, in any service's spelling."""
+    params = {name.lower(): value for name, value in call.params.items()} if not call.reads else {}
+    tags = params.get("tags", [])
+    if not isinstance(tags, dict):
+        tags = {it.get("Key", it.get("TagKey")): it.get("Value", it.get("TagValue")) for it in tags}
+    removed = params.get("tagkeys") or parse_qs(urlsplit(call.parsed.request.target).query).get("tagKeys", [])
+    return (*tags.items(), *((key, None) for key in removed))
+
+
 class Policy:
     def __init__(self, document):
         self._allows = cache(partial(allows, document))
 
     def missing_action(self, call):
         needed = [] if call.action in WAYS_IN else [action_of(call), *_second_actions(call)]
-        return next((action for action in needed if not self._allows(action, call.region)), None)
+        return next((it for it in needed if not self._allows(it, call.region, tags=_tags_in(call))), None)
