@@ -111,7 +111,10 @@ impl std::fmt::Display for ErrorEntry {
         if self.operation != OWN_OPERATION {
             write!(out, "{}: {}: ", self.operation, self.code)?;
         }
-        out.write_str(&self.message)
+        out.write_str(&self.message)?;
+        // The runbook goes by these codes, and a CI log may be all that its reader has.
+        let has_own_code = self.operation == OWN_OPERATION && self.code != "Usage";
+        if has_own_code { write!(out, " ({})", self.code) } else { Ok(()) }
     }
 }
 
