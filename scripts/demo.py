@@ -143,7 +143,7 @@ def main() -> None:
     options = parser.parse_args()
     run = perform(Stage(options.binary, coloured=bool(options.picture) or sys.stdout.isatty()))
     if options.picture:
-        options.picture.write_text(picture.draw(run))
+        options.picture.write_text(picture.draw(picture.SteadyIds().steady(run)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Draw coloured terminal output as SVG."""
+"""Prepares terminal output for the docs: gives it steady ids, and draws it as SVG."""
 
 import re
 from html import escape
@@ -13,6 +13,29 @@ STYLES = {
 }
 CODE = re.compile(r"\x1b\[(\d+)m")
 CELL_WIDTH, LINE_HEIGHT, MARGIN = 7.9, 17, 14
+
+
+class SteadyIds:
+    """Numbers the emulator's random ids in the order in which they appear, so that a page can be compared."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, str] = {}
+        self.runs = 0
+
+    def steady(self, output: str) -> str:
+        def number(found: re.Match[str]) -> str:
+            earlier = sum(it.startswith(f"{found[1]}-") for it in self.known)
+            return self.known.setdefault(found[0], f"{found[1]}-{earlier + 1:017}")
+
+        output = re.sub(r"([a-z]+)-[0-9a-f]{17}\b", number, re.sub(CODE, r"\g<0>\0", output)).replace("\0", "")
+        self.runs += "Run id" in output
+        output = re.sub(r"Run id: \w+", f"Run id: {self.runs:012}", output)
+        return re.sub(r"\bin \d+s\b", "in 5s", output)
+
+    def real(self, command: str) -> str:
+        for real, steady in self.known.items():
+            command = command.replace(steady, real)
+        return command
 
 
 def plain(text: str) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import platform
-import subprocess
 import tarfile
 import threading
 from datetime import datetime
@@ -16,6 +15,7 @@ import pytest
 from support import binary
 from support.answers import error
 from support.makers import OWNED, SHARED, pairs
+from support.workflow import action
 
 
 def test_a_saved_plan_bounds_the_run_and_ownership_is_judged_afresh(aws, make, tmp_path):
@@ -82,16 +82,6 @@ def test_the_report_and_metrics_replace_their_files_whole(aws, make, tmp_path):
     lines = metrics.read_text().splitlines()
     assert 'teardown_resources{account="123456789012",region="us-west-2",outcome="blocked"} 1' in lines
     assert "teardown_exit_code 3" in lines and len(list(tmp_path.iterdir())) == 2
-
-
-def action(aws, folder, **inputs):
-    env = {
-        **binary.environment({"AWS_ENDPOINT_URL": aws.url}),
-        **{name: str(folder / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")},
-        **{"RUNNER_TEMP": str(folder), "INPUT_COMMAND": "cluster", "INPUT_ID": "x", **inputs},
-    }
-    done = subprocess.run([binary.ROOT / "scripts/action"], env=env, cwd=folder, capture_output=True, text=True)
-    return binary.Result(done.returncode, done.stdout, done.stderr)
 
 
 def test_the_action_reports_what_is_left_and_keeps_foreign_text_inert(aws, make, tmp_path):

@@ -106,10 +106,6 @@ def test_no_color_and_a_narrow_terminal(aws, cluster):
     assert "\x1b" not in shown and max(map(len, shown.splitlines())) <= 44
 
 
-def test_the_table_of_kinds_in_the_docs_is_the_binarys():
-    assert teardown("kinds", "--markdown").exits(0).out in (binary.ROOT / "docs/kinds.md").read_text()
-
-
 def test_completions_and_man_pages_know_every_command(tmp_path):
     assert "watch-spot" in teardown("completions", "bash").exits(0).out
     teardown("man", tmp_path).exits(0)

@@ -28,7 +28,10 @@ jobs:
         with:
           command: ${{ job.status == 'cancelled' && 'expire' || 'cluster' }}
           id: ${{ env.CLUSTER }}
-          # After a test that passed, finding no cluster means a wrong name or region.
-          args: --data delete --account ${{ vars.E2E_ACCOUNT }} ${{ job.status == 'success' && '--must-exist' || '' }}
+          # `expire` takes no --data. After a test that passed, finding no cluster means a wrong name or region.
+          args: >-
+            --account ${{ vars.E2E_ACCOUNT }}
+            ${{ job.status != 'cancelled' && '--data delete' || '' }}
+            ${{ job.status == 'success' && '--must-exist' || '' }}
         env:
           TEARDOWN_MAX_AGE: 12h
