@@ -47,7 +47,13 @@ def test_the_result_names_what_can_be_undone_and_until_when(aws, make):
     undo = {it["kind"]: it for it in aws.remove("--data", "delete", "--snapshot-volumes").exits(0).json["undo"]}
     assert {*undo} == {"kms-key", "secret", "elastic-ip", "volume"} and undo["elastic-ip"]["id"] == address
     assert (datetime.fromisoformat(undo["kms-key"]["until"]) - datetime.now(UTC)).days in (28, 29)
-    assert f"cancel-key-deletion --key-id {key}" in undo["kms-key"]["command"]
+    assert f"cancel-key-deletion --key-id {key}" in undo["kms-key"]["command"] and "enable-key" in f"{undo}"
+
+
+def test_a_key_that_a_stack_may_have_deleted_is_promised_under_a_week(aws, make):
+    make.stack("keys", {"Key": {"Type": "AWS::KMS::Key", "Properties": {"KeyPolicy": {}}}}, OWNED), make.key(OWNED)
+    undo = aws.remove("--data", "delete").exits(0).json["undo"]
+    assert undo and all((datetime.fromisoformat(it["until"]) - datetime.now(UTC)).days < 7 for it in undo)
 
 
 @pytest.mark.parametrize("may_tag", [True, False])

@@ -23,7 +23,8 @@ def cluster(make):
 
 
 def test_the_default_is_one_managed_policy():
-    assert size(teardown("iam-policy").json) <= 6144
+    policy = teardown("iam-policy").json
+    assert size(policy) <= 6144 and not allows(policy, "ec2:DescribeVpnConnections"), "its reply has the VPN's keys"
 
 
 def test_a_read_only_policy_covers_a_dry_run(aws, make, cluster):
@@ -80,7 +81,7 @@ def test_each_part_alone_protects_what_is_kept():
     widest = [*LEAST, "--data", "purge", "--disable-protection", "--snapshot-volumes"]
     parts = [teardown(*widest, "--part", number).exits(0).json for number in (1, 2)]
     assert teardown(*widest, "--part", 3).exits(2) and max(map(size, parts)) <= 6144
-    for action in ("ec2:TerminateInstances", "eks:DeleteCluster", "iam:DeleteRole", "sqs:DeleteQueue"):
+    for action in ("ec2:TerminateInstances", "eks:DeleteCluster", "iam:DetachRolePolicy", "s3:DeleteObjectVersion"):
         assert any(allows(part, action) for part in parts) and not any(allows(it, action, keep="x") for it in parts)
     for action in ("ec2:CreateTags", "ec2:DeleteTags", "eks:UntagResource", "iam:TagRole", "ssm:AddTagsToResource"):
         assert any(allows(part, action, tags=[("teardown:approved", "x")]) for part in parts)

@@ -7,6 +7,7 @@ use super::command::Commands;
 use super::page::Page;
 use super::words::{self, inert};
 use crate::model::detail::{Detail, Disk};
+use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::resource::Resource;
@@ -31,18 +32,31 @@ pub fn entries(summary: &Summary, commands: Commands) -> Vec<UndoEntry> {
         limit: format!("until {} is deleted", it.id),
         command: restore_command(&it.id, &it.disk, commands),
     });
-    saved.chain(summary.with(Outcome::Deleted).filter_map(|item| of_deleted(&item.resource, commands))).collect()
+    saved
+        .chain(summary.with(Outcome::Deleted).filter_map(|item| of_deleted(&item.resource, summary, commands)))
+        .collect()
 }
 
-fn of_deleted(resource: &Resource, commands: Commands) -> Option<UndoEntry> {
-    // CloudFormation gives a key as few as 7 days, and a secret none.
-    let is_of_a_stack = resource.tag(marks::STACK).is_some();
-    let (days, words) = match resource.kind.name {
-        "kms-key" => {
-            (Some(if is_of_a_stack { 7 } else { 30 }), ["kms", "cancel-key-deletion", "--key-id", &resource.id])
+fn of_deleted(resource: &Resource, summary: &Summary, commands: Commands) -> Option<UndoEntry> {
+    let aws = |words: &[&str]| commands.aws(&Vec::from_iter(words.iter().map(|&word| word.to_owned())));
+    let id = resource.id.as_str();
+    let (days, command) = match (resource.kind.name, &resource.detail) {
+        ("kms-key", _) => {
+            // CloudFormation may give a key as few as 7 days, and does not tag it as a member.
+            let may_be_of_a_stack = summary.items.iter().any(|item| item.resource.kind.role == Role::Stack);
+            let steps = ["cancel-key-deletion", "enable-key"].map(|step| aws(&["kms", step, "--key-id", id]));
+            (Some(if may_be_of_a_stack { 7 } else { 30 }), steps.join(" && "))
         }
-        "secret" if !is_of_a_stack => (Some(30), ["secretsmanager", "restore-secret", "--secret-id", &resource.id]),
-        "elastic-ip" => (None, ["ec2", "allocate-address", "--address", resource.aliases.first()?]),
+        // CloudFormation deletes a secret at once.
+        ("secret", _) if resource.tag(marks::STACK).is_none() => {
+            (Some(30), aws(&["secretsmanager", "restore-secret", "--secret-id", id]))
+        }
+        (_, Detail::Address { border_group }) => {
+            let local_zone = border_group.iter().filter(|&group| commands.place.region.as_ref() != Some(group));
+            let mut words = vec!["ec2", "allocate-address", "--address", resource.aliases.first()?];
+            words.extend(local_zone.flat_map(|group| ["--network-border-group", group]));
+            (None, aws(&words))
+        }
         _ => return None,
     };
     // A day less, since the delete may have been sent long before the run ended.
@@ -50,7 +64,6 @@ fn of_deleted(resource: &Resource, commands: Commands) -> Option<UndoEntry> {
     let until = until.and_then(|time| time.round(jiff::Unit::Minute).ok());
     let limit =
         until.map_or_else(|| "until another account gets it".to_owned(), |it| format!("until {}", words::time(it)));
-    let command = commands.aws(&words.map(str::to_owned));
     Some(UndoEntry { kind: resource.kind.name, id: resource.id.clone(), until, limit, command })
 }
 
@@ -58,7 +71,7 @@ fn of_deleted(resource: &Resource, commands: Commands) -> Option<UndoEntry> {
 pub fn section(page: &mut Page, summary: &Summary, commands: Commands) {
     let deleted = summary.with(Outcome::Deleted);
     let all: Vec<_> =
-        deleted.filter_map(|item| Some((&item.resource, of_deleted(&item.resource, commands)?))).collect();
+        deleted.filter_map(|item| Some((&item.resource, of_deleted(&item.resource, summary, commands)?))).collect();
     if !all.is_empty() {
         page.heading("Can still be undone");
     }

@@ -8,13 +8,21 @@ use serde_json::Value;
 /// The size of a managed policy, without white space.
 pub const LONGEST_DOCUMENT: usize = 6144;
 /// Reads that show nothing secret, in the order in which they give way to a wildcard when a document is too long.
-const FOLDS: [&str; 6] = [
+/// `ec2:Describe*` would show the keys of VPN connections.
+const FOLDS: [&str; 13] = [
     "elasticloadbalancing:Describe",
     "eks:Describe",
     "eks:List",
     "elasticfilesystem:Describe",
-    "ec2:Describe",
     "iam:List",
+    "route53:List",
+    "events:List",
+    "ec2:DescribeVpc",
+    "ec2:DescribeSecurityGroup",
+    "ec2:DescribeLaunchTemplate",
+    "ec2:DescribeNetwork",
+    "kms:List",
+    "cloudformation:List",
 ];
 
 #[derive(Serialize)]

@@ -9,6 +9,18 @@ use super::{Job, UNCONDITIONAL, Use, service_of, tagging_actions};
 use crate::aws::prelude::*;
 use crate::aws::{catalog, regions};
 
+/// The further actions that destroy a resource or its contents, besides the first of each kind.
+const ALSO_DESTROYING: [&str; 8] = [
+    "ec2:DeleteVpnGateway",
+    "iam:DeleteAccessKey",
+    "iam:DeleteRolePolicy",
+    "iam:DeleteUserPolicy",
+    "iam:DetachRolePolicy",
+    "iam:DetachUserPolicy",
+    "s3:DeleteObject",
+    "s3:DeleteObjectVersion",
+];
+
 type Actions = BTreeSet<String>;
 
 impl Use<'_> {
@@ -115,7 +127,6 @@ impl Use<'_> {
 fn deletes() -> Actions {
     let kinds = catalog::all().filter(|kind| kind.taggable || kind.role == Role::Stack);
     let deletes = kinds.filter_map(|kind| catalog::ops(kind).first().filter(|op| !op.reads())).map(Op::iam_action);
-    // A VPN gateway is detached first, and deleted only if it is ours.
-    let all = deletes.chain(["ec2:DeleteVpnGateway".to_owned()]);
+    let all = deletes.chain(ALSO_DESTROYING.map(str::to_owned));
     all.filter(|action| !UNCONDITIONAL.contains(&service_of(action))).collect()
 }
