@@ -6,7 +6,7 @@ inputs:
     description: cluster, expire, verify or sweep
     default: cluster
   id:
-    description: The cluster's name or EKS ARN. A sweep takes none
+    description: The cluster's name or EKS ARN. Leave it out for a sweep, or with --tag in args
     default: ""
   args:
     description: More arguments, separated by spaces or lines. No shell reads them, so they take no quotes

@@ -30,11 +30,11 @@ def test_the_text_has_the_same_id(aws, make, tmp_path):
 def test_a_saved_volume_is_traced_and_restored_without_the_run_s_report(aws, make):
     make.cluster("x", OWNER)
     volume = make.volume(DATA, VolumeType="gp3", Iops=4000)
-    aws.remove("--snapshot-volumes").exits(0)
+    run = aws.remove("--snapshot-volumes").exits(0).json["run_id"]
     (saved,) = aws.run("orphans", "-o", "json").exits(0).json["orphans"]
     assert (saved["cluster"], saved["owner"], saved["volume"]) == ("x", "search-team", volume)
     for shown in (aws.run("orphans").out, aws.run("explain", saved["id"]).out):
-        assert all(it in shown for it in ("cluster x", "search-team", saved["restore"]))
+        assert all(it in shown for it in ("cluster x", "search-team", run, saved["restore"]))
     words = shlex.split(saved["restore"])[3:]
     flags = dict(zip(words[::2], words[1::2], strict=True))
     assert flags.items() >= {"--availability-zone": "us-west-2a", "--volume-type": "gp3", "--iops": "4000"}.items()

@@ -178,9 +178,15 @@ def test_a_stuck_cluster_is_told_of_once_and_keeps_its_owner(aws, make):
         aws.sweep(*words(hook.url)).exits(3), aws.sweep(*words(hook.url)).exits(3)
         assert aws.run("list", "-o", "json").json["clusters"][0]["owner"] == OWNER["owner"]
         assert node not in make.living() and make.tags_of(volume)["teardown:notified"].endswith("stuck")
+        for _ in range(2):
+            aws.sweep(*words(hook.url), "--data", "delete").exits(0)
+            assert volume in make.living(), "the owner was told that no data would be deleted"
+        backdate_notices(make, timedelta(hours=2))
         aws.sweep(*words(hook.url), "--data", "delete").exits(0)
     notices = [*map(json.loads, hook.bodies)]
-    assert events(hook) == ["expired", "stuck", "deleted"] and {it["owner"] for it in notices} == {OWNER["owner"]}
+    assert events(hook) == ["expired", "stuck", "expired", "deleted"] and {it["owner"] for it in notices} == {
+        OWNER["owner"]
+    }
     assert volume in notices[1]["clusters"][0]["reason"] and "db/postgres" in notices[2]["text"]
 
 
@@ -202,3 +208,28 @@ def test_a_webhook_that_refuses_other_fields_or_a_long_text_gets_the_text_in_pie
 def test_a_postponement_that_finds_nothing_fails_and_a_plain_expire_does_not(aws, which):
     assert aws.run("expire", *which, "--in", "7d", "-o", "json").exits(2).json["errors"][0]["code"] == "NotFound"
     aws.run("expire", *which).exits(0)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "warns_again"),
+    [
+        ([], ["--data", "delete"], True),
+        (["--snapshot-volumes"], ["--data", "delete"], True),
+        (["--data", "delete"], ["--data", "purge"], True),
+        (["--data", "delete"], ["--data", "delete", "--with-related"], True),
+        (["--data", "purge"], ["--snapshot-volumes"], False),
+    ],
+)
+def test_a_sweep_that_may_delete_more_than_was_said_warns_again(aws, make, first, then, warns_again):
+    volume, grace = make.volume(DATABASE, born=OLD), ["--all", "--grace", "1h", "--notify-command", "true"]
+    aws.sweep(*grace, *first).exits(0)
+    backdate_notices(make, timedelta(hours=2))
+    (notice,) = aws.sweep(*grace, *then).exits(0).json["notices"]
+    assert (notice["event"] == "expired") == (volume in make.living()) == warns_again
+
+
+def test_a_record_by_the_first_release_still_counts(aws, make):
+    then = f"{OLD + timedelta(days=1):%Y-%m-%dT%H:%M:%SZ}"
+    volume = make.volume({**DATABASE, "teardown:notified": f"{then} {then} age"}, born=OLD)
+    aws.sweep("--all", "--grace", "1h", "--notify-command", "true", "--data", "delete").exits(0)
+    assert volume not in make.living()

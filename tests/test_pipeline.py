@@ -14,7 +14,7 @@ import pytest
 
 from support import binary
 from support.answers import error
-from support.makers import OWNED, SHARED, pairs
+from support.makers import OWNED, SHARED, owned, pairs
 from support.workflow import action
 
 
@@ -126,3 +126,19 @@ def test_the_action_passes_strict_on_and_refuses_a_value_that_is_neither(aws, ma
     make.volume({"Name": "x-disk"})
     action(aws, tmp_path, INPUT_BINARY=binary.BINARY, INPUT_STRICT="true", INPUT_WITH_RELATED="true").exits(3)
     action(aws, tmp_path, INPUT_BINARY=binary.BINARY, INPUT_STRICT="yes").exits(2)
+
+
+def test_a_cancelled_job_hands_over_what_has_only_its_tag(aws, make):
+    ours = {make.vpc({"run": "7"}), make.role({"run": "7"}), make.volume({"run": "7"})}
+    theirs = {make.role({"run": "8"}), make.role({"run": "7"}, "prod-node"), make.volume(owned("prod"))}
+    aws.run("expire", "x", "--also-tagged", "run=7").exits(0)
+    aws.sweep("--match", "x", "--data", "delete").exits(0)
+    assert not ours & make.living() and theirs <= make.living()
+
+
+def test_the_action_finds_a_cluster_by_tag_and_says_when_it_expires(aws, make, tmp_path):
+    make.cluster("x", {"run": "7"})
+    inputs = {"INPUT_BINARY": binary.BINARY, "INPUT_COMMAND": "expire", "INPUT_ID": ""}
+    action(aws, tmp_path, **inputs).exits(2)
+    action(aws, tmp_path, **inputs, INPUT_ARGS="--tag run=7").exits(0)
+    assert "expires at" in (tmp_path / "GITHUB_STEP_SUMMARY").read_text()

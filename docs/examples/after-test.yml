@@ -14,6 +14,7 @@ jobs:
         with:
           role-to-assume: ${{ vars.E2E_ROLE }}
           aws-region: us-west-2
+      # It tags all that it makes with e2e-cluster=$CLUSTER.
       - run: ./run-e2e "$CLUSTER"
       # Those credentials last an hour, and the test may have used most of it.
       - if: always()
@@ -30,7 +31,7 @@ jobs:
           id: ${{ env.CLUSTER }}
           # `expire` takes no --data. After a test that passed, finding no cluster means a wrong name or region.
           args: >-
-            --account ${{ vars.E2E_ACCOUNT }}
+            --account ${{ vars.E2E_ACCOUNT }} --also-tagged e2e-cluster=${{ env.CLUSTER }}
             ${{ job.status != 'cancelled' && '--data delete' || '' }}
             ${{ job.status == 'success' && '--must-exist' || '' }}
         env:

@@ -63,7 +63,7 @@ fn worded_for(path: &str, arg: Arg) -> Arg {
         ("data", _) => {
             "keep, delete, or purge (backups too). Without it, volumes, buckets and other data stay, with exit 3"
         }
-        ("region", "iam-policy") => "Allow changes only in this region; repeatable",
+        ("region", "iam-policy") => "Allow changes only in this region, and to IAM and DNS; repeatable",
         ("account", "iam-policy") => "Allow calls only in this account",
         _ => return arg,
     };

@@ -12,9 +12,11 @@ use crate::engine::run::Run;
 use crate::engine::tagging;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
-use crate::model::outcome::{Place, Summary};
+use crate::model::outcome::{self, Place, Summary};
 use crate::model::target::{DataPolicy, Target};
-use crate::report::{Report, text};
+use crate::model::verdict::Evidence;
+use crate::report::{Report, text, words};
+use crate::rules::clusters::Cluster;
 use crate::rules::guards::Guards;
 use crate::rules::plan::Action;
 use crate::rules::{expiry, keeping};
@@ -33,15 +35,15 @@ pub async fn expire(
     let outcome = async {
         let region = Region::open(context, &mut place).await?;
         let when = region.cloud.now().checked_add(delay.unwrap_or_default()).unwrap_or(Timestamp::MAX);
-        let run = if guards.max_age.is_some() {
-            // The guard judges by all that a sweep may then delete, which includes data.
+        let run = if guards.max_age.is_some() || !target.reach.also_tagged.is_empty() {
+            // Both concern all that a sweep may then delete, which includes data.
             region.plan(context, Target { data: Some(DataPolicy::Delete), ..target }, None).await?
         } else {
             plan_briefly(&region, context, target).await?
         };
         run.check(&guards, &place.subject)?;
         let cluster = run.cluster().with_related(&run.view().scan.inventory);
-        let actions = expiry::expiring(&cluster, when);
+        let actions = [handed_over(&run, &cluster), expiry::expiring(&cluster, when)].concat();
         let unless = cluster
             .kept_by()
             .next()
@@ -66,6 +68,15 @@ pub async fn expire(
     };
     let outcome = outcome.await;
     Ok(report(context, &place, outcome))
+}
+
+/// A sweep knows nothing of `--also-tagged`, so what a run would delete by that alone gets an ownership tag.
+fn handed_over(run: &Run, cluster: &Cluster) -> Vec<Action> {
+    let plan = run.summary(Exit::DryRun);
+    let going = plan.with(outcome::Outcome::WouldDelete);
+    let by_that_alone = going.filter(|item| matches!(item.evidence, Some(Evidence::AlsoTagged(_))));
+    let members = cluster.taggable(by_that_alone.map(|item| &item.resource));
+    members.into_iter().map(|member| Action::Tag(member, marks::OWNER.to_owned(), cluster.name().to_owned())).collect()
 }
 
 /// Whoever has mistyped a name, a region or a profile must not believe that a cluster is safe.
@@ -146,5 +157,9 @@ fn report(context: &Context, place: &Place, outcome: Outcome) -> Report {
     let was_shown = summary.exit == Exit::Refused && confirm::can_ask();
     let text =
         if was_shown { String::new() } else { text::tagging(place, &summary, effect.as_deref(), context.layout()) };
-    Report::of_run(place, &summary, text)
+    let mut report = Report::of_run(place, &summary, text);
+    if let (Exit::Clean, Some(effect), Some(run)) = (summary.exit, effect, report.digest.runs.first_mut()) {
+        run.remark = Some(format!("{} {effect}.", words::capitalised(&place.subject)));
+    }
+    report
 }

@@ -13,7 +13,7 @@ use super::sweep::Swept;
 use super::tagging;
 use crate::model::error::{Cause, Error, Exit};
 use crate::model::notice::{Event, ExpiredCluster, Notice};
-use crate::model::outcome::Outcome;
+use crate::model::outcome::{Outcome, Summary};
 use crate::rules::expiry::{Policy, Reprieve, Ruling};
 use crate::rules::notices;
 use crate::rules::plan::Action;
@@ -122,17 +122,15 @@ fn was_deleted(swept: &Swept) -> bool {
 
 /// Empty unless the cluster is stuck, and its owner has not been told.
 fn stuck_records(swept: &Swept) -> Vec<Action> {
-    match (&swept.summary, &swept.run) {
-        (Some(summary), Some(run)) if summary.exit == Exit::Incomplete => notices::stuck_records(&run.whole()),
-        (Some(summary), None) if summary.exit == Exit::Incomplete => notices::stuck_records(&swept.cluster),
-        _ => Vec::new(),
-    }
+    let Some(Summary { exit: Exit::Incomplete, target: Some(sweep), .. }) = &swept.summary else { return Vec::new() };
+    notices::stuck_records(&swept.run.as_ref().map_or_else(|| swept.cluster.clone(), |run| run.whole()), sweep)
 }
 
 async fn begin_grace(policy: &Policy, due: Due<'_>) -> Result<(), Error> {
+    let Some(Summary { target: Some(sweep), .. }) = &due.swept.preview else { return Ok(()) };
     let delivered = due.region.cloud.now();
     let deadline = notices::deadline_after(policy, delivered);
-    record(&due, notices::records(&due.swept.cluster, delivered, deadline)).await?;
+    record(&due, notices::records(&due.swept.cluster, sweep, delivered, deadline)).await?;
     due.swept.ruling = Ruling::Spared(Reprieve::InGrace(deadline));
     Ok(())
 }

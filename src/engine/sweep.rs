@@ -92,7 +92,7 @@ impl Sweeper<'_> {
     /// An expired cluster must also have outlived its CI run, and its grace period.
     async fn confirm(&self, cluster: &Cluster, ruling: Ruling, now: Timestamp) -> Ruling {
         let by_ci = if let Ruling::Expired(_) = ruling { self.by_ci(cluster, now).await } else { None };
-        by_ci.unwrap_or_else(|| notices::apply_grace(self.policy, cluster, ruling, now))
+        by_ci.unwrap_or_else(|| notices::apply_grace(self.policy, self.template, cluster, ruling, now))
     }
 
     /// Spares a cluster whose CI run is not known to have finished.

@@ -21,11 +21,7 @@ pub enum Detail {
         authority: String,
     },
     Volume(Disk),
-    /// The volume and its cluster. Unless teardown took the snapshot, only the size is known.
-    Snapshot {
-        disk: Disk,
-        cluster: Option<String>,
-    },
+    Snapshot(Saved),
     Stack(Rc<Stack>),
     Record(Rc<ZoneRecord>),
     /// The keys that Cluster API has written there, such as `node/dev-2-worker`.
@@ -79,6 +75,15 @@ pub struct Disk {
     pub size_gib: i32,
     pub iops: Option<i32>,
     pub throughput: Option<i32>,
+}
+
+/// What a snapshot holds. Unless teardown took it, only the size is known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Saved {
+    pub disk: Disk,
+    pub cluster: Option<String>,
+    /// The id of the run that took it.
+    pub run: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -13,7 +13,7 @@ pub struct Digest {
     pub result: &'static str,
     /// A sweep's clusters, or the one run.
     pub runs: Vec<Run>,
-    /// The clusters that a sweep has selected and spared. They count only for the cost of what runs.
+    /// The clusters that a sweep has selected and spared. Of the metrics, they count only for the cost.
     pub spared: Vec<Run>,
     pub errors: Vec<ErrorEntry>,
     /// Its runs are regions, and not clusters.
@@ -29,8 +29,8 @@ pub struct Run {
     pub lines: Vec<Line>,
     pub related: Vec<String>,
     pub stopped_monthly_usd: f64,
-    /// What is left and costs money, in a sentence.
-    pub bill: Option<String>,
+    /// A last sentence, such as what is left and costs money.
+    pub remark: Option<String>,
     pub offers: Vec<OfferEntry>,
     /// The cost of what the cluster still has, and of what `--with-related` would take.
     pub running_monthly_usd: f64,
@@ -66,7 +66,7 @@ impl Run {
             lines: lines.collect(),
             related: summary.related.iter().map(|it| it.resource.to_string()).collect(),
             running_monthly_usd: words::cents(summary.monthly_usd_own() + related::monthly_usd(&summary.related)),
-            bill: super::stakes::bill(summary),
+            remark: super::stakes::bill(summary),
             offers: offers::next(summary, commands).into_iter().chain(offers::decisions(summary, commands)).collect(),
             stopped_monthly_usd: words::cents(summary.monthly_usd(Outcome::Deleted)),
         }

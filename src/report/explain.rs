@@ -43,7 +43,9 @@ fn lay_out(lines: &[String], layout: Layout) -> Page {
 
 pub fn missing(place: &Place, mut summary: Summary, kind: &Kind, id: &str) -> Report {
     summary.items.clear();
-    let line = format!("{} {id} was not found in {}.", kind.name, text::whereabouts(place));
+    let saved =
+        if kind.name == "volume" { " If teardown saved it, `teardown orphans` shows the snapshot." } else { "" };
+    let line = format!("{} {id} was not found in {}.{saved}", kind.name, text::whereabouts(place));
     report(place, &summary, json::Run::new(place, &summary), Vec::new(), inert(&line) + "\n")
 }
 

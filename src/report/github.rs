@@ -43,7 +43,7 @@ fn leftovers(run: &Run) -> Option<String> {
         lines.push(format!("**Related to {}, and left:** {all}", markdown(&run.cluster)));
     }
     lines.extend(run.offers.iter().map(|it| format!("{} <code>{}</code>", markdown(&it.why), markdown(&it.command))));
-    lines.extend(run.bill.iter().map(|bill| format!("**{}**", markdown(bill))));
+    lines.extend(run.remark.iter().map(|remark| format!("**{}**", markdown(remark))));
     (!lines.is_empty()).then(|| lines.iter().map(|line| format!("\n{line}\n")).collect())
 }
 
@@ -53,7 +53,7 @@ pub fn summary(digest: &Digest) -> String {
         markdown(digest.result),
         words::run_id()
     );
-    page += &first_rows(digest.runs.iter().map(|run| {
+    page += &first_rows(digest.runs.iter().chain(&digest.spared).map(|run| {
         let deleted = run.lines.iter().filter(|line| line.outcome == Outcome::Deleted).count();
         format!("| {} | {deleted} |\n", [&run.cluster, &run.account, &run.region, run.result].map(markdown).join(" | "))
     }));

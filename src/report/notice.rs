@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::command::Commands;
 use super::undo::{self, UndoEntry};
 use super::words::{self, cents, count, inert};
-use super::{reasons, rulings};
+use super::{chains, reasons};
 use crate::model::marks;
 use crate::model::notice::{Event, ExpiredCluster, Notice};
 use crate::model::outcome::{Item, Outcome, Summary};
@@ -33,11 +33,16 @@ struct ClusterEntry {
     region: String,
     estimated_monthly_usd: f64,
     postpone: Option<String>,
+    keep: Option<String>,
     /// What will be deleted, or has been.
     data: Vec<DataEntry>,
     /// Why it is stuck.
     reason: Option<String>,
     undo: Vec<UndoEntry>,
+    #[serde(skip)]
+    dry_run: String,
+    #[serde(skip)]
+    may_take_data: bool,
 }
 
 #[derive(Serialize)]
@@ -60,6 +65,10 @@ fn literal(text: &str) -> String {
     format!("`{text}`")
 }
 
+fn may_take_data(summary: &Summary) -> bool {
+    summary.target.as_ref().is_some_and(|it| matches!(it.data, Some(DataPolicy::Delete | DataPolicy::Purge)))
+}
+
 /// Before the delete, that includes the data which only something that may pass holds back.
 fn data(summary: &Summary, event: Event) -> Vec<DataEntry> {
     let is_lost = |item: &&Item| match event {
@@ -67,9 +76,9 @@ fn data(summary: &Summary, event: Event) -> Vec<DataEntry> {
         Event::Deleted | Event::Stuck => item.outcome == Outcome::Deleted,
     };
     let is_allowed = |item: &&Item| {
-        let target = summary.target.as_ref();
         matches!(item.outcome, Outcome::WouldDelete | Outcome::Deleted)
-            || target.is_some_and(|it| it.snapshots(&item.resource) || it.data.is_some_and(|it| it != DataPolicy::Keep))
+            || may_take_data(summary)
+            || summary.target.as_ref().is_some_and(|it| it.snapshots(&item.resource))
     };
     let entry = |Item { resource, .. }: &Item| DataEntry {
         kind: resource.kind.name,
@@ -91,14 +100,23 @@ fn data(summary: &Summary, event: Event) -> Vec<DataEntry> {
 
 fn entry(ExpiredCluster { target, place, monthly_usd, summary }: &ExpiredCluster, event: Event) -> ClusterEntry {
     let (account, commands) = (place.account.clone().unwrap_or_default(), Commands { place, target: None });
-    let postpone = commands.about("expire", target, &["--in", "7d"]) + &format!(" --account {account}");
+    let command = |name, flags| format!("{} --account {account}", commands.about(name, target, flags));
     ClusterEntry {
         cluster: target.names().join(" + "),
         region: place.region.clone().unwrap_or_default(),
         estimated_monthly_usd: cents(if event == Event::Stuck { summary.monthly_usd_own() } else { *monthly_usd }),
-        postpone: matches!(event, Event::Expired(_)).then_some(postpone),
+        postpone: matches!(event, Event::Expired(_)).then(|| command("expire", &["--in", "7d"])),
+        keep: (event != Event::Deleted).then(|| command("keep", &[])),
+        dry_run: command("cluster", &["--dry-run"]),
+        may_take_data: may_take_data(summary),
         data: data(summary, event),
-        reason: if event == Event::Stuck { rulings::stuck_note(summary) } else { None },
+        reason: if event == Event::Stuck {
+            chains::roots(summary)
+                .first()
+                .map(|root| format!("{}: {}", root.resource, reasons::reason(root).unwrap_or_default()))
+        } else {
+            None
+        },
         undo: undo::entries(summary, commands),
         account,
     }
@@ -119,15 +137,25 @@ fn line(it: &ClusterEntry, event: Event) -> String {
     let mut parts = vec![format!("- {name} in account {}, region {}, about {cost} a month.", it.account, it.region)];
     let verb = if let Event::Expired(_) = event { "will be" } else { "was" };
     parts.push(match &it.data[..] {
+        [] if it.may_take_data && it.postpone.is_some() => {
+            "It has no data now, and any that it gains will be deleted.".to_owned()
+        }
         [] => format!("No data {verb} deleted."),
         all => format!("This data {verb} deleted: {}.", data_in_words(all)),
     });
-    parts.extend(it.reason.iter().map(|reason| format!("The sweep {}.", literal(reason))));
+    let own_data = it.undo.iter().filter(|undo| undo.kind != "elastic-ip").take(DATA_IN_TEXT);
     parts.extend(
-        (!it.undo.is_empty())
-            .then(|| format!("The sweep's report says how to bring back {}.", count(it.undo.len(), "resource"))),
+        own_data.map(|undo| format!("To bring back a {}, {}: {}", undo.kind, undo.limit, literal(&undo.command))),
     );
+    parts.extend(it.reason.iter().map(|reason| {
+        format!(
+            "It is held by {}. For the details and the commands that finish it: {}",
+            literal(reason),
+            literal(&it.dry_run)
+        )
+    }));
     parts.extend(it.postpone.iter().map(|command| format!("To postpone: {}", literal(command))));
+    parts.extend(it.keep.iter().map(|command| format!("To keep it: {}", literal(command))));
     parts.join(" ")
 }
 

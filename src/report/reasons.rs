@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{errors, undo, words};
-use crate::model::detail::{Detail, Hindrance};
+use super::{errors, words};
+use crate::model::detail::{Detail, Hindrance, Saved};
 use crate::model::failure::{Class, Failure};
 use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item};
@@ -59,7 +59,7 @@ pub fn age(since: Timestamp) -> Duration {
 
 pub fn size_gib(resource: &Resource) -> Option<i32> {
     match &resource.detail {
-        Detail::Volume(disk) | Detail::Snapshot { disk, .. } => Some(disk.size_gib),
+        Detail::Volume(disk) | Detail::Snapshot(Saved { disk, .. }) => Some(disk.size_gib),
         _ => None,
     }
 }
@@ -69,8 +69,10 @@ pub fn facts(resource: &Resource) -> Vec<String> {
     let size = size_gib(resource).map(|size| format!("{size} GiB"));
     let claim = marks::claim_of(resource).map(|claim| format!("claim {claim}"));
     let owner = marks::owner_of(resource, &marks::OWNER_KEYS).map(|owner| format!("owner {owner}"));
-    let cluster = undo::cluster_of(resource).map(|name| format!("from cluster {name}"));
-    [size, cluster, claim, owner].into_iter().flatten().collect()
+    let saved = if let Detail::Snapshot(saved) = &resource.detail { Some(saved) } else { None };
+    let cluster = saved.and_then(|it| it.cluster.as_ref()).map(|name| format!("from cluster {name}"));
+    let run = saved.and_then(|it| it.run.as_ref()).map(|id| format!("saved by run {id}"));
+    [size, cluster, claim, owner, run].into_iter().flatten().collect()
 }
 
 /// Why it stays. The words follow its name and a colon.

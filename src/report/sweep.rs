@@ -113,6 +113,8 @@ pub fn report(entries: &[Entry], notices: &[Notice], mut whole: Summary, text: S
     let running = |entry: &Entry| digest::Run {
         account: entry.row.account.to_owned(),
         region: entry.row.region.to_owned(),
+        cluster: entry.row.title(),
+        result: status(entry.swept),
         running_monthly_usd: words::cents(entry.monthly_usd),
         ..digest::Run::default()
     };

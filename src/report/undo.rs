@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::command::Commands;
 use super::page::Page;
 use super::words::{self, inert};
-use crate::model::detail::{Detail, Disk};
+use crate::model::detail::{Detail, Disk, Saved};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::outcome::{Outcome, Summary};
@@ -15,13 +15,13 @@ use crate::runtime::clock;
 
 #[derive(Serialize)]
 pub struct UndoEntry {
-    kind: &'static str,
+    pub kind: &'static str,
     id: String,
     /// None if there is no fixed time.
     until: Option<Timestamp>,
     /// The end of the chance, in words.
-    limit: String,
-    command: String,
+    pub limit: String,
+    pub command: String,
 }
 
 pub fn entries(summary: &Summary, commands: Commands) -> Vec<UndoEntry> {
@@ -98,11 +98,11 @@ pub fn restore_command(snapshot: &str, disk: &Disk, commands: Commands) -> Strin
 
 /// The command that brings back the volume of a snapshot by `--snapshot-volumes`.
 pub fn restoring(snapshot: &Resource, commands: Commands) -> Option<String> {
-    let Detail::Snapshot { disk, .. } = &snapshot.detail else { return None };
+    let Detail::Snapshot(Saved { disk, .. }) = &snapshot.detail else { return None };
     snapshot.tag(marks::SNAPSHOT_OF).map(|_| restore_command(&snapshot.id, disk, commands))
 }
 
 /// The cluster whose volume `--snapshot-volumes` saved in this snapshot.
 pub fn cluster_of(snapshot: &Resource) -> Option<&str> {
-    if let Detail::Snapshot { cluster, .. } = &snapshot.detail { cluster.as_deref() } else { None }
+    if let Detail::Snapshot(Saved { cluster, .. }) = &snapshot.detail { cluster.as_deref() } else { None }
 }

@@ -25,8 +25,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 ..ec2::record(&KIND, snapshot.snapshot_id(), None, snapshot.tags())
             };
             let description = resource.tag(marks::SNAPSHOT_OF).and(snapshot.description()).unwrap_or_default();
-            let (disk, cluster) = saved_volume::read(description, snapshot.volume_size().unwrap_or(0));
-            resource.detail = Detail::Snapshot { disk, cluster };
+            resource.detail = Detail::Snapshot(saved_volume::read(description, snapshot.volume_size().unwrap_or(0)));
             let signs = [
                 (marks::SNAPSHOT_OF, "taken by --snapshot-volumes"),
                 ("CSIVolumeSnapshotName", "a VolumeSnapshot's tag"),

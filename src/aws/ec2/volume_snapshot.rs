@@ -9,6 +9,7 @@ use crate::facts::saved_volume;
 use crate::model::detail::Disk;
 use crate::model::outcome::Snapshot;
 use crate::rules::plan::Whose;
+use crate::runtime::identity;
 
 pub const CREATE: Op = Op::new("ec2", "CreateSnapshot")
     .gone(&["InvalidVolume.NotFound"])
@@ -63,7 +64,7 @@ pub async fn take(aws: &Aws, volume: &Owned, whose: &Whose) -> Result<Reply> {
 /// It bears none of the cluster's marks, so no later run takes it.
 async fn start(aws: &Aws, volume: &Owned, disk: &Disk, whose: &Whose) -> Result<Option<String>> {
     let cluster = whose.cluster.clone().or(marks::read(volume).pop().map(|mark| mark.cluster));
-    let description = saved_volume::describe(&volume.id, disk, cluster.as_deref());
+    let description = saved_volume::describe(&volume.id, disk, cluster.as_deref(), identity::run_id());
     let telling = volume.tags.iter().filter(|(key, _)| *key == "Name" || key.starts_with("kubernetes.io/created-for/"));
     let clusters_owner = whose.owner_tag.as_ref().map(|(key, value)| (key, value));
     let owner = marks::owner_tag(volume, &marks::OWNER_KEYS).or(clusters_owner);
