@@ -169,3 +169,14 @@ def test_explain_suggests_controller_leftovers_for_a_held_subnet(aws, make):
     assert "--controller-leftovers" in command
     run_all(aws, [command])
     assert {balancer, subnet} & make.living() == {subnet}
+
+
+def test_a_no_skips_what_depends_on_it_and_the_end_has_the_commands(aws, make):
+    vpc, subnet = make.network()
+    make.control_plane("x", vpc, subnet, role=make.role(name="x-cluster"))
+    make.iam.attach_role_policy(RoleName="x-cluster", PolicyArn=(policy := make.policy()))
+    answers = iter(["x", "n", "y"])
+    _, shown = on_terminal(aws, lambda _: next(answers), "cluster", "x", "--settle", "0s", **IN_A_TERMINAL)
+    before, _, ending = shown.rpartition("[y/N]")
+    assert "teardown resource" not in before and "--with-related" in ending and policy in ending
+    assert policy in make.everything() and vpc not in make.living()

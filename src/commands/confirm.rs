@@ -57,6 +57,9 @@ pub async fn ask(context: &mut Context, plan: &str, question: &str, password: Op
     context.restart_clock();
     let agreed = password
         .map_or_else(|| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), |word| answer.trim() == word);
+    if password.is_some() && !agreed && !answer.trim().is_empty() {
+        report::print_aside("That is not the name, so it counts as no.\n");
+    }
     agreed
         .then_some(())
         .ok_or_else(|| Error::refused(NOT_CONFIRMED, "not confirmed, so nothing was changed", "run again and confirm"))

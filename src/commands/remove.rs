@@ -23,6 +23,7 @@ use crate::model::outcome::{Item, Outcome, Place, Summary, Why};
 use crate::model::resource::Protection;
 use crate::model::target::Target;
 use crate::report::progress::Display;
+use crate::report::question::Question;
 use crate::report::text::Occasion;
 use crate::report::{self, Report, graph, question, text, words};
 use crate::rules::guards::Guards;
@@ -45,11 +46,9 @@ pub struct Extras {
 }
 
 pub struct Offered {
-    /// What stands above its plan.
-    pub lead: String,
+    pub question: Question,
     /// The name of the cluster that it was offered for.
     pub cluster: String,
-    pub why: Why,
 }
 
 /// How a removal ended.
@@ -163,7 +162,8 @@ impl Operator for Terminal<'_> {
             };
             return Err(planned);
         }
-        if !is_unattended && !has_work && confirm::can_ask() {
+        let deletes_nothing = planned.with(Outcome::WouldDelete).next().is_none();
+        if !is_unattended && confirm::can_ask() && (!has_work || (deletes_nothing && self.extras.offered.is_some())) {
             // Nothing can be deleted, so there is no question to ask.
             self.text = plan;
             return Err(planned);
@@ -175,7 +175,7 @@ impl Operator for Terminal<'_> {
             }
             // The question has left these out, so the result has to list them.
             planned.related.clear();
-        } else if !has_work && planned.with(Outcome::WouldDelete).next().is_none() {
+        } else if !has_work && deletes_nothing {
             // The report follows at once, and would say the same.
             planned = Summary::default();
         } else if options.output == Output::Text && !options.quiet {
@@ -234,7 +234,7 @@ async fn ask(
     }
     let (target, is_live) = (run.target(), run.cluster().is_live() && run.target().scope().is_whole());
     let password = match offered {
-        Some(offered) => is_grave(offered.why, planned).then_some(&offered.cluster),
+        Some(offered) => is_grave(offered.question.offer.why, planned).then_some(&offered.cluster),
         None => planned.live_owners.first().filter(|_| !is_live).or(target.names().first().filter(|_| is_live)),
     };
     let to_delete = words::count(planned.with(Outcome::WouldDelete).count(), "resource");
@@ -244,7 +244,7 @@ async fn ask(
         (false, _) => "",
     };
     let question = format!("Delete {to_delete}{live} from {}?", text::whereabouts(place));
-    let plan = format!("{}{plan}", offered.map_or("", |it| &it.lead));
+    let plan = offered.map_or_else(|| plan.to_owned(), |it| it.question.plan(planned, context.layout()));
     let plan = question::fitted(&plan, planned, context.layout(), console::Term::stderr().size().0.into());
     confirm::ask(context, &plan, &question, password.map(String::as_str)).await
 }

@@ -9,7 +9,8 @@ use super::remove::{Extras, Offered, Removed, remove};
 use crate::model::error::Exit;
 use crate::model::outcome::{Offer, Outcome, Place, Summary};
 use crate::model::target::Target;
-use crate::report::{self, Report, errors, question, text, words};
+use crate::report::question::{self, Question};
+use crate::report::{self, Report, errors, words};
 use crate::rules::guards::Guards;
 
 pub async fn finish(context: &mut Context, first: Removed, guards: &Guards) -> Report {
@@ -19,25 +20,27 @@ pub async fn finish(context: &mut Context, first: Removed, guards: &Guards) -> R
     else {
         return first.into();
     };
-    show(context, &first).await;
+    show(context, &first, offers.len()).await;
     let (mut runs, mut took, mut stop) = (Vec::new(), context.started.elapsed(), None);
     for (offer, number) in offers.iter().zip(1..) {
-        let lead = question::lead(&first.summary, offer, number, context.layout());
-        let offered = Some(Offered { lead, cluster: cluster.clone(), why: offer.why });
+        let title = format!("Question {number} of {}", offers.len());
+        let question = Question { title: title.clone(), offer: offer.clone(), related: first.summary.related.clone() };
+        let offered = Some(Offered { question, cluster: cluster.clone() });
         let extras = Extras { guards: Guards { must_exist: false, ..guards.clone() }, offered, ..Extras::default() };
         let removed = remove(context, place_of(&first.place, offer), offer.target.clone(), extras).await;
-        if removed.summary.exit == Exit::Refused && removed.summary.errors.iter().all(confirm::is_a_no) {
+        let summary = &removed.summary;
+        if summary.exit == Exit::Refused && summary.errors.iter().all(confirm::is_a_no) {
             confirm::show(context, "Left as it is.\n").await;
-            continue;
-        }
-        show(context, &removed).await;
-        took += context.started.elapsed();
-        if !matches!(removed.summary.exit, Exit::Clean | Exit::Incomplete) {
-            stop = Some(removed.summary.errors.clone());
-        }
-        runs.push(removed.summary);
-        if stop.is_some() {
+        } else if !matches!(summary.exit, Exit::Clean | Exit::Incomplete) {
+            stop = Some(summary.errors.clone());
+            runs.push(removed.summary);
             break;
+        } else if summary.errors.is_empty() && summary.with(Outcome::Deleted).next().is_none() {
+            confirm::show(context, &format!("\n{title} is skipped: it can delete nothing as things stand.\n")).await;
+        } else {
+            show(context, &removed, 0).await;
+            took += context.started.elapsed();
+            runs.push(removed.summary);
         }
     }
     let mut last = first.summary.clone();
@@ -58,9 +61,13 @@ fn place_of(cluster: &Place, offer: &Offer) -> Place {
     Place { command: "resource", subject, cluster: None, ..cluster.clone() }
 }
 
-async fn show(context: &Context, removed: &Removed) {
+async fn show(context: &Context, removed: &Removed, questions: usize) {
     errors::warnings(&removed.summary).iter().for_each(|warning| report::print_warning(&errors::warning(warning)));
-    confirm::show(context, &removed.text).await;
+    confirm::show(
+        context,
+        &question::interim(&removed.summary, context.started.elapsed(), questions, context.layout()),
+    )
+    .await;
     removed.summary.errors.iter().for_each(report::print_error);
 }
 
@@ -76,9 +83,10 @@ fn conclude(context: &Context, first: Removed, runs: Vec<Summary>, mut last: Sum
     last.preparations.clone_from(&first.summary.preparations);
     // Only the first scan could show what the cluster used.
     last.related = first.summary.related.iter().filter(|it| !gone.contains(&it.resource.id)).cloned().collect();
+    last.related.iter_mut().for_each(|it| it.contents.retain(|inner| !gone.contains(&inner.id)));
     let is_open = |offer: &&Offer| offer.deletes.iter().any(|it| !gone.contains(&it.id));
     last.next = first.summary.next.iter().filter(is_open).cloned().collect();
     last.decisions = first.summary.decisions.iter().filter(is_open).cloned().collect();
-    let text = format!("\n{}", text::conclusion(&first.place, &last, took, context.layout()));
+    let text = question::conclusion(&first.place, &last, took, context.layout());
     Report { warnings: Vec::new(), ..Report::of_run(&first.place, &last, text) }
 }

@@ -75,7 +75,10 @@ fn descriptions(items: &[&Item]) -> Vec<String> {
             _ => drop(names.insert((resource.label().is_none(), inert(resource.label().unwrap_or(&resource.id))))),
         }
     }
-    let types = types.into_iter().map(|(name, number)| inert(&format!("{number} {name}")));
+    let is_mixed = types.len() > 1;
+    let types = types
+        .into_iter()
+        .map(|(name, number)| inert(&if is_mixed { format!("{name} ({number})") } else { name.to_owned() }));
     types.chain(names.into_iter().map(|(_, name)| name)).collect()
 }
 
@@ -96,12 +99,16 @@ impl Page {
     }
 
     pub fn overview(&mut self, items: &[&Item]) {
+        self.overview_with(items, evidence);
+    }
+
+    pub fn overview_with(&mut self, items: &[&Item], note: impl Fn(&Item) -> String) {
         let (parts, wholes): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| is_part(item));
         if self.layout.verbose || wholes.is_empty() {
-            return self.each(items, evidence);
+            return self.each(items, note);
         }
         if wholes.len() <= LISTED_UP_TO {
-            self.each(&wholes, evidence);
+            self.each(&wholes, note);
         } else {
             let column = wholes.iter().map(|item| item.resource.kind.name.len()).max().unwrap_or(0);
             by_kind(&wholes).iter().for_each(|members| self.kind_line(members, column));

@@ -70,7 +70,7 @@ pub fn reason(offer: &Offer) -> &'static str {
         Why::OtherData => "This data is related, but not tagged as the cluster's own. It cannot be brought back.",
         Why::Tagged => "These have the tag, and no cluster owns them.",
         Why::IdleNetwork => "Nothing runs in this VPC, but it may be waiting for the next job.",
-        Why::Again => "The commands above free what is left of the cluster.",
+        Why::Again => "The earlier steps free what is left of the cluster.",
     }
 }
 

@@ -44,9 +44,8 @@ pub fn of_leftovers(summary: &Summary) -> Vec<String> {
         .collect()
 }
 
-pub fn of_plan(summary: &Summary) -> Vec<String> {
-    let owners = summary.live_owners.iter().map(|name| format!("This deletes parts of the live cluster {name}."));
-    let mut lines: Vec<String> = owners.chain(summary.vitals.map(vitals)).collect();
+pub fn of_deletes(summary: &Summary) -> Vec<String> {
+    let mut lines = Vec::new();
     if summary.with(Outcome::WouldDelete).next().is_none() {
         lines.push("The run can delete nothing.".to_owned());
     } else {
@@ -56,9 +55,21 @@ pub fn of_plan(summary: &Summary) -> Vec<String> {
         let protected = kinds(going.filter(|it| it.protection != Protection::Off));
         lines.extend(protected.map(|kinds| format!("It lifts the deletion protection of {kinds}.")));
     }
+    lines
+}
+
+/// `is_asked`: a person in a terminal is about to be asked.
+pub fn of_plan(summary: &Summary, is_asked: bool) -> Vec<String> {
+    let owners = summary.live_owners.iter().map(|name| format!("This deletes parts of the live cluster {name}."));
+    let mut lines: Vec<String> = owners.chain(summary.vitals.map(vitals)).chain(of_deletes(summary)).collect();
     let is_undecided = |item: &&Item| matches!(item.stay, Some(Stay::Block(Reason::Undecided(_))));
     let undecided = kinds(summary.items.iter().filter(is_undecided).map(|item| &*item.resource));
-    lines.extend(undecided.map(|kinds| format!("Without --data, the run exits 3 and leaves data: {kinds}.")));
+    let leaves = if is_asked {
+        "This answer leaves data, which needs a decision of its own"
+    } else {
+        "Without --data, the run exits 3 and leaves data"
+    };
+    lines.extend(undecided.map(|kinds| format!("{leaves}: {kinds}.")));
     let blocked = summary.with(Outcome::Blocked).filter(|item| !is_undecided(item)).count();
     lines.extend((blocked > 0).then(|| format!("The run cannot delete {}.", count(blocked, "resource"))));
     lines.extend(

@@ -16,7 +16,7 @@ use crate::model::outcome::{Change, Item, Outcome, Place, Snapshot, Summary};
 use crate::model::verdict::{Reason, Stay};
 
 impl Page {
-    fn changes<'a>(&mut self, changes: impl Iterator<Item = &'a Change>, heading: &str) {
+    pub(super) fn changes<'a>(&mut self, changes: impl Iterator<Item = &'a Change>, heading: &str) {
         let mut by_deed: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         changes.for_each(|change| by_deed.entry(&change.deed).or_default().push(&change.id));
         if !by_deed.is_empty() {
@@ -66,7 +66,7 @@ impl Page {
     }
 
     /// All that stays, with why and what to do about it.
-    fn staying(&mut self, summary: &Summary, seen_kept: &HashSet<&String>, commands: Commands) {
+    pub(super) fn staying(&mut self, summary: &Summary, seen_kept: &HashSet<&String>, commands: Commands) {
         chains::section(self, summary, commands);
         self.kept(summary, seen_kept, commands);
         related::obstacles(self, &summary.obstacles);
@@ -101,7 +101,7 @@ impl Page {
         self.each(&lost, |item| reasons::reason(item).unwrap_or_else(|| "deleted".to_owned()));
     }
 
-    fn not_checked(&mut self, summary: &Summary) {
+    pub(super) fn not_checked(&mut self, summary: &Summary) {
         if !summary.not_checked.is_empty() {
             self.hanging(0, 2, &format!("These kinds were not checked: {}.", summary.not_checked.join(", ")));
         }
@@ -159,18 +159,25 @@ pub fn plan(place: &Place, summary: &Summary, occasion: Occasion, layout: Layout
         page.nothing_found(place, summary);
     } else {
         page.heading(&format!("{} in {}", inert(&capitalised(&place.subject)), whereabouts(place)));
-        let lines = if verifies { stakes::of_leftovers(summary) } else { stakes::of_plan(summary) };
+        let lines = if verifies {
+            stakes::of_leftovers(summary)
+        } else {
+            stakes::of_plan(summary, occasion == Occasion::Question)
+        };
         lines.iter().for_each(|line| page.hanging(2, 4, &inert(line)));
     }
     page.deletes(data, if verifies { "Data that is still there" } else { "Data to delete" }, "");
+    // A long question is cut at its end, so what it deletes comes first there.
+    let (first, last) = if occasion == Occasion::Question { (rest, Vec::new()) } else { (Vec::new(), rest) };
+    page.deletes(first, "", "To delete");
     page.changes(summary.changes.iter().filter(|change| !change.done), "Changes to resources that stay");
     page.changes(summary.preparations.iter().filter(|change| !change.done), "Inside the cluster, first");
     page.staying(summary, &HashSet::new(), commands);
     if occasion != Occasion::Question {
         related::section(&mut page, &summary.related);
+        page.deletes(last, "", if verifies { "Still there" } else { "To delete" });
+        offers::section(&mut page, summary, commands);
     }
-    page.deletes(rest, "", if verifies { "Still there" } else { "To delete" });
-    offers::section(&mut page, summary, commands);
     page.not_checked(summary);
     if let Some(bill) = stakes::bill(summary).filter(|_| verifies || summary.items.is_empty()) {
         page.heading(&bill);
@@ -242,15 +249,7 @@ pub fn result(place: &Place, summary: &Summary, shown: Option<&Summary>, took: D
     page.text
 }
 
-/// The last lines of a sitting, whose commands have each printed a result of their own.
-pub fn conclusion(place: &Place, summary: &Summary, took: Duration, layout: Layout) -> String {
-    let mut page = Page::new(layout);
-    page.line(0, &format!("In all: {}", tally(summary, took)));
-    page.line(0, &verdict(place, summary));
-    page.text
-}
-
-fn verdict(place: &Place, summary: &Summary) -> String {
+pub(super) fn verdict(place: &Place, summary: &Summary) -> String {
     let (subject, there) = (inert(&place.subject), whereabouts(place));
     let has_kept = summary.with(Outcome::Kept).any(|item| !item.is_foreign());
     let except = if has_kept { ", except for what is kept" } else { "" };

@@ -41,7 +41,12 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 pub fn plural(number: usize, noun: &str) -> String {
-    format!("{noun}{}", if number == 1 { "" } else { "s" })
+    match noun.strip_suffix('y') {
+        _ if number == 1 || noun.ends_with("options") => noun.to_owned(),
+        Some(stem) if !stem.ends_with(['a', 'e']) => format!("{stem}ies"),
+        _ if noun.ends_with('s') => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    }
 }
 
 pub fn capitalised(text: &str) -> String {
