@@ -46,6 +46,8 @@ pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candi
     all.retain(|it| {
         it.resource.kind.found != Found::Searched && inventory.findings.kinds.contains_key(it.resource.kind)
     });
+    // The network at an uplink's other end may be anyone's.
+    all.retain(|it| it.resource.kind.role != Role::Uplink);
     all.sort_by(|a, b| a.resource.id.cmp(&b.resource.id));
     all.dedup_by(|a, b| a.resource.id == b.resource.id);
     all

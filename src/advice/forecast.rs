@@ -15,11 +15,15 @@ use crate::model::target::{Reach, Target};
 use crate::rules::guards::Guards;
 use crate::rules::plan::{Action, Work};
 
+pub type Exclusion = Rc<dyn Fn(&Resource) -> bool>;
+
 pub struct Forecast {
     setup: Setup,
     /// Its options are those of every command.
     template: Target,
     guards: Guards,
+    /// What no command may delete, besides what the rules spare.
+    pub excluded: Exclusion,
     /// The latest scan. Its findings are in `findings`, with the changes that the commands so far would make.
     scan: Scan,
     findings: Findings,
@@ -33,7 +37,15 @@ impl Forecast {
         let approval = guards.approval(setup.cloud.now());
         let template = Target { approval, bounds: None, covers_until: None, is_unreviewed: false, ..template.clone() };
         let findings = scan.inventory.findings.clone();
-        Self { setup, template, guards, scan: scan.clone(), findings, gone: BTreeSet::new() }
+        Self {
+            setup,
+            template,
+            guards,
+            excluded: Rc::new(|_| false),
+            scan: scan.clone(),
+            findings,
+            gone: BTreeSet::new(),
+        }
     }
 
     /// The account after this run.
@@ -102,7 +114,8 @@ impl Forecast {
         let (inventory, verdicts) = (&proposed.view().scan.inventory, &proposed.view().verdicts);
         let going: Vec<_> = verdicts.going().filter(|&at| !self.is_gone(&inventory[at].id)).collect();
         tracing::debug!(?why, deletes = going.len(), "planned a further command");
-        if going.is_empty() || !self.passes_guards(proposed) {
+        let takes_excluded = going.iter().any(|&at| (self.excluded)(&inventory[at]));
+        if going.is_empty() || takes_excluded || !self.passes_guards(proposed) {
             return None;
         }
         self.carry_out(proposed);

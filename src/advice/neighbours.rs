@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::engine::cloud::{Query, Search};
 use crate::engine::run::Run;
+use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::marks;
@@ -36,7 +37,14 @@ fn clusters_of(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
 /// Whether it is named for a cluster that is not one of ours, or is offered to that cluster's Karpenter.
 fn is_named_for_another(inventory: &Inventory, resource: &Resource, ours: &[String]) -> bool {
     // `dev-2-node` has the name `dev` only as a part of `dev-2`.
-    let mut others = inventory.cluster_names().filter(|other| !ours.iter().any(|name| has_whole_words(name, other)));
+    let elsewhere = inventory.all().flat_map(|at| match &inventory[at].detail {
+        Detail::Elsewhere { clusters } => clusters.as_slice(),
+        _ => &[],
+    });
+    let mut others = inventory
+        .cluster_names()
+        .chain(elsewhere)
+        .filter(|other| !ours.iter().any(|name| has_whole_words(name, other)));
     others.any(|other| {
         resource.tag("karpenter.sh/discovery") == Some(other)
             || signs::naming(resource, &Reach::cluster(vec![other.clone()])).is_some_and(|it| it.is_deliberate())

@@ -60,13 +60,15 @@ pub struct Manager {
     pub name: String,
     /// It removes the resource by itself, some time after its own part is deleted.
     pub may_leave: bool,
+    /// The service could not be asked whether it still needs the resource.
+    pub is_unread: bool,
     /// The words after `aws` in the command that removes it, without the region.
     pub removal: Option<Vec<String>>,
 }
 
 impl Manager {
     pub fn called(name: impl Into<String>) -> Self {
-        Self { name: name.into(), may_leave: false, removal: None }
+        Self { name: name.into(), may_leave: false, is_unread: false, removal: None }
     }
 }
 

@@ -134,6 +134,14 @@ impl Reach {
 }
 
 #[derive(Clone, Debug)]
+pub struct OwnerTag {
+    pub key: String,
+    pub value: String,
+    /// `--tag` would select the cluster by it. A copy of any other would let `--tag` select the leftovers.
+    pub speaks_for_cluster: bool,
+}
+
+#[derive(Clone, Debug)]
 pub struct Target {
     pub reach: Reach,
     /// `--vpc`. If empty, the VPCs are those that the cluster's tagged resources are in.
@@ -149,7 +157,7 @@ pub struct Target {
     /// The kind and name of the role or user that the run acts as.
     pub caller: Option<(&'static str, String)>,
     /// The tag that names the cluster's owner. It may be on only the nodes, which go first.
-    pub owner_tag: Option<(String, String)>,
+    pub owner_tag: Option<OwnerTag>,
     pub bounds: Option<Bounds>,
     pub approval: Option<Approval>,
     /// What was made after this time is not covered, as for a sweep's age limit. None: the time of the first scan.

@@ -141,6 +141,9 @@ fn line(it: &ClusterEntry, event: Event) -> String {
             "It has no data now, and any that it gains will be deleted.".to_owned()
         }
         [] => format!("No data {verb} deleted."),
+        all if it.may_take_data && it.postpone.is_some() => {
+            format!("This data will be deleted, with any that it gains: {}.", data_in_words(all))
+        }
         all => format!("This data {verb} deleted: {}.", data_in_words(all)),
     });
     let own_data = it.undo.iter().filter(|undo| undo.kind != "elastic-ip").take(DATA_IN_TEXT);

@@ -17,7 +17,7 @@ use crate::model::memory::Memory;
 use crate::model::related::Related;
 use crate::model::relation::Relation;
 use crate::model::resource::{Data, Resource, State};
-use crate::model::target::Target;
+use crate::model::target::{OwnerTag, Target};
 use crate::model::{approval, marks};
 
 /// One cluster, or one of several that share a name.
@@ -191,9 +191,13 @@ impl Cluster {
     }
 
     /// The first of these tag keys that it has, and its value. Its control plane, VPC and instances are asked first.
-    pub fn owner_tag(&self, keys: &[impl AsRef<str>]) -> Option<(String, String)> {
+    pub fn owner_tag(&self, keys: &[impl AsRef<str>]) -> Option<OwnerTag> {
         let found = self.anchors().into_iter().chain(&self.members).find_map(|member| marks::owner_tag(member, keys));
-        found.map(|(key, value)| (key.clone(), value.clone()))
+        found.map(|(key, value)| OwnerTag {
+            key: key.clone(),
+            value: value.clone(),
+            speaks_for_cluster: self.bears(key, value),
+        })
     }
 
     pub fn owner(&self, keys: &[String]) -> Option<&str> {

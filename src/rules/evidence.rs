@@ -12,6 +12,7 @@ use crate::model::marks;
 use crate::model::memory::{Memory, Parent};
 use crate::model::relation::{Order, Relation};
 use crate::model::resource::State;
+use crate::model::target::OwnerTag;
 use crate::model::verdict::{Reason, Stay};
 use crate::rules::Case;
 use crate::rules::ownership::{Basis, Claim, latecomers, namesakes};
@@ -53,7 +54,7 @@ pub fn tags(case: Case, verdicts: &Verdicts) -> Vec<EvidenceTag> {
     if let Some(name) = target.names().first() {
         tags.extend(verdicts.to_tag_related.iter().map(|on| first(on.clone(), marks::RELATED, name.clone())));
     }
-    if let Some((key, value)) = &target.owner_tag {
+    if let Some(OwnerTag { key, value, speaks_for_cluster: true }) = &target.owner_tag {
         let copy =
             |on| EvidenceTag { on, key: key.clone(), value: value.clone(), before: Before::Removing(Vec::new()) };
         tags.extend(stuck_without_owner(case, verdicts, key).into_iter().filter_map(member).map(copy));
@@ -67,7 +68,10 @@ fn stuck_without_owner(case: Case, verdicts: &Verdicts, key: &str) -> Vec<Idx> {
     if staying().any(|(&at, _)| marks::owner_tag(&case.inventory[at], &[key]).is_some()) {
         return Vec::new();
     }
-    let stuck = staying().filter(|(_, staying)| !staying.stay.is_kept()).map(|(&at, _)| at);
+    // On a VPC, the tag would speak for the next cluster of that name too.
+    let stuck =
+        staying().filter(|&(&at, staying)| !staying.stay.is_kept() && case.inventory[at].kind.role != Role::Vpc);
+    let stuck = stuck.map(|(&at, _)| at);
     stuck
         .filter(|&at| may_write_on(case, verdicts, at) && !case.memory.untaggable.contains(&case.inventory[at].id))
         .collect()

@@ -8,6 +8,8 @@
 //!   A record by version 0.1 has none, and covers everything.
 //! - `stuck` records the notice that the cluster is stuck.
 
+use std::rc::Rc;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::clusters::Cluster;
@@ -15,6 +17,7 @@ use super::expiry::{self, Expiry, Policy, Reprieve, Ruling};
 use super::plan::Action;
 use super::verdicts::Member;
 use crate::model::marks;
+use crate::model::resource::Resource;
 use crate::model::target::{DataPolicy, Target};
 
 /// One record is enough. More than one lets it outlive a node or group that is replaced.
@@ -35,8 +38,14 @@ pub fn apply_grace(policy: &Policy, sweep: &Target, cluster: &Cluster, ruling: R
     }
 }
 
+/// A record on IAM or DNS may be about a cluster of the same name in another region.
+fn regional_if_any(cluster: &Cluster) -> impl Fn(&&Rc<Resource>) -> bool + use<> {
+    let has_regional = cluster.members.iter().any(|member| member.kind.taggable && !member.kind.global);
+    move |member| !(has_regional && member.kind.global)
+}
+
 fn records_on(cluster: &Cluster) -> impl Iterator<Item = &str> {
-    cluster.members.iter().filter_map(|member| member.tag(marks::NOTIFIED))
+    cluster.members.iter().filter(regional_if_any(cluster)).filter_map(|member| member.tag(marks::NOTIFIED))
 }
 
 fn stakes(sweep: &Target) -> Vec<&'static str> {
@@ -104,7 +113,9 @@ pub fn records(cluster: &Cluster, sweep: &Target, delivered: Timestamp, deadline
 
 /// The tags that record a notice that these leftovers are stuck. There are none if that notice has been sent.
 pub fn stuck_records(left: &Cluster, sweep: &Target) -> Vec<Action> {
-    let recorded = left.taggable(left.members.iter().filter(|member| member.tag(marks::NOTIFIED).is_some()));
+    let recorded = left.taggable(
+        left.members.iter().filter(regional_if_any(left)).filter(|member| member.tag(marks::NOTIFIED).is_some()),
+    );
     let on = if recorded.is_empty() { bearers(left) } else { recorded };
     let record = |member: Member| {
         let earlier = member.tag(marks::NOTIFIED).map_or_else(|| stakes_word(sweep), str::to_owned);
@@ -116,5 +127,5 @@ pub fn stuck_records(left: &Cluster, sweep: &Target) -> Vec<Action> {
 
 fn bearers(cluster: &Cluster) -> Vec<Member> {
     let all = cluster.tag_bearers().into_iter().chain(&cluster.members).filter(|member| member.kind.taggable);
-    cluster.taggable(all.take(COPIES))
+    cluster.taggable(all.filter(regional_if_any(cluster)).take(COPIES))
 }

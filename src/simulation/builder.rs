@@ -160,7 +160,7 @@ impl Builder {
     pub fn managed_interface(&mut self, subnet: &str, groups: &[&str], owner: Option<&str>, may_leave: bool) -> String {
         let id = self.interface(subnet, groups, &[]);
         self.edit(&id).state = State::InUse;
-        self.edit(&id).managed_by = Some(Manager { name: "a service".to_owned(), may_leave, removal: None });
+        self.edit(&id).managed_by = Some(Manager { may_leave, ..Manager::called("a service") });
         owner.into_iter().for_each(|owner| self.relation(&id, Relation::DiesWith, owner));
         id
     }

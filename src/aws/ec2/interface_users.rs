@@ -1,6 +1,8 @@
 //! Asks Lambda and Managed Prometheus about their network interfaces, if the VPC has any.
 //!
-//! These reads only explain a holder, and never permit a delete. If one fails, the interface stays as EC2 describes it.
+//! If such a read fails, the interface is still waited for, and whatever it is routed through stays meanwhile.
+
+use std::collections::BTreeMap;
 
 use crate::aws::prelude::*;
 
@@ -9,16 +11,19 @@ pub const LIST_SCRAPERS: Op = Op::new("aps", "ListScrapers");
 
 /// Returns the interfaces, and the region's Prometheus scrapers if one of them is a scraper's.
 pub async fn add(aws: &Aws, mut interfaces: Vec<Resource>) -> Vec<Resource> {
-    let (running, scrapers) = tokio::join!(functions_in_vpcs(aws, &interfaces), scrapers(aws, &interfaces));
+    let (functions, scrapers) = tokio::join!(functions_in_vpcs(aws, &interfaces), scrapers(aws, &interfaces));
     for interface in &mut interfaces {
-        let is_needed = function_of(interface).is_some_and(|name| running.contains(name));
+        let function = function_of(interface).and_then(|name| functions.get(name));
+        let (is_needed, is_unread) = (matches!(function, Some(Ok(true))), matches!(function, Some(Err(_))));
         let is_in = |subnets: &[String]| interface.links.iter().any(|link| subnets.contains(&link.other));
         let here = scrapers.iter().filter(|(_, subnets)| is_scrapers(interface) && is_in(subnets));
         if let [(scraper, _)] = here.collect::<Vec<_>>()[..] {
             let name = format!("the Prometheus scraper {}", scraper.api_name());
             interface.managed_by = Some(Manager { removal: removal::command(&scraper.id), ..Manager::called(name) });
         }
-        interface.managed_by.iter_mut().for_each(|manager| manager.may_leave &= !is_needed);
+        if let Some(manager) = &mut interface.managed_by {
+            (manager.may_leave, manager.is_unread) = (manager.may_leave && !is_needed, is_unread);
+        }
     }
     interfaces.into_iter().chain(scrapers.into_iter().map(|(scraper, _)| scraper)).collect()
 }
@@ -28,15 +33,15 @@ fn function_of(interface: &Resource) -> Option<&str> {
 }
 
 /// Lambda releases an interface some time after its function has gone. While the function exists, waiting is no use.
-async fn functions_in_vpcs(aws: &Aws, interfaces: &[Resource]) -> BTreeSet<String> {
+async fn functions_in_vpcs(aws: &Aws, interfaces: &[Resource]) -> BTreeMap<String, Result<bool>> {
     let is_in_a_vpc = async |name: &str| {
         let function =
-            aws.call(&READ_FUNCTION, || aws.lambda().get_function_configuration().function_name(name).send());
-        let network = function.await.ok()??.vpc_config?;
-        (!network.subnet_ids().is_empty()).then(|| name.to_owned())
+            aws.call(&READ_FUNCTION, || aws.lambda().get_function_configuration().function_name(name).send()).await;
+        let network = function.map(|function| function.and_then(|it| it.vpc_config));
+        (name.to_owned(), network.map(|network| network.is_some_and(|it| !it.subnet_ids().is_empty())))
     };
     let names: BTreeSet<&str> = interfaces.iter().filter_map(function_of).collect();
-    futures::future::join_all(names.into_iter().map(is_in_a_vpc)).await.into_iter().flatten().collect()
+    futures::future::join_all(names.into_iter().map(is_in_a_vpc)).await.into_iter().collect()
 }
 
 pub(super) fn is_scrapers(interface: &Resource) -> bool {

@@ -61,7 +61,7 @@ pub fn note(aws: &Aws, interface: &mut Resource, description: &str, interface_ty
     // Lambda keeps a deleted function's interfaces for up to half an hour. A branch goes with its node.
     let is_passing = description.starts_with("AWS Lambda") || matches!(interface_type, "lambda" | "branch");
     let may_leave = is_passing && interface.state == State::InUse;
-    interface.managed_by = Some(Manager { name: what, may_leave, removal });
+    interface.managed_by = Some(Manager { may_leave, removal, ..Manager::called(what) });
 }
 
 fn owner(aws: &Aws, description: &str) -> Option<(&'static Kind, String, String)> {

@@ -44,6 +44,9 @@ fn record(table: &RouteTable) -> Resource {
     };
     let ways_out = table.routes().iter().filter(is_default).filter_map(target_of).map(str::to_owned).collect();
     resource.detail = Detail::RouteTable { associations, ways_out };
+    let gateways = table.routes().iter().filter_map(|route| route.transit_gateway_id()).filter(|id| !id.is_empty());
+    let attachments = gateways.map(|gateway| transit_gateway_attachment::alias(gateway, &text(table.vpc_id())));
+    resource.link(Relation::RoutesTo, &transit_gateway_attachment::KIND, attachments);
     for route in table.routes() {
         let Some((kind, target)) = target_of(route).and_then(|target| Some((of_id(target)?, target))) else { continue };
         if *kind != vpc_endpoint::KIND {

@@ -12,6 +12,11 @@ const DELETE: Op = Op::new("ec2", "DeleteTransitGatewayVpcAttachment")
     .gone(&["InvalidTransitGatewayAttachmentID.NotFound"])
     .blocked(&["IncorrectState"]);
 
+/// A route names the gateway, which has one attachment in the route's VPC.
+pub fn alias(gateway: &str, vpc: &str) -> String {
+    format!("{gateway}-in-{vpc}")
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST];
     Deleter::new(&KIND, OPS, list, delete)
@@ -30,6 +35,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 monthly_usd: prices::TRANSIT_ATTACHMENT,
                 ..ec2::record(&KIND, attachment.transit_gateway_attachment_id(), attachment.vpc_id(), attachment.tags())
             };
+            resource.aliases.push(alias(&text(attachment.transit_gateway_id()), &text(attachment.vpc_id())));
             resource.link(Relation::Needs, &subnet::KIND, attachment.subnet_ids());
             resource
         })

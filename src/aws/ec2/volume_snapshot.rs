@@ -66,7 +66,7 @@ async fn start(aws: &Aws, volume: &Owned, disk: &Disk, whose: &Whose) -> Result<
     let cluster = whose.cluster.clone().or(marks::read(volume).pop().map(|mark| mark.cluster));
     let description = saved_volume::describe(&volume.id, disk, cluster.as_deref(), identity::run_id());
     let telling = volume.tags.iter().filter(|(key, _)| *key == "Name" || key.starts_with("kubernetes.io/created-for/"));
-    let clusters_owner = whose.owner_tag.as_ref().map(|(key, value)| (key, value));
+    let clusters_owner = whose.owner_tag.as_ref().map(|tag| (&tag.key, &tag.value));
     let owner = marks::owner_tag(volume, &marks::OWNER_KEYS).or(clusters_owner);
     let pairs = telling.chain(owner).map(|(key, value)| (key.as_str(), value));
     // `--owner-tag` may name any key, and AWS keeps those that start with `aws:` to itself.

@@ -38,6 +38,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 resource.name = Some("GuardDuty's endpoint".to_owned());
             } else if endpoint.requester_managed() == Some(true) {
                 resource.managed_by = Some(Manager {
+                    is_unread: false,
                     removal: None,
                     name: format!("the service behind {}", text(endpoint.service_name())),
                     may_leave: false,

@@ -11,6 +11,7 @@ use std::rc::Rc;
 use super::verdicts::{Borrowed, Member, Owned};
 use crate::model::outcome::{Change, Deed};
 use crate::model::resource::Resource;
+use crate::model::target::OwnerTag;
 
 pub use steps::build;
 
@@ -41,7 +42,7 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub struct Whose {
     pub cluster: Option<String>,
-    pub owner_tag: Option<(String, String)>,
+    pub owner_tag: Option<OwnerTag>,
 }
 
 impl Action {

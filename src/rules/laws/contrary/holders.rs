@@ -117,7 +117,10 @@ fn is_of_another_cluster(judge: Judge, provider: Idx, role: Idx) -> bool {
         return claims.claim(cluster).is_none();
     }
     let issuer = inventory[provider].api_name();
-    if claims.claim(provider).is_some() || target.names().iter().any(|name| has_whole_words(issuer, name)) {
+    let is_in_issuer = |name: &String| has_whole_words(issuer, name);
+    let has_our_name =
+        target.names().iter().any(is_in_issuer) && !signs::longer_than_target(judge.case()).iter().any(is_in_issuer);
+    if claims.claim(provider).is_some() || has_our_name {
         return false;
     }
     // The issuer of a dead cluster looks like that of another account's, so only a person can let its role go.

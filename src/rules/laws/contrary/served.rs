@@ -16,7 +16,11 @@ pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
     if judge.inventory[at].built_in {
         return None;
     }
-    let served = target_behind(judge, at).or_else(|| routed_through(judge, at))?;
+    // A NAT instance may be routed to by an interface that outlives it.
+    let interfaces =
+        judge.inventory.targets(at, Relation::Needs).filter(|&it| judge.inventory.hosts(it).any(|host| host == at));
+    let served =
+        target_behind(judge, at).or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)))?;
     Some(Reason::Contrary(Contrary::Serves(served)))
 }
 
@@ -46,8 +50,13 @@ fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
     // Any other route to a node, and a route from a peer's VPC, only lead to the cluster itself.
     let is_default_route = |table: Idx| matches!(&inventory[table].detail, Detail::RouteTable { ways_out, .. } if ways_out.contains(&inventory[at].id));
-    let is_gateway = inventory[at].kind.is_network() || inventory.sources(at, Relation::RoutesTo).any(is_default_route);
-    let is_its_way_out = |user: Idx| is_gateway && inventory.vpc_of(user) == inventory.vpc_of(at);
+    let is_uplink = inventory[at].kind.role == Role::Uplink;
+    let is_gateway =
+        is_uplink || inventory[at].kind.is_network() || inventory.sources(at, Relation::RoutesTo).any(is_default_route);
+    // A peering lies in two VPCs.
+    let is_beside =
+        |vpc: &str| inventory.vpc_of(at).map_or(is_uplink && judge.claims.vpcs().contains(vpc), |own| own == vpc);
+    let is_its_way_out = |user: Idx| is_gateway && inventory.vpc_of(user).is_some_and(is_beside);
     let at_work =
         inventory.routed_through(at).filter(|&user| matches!(inventory[user].state, State::Running | State::InUse));
     let mut relying = at_work.filter(|&user| is_its_way_out(user) || is_indirect(judge.claims, at));
@@ -56,8 +65,9 @@ fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
 
 fn is_someone_elses(judge: Judge, user: Idx, served_by: Idx) -> bool {
     let Judge { inventory, target, claims, .. } = judge;
+    let may_be_at_work = inventory[user].managed_by.as_ref().is_some_and(|manager| manager.is_unread);
     if !is_alive_and_foreign(judge, user)
-        || may_leave(inventory, user)
+        || (may_leave(inventory, user) && !may_be_at_work)
         || inventory.hosts(user).any(|it| claims.is_ours(it))
     {
         return false;
