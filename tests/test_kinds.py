@@ -265,6 +265,7 @@ def test_it_goes_and_its_look_alike_stays(aws, make, kind):
     assert (result.about(ours)["kind"], result.about(ours)["outcome"]) == (kind, "deleted")
     assert PARTS.get(kind, set()) <= result.kinds("deleted")
     assert aws.remove("--dry-run", "--data", "purge", cluster="x-2").json["resources"] == their_plan.json["resources"]
+    aws.suggested.clear()  # Those commands are for the look-alike.
 
 
 @pytest.mark.parametrize("kind", ["bucket", "file-system", "secret", "kms-key", "snapshot", "image"])

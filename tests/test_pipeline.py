@@ -14,7 +14,7 @@ import pytest
 
 from support import binary
 from support.answers import error
-from support.makers import OWNED, SHARED, owned, pairs
+from support.makers import OWNED, SHARED, pairs
 from support.workflow import action
 
 
@@ -130,7 +130,9 @@ def test_the_action_passes_strict_on_and_refuses_a_value_that_is_neither(aws, ma
 
 def test_a_cancelled_job_hands_over_what_has_only_its_tag(aws, make):
     ours = {make.vpc({"run": "7"}), make.role({"run": "7"}), make.volume({"run": "7"})}
-    theirs = {make.role({"run": "8"}), make.role({"run": "7"}, "prod-node"), make.volume(owned("prod"))}
+    vpc, subnet = make.network()
+    make.control_plane("prod", vpc, subnet)
+    theirs = {make.role({"run": "8"}), make.role({"run": "7"}, "prod-node"), make.instance(subnet)}
     aws.run("expire", "x", "--also-tagged", "run=7").exits(0)
     aws.sweep("--match", "x", "--data", "delete").exits(0)
     assert not ours & make.living() and theirs <= make.living()

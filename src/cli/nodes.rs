@@ -24,7 +24,7 @@ pub enum Command {
     Drain(Drain),
     /// Say whether the cluster has the nodes that it should: True, False or Progressing
     #[command(
-        after_help = "Examples:\n  teardown nodes status --expect 3\n  teardown nodes status --machine-kubeconfig seed.yaml --machine-namespace shoot--team--dev"
+        after_help = "Examples:\n  teardown nodes status --expect 3\n  teardown nodes status --machine-kubeconfig seed.yaml \\\n    --machine-namespace shoot--team--dev"
     )]
     Status(Status),
     /// Wait until `nodes status` is True
@@ -64,7 +64,7 @@ pub struct WatchSpot {
 /// Drain each node that has the Terminating condition, and remove its Machine or instance
 #[derive(clap::Args)]
 #[command(
-    after_help = "It runs until it is stopped, or for --timeout if that is given.\n\nExamples:\n  teardown nodes reap --selector machine.openshift.io/interruptible-instance\n  teardown nodes reap --selector karpenter.sh/capacity-type=spot --max-unhealthy 40%"
+    after_help = "It runs until it is stopped, or for --timeout if that is given.\n\nExamples:\n  teardown nodes reap --selector machine.openshift.io/interruptible-instance\n  teardown nodes reap --selector karpenter.sh/capacity-type=spot \\\n    --max-unhealthy 40%"
 )]
 pub struct Reap {
     /// Only nodes with these labels

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::runtime::identity;
 use super::page::Layout;
 use super::text;
 use crate::model::marks;
@@ -44,7 +45,7 @@ fn result(summary: &Summary) -> String {
 /// `expected` begins with a line break, so that it stands in the source as on a screen.
 #[track_caller]
 fn assert_reads(text: &str, expected: &str) {
-    let text = format!("\n{}", console::strip_ansi_codes(text));
+    let text = format!("\n{}", console::strip_ansi_codes(text)).replace(identity::run_id(), "ID");
     assert!(text == expected, "expected:{expected}\nfound:{text}");
 }
 
@@ -76,6 +77,10 @@ To delete
   vpc vpc-00001: tag kubernetes.io/cluster/x=owned
   Plus 2 parts deleted with these. -v lists every id with its evidence.
 
+Next
+  Carry out this plan first. The command deletes 4 resources.
+    teardown cluster x --region us-west-2
+
 Decisions
   The cluster's data cannot be brought back once it is deleted. The command deletes 1 volume.
     teardown cluster x --data delete --region us-west-2
@@ -97,7 +102,7 @@ Cannot be deleted
         security-group sg-00002: stays with vpc vpc-00001
   Decide whether a service can go. Only that service can remove this.
 
-0 deleted, 4 left, in 1m 15s.
+0 deleted, 4 left, in 1m 15s. Run id: ID.
 Incomplete: cluster x still has resources in account 123456789012, region us-west-2.
 ",
     );
@@ -112,7 +117,7 @@ async fn a_success_says_what_is_kept_and_ends_with_the_verdict() {
 Kept
   volume vol-00005: tagged teardown:keep
 
-4 deleted, 1 kept, 0 left, in 1m 15s.
+4 deleted, 1 kept, 0 left, in 1m 15s. Run id: ID.
 Verified: cluster x is gone from account 123456789012, region us-west-2, except for what is kept.
 ",
     );
