@@ -35,7 +35,8 @@ impl Candidate {
 /// `inventory` is that of the run's last scan.
 pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candidate> {
     let mut all: Vec<Candidate> = summary.items.iter().filter_map(|item| of_item(inventory, reach, item)).collect();
-    all.extend(summary.related.iter().flat_map(|related| of_related(inventory, reach, related)));
+    let related = summary.related.iter().filter(|related| !is_machine_elsewhere(summary, related));
+    all.extend(related.flat_map(|related| of_related(inventory, reach, related)));
     for warning in &summary.warnings {
         if let Warning::LeftUnused { kind, id, .. } = warning {
             // The last scan had no reason to read it again.
@@ -51,6 +52,15 @@ pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candi
     all.sort_by(|a, b| a.resource.id.cmp(&b.resource.id));
     all.dedup_by(|a, b| a.resource.id == b.resource.id);
     all
+}
+
+/// A server such as `dev-jenkins`, outside every VPC that the report mentions, is someone else's workload.
+fn is_machine_elsewhere(summary: &Summary, related: &Related) -> bool {
+    let mut mentioned =
+        summary.related.iter().map(|it| &it.resource).chain(summary.items.iter().map(|it| &it.resource));
+    related.resource.kind.is_machine()
+        && related.connection.is_none()
+        && !mentioned.any(|it| Some(&it.id) == related.resource.vpc.as_ref())
 }
 
 fn of_item(inventory: &Inventory, reach: &Reach, item: &Item) -> Option<Candidate> {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::runtime::identity;
 use super::page::Layout;
 use super::text;
 use crate::model::marks;
 use crate::model::outcome::{Place, Summary};
 use crate::model::resource::Data;
 use crate::model::target::Target;
+use crate::runtime::identity;
 use crate::simulation::builder::{Builder, Pairs};
 use crate::simulation::kinds::VOLUME;
 use crate::simulation::world::{Weather, World};

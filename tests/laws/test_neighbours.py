@@ -70,6 +70,14 @@ def test_a_nat_gateway_stays_for_a_function_that_cannot_be_read(aws, make):
     assert nat in make.living()
 
 
+def test_a_nat_gateway_stays_for_a_group_that_is_scaled_to_zero(aws, make):
+    vpc, subnet = make.network()
+    make.table(vpc, theirs := make.subnet(vpc), nat := make.nat(subnet, make.address(), OWNED))
+    make.scaling_group(theirs, size=0)
+    run_with_all_it_prints(aws, "cluster", "x").exits(3)
+    assert nat in make.living()
+
+
 def test_no_decision_takes_a_peered_network(aws, make):
     vpc, subnet = make.network()
     make.control_plane("x", vpc, subnet), peer(make, vpc)
@@ -81,6 +89,7 @@ def test_what_has_a_neighbour_s_longer_name_stays(aws, make):
     make.cluster("x"), make.cluster("x-2"), Maker(aws, "eu-west-1").cluster("x-eu")
     issuer = make.provider("https://x-2-oidc.s3.amazonaws.com")
     theirs = {make.role(OWNED, trusts=[{"Federated": issuer}]), make.role(name="x-eu-node")}
+    theirs.add(make.instance(make.network()[1], {"Name": "x-jenkins"}))
     run_with_all_it_prints(aws, "cluster", "x").exits(3)
     assert theirs <= make.living()
 
