@@ -15,7 +15,7 @@ use crate::model::resource::Resource;
 use crate::model::verdict::Evidence;
 
 /// A longer list gets one line for each kind, unless `-v` is given.
-const LISTED_UP_TO: usize = 8;
+pub const LISTED_UP_TO: usize = 8;
 /// How wide a kind's line may be in a pipe.
 const USUAL_WIDTH: usize = 100;
 

@@ -47,7 +47,12 @@ impl Question {
         }
         if !rest.is_empty() {
             page.heading("To delete");
-            page.overview_with(&rest, |item| self.note(item));
+            let (given, parts): (Vec<&Item>, Vec<&Item>) =
+                rest.iter().partition(|it| matches!(it.evidence, Some(Evidence::Given)));
+            // Each of these may be someone else's, so each is named, however many there are.
+            let is_long = given.len() > lists::LISTED_UP_TO && !layout.verbose;
+            page.each(&given, |item| if is_long { String::new() } else { self.note(item) });
+            page.overview_with(&parts, |item| self.note(item));
         }
         page.changes(planned.changes.iter().filter(|change| !change.done), "Changes to resources that stay");
         format!("\n{}", page.text)
