@@ -25,7 +25,9 @@ pub struct Question {
 
 impl Question {
     fn note(&self, item: &Item) -> String {
-        let first_reason = self.related.iter().find(|it| it.resource.id == item.resource.id).map(related::reason);
+        // Whoever else used it then has gone, or the plan would not delete it.
+        let first = self.related.iter().find(|it| it.resource.id == item.resource.id);
+        let first_reason = first.map(|it| related::reason(&Related { other_user: None, ..it.clone() }));
         let is_given = matches!(item.evidence, Some(Evidence::Given));
         let reason = first_reason.or_else(|| (!is_given).then(|| lists::evidence(item)));
         let created = if is_given { item.resource.created } else { None };
