@@ -235,7 +235,14 @@ async fn try_seed(seed: u64) -> Result<(), String> {
     let unplanned: Vec<_> = account.b.things.keys().filter(is_gone).filter(|id| !planned.contains(*id)).collect();
     // Once it is detached, a kept disk no longer holds its machine.
     let is_same_account = trouble.rescued.is_none();
-    check!(unplanned.is_empty() || !is_same_account, "{}", context(format!("the dry run spared {unplanned:?}")));
+    // A dry run needs to read an instance's protection. Among many, `--yes` lets AWS's answer to the delete show it.
+    let has_asked_aws =
+        trouble.barriers.read.as_ref().is_some_and(|id| id.starts_with("i-") && unplanned.contains(&id));
+    check!(
+        unplanned.is_empty() || !is_same_account || has_asked_aws,
+        "{}",
+        context(format!("the dry run spared {unplanned:?}"))
+    );
     check!(began.elapsed() < TIMEOUT / 2 || !trouble.lets_it_finish(), "{}", context("it waited in vain".to_owned()));
     // A sweep spares leftovers that something foreign holds.
     let may_lose_a_tie = !command.relatives.unmarked.is_disjoint(&command.scope)
