@@ -110,7 +110,7 @@ fn namesake(name: &str, region: &str, found: &[Resource]) -> Option<Namesake> {
 }
 
 async fn marked_in(aws: &Aws, answers: &mut Answers, search: &Search, others: &OtherRegions) -> Result<Vec<Resource>> {
-    let (index, planes) = tokio::join!(aws.tagged(search), control_planes(aws, answers));
+    let (index, planes) = tokio::join!(ec2::marked(aws, &search.clusters), control_planes(aws, answers));
     let mut index = index?;
     index.retain(|tag| marks::from_tag(&tag.key, &tag.value).is_some_and(|it| search.clusters.contains(&it.cluster)));
     // The index lists what was deleted for a while, so each hit is checked with its own kind.

@@ -34,6 +34,8 @@ pub const CILIUM: &str = "io.cilium/cluster-name";
 pub const LATTICE: &str = "application-networking.k8s.aws/ManagedBy";
 pub const STACK: &str = "aws:cloudformation:stack-id";
 pub const KUBERNETES_PREFIX: &str = "kubernetes.io/cluster/";
+/// Gardener writes `1`, and Kubespray `member`. Any other value, such as the empty one, shows no ownership.
+pub const OWNERSHIP_VALUES: [&str; 4] = ["owned", "1", "member", "shared"];
 pub const CLUSTER_API_PREFIX: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
 pub const BALANCER_CONTROLLER: [&str; 2] = ["elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster"];
 pub const CNI: &str = "cluster.k8s.amazonaws.com/name";
@@ -113,8 +115,7 @@ pub fn read(resource: &Resource) -> Vec<Mark> {
 
 pub fn from_tag(key: &str, value: &str) -> Option<Mark> {
     let (cluster, shared) = if let Some(cluster) = key.strip_prefix(KUBERNETES_PREFIX) {
-        // Gardener writes `1`, and Kubespray `member`. Any other value, such as the empty one, shows no ownership.
-        matches!(value, "owned" | "1" | "member" | "shared").then_some((cluster, value == "shared"))?
+        OWNERSHIP_VALUES.contains(&value).then_some((cluster, value == "shared"))?
     } else if let Some(cluster) = key.strip_prefix(CLUSTER_API_PREFIX) {
         matches!(value, "owned" | "shared").then_some((cluster, value == "shared"))?
     } else if key == LATTICE {

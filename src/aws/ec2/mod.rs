@@ -129,6 +129,19 @@ pub async fn tagged(aws: &Aws, search: &Search) -> Result<Vec<Tagged>> {
     index(aws, calls).await
 }
 
+/// Only the tags that may show these clusters' ownership, which takes one call where [`tagged`] takes two.
+pub async fn marked(aws: &Aws, clusters: &BTreeSet<String>) -> Result<Vec<Tagged>> {
+    // Each name adds three values to the call's filters.
+    let of_names = |names: &[&String]| {
+        let keys =
+            names.iter().flat_map(|name| marks::keys_for(&literal(name))).chain(marks::NAME_KEYS.map(str::to_owned));
+        let values = names.iter().map(|name| literal(name)).chain(marks::OWNERSHIP_VALUES.map(str::to_owned));
+        let filter = |name: &str, values: Vec<String>| Filter::builder().name(name).set_values(Some(values)).build();
+        Some(vec![filter("key", keys.collect()), filter("value", values.collect())])
+    };
+    index(aws, Vec::from_iter(clusters).chunks(MOST_FILTER_VALUES / 4).map(of_names).collect()).await
+}
+
 pub async fn kept(aws: &Aws) -> Result<Vec<Tagged>> {
     // A filter heeds letter case, so this one asks for every key of that shape.
     let shape = marks::KEEP.replace(|letter: char| letter.is_ascii_alphabetic(), "?");
