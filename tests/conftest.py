@@ -18,6 +18,24 @@ from support.kube import Kube
 from support.makers import Maker
 
 TIERS = ["quick", "default", "full"]
+# `--quick` runs whole commands from these files, and leaves the laws, the kinds, AWS's odd replies and Kubernetes.
+QUICK_FILES = {
+    f"test_{it}.py"
+    for it in (
+        "audit",
+        "cluster",
+        "decisions",
+        "docs",
+        "layout",
+        "operations",
+        "pipeline",
+        "policy",
+        "related",
+        "run",
+        "sweep",
+        "terminal",
+    )
+}
 
 
 def pytest_addoption(parser):
@@ -29,9 +47,10 @@ def pytest_collection_modifyitems(config, items):
         return next((mark.args[0] for mark in item.iter_markers("tier")), "quick")
 
     chosen = TIERS[: TIERS.index(config.getoption("tier")) + 1]
-    config.hook.pytest_deselected(items=[item for item in items if tier_of(item) not in chosen])
+    wanted = {it for it in items if tier_of(it) in chosen and (chosen != ["quick"] or it.path.name in QUICK_FILES)}
+    config.hook.pytest_deselected(items=[item for item in items if item not in wanted])
     # The slow ones go first, so that no worker is left alone with one at the end.
-    items[:] = [item for tier in reversed(chosen) for item in items if tier_of(item) == tier]
+    items[:] = [item for tier in reversed(chosen) for item in items if item in wanted and tier_of(item) == tier]
 
 
 @pytest.hookimpl(wrapper=True)
