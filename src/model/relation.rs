@@ -65,34 +65,6 @@ pub enum Order {
     Any,
 }
 
-/// Whether A belongs to the target when B does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passes {
-    Never,
-    AsPart,
-    /// Only if all that made A is the target's.
-    FromMakers,
-    /// Only if each VPC of the zone A is the target's.
-    FromVpcs,
-    /// Only if all that the record A points at is the target's.
-    FromTargets,
-    /// Only if the TXT record B names the target as the owner.
-    FromVoucher,
-    /// Only if all the records that the TXT record A describes are the target's.
-    FromSubjects,
-}
-
-/// Whether someone else's A prevents the delete of the target's B.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
-    No,
-    Yes,
-    /// Whatever uses A does.
-    ThroughUsers,
-    /// Until A's rule is revoked.
-    ByRule,
-}
-
 /// Whether A stays when the target's B stays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spares {
@@ -105,8 +77,10 @@ pub enum Spares {
 #[derive(Clone, Copy, Debug)]
 pub struct Meaning {
     pub order: Order,
-    pub passes: Passes,
-    pub holds: Holds,
+    /// A belongs to the target whenever B does.
+    pub is_part: bool,
+    /// Someone else's A always prevents the delete of the target's B.
+    pub holds: bool,
     pub spares: Spares,
     /// If A stays, B stays.
     pub keeps_b: bool,
@@ -114,31 +88,24 @@ pub struct Meaning {
 
 impl Relation {
     pub const fn meaning(self) -> Meaning {
-        let none =
-            Meaning { order: Order::Any, passes: Passes::Never, holds: Holds::No, spares: Spares::No, keeps_b: false };
-        let needs = Meaning { order: Order::AFirst, holds: Holds::Yes, keeps_b: true, ..none };
-        let part = Meaning { passes: Passes::AsPart, ..needs };
+        let none = Meaning { order: Order::Any, is_part: false, holds: false, spares: Spares::No, keeps_b: false };
+        let needs = Meaning { order: Order::AFirst, holds: true, keeps_b: true, ..none };
+        let part = Meaning { is_part: true, ..needs };
         let record = Meaning { order: Order::AFirst, spares: Spares::Always, ..none };
         match self {
             Self::Needs => needs,
             Self::Uses | Self::Admits => Meaning { order: Order::Any, ..needs },
             Self::RoutesTo => Meaning { keeps_b: true, ..none },
-            Self::Names => Meaning { holds: Holds::ByRule, ..none },
-            Self::Carries => Meaning { holds: Holds::ThroughUsers, ..needs },
+            Self::Carries => Meaning { holds: false, ..needs },
             Self::DiesWith => Meaning { order: Order::Together, spares: Spares::Always, ..part },
             Self::MemberOf => Meaning { order: Order::ByStack, spares: Spares::IfWhole, ..part },
             Self::ChildOf => Meaning { spares: Spares::IfWhole, ..part },
             Self::PartOf => Meaning { spares: Spares::Always, ..part },
             Self::Exposes => part,
-            Self::MadeBy => {
-                Meaning { order: Order::BFirst, passes: Passes::FromMakers, spares: Spares::Always, ..none }
-            }
-            Self::PointsAt => Meaning { passes: Passes::FromTargets, ..record },
-            Self::Follows => Meaning { passes: Passes::FromVoucher, ..record },
-            Self::SpeaksFor => Meaning { passes: Passes::FromSubjects, ..record },
-            Self::RetainedBy => Meaning { passes: Passes::AsPart, spares: Spares::IfWhole, ..none },
-            Self::ResolvesIn => Meaning { passes: Passes::FromVpcs, ..record },
-            Self::MadeIn | Self::RequestedBy | Self::SendsTo => none,
+            Self::RetainedBy => Meaning { is_part: true, spares: Spares::IfWhole, ..none },
+            Self::MadeBy => Meaning { order: Order::BFirst, spares: Spares::Always, ..none },
+            Self::PointsAt | Self::Follows | Self::SpeaksFor | Self::ResolvesIn => record,
+            Self::Names | Self::MadeIn | Self::RequestedBy | Self::SendsTo => none,
             Self::Trusts | Self::OpensTo | Self::ReadsFrom => none,
         }
     }
@@ -149,7 +116,7 @@ impl Relation {
     }
 
     pub fn is_part(self) -> bool {
-        self.meaning().passes == Passes::AsPart
+        self.meaning().is_part
     }
 
     /// B's delete removes A.
@@ -159,7 +126,7 @@ impl Relation {
 
     /// A stands in the way of B's delete, and is not removed by it.
     pub fn is_holding(self) -> bool {
-        matches!(self.meaning().holds, Holds::Yes | Holds::ByRule) && !self.takes_along()
+        (self.meaning().holds || self == Self::Names) && !self.takes_along()
     }
 
     /// The security group A has a rule that is revoked when B goes.

@@ -8,7 +8,7 @@ use super::failure::Failure;
 use super::marks::Mark;
 use super::reads::Read;
 use super::related::{Connection, Naming};
-use super::relation::Passes;
+use super::relation::Relation;
 use super::resource::{Data, Manager, Resource, Tags, Untouchable};
 
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub enum Evidence {
     Contents(String),
     AlsoTagged(Tags),
     Given,
-    Through(Passes, Rc<Resource>),
+    Through(Relation, Rc<Resource>),
     /// An interface, by the instance that it was made for.
     MadeFor(Rc<Resource>),
     /// It was part of this, which the run has removed.

@@ -11,7 +11,7 @@ use crate::model::marks::{self, Mark};
 use crate::model::outcome::{Deed, Item};
 use crate::model::reads::Read;
 use crate::model::related::{Connection, Naming};
-use crate::model::relation::Passes;
+use crate::model::relation::Relation;
 use crate::model::resource::{Data, Resource};
 use crate::model::verdict::{Bond, Contrary, Evidence, GivenUp, Holder, Reason};
 use crate::runtime::clock;
@@ -41,11 +41,11 @@ pub fn evidence(item: &Item) -> String {
             format!("tag {} (--also-tagged)", pairs.join(", "))
         }
         Evidence::Given => "named on the command line".to_owned(),
-        Evidence::Through(Passes::AsPart | Passes::Never, parent) => format!("part of {parent}"),
-        Evidence::Through(Passes::FromMakers, maker) => format!("made by {maker}"),
-        Evidence::Through(Passes::FromVpcs, vpc) => format!("a private zone of only {vpc}"),
-        Evidence::Through(Passes::FromTargets, target) => format!("points at {target}"),
-        Evidence::Through(Passes::FromVoucher | Passes::FromSubjects, voucher) => format!("goes with {voucher}"),
+        Evidence::Through(Relation::MadeBy, maker) => format!("made by {maker}"),
+        Evidence::Through(Relation::ResolvesIn, vpc) => format!("a private zone of only {vpc}"),
+        Evidence::Through(Relation::PointsAt, target) => format!("points at {target}"),
+        Evidence::Through(Relation::Follows | Relation::SpeaksFor, voucher) => format!("goes with {voucher}"),
+        Evidence::Through(_, parent) => format!("part of {parent}"),
         Evidence::MadeFor(instance) => format!("made for {instance}"),
         Evidence::Remembered(parent) => format!("was part of {parent}"),
         Evidence::InOurGroups(group) => format!("uses {group}"),

@@ -4,7 +4,7 @@ use super::{Basis, Claimer, namesakes};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
-use crate::model::relation::{Passes, Relation};
+use crate::model::relation::Relation;
 use crate::model::resource::{Link, State};
 use crate::model::target::Scope;
 use crate::model::verdict::Evidence;
@@ -55,38 +55,37 @@ impl Claimer<'_> {
                 // If the target has no VPC, as a lone file system has none, its parts cannot be in the wrong one.
                 let is_unplaced = inventory[part].vpc.is_none() || self.claims.vpcs.is_empty();
                 if is_unplaced || !namesakes::is_outside(self.case, &self.claims, part) {
-                    let evidence = Evidence::Through(relation.meaning().passes, inventory[parent].clone());
+                    let evidence = Evidence::Through(relation, inventory[parent].clone());
                     self.take(part, Basis::Through(relation, parent), evidence);
                 }
             }
         }
     }
 
+    /// Whether the claim on `parent` extends to `part`.
     fn passes(&self, relation: Relation, parent: Idx, part: Idx) -> bool {
         let Case { inventory, target, .. } = self.case;
-        match relation.meaning().passes {
-            Passes::Never => false,
+        match relation {
             // A delegation that outlived its zone would let anyone take the name.
-            Passes::FromTargets if inventory[parent].kind.global => true,
+            Relation::PointsAt if inventory[parent].kind.global => true,
             // What is given by id takes what AWS removes with it, and the ways in to a file system, which hold nothing.
             _ if !target.scope().follows_cluster() => {
                 let is_way_in = relation.is_part() && inventory[parent].is_data() && !inventory[parent].kind.global;
                 relation.takes_along() || relation.is_member() || is_way_in
             }
-            Passes::AsPart => true,
-            Passes::FromMakers => {
+            Relation::MadeBy => {
                 inventory[part].kind.role != Role::Interface
                     && inventory.targets(part, Relation::MadeBy).all(|maker| self.claims.is_ours(maker))
             }
-            Passes::FromVpcs => {
+            Relation::ResolvesIn => {
                 let is_ours = |vpc: &Link| inventory.find(&vpc.other).is_some_and(|vpc| self.claims.is_ours(vpc));
                 inventory[part].links_out(Relation::ResolvesIn).all(is_ours)
             }
-            Passes::FromTargets => dns::points_only_at(self.case, part, |other| self.claims.is_ours(other)),
-            Passes::FromVoucher => self.claims.basis(parent) == Some(Basis::Marked),
-            Passes::FromSubjects => {
-                inventory.targets(part, Relation::SpeaksFor).all(|subject| self.claims.is_ours(subject))
-            }
+            Relation::PointsAt => dns::points_only_at(self.case, part, |other| self.claims.is_ours(other)),
+            // An external-dns TXT record speaks for a record only if it names the target as the owner.
+            Relation::Follows => self.claims.basis(parent) == Some(Basis::Marked),
+            Relation::SpeaksFor => inventory.targets(part, relation).all(|subject| self.claims.is_ours(subject)),
+            _ => relation.is_part(),
         }
     }
 

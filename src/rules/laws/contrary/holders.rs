@@ -6,7 +6,7 @@ use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::related::has_whole_words;
-use crate::model::relation::{Holds, Relation};
+use crate::model::relation::Relation;
 use crate::model::resource::State;
 use crate::model::target::Scope;
 use crate::model::verdict::Holder;
@@ -73,23 +73,23 @@ fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
         let has_refused = memory.given_up.contains_key(&inventory[other].id);
         let may_change =
             !has_refused && inventory[other].untouchable.is_none() && target.may_change(&inventory[other].id);
-        let is_holder = match (relation.meaning().holds, relation) {
-            (Holds::Yes, _) => true,
-            (Holds::ByRule, _) => !may_change || target.scope().is_exact(),
-            (Holds::ThroughUsers, _) => {
+        let is_holder = match relation {
+            // It holds only if its rule cannot be revoked.
+            Relation::Names => !may_change || target.scope().is_exact(),
+            Relation::Carries => {
                 holders.extend(users_through(inventory, other).into_iter().filter(is_foreign));
                 // An idle instance profile gives up its role. A launch template may be used at any time.
                 let is_needed = if inventory[other].kind.global { !may_change } else { !served_us(judge, other) };
                 is_needed || marks::is_kept(&inventory[other])
             }
             // The load balancer is all that shows whose the rule is, so it stays until the rule is revoked.
-            (_, Relation::OpensTo) => has_refused,
-            (_, Relation::RoutesTo) => {
+            Relation::OpensTo => has_refused,
+            Relation::RoutesTo => {
                 let subnets = inventory.sources(other, Relation::Needs).filter(is_foreign);
                 holders.extend(subnets.filter(|&subnet| marks::is_kept(&inventory[subnet])));
                 marks::is_kept(&inventory[other])
             }
-            (Holds::No, _) => false,
+            _ => relation.meaning().holds,
         };
         holders.extend(is_holder.then_some(other));
     }
