@@ -210,10 +210,10 @@ impl Run {
     fn schedule_view(&mut self, is_done: impl Fn(&StepKey) -> bool) -> Result<(), Refusal> {
         let (inventory, verdicts) = (&self.view.scan.inventory, &self.view.verdicts);
         let case = Case { inventory, target: &self.target, memory: &self.memory };
-        let plan = plan::build(case, verdicts)?;
+        let steps = plan::build(case, verdicts)?;
         self.memory = evidence::remember(case, verdicts, self.view.scan.date);
-        self.ledger.note(&self.view, &plan.steps);
-        self.schedule = Schedule::new(plan, is_done);
+        self.ledger.note(&self.view, &steps);
+        self.schedule = Schedule::new(steps, is_done);
         if let Some(consent) = &mut self.memory.consent {
             let lists_complete_at = self.ledger.newest().unwrap_or(consent.at).checked_add(self.setup.creation_lag);
             consent.knows_all |=

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::rules::plan::{Plan, Step, StepKey};
+use crate::rules::plan::{Step, StepKey};
 
 #[derive(Default)]
 pub struct Schedule {
@@ -18,8 +18,7 @@ pub struct Schedule {
 
 impl Schedule {
     /// `is_done` tells which steps an earlier plan of this run has seen to.
-    pub fn new(plan: Plan, is_done: impl Fn(&StepKey) -> bool) -> Self {
-        let steps = plan.steps;
+    pub fn new(steps: Vec<Step>, is_done: impl Fn(&StepKey) -> bool) -> Self {
         let keys: Vec<StepKey> = steps.iter().map(Step::key).collect();
         let done: Vec<bool> = keys.iter().map(is_done).collect();
         let mut dependents = vec![Vec::new(); steps.len()];

@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use super::schedule::Schedule;
 use crate::model::resource::Resource;
-use crate::rules::plan::{Plan, Step, StepKey, Until, Work};
+use crate::rules::plan::{Step, StepKey, Until, Work};
 use crate::simulation::kinds::VOLUME;
 
 /// Each step is its id, the steps that it waits for, and its chain.
@@ -14,7 +14,7 @@ fn schedule(steps: &[(&str, &[usize], u32)], done: &str) -> Schedule {
         on_survivor: false,
         destroys: Vec::new(),
     };
-    Schedule::new(Plan { steps: steps.iter().map(step).collect() }, |found| *found == key(done))
+    Schedule::new(steps.iter().map(step).collect(), |found| *found == key(done))
 }
 
 fn key(id: &str) -> StepKey {

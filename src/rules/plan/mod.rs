@@ -159,8 +159,3 @@ pub enum StepKey {
     Await(String, Until),
     Gate,
 }
-
-#[derive(Debug, Default)]
-pub struct Plan {
-    pub steps: Vec<Step>,
-}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::{self, Edge, Firmness};
-use super::{Action, Plan, Step, Until, Work};
+use super::{Action, Step, Until, Work};
 use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::relation::{Order, Relation};
@@ -34,7 +34,7 @@ pub(super) struct Builder<'a> {
     pub emptyings: BTreeMap<Idx, usize>,
 }
 
-pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
+pub fn build(case: Case, verdicts: &Verdicts) -> Result<Vec<Step>, Refusal> {
     let mut builder = Builder {
         case,
         verdicts,
@@ -68,7 +68,7 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Plan, Refusal> {
         builder.add(Work::Await(case.inventory[holder].clone(), Until::Left));
     }
     graph::connect(&mut builder.steps, builder.edges)?;
-    Ok(Plan { steps: builder.steps })
+    Ok(builder.steps)
 }
 
 impl Builder<'_> {

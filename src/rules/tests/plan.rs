@@ -1,28 +1,28 @@
 use super::*;
 use crate::model::resource::{Data, Protection, State, Untouchable};
 use crate::model::target::DataPolicy;
-use crate::rules::plan::{self, Plan, StepKey};
+use crate::rules::plan::{self, Step, StepKey};
 
-fn plan_for(b: &Builder, target: &Target) -> Plan {
+fn plan_for(b: &Builder, target: &Target) -> Vec<Step> {
     let case = Case { inventory: &b.inventory(), target, memory: &Memory::default() };
     plan::build(case, &judge(case).unwrap()).unwrap()
 }
 
-fn plan_of(b: &Builder) -> Plan {
+fn plan_of(b: &Builder) -> Vec<Step> {
     plan_for(b, &Target { disable_protection: true, data: Some(DataPolicy::Delete), ..cluster() })
 }
 
-fn step(plan: &Plan, verb: &str, id: &str) -> Option<usize> {
-    plan.steps.iter().position(|step| match step.key() {
+fn step(plan: &[Step], verb: &str, id: &str) -> Option<usize> {
+    plan.iter().position(|step| match step.key() {
         StepKey::Act(subject, done, _) => subject == id && done == verb,
         StepKey::Await(subject, _) => subject == id && verb == "await",
         StepKey::Gate => false,
     })
 }
 
-fn precedes(plan: &Plan, first: (&str, &str), then: (&str, &str)) -> bool {
-    fn reaches(plan: &Plan, from: usize, to: usize) -> bool {
-        plan.steps[from].after.iter().any(|&earlier| earlier == to || reaches(plan, earlier, to))
+fn precedes(plan: &[Step], first: (&str, &str), then: (&str, &str)) -> bool {
+    fn reaches(plan: &[Step], from: usize, to: usize) -> bool {
+        plan[from].after.iter().any(|&earlier| earlier == to || reaches(plan, earlier, to))
     }
     reaches(plan, step(plan, then.0, then.1).unwrap(), step(plan, first.0, first.1).unwrap())
 }
@@ -36,7 +36,7 @@ fn a_delete_waits_for_what_holds_it_and_for_nothing_else() {
     assert!(precedes(&plan, ("await", &node), ("delete", &subnet)));
     assert!(precedes(&plan, ("delete", &subnet), ("delete", &vpc)));
     assert!(!precedes(&plan, ("await", &node), ("delete", &empty)));
-    assert!(plan.steps[step(&plan, "delete", &node).unwrap()].chain > INSTANCE.takes);
+    assert!(plan[step(&plan, "delete", &node).unwrap()].chain > INSTANCE.takes);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_route_goes_with_its_gateway_only_from_a_table_that_stays_in_the_cluster_s_v
         b.table(&vpc, &[], &gateway, OWNED),
         b.table(&peer, &[], &gateway, &[]),
     ];
-    let unrouted = |plan: &Plan| tables.each_ref().map(|table| step(plan, "remove-route", table).is_some());
+    let unrouted = |plan: &[Step]| tables.each_ref().map(|table| step(plan, "remove-route", table).is_some());
     assert_eq!(unrouted(&plan_of(&b)), [true, false, false]);
     assert_eq!(unrouted(&plan_for(&b, &named(&GATEWAY, &gateway))), [false; 3]);
     assert!(precedes(&plan_of(&b), ("try-delete", &gateway), ("remove-route", &tables[0])));
@@ -125,7 +125,7 @@ fn a_balancer_s_rule_is_revoked_only_in_a_group_that_stays_and_may_be_changed() 
     let vpc = b.vpc(&[]);
     let (balancer, group) = (b.add(&BALANCER, Some(&vpc), OWNED), b.group(&vpc, &[]));
     b.relation(&group, Relation::OpensTo, &balancer);
-    let revokes = |plan: Plan| step(&plan, "revoke-rule", &group).is_some();
+    let revokes = |plan: Vec<Step>| step(&plan, "revoke-rule", &group).is_some();
     assert!(revokes(plan_of(&b)));
     assert!(!revokes(plan_for(&b, &named(&BALANCER, &balancer))));
     assert!(!revokes(plan_of(&tagged(&b, &group, OWNED))));

@@ -95,7 +95,7 @@ fn a_queue_s_messages_are_data_unless_only_the_cluster_s_rules_feed_it() {
 
     let (inventory, target, memory) = (b.inventory(), cluster(), Memory::default());
     let case = Case { inventory: &inventory, target: &target, memory: &memory };
-    let steps = plan::build(case, &judge(case).unwrap()).unwrap().steps;
+    let steps = plan::build(case, &judge(case).unwrap()).unwrap();
     let delete =
         |id: &str| steps.iter().position(|it| matches!(&it.work, Work::Act(Action::Delete(it)) if it.id == id));
     assert_eq!(steps[delete(&rule).unwrap()].after, [delete(&queue).unwrap()]);
