@@ -49,7 +49,10 @@ fn is_our_function(judge: Judge, link: &Link) -> bool {
 fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
     // Any other route to a node, and a route from a peer's VPC, only lead to the cluster itself.
-    let is_default_route = |table: Idx| matches!(&inventory[table].detail, Detail::RouteTable { ways_out, .. } if ways_out.contains(&inventory[at].id));
+    let is_default_route = |table: Idx| match &inventory[table].detail {
+        Detail::RouteTable { ways_out, .. } => ways_out.contains(&inventory[at].id),
+        _ => false,
+    };
     let is_uplink = inventory[at].kind.role == Role::Uplink;
     let is_gateway =
         is_uplink || inventory[at].kind.is_network() || inventory.sources(at, Relation::RoutesTo).any(is_default_route);
