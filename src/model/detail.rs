@@ -45,6 +45,9 @@ pub enum Detail {
         /// The VPCs that a private zone is associated with. Empty until its details have been read.
         vpcs: Vec<String>,
     },
+    Vpc {
+        ranges: Vec<ipnet::IpNet>,
+    },
     Address {
         border_group: Option<String>,
     },

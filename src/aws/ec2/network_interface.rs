@@ -1,4 +1,7 @@
+use std::net::IpAddr;
+
 use aws_sdk_ec2::types::NetworkInterface;
+use ipnet::IpNet;
 
 use crate::aws::prelude::*;
 
@@ -31,6 +34,19 @@ pub async fn detach(aws: &Aws, owned: &Owned) -> Result<Reply> {
     aws.change(&DETACH, || aws.ec2().detach_network_interface().attachment_id(attachment).send()).await
 }
 
+/// The aliases by which a pod's address finds its node's interface: as a secondary address, and by the prefix around it.
+pub fn aliases_for_pod(address: IpAddr) -> Vec<String> {
+    let prefix = IpNet::new(address, if address.is_ipv4() { 28 } else { 80 }).map(|prefix| prefix.trunc());
+    [IpNet::from(address)].into_iter().chain(prefix).map(|range| range.to_string()).collect()
+}
+
+fn ranges_for_pods(interface: &NetworkInterface) -> impl Iterator<Item = IpNet> {
+    let addresses = interface.private_ip_addresses().iter().filter_map(|it| it.private_ip_address()?.parse().ok());
+    let v4 = interface.ipv4_prefixes().iter().filter_map(|it| it.ipv4_prefix());
+    let v6 = interface.ipv6_prefixes().iter().filter_map(|it| it.ipv6_prefix());
+    addresses.map(|address: IpAddr| IpNet::from(address)).chain(v4.chain(v6).filter_map(|prefix| prefix.parse().ok()))
+}
+
 fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
     let mut resource = ec2::record(&KIND, interface.network_interface_id(), interface.vpc_id(), interface.tag_set());
     resource.link(Relation::Needs, &subnet::KIND, interface.subnet_id());
@@ -41,6 +57,7 @@ fn record(aws: &Aws, interface: &NetworkInterface) -> Resource {
     );
     resource.aliases.extend(interface.private_ip_address.clone());
     resource.aliases.extend(interface.ipv6_addresses().iter().filter_map(|address| address.ipv6_address.clone()));
+    resource.aliases.extend(ranges_for_pods(interface).map(|range| range.to_string()));
     let associations = interface.private_ip_addresses().iter().filter_map(|address| address.association());
     for association in interface.association().into_iter().chain(associations) {
         resource.aliases.extend(association.public_ip.clone());

@@ -20,6 +20,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             let mut resource = ec2::record(&KIND, vpc.vpc_id(), vpc.vpc_id(), vpc.tags());
             resource.untouchable = (vpc.is_default() == Some(true)).then_some(Untouchable::DefaultVpc);
             ec2::note_owner(aws, &mut resource, vpc.owner_id());
+            let v4 = vpc.cidr_block_association_set().iter().filter_map(|it| it.cidr_block()).chain(vpc.cidr_block());
+            let v6 = vpc.ipv6_cidr_block_association_set().iter().filter_map(|it| it.ipv6_cidr_block());
+            resource.detail = Detail::Vpc { ranges: v4.chain(v6).filter_map(|range| range.parse().ok()).collect() };
             resource.link(Relation::Needs, &dhcp_options::KIND, vpc.dhcp_options_id().filter(|id| *id != "default"));
             resource
         })

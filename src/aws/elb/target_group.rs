@@ -1,3 +1,5 @@
+use aws_sdk_elasticloadbalancingv2::types::TargetHealthDescription;
+
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind::new("target-group", "elb", Role::Balancing, Found::Listed)
@@ -41,8 +43,17 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
 async fn read_links(aws: &Aws, group: &Resource) -> Result<Vec<Link>> {
     let reply =
         aws.call(&READ_TARGETS, || aws.elbv2().describe_target_health().target_group_arn(&group.id).send()).await?;
-    let found = reply.iter().flat_map(|reply| reply.target_health_descriptions()).filter_map(|found| found.target());
-    Ok(links_of(group, |resource| elb::link_targets(resource, found.map(|target| text(target.id())))))
+    let targets = || reply.iter().flat_map(|reply| reply.target_health_descriptions());
+    // A dead pod's address stays registered, and may since have gone to another cluster's node.
+    let is_dead = |it: &TargetHealthDescription| {
+        let state = it.target_health().and_then(|health| health.state()).map(|state| state.as_str());
+        matches!(state, Some("unhealthy" | "draining" | "unhealthy.draining"))
+    };
+    let pods = targets().filter(|it| !is_dead(it)).filter_map(|it| it.target()?.id()?.parse().ok());
+    Ok(links_of(group, |resource| {
+        elb::link_targets(resource, targets().filter_map(|it| it.target()?.id.clone()));
+        resource.link(Relation::SendsTo, &network_interface::KIND, pods.flat_map(network_interface::aliases_for_pod));
+    }))
 }
 
 async fn delete(aws: &Aws, owned: &Owned) -> Result<Reply> {

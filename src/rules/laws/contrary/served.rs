@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use ipnet::IpNet;
+
 use super::{is_alive_and_foreign, is_indirect, may_leave};
 use crate::model::detail::Detail;
 use crate::model::inventory::Idx;
@@ -28,15 +30,26 @@ pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
 fn target_behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
     let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
-    let mut links = groups.chain([at]).flat_map(|sender| inventory[sender].links_out(Relation::SendsTo));
-    links.find_map(|link| match link.kind.found {
-        // No list shows functions, so the target's ARN is all that is known of one.
-        Found::Searched if is_our_function(judge, link) => None,
-        Found::Searched => Some(Rc::new(Resource::new(link.kind, &link.other))),
-        _ => {
-            inventory.resolve(link).iter().find(|&&it| is_someone_elses(judge, it, at)).map(|&it| inventory[it].clone())
+    let senders: Vec<Idx> = groups.chain([at]).collect();
+    let mut links = senders.iter().flat_map(|&sender| inventory[sender].links_out(Relation::SendsTo));
+    links.find_map(|link| {
+        // No list shows functions, and no scan a peer's network, so the target's id is all that is known of those.
+        if (link.kind.found == Found::Searched && !is_our_function(judge, link)) || is_outside_its_vpc(judge, at, link)
+        {
+            return Some(Rc::new(Resource::new(link.kind, &link.other)));
         }
+        // Any VPC may use the same private address.
+        let is_in_reach = |it: Idx| link.kind.role != Role::Interface || inventory.vpc_of(it) == inventory.vpc_of(at);
+        let target = inventory.resolve(link).iter().find(|&&it| is_in_reach(it) && is_someone_elses(judge, it, at))?;
+        Some(inventory[*target].clone())
     })
+}
+
+/// Whether the link is to an address that answers, and that lies in a peered VPC or outside AWS.
+fn is_outside_its_vpc(judge: Judge, sender: Idx, link: &Link) -> bool {
+    let vpc = judge.inventory.vpc_around(sender).map(|vpc| &judge.inventory[vpc].detail);
+    let (Some(Detail::Vpc { ranges }), Ok(address)) = (vpc, link.other.parse::<IpNet>()) else { return false };
+    !ranges.is_empty() && !ranges.iter().any(|range| range.contains(&address))
 }
 
 /// A stack lists a function by its name, which in an ARN comes after `function:` and before any alias.
