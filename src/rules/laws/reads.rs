@@ -160,8 +160,10 @@ pub fn about_its_targets(judge: Judge, at: Idx) -> Vec<Read> {
     let senders = balancing.filter(|it| it.kind.linked_kinds(Relation::SendsTo).next().is_some());
     let mut reads: Vec<Read> = senders.map(|it| Read::Links(it.kind, it.id.clone())).collect();
     if inventory[at].kind.role == Role::Balancing {
+        let is_behind = |kind: &&Kind| kind.linked_kinds(Relation::Uses).any(|used| used.role == Role::Balancing);
+        let launchers = inventory.kinds_playing(Role::Launcher).filter(is_behind);
         let listed = inventory.kinds_playing(Role::Balancing).filter(|kind| kind.found == Found::Listed);
-        reads.extend(listed.map(Read::All));
+        reads.extend(listed.chain(launchers).map(Read::All));
     }
     reads
 }

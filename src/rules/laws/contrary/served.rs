@@ -31,6 +31,13 @@ fn target_behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
     let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
     let senders: Vec<Idx> = groups.chain([at]).collect();
+    // A group that is scaled to zero has no targets, and may start a machine at any time.
+    let mut users = senders.iter().flat_map(|&sender| inventory.sources(sender, Relation::Uses));
+    let is_balanced =
+        |user: Idx| inventory[at].kind.role == Role::Balancing && inventory[user].kind.role == Role::Launcher;
+    if let Some(group) = users.find(|&user| is_balanced(user) && is_someone_elses(judge, user, at)) {
+        return Some(inventory[group].clone());
+    }
     let mut links = senders.iter().flat_map(|&sender| inventory[sender].links_out(Relation::SendsTo));
     links.find_map(|link| {
         // No list shows functions, and no scan a peer's network, so the target's id is all that is known of those.
