@@ -80,9 +80,12 @@ fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let is_beside =
         |vpc: &str| inventory.vpc_of(at).map_or(is_uplink && judge.claims.vpcs().contains(vpc), |own| own == vpc);
     let is_its_way_out = |user: Idx| is_gateway && inventory.vpc_of(user).is_some_and(is_beside);
-    let at_work = inventory.routed_through(at).filter(|&user| {
+    let at_work = inventory.routed_through(at).filter(|&user| match inventory[user].state {
+        State::Running => true,
+        // A stopped instance's interface is in use too.
+        State::InUse => inventory.hosts(user).all(|host| inventory[host].state == State::Running),
         // A group that is scaled to zero may start a machine at any time.
-        matches!(inventory[user].state, State::Running | State::InUse) || inventory[user].kind.role == Role::Launcher
+        _ => inventory[user].kind.role == Role::Launcher,
     });
     let mut relying = at_work.filter(|&user| is_its_way_out(user) || is_indirect(judge.claims, at));
     relying.find(|&user| is_someone_elses(judge, user, at)).map(|user| inventory[user].clone())
