@@ -116,16 +116,17 @@ fn is_of_another_cluster(judge: Judge, provider: Idx, role: Idx) -> bool {
     if let Some(cluster) = inventory.targets(provider, Relation::PartOf).next() {
         return claims.claim(cluster).is_none();
     }
-    let issuer = inventory[provider].api_name();
-    let is_in_issuer = |name: &String| has_whole_words(issuer, name);
-    let has_our_name =
-        target.names().iter().any(is_in_issuer) && !signs::longer_than_target(judge.case()).iter().any(is_in_issuer);
-    if claims.claim(provider).is_some() || has_our_name {
+    if claims.claim(provider).is_some() {
         return false;
     }
-    // The issuer of a dead cluster looks like that of another account's, so only a person can let its role go.
+    let is_in_issuer = |name: &String| has_whole_words(inventory[provider].api_name(), name);
+    let has_our_name = inventory.marks(provider).is_empty()
+        && target.names().iter().any(is_in_issuer)
+        && !signs::longer_than_target(judge.case()).iter().any(is_in_issuer);
+    // A cluster has one issuer. That of a dead cluster looks like that of another account's, so unless it has the
+    // cluster's name, only a person can let its role go.
     let is_only_issuer = inventory[role].links_out(Relation::Trusts).all(|link| link.other == inventory[provider].id);
-    !(is_only_issuer && claims.basis(role) == Some(Basis::Given))
+    !(is_only_issuer && (has_our_name || claims.basis(role) == Some(Basis::Given)))
 }
 
 /// The resources that use this instance profile or launch template, directly or through another one.
