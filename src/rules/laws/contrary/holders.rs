@@ -80,7 +80,7 @@ fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
                 holders.extend(users_through(inventory, other).into_iter().filter(is_foreign));
                 // An idle instance profile gives up its role. A launch template may be used at any time.
                 let is_needed = if inventory[other].kind.global { !may_change } else { !served_us(judge, other) };
-                is_needed || marks::is_kept(&inventory[other])
+                is_needed || marks::is_kept(&inventory[other]) || is_tagged_for_another(judge, other, at)
             }
             // The load balancer is all that shows whose the rule is, so it stays until the rule is revoked.
             Relation::OpensTo => has_refused,
@@ -100,6 +100,14 @@ fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
         holders.extend(inventory.owners(at).chain(inventory.targets(at, Relation::MadeBy)).filter(is_foreign));
     }
     holders
+}
+
+/// Whether an instance profile or launch template has the tag of another cluster than the one that `carried` is for.
+fn is_tagged_for_another(judge: Judge, carrier: Idx, carried: Idx) -> bool {
+    let is_familiar = |cluster: &str| {
+        judge.target.reach.is_named(cluster) || judge.inventory.marks(carried).iter().any(|it| it.cluster == cluster)
+    };
+    judge.inventory.marks(carrier).iter().any(|mark| !mark.is_second_name() && !is_familiar(&mark.cluster))
 }
 
 /// Whether a launch template that is not the target's was used by it, or has its name.
