@@ -166,15 +166,13 @@ impl Finder<'_> {
         }
     }
 
-    /// OpenShift's id is `NAME-xxxxx`, and its DNS records use `NAME`. A later cluster may have that name, so only a
-    /// record whose load balancer has gone counts.
+    /// A later OpenShift cluster may use the same DNS names, so only a record whose load balancer has gone counts.
     fn by_openshift_names(&mut self) {
         let Case { inventory, target, .. } = self.case;
-        for (name, _) in target.names().iter().filter_map(|id| id.rsplit_once('-')).filter(|(_, end)| end.len() == 5) {
+        for name in target.names().iter().filter_map(|id| dns::openshift_name(id)) {
             for &at in inventory.maybe_named(name) {
                 let host = inventory[at].api_name();
-                let is_its =
-                    ["api", "api-int", "*.apps"].iter().any(|start| host.starts_with(&format!("{start}.{name}.")));
+                let is_its = dns::is_endpoint_of(host, name);
                 if is_its && dns::leads_to_dead_balancers(inventory, &inventory[at]) && self.may_be_related(at) {
                     self.signs.named.entry(at).or_insert_with(|| Naming::Name(host.to_owned()));
                 }

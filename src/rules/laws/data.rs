@@ -56,8 +56,12 @@ fn is_written_by_hand(judge: Judge, at: Idx) -> bool {
     }
     let names_us = |it: Idx| inventory[it].weak_owner_names.iter().any(|name| target.reach.is_named(name));
     let values: Vec<&Link> = inventory[at].links_out(Relation::PointsAt).collect();
-    let is_deleted_balancer =
-        |value: &&Link| memory.hosts.contains_key(&value.other) || dns::is_dead_balancer(inventory, value);
+    // A balancer that the account does not list may be another account's, unless the record is the cluster's endpoint.
+    let mut names = target.names().iter().flat_map(|name| dns::openshift_name(name).into_iter().chain([name.as_str()]));
+    let is_endpoint = names.any(|name| dns::is_endpoint_of(inventory[at].api_name(), name));
+    let is_deleted_balancer = |value: &&Link| {
+        memory.hosts.contains_key(&value.other) || (is_endpoint && dns::is_dead_balancer(inventory, value))
+    };
     let leads_only_to_us =
         dns::points_only_at(judge.case(), at, |it| claims.is_ours(it)) || values.iter().all(is_deleted_balancer);
     let is_traced = names_us(at)
