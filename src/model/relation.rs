@@ -35,6 +35,8 @@ pub enum Relation {
     RequestedBy,
     /// A DNS record and what its values lead to.
     PointsAt,
+    /// A CNAME or alias record, and a record of the name that it leads to.
+    Aliases,
     /// A DNS record and the external-dns TXT record that names its owner.
     Follows,
     /// An external-dns TXT record and a record whose owner it names.
@@ -103,6 +105,7 @@ impl Relation {
             Self::PartOf => Meaning { spares: Spares::Always, ..part },
             Self::Exposes => part,
             Self::RetainedBy => Meaning { is_part: true, spares: Spares::IfWhole, ..none },
+            Self::Aliases => Meaning { spares: Spares::Always, ..none },
             Self::MadeBy => Meaning { order: Order::BFirst, spares: Spares::Always, ..none },
             Self::PointsAt | Self::Follows | Self::SpeaksFor | Self::ResolvesIn => record,
             Self::Names | Self::MadeIn | Self::RequestedBy | Self::SendsTo => none,

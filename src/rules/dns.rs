@@ -152,6 +152,7 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record) -> Resource {
             for kind in if value.parse::<IpAddr>().is_ok() { kinds.with_address } else { kinds.with_host_name } {
                 resource.link(Relation::PointsAt, kind, [&value]);
             }
+            resource.link(Relation::Aliases, kinds.record, [called(&value)]);
         }
     }
     resource.detail = Detail::Record(Rc::new(ZoneRecord { record: record.clone(), zone: zone.id.clone() }));

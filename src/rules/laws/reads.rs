@@ -49,7 +49,7 @@ pub fn about_its_neighbours(judge: Judge, at: Idx) -> Vec<Read> {
     let is_owner = |relation: Relation| {
         relation == Relation::RequestedBy
             || (relation.meaning().spares != Spares::No
-                && !matches!(relation, Relation::PointsAt | Relation::ResolvesIn))
+                && !matches!(relation, Relation::PointsAt | Relation::Aliases | Relation::ResolvesIn))
     };
     let unseen = resource.links.iter().filter(|link| inventory.resolve(link).is_empty());
     let mut reads: Vec<Read> =
