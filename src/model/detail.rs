@@ -64,6 +64,8 @@ pub enum Detail {
     },
     Queue {
         url: String,
+        /// It is a dead-letter queue, or its policy admits more than EventBridge, such as an SNS topic.
+        has_other_senders: bool,
     },
     EventRule {
         bus: String,

@@ -6,7 +6,7 @@ pub mod iam_role;
 pub mod iam_user;
 pub mod instance_profile;
 pub mod oidc_provider;
-mod trust_policy;
+pub mod trust_policy;
 
 use crate::aws::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Who may assume a role.
+//! The principals of a policy: who may assume a role, or send to a queue.
 
 use serde_json::Value;
 

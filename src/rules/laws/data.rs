@@ -44,7 +44,9 @@ pub fn holds_only_our_events(judge: Judge, at: Idx) -> bool {
     let Judge { inventory, claims, .. } = judge;
     let rules: Vec<&Link> = inventory[at].links_in(Relation::Uses).collect();
     let is_ours = |rule: &&Link| inventory.resolve(rule).iter().any(|&rule| claims.is_ours(rule));
-    matches!(inventory[at].detail, Detail::Queue { .. }) && !rules.is_empty() && rules.iter().all(is_ours)
+    matches!(inventory[at].detail, Detail::Queue { has_other_senders: false, .. })
+        && !rules.is_empty()
+        && rules.iter().all(is_ours)
 }
 
 /// A record in the target's zone that nothing else traces to the cluster, such as a mail record.

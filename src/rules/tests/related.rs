@@ -70,7 +70,7 @@ fn a_stack_is_taken_unless_a_member_has_a_job_of_its_own() {
         let mut b = b.clone();
         let member = if kind == &QUEUE { b.add(kind, None, tags) } else { b.in_subnets(kind, &[&subnet], &[], tags) };
         if kind == &QUEUE {
-            b.edit(&member).detail = Detail::Queue { url: String::new() };
+            b.edit(&member).detail = Detail::Queue { url: String::new(), has_other_senders: false };
         }
         b.relation(&member, Relation::MemberOf, &stack);
         related_fate(&b, &stack)

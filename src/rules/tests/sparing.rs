@@ -84,8 +84,9 @@ fn a_zone_keeps_its_hand_written_records_and_loses_those_of_the_cluster() {
 
 #[test]
 fn a_queue_s_messages_are_data_unless_only_the_cluster_s_rules_feed_it() {
-    let (mut b, queue) =
-        one(&QUEUE, |it| (it.data, it.detail) = (Some(Data::Live), Detail::Queue { url: String::new() }));
+    let (mut b, queue) = one(&QUEUE, |it| {
+        (it.data, it.detail) = (Some(Data::Live), Detail::Queue { url: String::new(), has_other_senders: false })
+    });
     assert_eq!(fates(&b, [&queue]), ["blocked"]);
     let rule = b.add(&KEY_PAIR, None, OWNED);
     let link =
