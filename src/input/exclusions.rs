@@ -7,7 +7,10 @@ pub fn patterns(text: &str) -> Vec<&str> {
         depth = (depth + usize::from("{[".contains(letter))).saturating_sub(usize::from("}]".contains(letter)));
         depth == 0 && (letter == ',' || letter.is_whitespace())
     });
-    let names = parts.map(|part| part.split_once(":cluster/").map_or(part, |(_, name)| name));
+    let names = parts.map(|part| match part.split_once('/') {
+        Some((arn, name)) if arn.to_lowercase().ends_with(":cluster") => name,
+        _ => part,
+    });
     [text].into_iter().chain(names.filter(|name| !name.is_empty() && *name != text)).collect()
 }
 
