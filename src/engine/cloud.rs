@@ -43,6 +43,8 @@ pub enum Query {
     All(Search),
     /// Every resource of the kind that may use another, for a kind of which only a few do.
     Users,
+    /// What the tag search shows with the tag of `teardown keep`.
+    Kept,
     Ids(Vec<String>),
     InVpcs(Vec<String>),
     /// The children of these parents. For DNS records: all of them, with these zones read afresh.

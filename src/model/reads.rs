@@ -31,7 +31,9 @@ pub enum Read {
     TagIndex,
     /// The same index, searched for the tags of `teardown keep`.
     KeepIndex,
-    /// The same index, searched for names and tag values that merely contain the cluster's name.
+    /// The tag search, asked for the same tags on what is not in EC2.
+    KeepSearch(&'static Kind),
+    /// EC2's index, searched for names and tag values that merely contain the cluster's name.
     Lookalikes,
     All(&'static Kind),
     ById(&'static Kind, String),
@@ -62,7 +64,7 @@ impl Read {
     pub fn kind(&self) -> Option<&'static Kind> {
         match self {
             Self::Tags(kind, _) | Self::Details(kind, _) | Self::Links(kind, _) | Self::Users(kind) => Some(kind),
-            Self::PrivateZones(kind, _) => Some(kind),
+            Self::PrivateZones(kind, _) | Self::KeepSearch(kind) => Some(kind),
             _ => self.listed_kind(),
         }
     }

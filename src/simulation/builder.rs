@@ -62,6 +62,7 @@ impl Builder {
             .chain(self.things.keys().map(|zone| Read::Children(&RECORD, zone.clone())))
             .chain(self.things.keys().map(|vpc| Read::PrivateZones(&ZONE, vpc.clone())))
             .chain(names.map(Read::Namesakes))
+            .chain(ALL.map(Read::KeepSearch))
             .chain([Read::UsersElsewhere, Read::KeepIndex])
         {
             findings.reads.record(read, Known::Yes(()), Purpose::Search);

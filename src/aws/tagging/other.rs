@@ -136,6 +136,15 @@ async fn repositories(aws: &Aws, wanted: &Search) -> Vec<Resource> {
     all.filter(|it| wanted.clusters.iter().any(|name| has_whole_words(it.api_name(), name))).collect()
 }
 
+/// `teardown keep` tags a bucket or the like when a cluster has nothing else left. EC2 has an index of its own.
+async fn kept(aws: &Aws) -> Result<Listing> {
+    let filter = TagFilter::builder().key(marks::KEEP).values(marks::WHOLE_CLUSTER).build();
+    let found = search(aws, aws.tagging().get_resources().tag_filters(filter)).await?;
+    let known = found.iter().filter_map(|(arn, _)| Some((arn.trim_end_matches(":*").to_owned(), of_arn(arn)?)));
+    let indexed = known.filter(|(_, kind)| kind.service != "ec2" && !matches!(kind.found, Found::Under(_)));
+    Ok(Listing { indexed: indexed.collect(), ..Listing::default() })
+}
+
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[SEARCH, LIST_REPOSITORIES, interface_users::READ_FUNCTION, interface_users::LIST_SCRAPERS];
     Deleter::new(&KIND, OPS, list, delete)
@@ -153,6 +162,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
             let arns: Vec<String> = ids.iter().filter(|id| Arn::parse(id).is_some()).cloned().collect();
             gather(arns.chunks(100), async |arns| tags_of(aws, arns).await).await?
         }
+        Query::Kept => return kept(aws).await,
         _ => Vec::new(),
     };
     let indexed = rows.iter().filter_map(|(arn, _)| Some((arn.clone(), found_only_by_search(arn)?))).collect();

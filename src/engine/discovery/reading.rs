@@ -141,6 +141,7 @@ impl Discovery {
         match (&batch.first, of) {
             (Read::TagIndex, _) => cloud.tagged(&search).await.map(Answer::Index),
             (Read::KeepIndex, _) => cloud.kept().await.map(Answer::Kept),
+            (Read::KeepSearch(kind), _) => list(kind, Query::Kept).await,
             (Read::Lookalikes, _) => cloud.lookalikes(&self.subject.names()).await.map(Answer::Lookalikes),
             (Read::All(kind), _) => list(kind, Query::All(search)).await,
             (Read::Users(kind), _) => list(kind, Query::Users).await,
