@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::candidates::{self, Candidate, is_workload};
-use super::forecast::{Exclusion, Forecast};
+use super::forecast::Forecast;
 use super::neighbours;
 use crate::engine::run::Run;
 use crate::model::inventory::Idx;
@@ -138,7 +138,7 @@ pub async fn resource_command(
             continue;
         }
         let proposed = forecast.plan(target_of(forecast, why, &candidates)).await?;
-        let unfit = unfit(&proposed, &candidates, names, &forecast.excluded);
+        let unfit = unfit(&proposed, &candidates, names, forecast);
         if unfit.is_empty() {
             return forecast.offer(&proposed, why);
         }
@@ -162,7 +162,7 @@ fn target_of(forecast: &Forecast, why: Why, candidates: &[Candidate]) -> Target 
 }
 
 /// The ids of the candidates that the plan would leave, wholly or in part, or that would take someone's workload along.
-fn unfit(proposed: &Run, candidates: &[Candidate], names: &[String], excluded: &Exclusion) -> BTreeSet<String> {
+fn unfit(proposed: &Run, candidates: &[Candidate], names: &[String], forecast: &Forecast) -> BTreeSet<String> {
     let (inventory, verdicts) = (&proposed.view().scan.inventory, &proposed.view().verdicts);
     let root_of = |at: Idx| &inventory[verdicts.claims().root_of(at)].id;
     let cluster = Reach::cluster(names.to_vec());
@@ -180,7 +180,7 @@ fn unfit(proposed: &Run, candidates: &[Candidate], names: &[String], excluded: &
         (is_workload(&inventory[at]) && !is_meant(at))
             || leads_to_what_stays(at)
             || is_hidden_data(at)
-            || excluded(&inventory[at])
+            || forecast.excludes(&inventory[at])
     });
     let roots = stays.chain(harmful).chain(neighbours::taken_from_others(proposed, names)).map(root_of);
     let given = candidates.iter().map(|it| &it.resource.id);

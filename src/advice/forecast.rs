@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::engine::discovery::{Discovery, Scan};
 use crate::engine::run::{Run, Setup};
+use crate::model::exclusions::Exclusions;
 use crate::model::inventory::Findings;
 use crate::model::kind::Role;
 use crate::model::marks;
@@ -15,15 +16,13 @@ use crate::model::target::{Reach, Target};
 use crate::rules::guards::Guards;
 use crate::rules::plan::{Action, Work};
 
-pub type Exclusion = Rc<dyn Fn(&Resource) -> bool>;
-
 pub struct Forecast {
     setup: Setup,
     /// Its options are those of every command.
     template: Target,
     guards: Guards,
-    /// What no command may delete, besides what the rules spare.
-    pub excluded: Exclusion,
+    /// No command deletes what a sweep's exclusions spare, although the command itself would not heed them.
+    exclusions: Option<Exclusions>,
     /// The latest scan. Its findings are in `findings`, with the changes that the commands so far would make.
     scan: Scan,
     findings: Findings,
@@ -35,17 +34,17 @@ impl Forecast {
         // A further command finds less than the first, so only `--must-exist` is not repeated.
         let guards = Guards { must_exist: false, ..guards.clone() };
         let approval = guards.approval(setup.cloud.now());
-        let template = Target { approval, bounds: None, covers_until: None, is_unreviewed: false, ..template.clone() };
+        let exclusions = template.exclusions.clone();
+        let template = Target {
+            approval,
+            exclusions: None,
+            bounds: None,
+            covers_until: None,
+            is_unreviewed: false,
+            ..template.clone()
+        };
         let findings = scan.inventory.findings.clone();
-        Self {
-            setup,
-            template,
-            guards,
-            excluded: Rc::new(|_| false),
-            scan: scan.clone(),
-            findings,
-            gone: BTreeSet::new(),
-        }
+        Self { setup, template, guards, exclusions, scan: scan.clone(), findings, gone: BTreeSet::new() }
     }
 
     /// The account after this run.
@@ -70,6 +69,10 @@ impl Forecast {
             owner_tag: None,
             ..self.same_target()
         }
+    }
+
+    pub fn excludes(&self, resource: &Resource) -> bool {
+        self.exclusions.as_ref().is_some_and(|exclusions| exclusions.spare(resource))
     }
 
     pub fn is_gone(&self, id: &str) -> bool {
@@ -114,7 +117,7 @@ impl Forecast {
         let (inventory, verdicts) = (&proposed.view().scan.inventory, &proposed.view().verdicts);
         let going: Vec<_> = verdicts.going().filter(|&at| !self.is_gone(&inventory[at].id)).collect();
         tracing::debug!(?why, deletes = going.len(), "planned a further command");
-        let takes_excluded = going.iter().any(|&at| (self.excluded)(&inventory[at]));
+        let takes_excluded = going.iter().any(|&at| self.excludes(&inventory[at]));
         if going.is_empty() || takes_excluded || !self.passes_guards(proposed) {
             return None;
         }

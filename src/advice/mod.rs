@@ -13,35 +13,17 @@ pub mod tagged;
 #[cfg(test)]
 mod tests;
 
-use std::rc::Rc;
-
 use crate::engine::run::Run;
 use crate::model::error::{Cause, Exit};
-use crate::model::marks;
 use crate::model::outcome::{Summary, Why};
-use crate::rules::expiry::{self, Policy};
 use crate::rules::guards::Guards;
 use crate::runtime::limits::Limits;
 use forecast::Forecast;
 pub use next::controller_leftovers;
 
 /// Adds the further commands to the summary of a run or of its plan. They repeat `guards`, and must pass them.
-pub async fn advise(run: &Run, guards: &Guards, summary: Summary, limits: &Limits) -> Summary {
-    advise_by(Forecast::of(run, guards), run, summary, limits).await
-}
-
-/// No command deletes what the sweep's exclusions or a later expiry date would spare.
-pub async fn advise_sweep(run: &Run, policy: &Policy, summary: Summary, limits: &Limits) -> Summary {
-    let (tags, now) = (policy.excluded_tags.clone(), run.cloud().now());
-    let mut forecast = Forecast::of(run, &Guards::default());
-    forecast.excluded = Rc::new(move |resource| {
-        let has_time_left = marks::has_expiry(resource) && marks::expiry_date(resource).is_none_or(|date| date > now);
-        has_time_left || tags.iter().any(|tag| expiry::has_excluded_tag(resource, tag))
-    });
-    advise_by(forecast, run, summary, limits).await
-}
-
-async fn advise_by(mut forecast: Forecast, run: &Run, mut summary: Summary, limits: &Limits) -> Summary {
+pub async fn advise(run: &Run, guards: &Guards, mut summary: Summary, limits: &Limits) -> Summary {
+    let mut forecast = Forecast::of(run, guards);
     let was_cut_short = summary.errors.iter().any(|error| matches!(*error.cause, Cause::Cut(_)));
     if was_cut_short {
         summary.next.extend(next::own_command(run, Why::Unfinished));

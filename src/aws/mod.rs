@@ -107,8 +107,8 @@ impl Cloud for Aws {
         ec2::tagged(self, search).await
     }
 
-    async fn kept(&self) -> Result<Vec<Tagged>> {
-        ec2::kept(self).await
+    async fn with_keys(&self, keys: &[String]) -> Result<Vec<Tagged>> {
+        ec2::with_keys(self, keys).await
     }
 
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing> {

@@ -24,6 +24,7 @@ use crate::report::clusters::Row;
 use crate::report::sweep::Entry;
 use crate::report::{self, Report, stakes, words};
 use crate::rules::expiry::{Policy, Ruling};
+use crate::rules::guards::Guards;
 
 const LAST_NOTICES_WITHIN: Duration = Duration::from_secs(5);
 
@@ -90,7 +91,7 @@ pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option
         notices = outbox.notices;
         summary = summary.and(outbox.errors).and(errors).and(cut);
     }
-    advise(context, &policy, &mut selected).await;
+    advise(context, &mut selected).await;
     let (entries, took) = (entries(&policy, &survey, &selected), context.started.elapsed());
     let text = report::sweep::text(&entries, &notices, &survey.extent(), context.options.quiet, took, context.layout());
     Ok(report::sweep::report(&entries, &notices, summary, text))
@@ -152,13 +153,13 @@ pub(super) async fn remove(
     join_all(all).await.concat()
 }
 
-async fn advise(context: &Context, policy: &Policy, selected: &mut Selected) {
+async fn advise(context: &Context, selected: &mut Selected) {
     let _display = context.display(true, "looking at what is left");
     join_all(selected.iter_mut().flatten().flatten().map(async |swept| {
         if let Some(run) = swept.run.take()
             && let Some(summary) = swept.summary.take()
         {
-            swept.summary = Some(advice::advise_sweep(&run, policy, summary, &context.limits).await);
+            swept.summary = Some(advice::advise(&run, &Guards::default(), summary, &context.limits).await);
         }
     }))
     .await;

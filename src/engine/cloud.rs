@@ -85,7 +85,7 @@ impl Listing {
 pub enum Reply {
     Accepted,
     AlreadyGone,
-    /// Nothing was sent, because the data that it would destroy has just been given a keep tag.
+    /// Nothing was sent, because the data that it would destroy has just been given a tag that spares it.
     Kept,
     /// The snapshot that this run has started, then any that earlier runs took of the same volume.
     Saving(Vec<Snapshot>),
@@ -129,8 +129,8 @@ pub trait Cloud {
     /// The rate at which a kind's delete may be called.
     fn delete_rate(&self, kind: &Kind) -> Rate;
     async fn tagged(&self, search: &Search) -> Result<Vec<Tagged>>;
-    /// Every `teardown:keep` tag in EC2's index.
-    async fn kept(&self) -> Result<Vec<Tagged>>;
+    /// The tags in EC2's index that have one of these keys, in any letter case, and perhaps others.
+    async fn with_keys(&self, keys: &[String]) -> Result<Vec<Tagged>>;
     /// Terminated instances and other tombstones are left out.
     async fn list(&self, kind: &'static Kind, query: &Query) -> Result<Listing>;
     /// The EC2 tags that contain one of these names: `Name` tags, other values, and longer clusters' ownership tags.

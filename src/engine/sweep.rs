@@ -16,6 +16,7 @@ use super::run::{Run, Setup};
 use super::survey::{Account, Surveyed};
 use super::{Progress, tagging};
 use crate::model::error::{Error, Exit};
+use crate::model::exclusions::Exclusions;
 use crate::model::memory::Memory;
 use crate::model::outcome::{Outcome, Summary};
 use crate::model::resource::Resource;
@@ -251,7 +252,9 @@ impl Sweeper<'_> {
             return if has_failed { Err(run.summary(Exit::Failed)) } else { Ok(Planned::Spared) };
         };
         let (approval, covered) = self.policy.consent(&cluster, expiry, scan.date);
-        let run = run.retarget(Target { approval: Some(approval), covers_until: Some(covered), ..target })?;
+        let exclusions = Some(Exclusions { tags: self.policy.excluded_tags.clone(), expired_at: scan.date });
+        let run =
+            run.retarget(Target { approval: Some(approval), covers_until: Some(covered), exclusions, ..target })?;
         if swept.summary.as_ref().is_some_and(|agreed| run.summary(Exit::DryRun).has_grown_since(agreed)) {
             swept.ruling = Ruling::Spared(Reprieve::HasGrown);
             return Ok(Planned::Spared);

@@ -7,10 +7,11 @@ use globset::GlobMatcher;
 use super::exclusions;
 use super::parse::{self, Meanings};
 use crate::model::error::Error;
+use crate::model::exclusions::has_excluded_tag;
 use crate::model::inventory::Inventory;
 use crate::model::marks;
 use crate::model::outcome::Warning;
-use crate::rules::expiry::{self, Policy};
+use crate::rules::expiry::Policy;
 use crate::rules::shard::Shard;
 
 const DEFAULT_MAX_LIVE: usize = 25;
@@ -96,7 +97,7 @@ impl Settings {
         for Meanings(tags) in &self.excluded_tags {
             let mut resources = regions.iter().flat_map(|it| it.findings.resources.values());
             if let Some((key, value)) = tags.first()
-                && !resources.any(|it| tags.iter().any(|tag| expiry::has_excluded_tag(it, tag)))
+                && !resources.any(|it| tags.iter().any(|tag| has_excluded_tag(it, tag)))
             {
                 let value = value.as_ref().map(|value| format!("={value}")).unwrap_or_default();
                 idle.push(format!("--exclude-tag {key}{value} matches no resource that was read"));

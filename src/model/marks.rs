@@ -225,8 +225,12 @@ pub fn has_expiry(resource: &Resource) -> bool {
     expiry_texts(resource).next().is_some()
 }
 
-/// None if it has no expiry tag, or one that cannot be read. A date alone lasts through that day, in UTC.
+/// A date alone lasts through that day, in UTC.
+pub fn parse_expiry(text: &str) -> Option<jiff::Timestamp> {
+    text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok()
+}
+
+/// None if it has no expiry tag, or one that cannot be read.
 pub fn expiry_date(resource: &Resource) -> Option<jiff::Timestamp> {
-    let parse = |text: &str| text.parse().or_else(|_| format!("{text}T23:59:59Z").parse()).ok();
-    expiry_texts(resource).map(parse).collect::<Option<Vec<_>>>()?.into_iter().max()
+    expiry_texts(resource).map(parse_expiry).collect::<Option<Vec<_>>>()?.into_iter().max()
 }

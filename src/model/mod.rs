@@ -5,6 +5,7 @@ pub mod consent;
 pub mod detail;
 pub mod dns;
 pub mod error;
+pub mod exclusions;
 pub mod failure;
 pub mod inventory;
 pub mod kind;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::approval::Approval;
 use super::consent::Bounds;
+use super::exclusions::Exclusions;
 use super::kind::{Kind, Role};
 use super::regions::ExcludedRegions;
 use super::related::stem_of;
@@ -160,6 +161,8 @@ pub struct Target {
     pub owner_tag: Option<OwnerTag>,
     pub bounds: Option<Bounds>,
     pub approval: Option<Approval>,
+    /// Only in a sweep.
+    pub exclusions: Option<Exclusions>,
     /// What was made after this time is not covered, as for a sweep's age limit. None: the time of the first scan.
     pub covers_until: Option<Timestamp>,
     /// The regions that are not searched for clusters of the same name.
@@ -181,6 +184,7 @@ impl Target {
             owner_tag: None,
             bounds: None,
             approval: None,
+            exclusions: None,
             covers_until: None,
             excluded_regions: ExcludedRegions::default(),
         }
@@ -211,6 +215,10 @@ impl Target {
     /// Only a run for a whole cluster or VPC deletes what a guard or a sweep's policy has judged it by.
     pub fn approval_to_record(&self) -> Option<&Approval> {
         if self.scope().is_whole() { self.approval.as_ref() } else { None }
+    }
+
+    pub fn excludes(&self, resource: &Resource) -> bool {
+        self.exclusions.as_ref().is_some_and(|exclusions| exclusions.spare(resource))
     }
 
     pub fn may_change(&self, id: &str) -> bool {

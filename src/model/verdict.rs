@@ -57,6 +57,8 @@ pub enum Reason {
     Undecided(Data),
     Protected,
     KeptControlPlane,
+    /// It got an excluded tag or a later expiry date while a sweep was deleting its cluster.
+    ExcludedMeanwhile,
     ControlPlaneStays(Rc<Resource>),
     Untouchable(Untouchable),
     GoesWithVpc,
@@ -147,7 +149,7 @@ pub enum GivenUp {
     Lingers,
     /// Its service has not removed it, long after its cluster went.
     Orphaned,
-    /// A keep tag was set since the latest scan.
+    /// A tag that spares it was set since the latest scan.
     KeptMeanwhile,
     /// The tag that a rerun would need could not be written on the resource with this id.
     Untagged(String, Failure),

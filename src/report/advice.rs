@@ -87,7 +87,7 @@ impl Adviser<'_> {
             Reason::Protected => Advice::say("Decide whether its deletion protection still has a purpose."),
             Reason::KeptControlPlane => self.lift_keep(self.resource),
             Reason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => self.lift_keep(kept),
-            Reason::ControlPlaneStays(_) => Advice::default(),
+            Reason::ControlPlaneStays(_) | Reason::ExcludedMeanwhile => Advice::default(),
             Reason::OnlyIamAndDns => {
                 Advice::say("Run again with credentials that can read every region, and no --exclude-region glob.")
             }

@@ -144,6 +144,7 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
         Reason::StillRuns => "still runs, and is tagged as shared with the cluster, not as owned by it".to_owned(),
         Reason::Protected => "is protected against deletion".to_owned(),
         Reason::KeptControlPlane => format!("tagged {}, which keeps its whole cluster", marks::KEEP),
+        Reason::ExcludedMeanwhile => "got an excluded tag or a later expiry date during the sweep".to_owned(),
         Reason::ControlPlaneStays(kept) if marks::keeps_its_cluster(kept) => {
             format!("its cluster is kept by the {} tag on {kept}", marks::KEEP)
         }
@@ -183,7 +184,7 @@ fn given_up(why: &GivenUp) -> String {
         GivenUp::StillRefused(failure) => format!("AWS still refuses to delete it ({failure})"),
         GivenUp::Lingers => "AWS accepted the change, but its lists still do not show that".to_owned(),
         GivenUp::Orphaned => "its service has not removed it, long after its cluster was deleted".to_owned(),
-        GivenUp::KeptMeanwhile => format!("a {} tag was set while the run was under way", marks::KEEP),
+        GivenUp::KeptMeanwhile => "a tag that spares it was set while the run was under way".to_owned(),
         GivenUp::Untagged(id, failure) => {
             format!("a rerun could not finish the job without a tag on {id}, which could not be written ({failure})")
         }

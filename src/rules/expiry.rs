@@ -11,6 +11,7 @@ use super::clusters::Cluster;
 use super::plan::Action;
 use super::verdicts::Verdicts;
 use crate::model::approval::{self, Approval};
+use crate::model::exclusions::{ExcludedTag, has_excluded_tag};
 use crate::model::failure::{Failure, Result};
 use crate::model::inventory::{Idx, Inventory, Namesake};
 use crate::model::kind::Role;
@@ -27,8 +28,7 @@ pub struct Policy {
     pub tags: Vec<(String, String)>,
     pub matching: Vec<GlobMatcher>,
     pub excluded: Vec<GlobMatcher>,
-    /// No value: any value.
-    pub excluded_tags: Vec<(String, Option<String>)>,
+    pub excluded_tags: Vec<ExcludedTag>,
     pub max_live: usize,
 }
 
@@ -118,13 +118,6 @@ fn time_tags<'a>(
     time: Timestamp,
 ) -> Vec<Action> {
     cluster.taggable(on).into_iter().map(|member| Action::Tag(member, key.to_owned(), marks::time(time))).collect()
-}
-
-/// Ignores letter case, so that a slip cannot get an excluded cluster deleted. No value stands for any value.
-pub fn has_excluded_tag(resource: &Resource, (key, value): &(String, Option<String>)) -> bool {
-    let is_same = |found: &str, wanted: &str| found.trim().to_lowercase() == wanted.to_lowercase();
-    let mut values = resource.tags.iter().filter(|(found, _)| is_same(found, key)).map(|(_, value)| value);
-    values.any(|found| value.as_deref().is_none_or(|value| is_same(found, value)))
 }
 
 impl Policy {

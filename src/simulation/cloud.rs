@@ -388,11 +388,14 @@ impl Cloud for Client {
         Ok(tags.collect())
     }
 
-    async fn kept(&self) -> Result<Vec<Tagged>> {
+    async fn with_keys(&self, keys: &[String]) -> Result<Vec<Tagged>> {
+        let is_wanted = |key: &str| keys.iter().any(|wanted| wanted.eq_ignore_ascii_case(key));
         let indexed = || ALL.iter().filter(|kind| kind.service == "ec2").flat_map(|kind| self.read(kind));
-        let found = self.pages(&LIST_TAGS, &|| indexed().filter(|it| marks::is_kept(it)).collect()).await?;
+        let found = self
+            .pages(&LIST_TAGS, &|| indexed().filter(|it| it.tags.keys().any(|key| is_wanted(key))).collect())
+            .await?;
         let tags = found.iter().flat_map(|it| it.tags.iter().map(move |(key, value)| (it, key, value)));
-        let keeps = tags.filter(|(_, key, value)| marks::is_keep(key, value));
+        let keeps = tags.filter(|(_, key, _)| is_wanted(key));
         Ok(keeps.map(|(it, key, value)| Tagged { id: it.id.clone(), key: key.clone(), value: value.clone() }).collect())
     }
 

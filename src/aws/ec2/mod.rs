@@ -142,12 +142,11 @@ pub async fn marked(aws: &Aws, clusters: &BTreeSet<String>) -> Result<Vec<Tagged
     index(aws, Vec::from_iter(clusters).chunks(MOST_FILTER_VALUES / 4).map(of_names).collect()).await
 }
 
-pub async fn kept(aws: &Aws) -> Result<Vec<Tagged>> {
-    // A filter heeds letter case, so this one asks for every key of that shape.
-    let shape = marks::KEEP.replace(|letter: char| letter.is_ascii_alphabetic(), "?");
-    let mut tags = index(aws, vec![Some(vec![Filter::builder().name("key").values(shape).build()])]).await?;
-    tags.retain(|tag| marks::is_keep(&tag.key, &tag.value));
-    Ok(tags)
+pub async fn with_keys(aws: &Aws, keys: &[String]) -> Result<Vec<Tagged>> {
+    // A filter heeds letter case, so this one asks for every key of the same shape.
+    let shapes: Vec<String> = keys.iter().map(|key| literal(key).replace(char::is_alphabetic, "?")).collect();
+    let filter = |shapes: &[String]| Filter::builder().name("key").set_values(Some(shapes.to_vec())).build();
+    index(aws, shapes.chunks(MOST_FILTER_VALUES).map(|shapes| Some(vec![filter(shapes)])).collect()).await
 }
 
 /// The tags whose value is one of these names, and the names, `Name` tags and marks that hold one.

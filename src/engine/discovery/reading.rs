@@ -140,7 +140,7 @@ impl Discovery {
         let list = async |kind, query| self.list(kind, &query, regions).await.map(Answer::List);
         match (&batch.first, of) {
             (Read::TagIndex, _) => cloud.tagged(&search).await.map(Answer::Index),
-            (Read::KeepIndex, _) => cloud.kept().await.map(Answer::Kept),
+            (Read::KeepIndex, _) => cloud.with_keys(&[marks::KEEP.to_owned()]).await.map(Answer::Kept),
             (Read::KeepSearch(kind), _) => list(kind, Query::Kept).await,
             (Read::Lookalikes, _) => cloud.lookalikes(&self.subject.names()).await.map(Answer::Lookalikes),
             (Read::All(kind), _) => list(kind, Query::All(search)).await,

@@ -218,7 +218,9 @@ impl Executor<'_> {
                     if is_delete && size > 1 && step.destroys.is_empty() {
                         batches.entry((kind.name, size)).or_default().push((key, action));
                     } else {
-                        let new_index = || recheck::keep_index(cloud.clone(), self.run.ledger.ids());
+                        let exclusions = &self.run.target().exclusions;
+                        let new_index =
+                            || recheck::keep_index(cloud.clone(), self.run.ledger.ids(), exclusions.clone());
                         let data = (!step.destroys.is_empty())
                             .then(|| (step.destroys, keep_index.get_or_insert_with(new_index).clone()));
                         self.in_flight.send(cloud.clone(), vec![(key, action)], tries.delay, data);

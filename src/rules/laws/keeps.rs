@@ -41,6 +41,12 @@ pub fn of_the_target(judge: Judge) -> Option<(Idx, Reason)> {
     Some((all.into_iter().find(|&at| marks::keeps_its_cluster(&inventory[at]))?, Reason::KeptControlPlane))
 }
 
+/// The resource that has been excluded or postponed since a sweep chose its cluster.
+pub fn excluded_meanwhile(judge: Judge) -> Option<(Idx, Reason)> {
+    let excluded = judge.claims.ours().find(|&at| judge.target.excludes(&judge.inventory[at]))?;
+    Some((excluded, Reason::ExcludedMeanwhile))
+}
+
 /// The clusters that own a resource which the user has reached by an id, and not by the cluster's name.
 fn clusters_of<'a>(judge: Judge<'a>, at: Idx) -> BTreeSet<&'a str> {
     let inventory = judge.inventory;

@@ -58,6 +58,7 @@ pub const RULES: &[Rule] = &[
         reads: &[ForTheRun(reads::about_the_control_plane)],
         spares: Everything(keeps::of_the_target),
     },
+    Rule { name: "spared during a sweep", reads: &[], spares: Everything(keeps::excluded_meanwhile) },
     Rule { name: "newer cluster", reads: &[], spares: Everything(off_limits::successor) },
     Rule { name: "control plane stays", reads: &[], spares: Everything(off_limits::head_that_stays) },
     Rule { name: "shared, contested, too new or untouchable", reads: &[], spares: NotOurs(off_limits::not_ours) },

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::*;
 use crate::model::detail::{Detail, Stack};
+use crate::model::exclusions::has_excluded_tag;
 use crate::model::resource::{Data, State};
 use crate::model::target::DataPolicy;
 use crate::rules::clusters::Cluster;
-use crate::rules::expiry::has_excluded_tag;
 use crate::rules::guards::oldest_at_stake;
 use crate::rules::plan::{self, Action, Work};
 

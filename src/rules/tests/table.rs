@@ -3,6 +3,7 @@
 use super::*;
 use crate::model::consent::Bounds;
 use crate::model::detail::{Detail, Hindrance};
+use crate::model::exclusions::Exclusions;
 use crate::model::resource::{Data, Protection, State};
 use crate::model::target::DataPolicy;
 use crate::model::verdict::GivenUp;
@@ -22,6 +23,10 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
     let queue = b.add(&QUEUE, None, OWNED);
     match rule {
         "kept cluster" => drop(b.add(&VOLUME, None, &[OWNED[0], (marks::KEEP, marks::WHOLE_CLUSTER)])),
+        "spared during a sweep" => {
+            b.add(&VOLUME, None, &[OWNED[0], (marks::EXPIRES, "2026-06-02")]);
+            target.exclusions = Some(Exclusions { tags: Vec::new(), expired_at: now() });
+        }
         "newer cluster" => {
             b.group(vpc, OWNED);
             let node = b.instance(subnet, &[], OWNED);
