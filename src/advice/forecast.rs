@@ -50,6 +50,7 @@ impl Forecast {
     /// The account after this run.
     pub fn of(run: &Run, guards: &Guards) -> Self {
         let mut forecast = Self::new(run.setup().clone(), &run.view().scan, run.target(), guards);
+        forecast.findings.longer_names.extend(run.longer_names());
         forecast.carry_out(run);
         forecast
     }

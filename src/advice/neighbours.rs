@@ -34,34 +34,57 @@ fn clusters_of(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
     all
 }
 
-/// Whether it is named for a cluster that is not one of ours, or is offered to that cluster's Karpenter.
-fn is_named_for_another(inventory: &Inventory, resource: &Resource, ours: &[String]) -> bool {
-    // `dev-2-node` has the name `dev` only as a part of `dev-2`.
-    let elsewhere = inventory.all().flat_map(|at| match &inventory[at].detail {
+/// The clusters that have a machine in the other regions that the scan has read.
+fn clusters_elsewhere<'a>(users: impl Iterator<Item = &'a Resource>) -> impl Iterator<Item = &'a String> {
+    users.flat_map(|user| match &user.detail {
         Detail::Elsewhere { clusters } => clusters.as_slice(),
         _ => &[],
-    });
-    let mut others = inventory
-        .cluster_names()
-        .chain(elsewhere)
-        .filter(|other| !ours.iter().any(|name| has_whole_words(name, other)));
-    others.any(|other| {
-        resource.tag("karpenter.sh/discovery") == Some(other)
-            || signs::naming(resource, &Reach::cluster(vec![other.clone()])).is_some_and(|it| it.is_deliberate())
     })
+}
+
+pub fn is_named_for(resource: &Resource, cluster: &str) -> bool {
+    signs::naming(resource, &Reach::cluster(vec![cluster.to_owned()])).is_some_and(|naming| naming.is_deliberate())
 }
 
 /// What the plan deletes of any cluster but these.
 pub fn taken_from_others<'a>(proposed: &'a Run, ours: &'a [String]) -> impl Iterator<Item = Idx> + 'a {
     let (inventory, verdicts) = (&proposed.view().scan.inventory, &proposed.view().verdicts);
+    let is_ours = |name: &str| ours.iter().any(|own| own == name);
+    let elsewhere = clusters_elsewhere(inventory.all().map(|at| &*inventory[at]));
+    let known = inventory.cluster_names().chain(&inventory.findings.longer_names).chain(elsewhere);
+    // `dev-2-node` has the name `dev` only as a part of `dev-2`.
+    let others: BTreeSet<&String> =
+        known.filter(|other| !ours.iter().any(|name| has_whole_words(name, other))).collect();
     verdicts.going().filter(move |&at| {
-        let (resource, is_ours) = (&inventory[at], |name: &str| ours.iter().any(|own| own == name));
-        let weak = &resource.weak_owner_names;
-        !clusters_of(inventory, at).into_iter().all(is_ours)
-            || (verdicts.claims().basis(at) == Some(Basis::Given)
-                && (is_named_for_another(inventory, resource, ours)
-                    || !(weak.is_empty() || weak.iter().any(|it| is_ours(it)))))
+        let (resource, claims) = (&inventory[at], verdicts.claims());
+        let (root, weak) = (claims.root_of(at), &resource.weak_owner_names);
+        let mut clusters = clusters_of(inventory, at);
+        if claims.basis(root) == Some(Basis::Given) {
+            clusters.extend(clusters_within_reach(inventory, at, root));
+        }
+        let is_for_a_karpenter = others.iter().any(|other| resource.tag("karpenter.sh/discovery") == Some(other));
+        let is_named_for_another = || {
+            others.iter().any(|other| is_named_for(resource, other))
+                || !(weak.is_empty() || weak.iter().any(|it| is_ours(it)))
+        };
+        !clusters.into_iter().all(is_ours)
+            || is_for_a_karpenter
+            || (claims.basis(at) == Some(Basis::Given) && is_named_for_another())
     })
+}
+
+/// The clusters that may rely on it with no link to show that. `given` is the resource that takes it along.
+fn clusters_within_reach(inventory: &Inventory, at: Idx, given: Idx) -> BTreeSet<&str> {
+    let Some(vpc) = inventory.vpc_around(at) else { return BTreeSet::new() };
+    if inventory[given].is_data() {
+        // Any machine in the VPC may mount a file system.
+        let machines = inventory.inside(vpc).into_iter().filter(|&it| inventory[it].kind.is_machine());
+        machines.flat_map(|machine| clusters_of(inventory, machine)).collect()
+    } else if inventory[given].kind.role == Role::Network {
+        clusters_of(inventory, vpc)
+    } else {
+        BTreeSet::new()
+    }
 }
 
 /// The live clusters that lose something to a run which was given ids, and not a cluster's name.

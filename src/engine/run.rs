@@ -170,6 +170,11 @@ impl Run {
         self.steps().is_empty() && !verdicts.is_blocked() && verdicts.claims().ours().next().is_some()
     }
 
+    /// The other clusters whose names contain the target's. Only the first scan searches for them.
+    pub fn longer_names(&self) -> BTreeSet<String> {
+        self.memory.longer_names.clone().unwrap_or_default()
+    }
+
     pub fn target(&self) -> &Target {
         &self.target
     }
