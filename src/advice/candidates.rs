@@ -1,17 +1,20 @@
 //! What a `resource` command might be given, and which row of `decisions` each belongs to. Pure.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::neighbours;
 use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::outcome::{Item, Summary, Warning, Why};
-use crate::model::related::{OtherUser, Related};
+use crate::model::related::{OtherUser, Related, has_whole_words};
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
 use crate::model::target::Reach;
 use crate::model::verdict::{Holder, Reason, Stay};
+use crate::rules::ownership::namesakes;
 use crate::rules::{dns, signs};
 
 #[derive(Clone)]
@@ -32,10 +35,24 @@ impl Candidate {
     }
 }
 
-/// `inventory` is that of the run's last scan.
-pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candidate> {
+/// `inventory` is that of the run's last scan, and `elsewhere` the result of [`neighbours::alive_elsewhere`].
+pub fn all(
+    inventory: &Inventory,
+    reach: &Reach,
+    summary: &Summary,
+    elsewhere: Option<&BTreeSet<String>>,
+) -> Vec<Candidate> {
     let mut all: Vec<Candidate> = summary.items.iter().filter_map(|item| of_item(inventory, reach, item)).collect();
-    let related = summary.related.iter().filter(|related| !is_machine_elsewhere(summary, related));
+    let may_be_for_another_region = |related: &Related| {
+        let is_its_name = |cluster: &String| {
+            // `dev-2-node` has the name `dev` only as a part of `dev-2`.
+            let is_shorter = reach.names.iter().any(|name| name != cluster && has_whole_words(name, cluster));
+            !is_shorter && neighbours::is_named_for(&related.resource, cluster)
+        };
+        is_named_for_any_region(inventory, related) && elsewhere.is_none_or(|clusters| clusters.iter().any(is_its_name))
+    };
+    let related =
+        summary.related.iter().filter(|it| !is_machine_elsewhere(summary, it) && !may_be_for_another_region(it));
     all.extend(related.flat_map(|related| of_related(inventory, reach, related)));
     for warning in &summary.warnings {
         if let Warning::LeftUnused { kind, id, .. } = warning {
@@ -52,6 +69,13 @@ pub fn all(inventory: &Inventory, reach: &Reach, summary: &Summary) -> Vec<Candi
     all.sort_by(|a, b| a.resource.id.cmp(&b.resource.id));
     all.dedup_by(|a, b| a.resource.id == b.resource.id);
     all
+}
+
+/// Whether it has the cluster's name, and a cluster in any region could use it: IAM, DNS, or data such as a bucket.
+pub fn is_named_for_any_region(inventory: &Inventory, related: &Related) -> bool {
+    let is_regionless = inventory.find(&related.resource.id).is_some_and(|at| inventory.is_regionless(at));
+    let is_far_data = related.connection.is_none() && namesakes::is_reachable_from_afar(&related.resource);
+    related.naming.as_ref().is_some_and(|naming| naming.is_deliberate()) && (is_regionless || is_far_data)
 }
 
 /// A server such as `dev-jenkins`, outside every VPC that the report mentions, is someone else's workload.

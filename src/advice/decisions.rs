@@ -23,7 +23,10 @@ pub async fn all(run: &Run, summary: &Summary, forecast: &mut Forecast) -> Vec<O
     let reach = &run.target().reach;
     let mut offers = by_flags(run, forecast).await;
     offers.extend(by_revoking_rules(run, forecast).await);
-    let candidates = candidates::all(&run.view().scan.inventory, reach, summary);
+    let inventory = &run.view().scan.inventory;
+    let needs_other_regions = summary.related.iter().any(|it| candidates::is_named_for_any_region(inventory, it));
+    let elsewhere = if needs_other_regions { neighbours::alive_elsewhere(run, summary).await } else { None };
+    let candidates = candidates::all(inventory, reach, summary, elsewhere.as_ref());
     let names = familiar_names(run);
     offers.extend(by_rows(forecast, &candidates, &names).await);
     let may_be_freed = run.view().verdicts.is_blocked() || summary.related.iter().any(|it| it.goes_with_flag);

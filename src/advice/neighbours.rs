@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::engine::cloud::{Query, Search};
+use crate::engine::cloud::{OtherRegions, Query, Search};
 use crate::engine::run::Run;
 use crate::model::detail::Detail;
 use crate::model::inventory::{Idx, Inventory};
 use crate::model::kind::Role;
 use crate::model::marks;
+use crate::model::outcome::Summary;
 use crate::model::related::has_whole_words;
 use crate::model::relation::Relation;
 use crate::model::resource::{Resource, State};
@@ -34,7 +35,6 @@ fn clusters_of(inventory: &Inventory, at: Idx) -> BTreeSet<&str> {
     all
 }
 
-/// The clusters that have a machine in the other regions that the scan has read.
 fn clusters_elsewhere<'a>(users: impl Iterator<Item = &'a Resource>) -> impl Iterator<Item = &'a String> {
     users.flat_map(|user| match &user.detail {
         Detail::Elsewhere { clusters } => clusters.as_slice(),
@@ -85,6 +85,17 @@ fn clusters_within_reach(inventory: &Inventory, at: Idx, given: Idx) -> BTreeSet
     } else {
         BTreeSet::new()
     }
+}
+
+/// The clusters that are alive in other regions. None if a cluster of the target's name may be in one that is unread.
+pub async fn alive_elsewhere(run: &Run, summary: &Summary) -> Option<BTreeSet<String>> {
+    let own = summary.items.iter().filter(|item| !item.is_foreign()).map(|item| &item.resource);
+    let used = summary.related.iter().filter(|it| it.connection.is_some()).map(|it| &it.resource);
+    if run.target().excluded_regions.has_glob() && own.chain(used).all(|it| it.kind.global) {
+        return None;
+    }
+    let users = run.cloud().users_elsewhere(&OtherRegions::of(run.target(), run.view().scan.started)).await.ok()?;
+    Some(clusters_elsewhere(users.iter()).cloned().collect())
 }
 
 /// The live clusters that lose something to a run which was given ids, and not a cluster's name.
