@@ -66,6 +66,7 @@ pub fn all(
     });
     // The network at an uplink's other end may be anyone's.
     all.retain(|it| it.resource.kind.role != Role::Uplink);
+    all.retain(|it| !is_of_a_second_issuer(inventory, summary, &it.resource));
     all.sort_by(|a, b| a.resource.id.cmp(&b.resource.id));
     all.dedup_by(|a, b| a.resource.id == b.resource.id);
     all
@@ -76,6 +77,16 @@ pub fn is_named_for_any_region(inventory: &Inventory, related: &Related) -> bool
     let is_regionless = inventory.find(&related.resource.id).is_some_and(|at| inventory.is_regionless(at));
     let is_far_data = related.connection.is_none() && namesakes::is_reachable_from_afar(&related.resource);
     related.naming.as_ref().is_some_and(|naming| naming.is_deliberate()) && (is_regionless || is_far_data)
+}
+
+/// A control plane shows which OIDC issuer is the cluster's, so any other, and a role that trusts it, is someone else's.
+fn is_of_a_second_issuer(inventory: &Inventory, summary: &Summary, resource: &Resource) -> bool {
+    let own = || summary.items.iter().filter(|item| !item.is_foreign()).map(|item| &item.resource);
+    let Some(at) = inventory.find(&resource.id) else { return false };
+    let itself = (resource.kind.name == "oidc-provider").then_some(at);
+    let mut issuers = inventory.targets(at, Relation::Trusts).chain(itself);
+    own().any(|it| it.kind.role == Role::ControlPlane)
+        && issuers.any(|issuer| own().all(|it| it.id != inventory[issuer].id))
 }
 
 /// A server such as `dev-jenkins`, outside every VPC that the report mentions, is someone else's workload.
