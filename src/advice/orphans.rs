@@ -18,7 +18,7 @@ use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::outcome::{Summary, Why};
 use crate::model::relation::Relation;
-use crate::model::resource::{Resource, State};
+use crate::model::resource::{Resource, State, Untouchable};
 use crate::model::target::{Reach, Scope, Target};
 use crate::rules::guards::Guards;
 use crate::rules::orphans::{self, Orphan, Proof};
@@ -59,7 +59,8 @@ pub async fn find(region: &Surveyed, template: &Target) -> (Vec<Orphan>, Summary
     let owned: BTreeSet<&String> = region.clusters.iter().flat_map(|it| &it.members).map(|it| &it.id).collect();
     for vpc in inventory.kinds_playing(Role::Vpc).flat_map(|kind| inventory.of_kind(kind)) {
         let Some(network) = idle_network(inventory, *vpc, &owned) else { continue };
-        let with_addresses = [*vpc].into_iter().chain(network.addresses);
+        let is_default = inventory[*vpc].untouchable == Some(Untouchable::DefaultVpc);
+        let with_addresses = if is_default { network.billing } else { vec![*vpc] }.into_iter().chain(network.addresses);
         let candidates = with_addresses.map(|at| Candidate::new(&inventory[at], Why::IdleNetwork)).collect();
         summary.decisions.extend(resource_command(&mut forecast, Why::IdleNetwork, candidates, &[]).await);
         let resource = Resource {
@@ -73,6 +74,8 @@ pub async fn find(region: &Surveyed, template: &Target) -> (Vec<Orphan>, Summary
 }
 
 pub struct IdleNetwork {
+    /// Its NAT gateways and interface endpoints.
+    billing: Vec<Idx>,
     /// Those of its NAT gateways.
     addresses: Vec<Idx>,
     pub monthly_usd: f64,
@@ -103,5 +106,5 @@ pub fn idle_network(inventory: &Inventory, vpc: Idx, owned: &BTreeSet<&String>) 
     let used = billing.iter().flat_map(|&at| inventory.targets(at, Relation::Needs));
     let addresses: Vec<Idx> = used.filter(|&at| inventory[at].kind.role == Role::Attachable).collect();
     let monthly_usd = billing.iter().chain(&addresses).fold(0.0, |sum, &at| sum + inventory[at].monthly_usd);
-    Some(IdleNetwork { addresses, monthly_usd })
+    Some(IdleNetwork { billing, addresses, monthly_usd })
 }

@@ -85,7 +85,7 @@ fn is_worth_a_line(inventory: &Inventory, signs: &Signs, at: Idx) -> bool {
     // The plumbing of a VPC that is itself not related, such as the default one, or that is gone.
     let is_mere_plumbing =
         kind.role != Role::Vpc && kind.is_network() && (kind.role == Role::Subnet || !signs.named.contains_key(&at));
-    !is_part && !is_mere_plumbing
+    !is_part && (!is_mere_plumbing || inventory[at].monthly_usd > 0.0)
 }
 
 fn with_contents(
