@@ -74,8 +74,9 @@ pub fn drafts(policy: &Policy, all: Vec<Due>) -> Vec<Notice> {
 impl Outbox {
     /// One owner after another, since Slack takes one message a second.
     pub async fn warn(&mut self, policy: &Policy, all: Vec<Due<'_>>, notifier: &dyn Notifier) {
-        for (owner, all) in by_owner(policy, all.into_iter().filter(is_to_be_warned)) {
-            let trials = join_all(all.iter().map(|due| record(due, notices::trial_records(&due.swept.cluster)))).await;
+        for (owner, mut all) in by_owner(policy, all.into_iter().filter(is_to_be_warned)) {
+            let trials =
+                join_all(all.iter_mut().map(|due| record(notices::trial_records(&due.swept.cluster), due))).await;
             let mut recordable = Vec::new();
             for (due, trial) in all.into_iter().zip(trials) {
                 match trial {
@@ -96,9 +97,10 @@ impl Outbox {
         for (owner, all) in by_owner(policy, deleted.into_iter()) {
             self.send(notice(owner, Event::Deleted, &all), notifier).await;
         }
-        for (owner, all) in by_owner(policy, others.into_iter().filter(|due| !stuck_records(due.swept).is_empty())) {
+        for (owner, mut all) in by_owner(policy, others.into_iter().filter(|due| !stuck_records(due.swept).is_empty()))
+        {
             if self.send(notice(owner, Event::Stuck, &all), notifier).await {
-                let results = join_all(all.iter().map(|due| record(due, stuck_records(due.swept)))).await;
+                let results = join_all(all.iter_mut().map(|due| record(stuck_records(due.swept), due))).await;
                 self.errors.extend(results.into_iter().filter_map(Result::err));
             }
         }
@@ -126,18 +128,19 @@ fn stuck_records(swept: &Swept) -> Vec<Action> {
     notices::stuck_records(&swept.run.as_ref().map_or_else(|| swept.cluster.clone(), |run| run.whole()), sweep)
 }
 
-async fn begin_grace(policy: &Policy, due: Due<'_>) -> Result<(), Error> {
+async fn begin_grace(policy: &Policy, mut due: Due<'_>) -> Result<(), Error> {
     let Some(Summary { target: Some(sweep), .. }) = &due.swept.preview else { return Ok(()) };
     let delivered = due.region.cloud.now();
     let deadline = notices::deadline_after(policy, delivered);
-    record(&due, notices::records(&due.swept.cluster, sweep, delivered, deadline)).await?;
+    record(notices::records(&due.swept.cluster, sweep, delivered, deadline), &mut due).await?;
     due.swept.ruling = Ruling::Spared(Reprieve::InGrace(deadline));
     Ok(())
 }
 
 /// Writes the record of a notice. It succeeds if at least one of the tags could be written.
-async fn record(due: &Due<'_>, tags: Vec<Action>) -> Result<(), Error> {
+async fn record(tags: Vec<Action>, due: &mut Due<'_>) -> Result<(), Error> {
     let results = tagging::send(&*due.region.cloud, &tags).await;
+    due.swept.changes.extend(tags.iter().zip(&results).filter_map(|(tag, result)| tag.change(result.is_ok())));
     if results.iter().any(Result::is_ok) {
         return Ok(());
     }

@@ -2,6 +2,7 @@
 //!
 //! Each cluster is judged twice, by the survey and again on the scan that its plan is made from.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ use super::{Progress, tagging};
 use crate::model::error::{Error, Exit};
 use crate::model::exclusions::Exclusions;
 use crate::model::memory::Memory;
-use crate::model::outcome::{Outcome, Summary};
+use crate::model::outcome::{Change, Outcome, Summary};
 use crate::model::resource::Resource;
 use crate::model::target::{Reach, Target};
 use crate::model::verdict::{Reason, Refusal, Stay};
@@ -41,6 +42,8 @@ pub struct Swept {
     pub summary: Option<Summary>,
     /// Only for a cluster whose owner is to be warned: what would be deleted if the grace period were over.
     pub preview: Option<Summary>,
+    /// The tags that date it or record a notice. Those of its removal are in the summary.
+    pub changes: Vec<Change>,
     /// The run that the summary is of, if it got as far as a plan.
     pub run: Option<Box<Run>>,
 }
@@ -123,6 +126,7 @@ impl Sweeper<'_> {
                 cluster,
                 summary: None,
                 preview: None,
+                changes: Vec::new(),
                 run: None,
             }
         };
@@ -195,8 +199,7 @@ impl Sweeper<'_> {
         mode: Mode<'_>,
         limits: &Limits,
     ) -> Vec<Error> {
-        let errors =
-            if let Mode::Remove(_) = mode { tag_first_seen(region, selected, limits).await } else { Vec::new() };
+        let errors = tag_first_seen(region, selected, mode, limits).await;
         let mut expired: Vec<&mut Swept> =
             selected.iter_mut().filter(|swept| matches!(swept.ruling, Ruling::Expired(_))).collect();
         let targets = expired.iter().map(|swept| self.target_of(account, &swept.cluster)).collect();
@@ -278,8 +281,13 @@ fn held_back(mut summary: Summary, user: &Rc<Resource>) -> Summary {
     Summary { changes: Vec::new(), ..summary }
 }
 
-async fn tag_first_seen(region: &Surveyed, selected: &[Swept], limits: &Limits) -> Vec<Error> {
+async fn tag_first_seen(region: &Surveyed, selected: &mut [Swept], mode: Mode<'_>, limits: &Limits) -> Vec<Error> {
     let of = |swept: &Swept| if let Ruling::Undated(tags) = &swept.ruling { tags.clone() } else { Vec::new() };
-    let all: Vec<Action> = selected.iter().flat_map(of).collect();
-    tagging::apply(&*region.cloud, &all, limits).await.errors
+    let all: Vec<Action> = if let Mode::Remove(_) = mode { selected.iter().flat_map(of).collect() } else { Vec::new() };
+    let sent = tagging::apply(&*region.cloud, &all, limits).await;
+    let tagged: HashSet<&String> = sent.changes.iter().filter(|it| it.done).map(|it| &it.id).collect();
+    for swept in selected.iter_mut().filter(|swept| matches!(swept.ruling, Ruling::Undated(_))) {
+        swept.changes = of(swept).iter().filter_map(|tag| tag.change(tagged.contains(&tag.subject().id))).collect();
+    }
+    sent.errors
 }

@@ -155,7 +155,7 @@ pub fn with_record(document: &serde_json::Value, record: &Record) -> String {
 }
 
 #[derive(Serialize)]
-struct ChangeEntry {
+pub struct ChangeEntry {
     id: String,
     action: &'static str,
     detail: String,

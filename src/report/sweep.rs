@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::clusters::{self, ClusterEntry, Row};
 use super::command::Commands;
 use super::errors::{self, ErrorEntry};
-use super::json::{self, RunOutcome, SCHEMA};
+use super::json::{self, ChangeEntry, RunOutcome, SCHEMA};
 use super::offers::{self, OfferEntry};
 use super::page::{Layout, Page};
 use super::rulings::{doubt, reason, status, stuck_note, verdict, way_to_judge};
@@ -56,6 +56,7 @@ struct Sweep {
     result: &'static str,
     clusters: Vec<SweptEntry>,
     spared: Vec<SweptEntry>,
+    changes: Vec<ChangeEntry>,
     notices: Vec<NoticeEntry>,
     next: Vec<OfferEntry>,
     decisions: Vec<OfferEntry>,
@@ -96,6 +97,7 @@ pub fn report(entries: &[Entry], notices: &[Notice], mut whole: Summary, text: S
         result: json::result(whole.exit),
         clusters,
         spared,
+        changes: entries.iter().flat_map(|entry| &entry.swept.changes).map(Into::into).collect(),
         notices: notices
             .iter()
             .map(|it| NoticeEntry { message: notice::message(it), delivered: it.is_delivered })
