@@ -26,7 +26,7 @@ impl Rate {
 
 /// Calls reach AWS less evenly than they leave, so a full burst would now and then overdraw.
 const BURST_SHARE: f64 = 0.95;
-const SLOW_DOWN: f64 = 0.7;
+const SLOW_DOWN: f64 = 0.5;
 const SLOWEST_SHARE: f64 = 0.07;
 const RECOVERY_PER_CALL: f64 = 0.01;
 
