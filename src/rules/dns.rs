@@ -111,15 +111,18 @@ pub fn is_dead_balancer(inventory: &Inventory, value: &Link) -> bool {
     region_of(&value.other) == Some(&inventory.findings.region) && inventory.shows_gone(value)
 }
 
-/// Whether the host name is one that kOps or OpenShift gives the load balancers of a cluster with this name.
-pub fn is_endpoint_of(host: &str, cluster: &str) -> bool {
-    let starts = ["api", "api-int", "api.internal", "bastion", "*.apps"];
-    starts.iter().any(|start| format!("{host}.").starts_with(&format!("{start}.{cluster}.")))
+/// Whether kOps gives this host name to a load balancer of the cluster, whose name is a domain.
+pub fn is_kops_endpoint(host: &str, cluster: &str) -> bool {
+    ["api", "api.internal", "bastion"].iter().any(|start| host == format!("{start}.{cluster}"))
 }
 
 /// OpenShift's id is `NAME-xxxxx`, and its DNS records use `NAME`.
 pub fn openshift_name(id: &str) -> Option<&str> {
     id.rsplit_once('-').filter(|(_, end)| end.len() == 5).map(|(name, _)| name)
+}
+
+pub fn is_openshift_endpoint(host: &str, name: &str) -> bool {
+    ["api", "api-int", "*.apps"].iter().any(|start| host.starts_with(&format!("{start}.{name}.")))
 }
 
 pub fn leads_to_dead_balancers(inventory: &Inventory, record: &Resource) -> bool {

@@ -172,7 +172,7 @@ impl Finder<'_> {
         for name in target.names().iter().filter_map(|id| dns::openshift_name(id)) {
             for &at in inventory.maybe_named(name) {
                 let host = inventory[at].api_name();
-                let is_its = dns::is_endpoint_of(host, name);
+                let is_its = dns::is_openshift_endpoint(host, name);
                 if is_its && dns::leads_to_dead_balancers(inventory, &inventory[at]) && self.may_be_related(at) {
                     self.signs.named.entry(at).or_insert_with(|| Naming::Name(host.to_owned()));
                 }

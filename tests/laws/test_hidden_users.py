@@ -78,11 +78,11 @@ def test_a_role_stays_in_another_cluster_s_idle_instance_profile(aws, make):
     assert role in make.living()
 
 
-@pytest.mark.parametrize(("name", "code"), [("billing.example.test", 3), ("api.x.example.test", 0)])
+@pytest.mark.parametrize(("name", "code"), [("billing.x.test", 3), ("api.x.test.x.test", 3), ("api.x.test", 0)])
 def test_a_record_to_an_unlisted_balancer_is_data_unless_it_is_the_cluster_s_endpoint(aws, make, name, code):
-    zone = make.zone("example.test", OWNED)
+    zone = make.zone("x.test", owned("x.test"))
     make.record(zone, name, "web-1234567890.us-west-2.elb.amazonaws.com", kind="CNAME")
-    aws.remove().exits(code)
+    aws.remove(cluster="x.test").exits(code)
     assert (aws.count("route53:DeleteHostedZone") == 0) == (code == 3)
 
 

@@ -59,8 +59,11 @@ fn is_written_by_hand(judge: Judge, at: Idx) -> bool {
     let names_us = |it: Idx| inventory[it].weak_owner_names.iter().any(|name| target.reach.is_named(name));
     let values: Vec<&Link> = inventory[at].links_out(Relation::PointsAt).collect();
     // A balancer that the account does not list may be another account's, unless the record is the cluster's endpoint.
-    let mut names = target.names().iter().flat_map(|name| dns::openshift_name(name).into_iter().chain([name.as_str()]));
-    let is_endpoint = names.any(|name| dns::is_endpoint_of(inventory[at].api_name(), name));
+    let host = inventory[at].api_name();
+    let is_endpoint = target.names().iter().any(|id| {
+        dns::is_kops_endpoint(host, id)
+            || dns::openshift_name(id).is_some_and(|it| dns::is_openshift_endpoint(host, it))
+    });
     let is_deleted_balancer = |value: &&Link| {
         memory.hosts.contains_key(&value.other) || (is_endpoint && dns::is_dead_balancer(inventory, value))
     };
