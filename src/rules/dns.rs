@@ -51,10 +51,14 @@ impl Record {
 /// Turns records into resources, each linked to whatever is evidence for it.
 pub fn resources(kinds: &Kinds, zones: &[Zone]) -> Vec<Resource> {
     let (delegated, mut all) = (delegated(zones), Vec::new());
+    let names: BTreeSet<String> = zones.iter().flat_map(|zone| &zone.records).map(|it| host(&it.name)).collect();
     for zone in zones {
         let registry = Registry::of(zone);
         for record in zone.records.iter().filter(|record| !is_apex(zone, record)) {
             let mut resource = describe(kinds, zone, record);
+            let values = resource.links_out(Relation::PointsAt);
+            let onward: BTreeSet<String> = values.filter_map(|value| answering(&names, &value.other)).collect();
+            resource.link(Relation::Aliases, kinds.record, onward.iter().map(|name| called(name)));
             for voucher in registry.vouchers(record) {
                 resource.link(Relation::Follows, kinds.record, [voucher.id(zone)]);
                 resource.link_from(Relation::SpeaksFor, kinds.record, [voucher.id(zone)]);
@@ -68,6 +72,11 @@ pub fn resources(kinds: &Kinds, zones: &[Zone]) -> Vec<Resource> {
         }
     }
     all
+}
+
+/// The name among these whose records answer for a host: its own, or else the wildcard above it.
+fn answering(names: &BTreeSet<String>, host: &str) -> Option<String> {
+    names.get(host).or_else(|| names.get(&format!("*.{}", host.split_once('.')?.1))).cloned()
 }
 
 fn is_apex(zone: &Zone, record: &Record) -> bool {
@@ -155,7 +164,6 @@ fn describe(kinds: &Kinds, zone: &Zone, record: &Record) -> Resource {
             for kind in if value.parse::<IpAddr>().is_ok() { kinds.with_address } else { kinds.with_host_name } {
                 resource.link(Relation::PointsAt, kind, [&value]);
             }
-            resource.link(Relation::Aliases, kinds.record, [called(&value)]);
         }
     }
     resource.detail = Detail::Record(Rc::new(ZoneRecord { record: record.clone(), zone: zone.id.clone() }));

@@ -49,8 +49,10 @@ def test_a_balancer_stays_for_a_group_that_is_scaled_to_zero_with_the_names_that
     make.autoscaling.attach_load_balancer_target_groups(AutoScalingGroupName=group, TargetGroupARNs=[targets])
     zone = make.zone("example.test")
     make.record(zone, "shop.example.test", alias=make.host(balancer))
-    make.record(zone, "www.example.test", "shop.example.test", kind="CNAME")
-    make.registry(zone, "cname-www.example.test", "x")
+    make.record(zone, "*.apps.example.test", alias=make.host(balancer))
+    for name, value in [("www", "shop"), ("help", "help.apps")]:
+        make.record(zone, f"{name}.example.test", f"{value}.example.test", kind="CNAME")
+        make.registry(zone, f"cname-{name}.example.test", "x")
     records = make.records(zone)
     aws.remove().exits(3)
     assert balancer in make.living() and make.records(zone) == records
