@@ -38,9 +38,9 @@ pub struct Findings {
     pub private_zones: BTreeMap<String, Vec<String>>,
     /// The ids that EC2's index or the tag search shows with the target's ownership tags.
     pub indexed: BTreeMap<String, &'static Kind>,
-    /// The ids that EC2's index shows with a keep tag for a whole cluster.
+    /// The ids that either shows with a keep tag for a whole cluster.
     pub kept: BTreeMap<String, &'static Kind>,
-    /// The ids that it shows with the cluster's name in a name or a tag's value.
+    /// The ids that EC2's index shows with the cluster's name in a name or a tag's value.
     pub lookalikes: BTreeMap<String, &'static Kind>,
     /// The other clusters whose names contain the target's, as `dev-2` contains `dev`.
     pub longer_names: BTreeSet<String>,

@@ -101,10 +101,11 @@ def test_messages_are_data_if_more_than_the_cluster_s_rule_sends_them(aws, make,
     assert aws.count("sqs:DeleteQueue") == (sender == "events")
 
 
-def test_a_keep_on_the_cluster_s_bucket_covers_a_volume_that_is_given_by_id(aws, make):
+@pytest.mark.parametrize("flags", [[], ["--skip", "bucket,other"]], ids=str)
+def test_a_keep_on_the_cluster_s_bucket_covers_a_volume_that_is_given_by_id(aws, make, flags):
     make.bucket({**OWNED, "teardown:keep": "whole-cluster"})
     volume = make.volume(DATA)
-    aws.run("resource", volume, "-y", "--settle", "0s").exits(3)
+    aws.run("resource", volume, "-y", "--settle", "0s", *flags).exits(3)
     assert volume in make.living()
 
 

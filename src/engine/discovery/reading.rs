@@ -188,11 +188,11 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
             Answer::Index(index) => note_index(subject, findings, index),
             Answer::Kept(index) => {
                 let for_clusters = index.into_iter().filter(|tag| marks::is_keep_of_a_cluster(&tag.key, &tag.value));
-                findings.kept = for_clusters
-                    .filter_map(|tag| Some((kind_of(findings, &tag.id)?, tag.id)))
-                    .map(|(kind, id)| (id, kind))
-                    .collect();
+                for tag in for_clusters {
+                    findings.kept.extend(kind_of(findings, &tag.id).map(|kind| (tag.id, kind)));
+                }
             }
+            Answer::List(listing) if matches!(first, Read::KeepSearch(_)) => findings.kept.extend(listing.indexed),
             Answer::Lookalikes(index) => note_lookalikes(subject, findings, &index),
             Answer::Namesakes(namesakes) => findings.namesakes.extend(namesakes),
             Answer::Links(links) => found.into_iter().for_each(|it| Rc::make_mut(it).links.extend(links.clone())),

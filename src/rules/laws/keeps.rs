@@ -75,8 +75,7 @@ pub fn required_reads(judge: Judge, at: Idx) -> Vec<Read> {
         return reads;
     }
     reads.push(Read::KeepIndex);
-    let searched = inventory.kinds().filter(|kind| kind.found == Found::Searched && !judge.target.skips(kind));
-    reads.extend(searched.map(Read::KeepSearch));
+    reads.extend(inventory.kinds().filter(|kind| kind.found == Found::Searched).map(Read::KeepSearch));
     reads.extend(inventory.findings.kept.iter().map(|(id, kind)| Read::ById(kind, id.clone())));
     reads.extend(inventory.kinds_playing(Role::ControlPlane).map(Read::All));
     let planes = clusters.iter().flat_map(|name| inventory.mentioning(name)).map(|&it| &inventory[it]);
