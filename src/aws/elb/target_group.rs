@@ -47,7 +47,7 @@ async fn read_links(aws: &Aws, group: &Resource) -> Result<Vec<Link>> {
     // A dead pod's address stays registered, and may since have gone to another cluster's node.
     let is_dead = |it: &TargetHealthDescription| {
         let state = it.target_health().and_then(|health| health.state()).map(|state| state.as_str());
-        matches!(state, Some("unhealthy" | "draining" | "unhealthy.draining"))
+        matches!(state, Some("unhealthy" | "unused" | "draining" | "unhealthy.draining"))
     };
     let pods = targets().filter(|it| !is_dead(it)).filter_map(|it| it.target()?.id()?.parse().ok());
     Ok(links_of(group, |resource| {

@@ -1,6 +1,7 @@
 //! Finds someone else's workload behind a load balancer or a gateway. AWS would permit the delete, and cut its traffic.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 use std::rc::Rc;
 
 use ipnet::IpNet;
@@ -41,22 +42,25 @@ fn target_behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let mut links = senders.iter().flat_map(|&sender| inventory[sender].links_out(Relation::SendsTo));
     links.find_map(|link| {
         // No list shows functions, and no scan a peer's network, so the target's id is all that is known of those.
-        if (link.kind.found == Found::Searched && !is_our_function(judge, link)) || is_outside_its_vpc(judge, at, link)
-        {
+        // Only an address that answers is linked as a range.
+        let answers_from_outside = link.other.parse().is_ok_and(|range| is_outside_its_vpc(judge, at, range));
+        if answers_from_outside || (link.kind.found == Found::Searched && !is_our_function(judge, link)) {
             return Some(Rc::new(Resource::new(link.kind, &link.other)));
         }
-        // Any VPC may use the same private address.
-        let is_in_reach = |it: Idx| link.kind.role != Role::Interface || inventory.vpc_of(it) == inventory.vpc_of(at);
+        // Another VPC may use the same private addresses as the balancer's own.
+        let is_local = link.kind.role == Role::Interface
+            && !link.other.parse::<IpAddr>().is_ok_and(|address| is_outside_its_vpc(judge, at, address.into()));
+        let is_in_reach = |it: Idx| !is_local || inventory.vpc_of(it) == inventory.vpc_of(at);
         let target = inventory.resolve(link).iter().find(|&&it| is_in_reach(it) && is_someone_elses(judge, it, at))?;
         Some(inventory[*target].clone())
     })
 }
 
-/// Whether the link is to an address that answers, and that lies in a peered VPC or outside AWS.
-fn is_outside_its_vpc(judge: Judge, sender: Idx, link: &Link) -> bool {
+/// Whether these addresses lie in a peered VPC or outside AWS.
+fn is_outside_its_vpc(judge: Judge, sender: Idx, addresses: IpNet) -> bool {
     let vpc = judge.inventory.vpc_around(sender).map(|vpc| &judge.inventory[vpc].detail);
-    let (Some(Detail::Vpc { ranges }), Ok(address)) = (vpc, link.other.parse::<IpNet>()) else { return false };
-    !ranges.is_empty() && !ranges.iter().any(|range| range.contains(&address))
+    let Some(Detail::Vpc { ranges }) = vpc else { return false };
+    !ranges.is_empty() && !ranges.iter().any(|range| range.contains(&addresses))
 }
 
 /// A stack lists a function by its name, which in an ARN comes after `function:` and before any alias.
