@@ -79,8 +79,12 @@ fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
             Relation::Carries => {
                 holders.extend(users_through(inventory, other).into_iter().filter(is_foreign));
                 // An idle instance profile gives up its role. A launch template may be used at any time.
-                let is_needed = if inventory[other].kind.global { !may_change } else { !served_us(judge, other) };
-                is_needed || marks::is_kept(&inventory[other]) || is_tagged_for_another(judge, other, at)
+                let is_needed = if inventory[other].kind.global {
+                    !may_change || is_tagged_for_another(judge, other, at)
+                } else {
+                    !served_us(judge, other)
+                };
+                is_needed || marks::is_kept(&inventory[other])
             }
             // The load balancer is all that shows whose the rule is, so it stays until the rule is revoked.
             Relation::OpensTo => has_refused,
@@ -102,12 +106,12 @@ fn holders_of(judge: Judge, at: Idx) -> Vec<Idx> {
     holders
 }
 
-/// Whether an instance profile or launch template has the tag of another cluster than the one that `carried` is for.
-fn is_tagged_for_another(judge: Judge, carrier: Idx, carried: Idx) -> bool {
+/// Whether an instance profile has the tag of another cluster than the one that its role is for.
+fn is_tagged_for_another(judge: Judge, profile: Idx, role: Idx) -> bool {
     let is_familiar = |cluster: &str| {
-        judge.target.reach.is_named(cluster) || judge.inventory.marks(carried).iter().any(|it| it.cluster == cluster)
+        judge.target.reach.is_named(cluster) || judge.inventory.marks(role).iter().any(|it| it.cluster == cluster)
     };
-    judge.inventory.marks(carrier).iter().any(|mark| !mark.is_second_name() && !is_familiar(&mark.cluster))
+    judge.inventory.marks(profile).iter().any(|mark| !mark.is_second_name() && !is_familiar(&mark.cluster))
 }
 
 /// Whether a launch template that is not the target's was used by it, or has its name.
