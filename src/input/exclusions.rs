@@ -2,15 +2,14 @@
 
 /// The patterns that one `--exclude` may have meant: itself, each part between commas or spaces, and the name in an ARN.
 pub fn patterns(text: &str) -> Vec<&str> {
+    const BEFORE_NAME: &str = ":cluster/";
     let mut depth = 0usize;
     let parts = text.split(|letter: char| {
         depth = (depth + usize::from("{[".contains(letter))).saturating_sub(usize::from("}]".contains(letter)));
         depth == 0 && (letter == ',' || letter.is_whitespace())
     });
-    let names = parts.map(|part| match part.split_once('/') {
-        Some((arn, name)) if arn.to_lowercase().ends_with(":cluster") => name,
-        _ => part,
-    });
+    let names = parts
+        .map(|part| part.to_ascii_lowercase().find(BEFORE_NAME).map_or(part, |at| &part[at + BEFORE_NAME.len()..]));
     [text].into_iter().chain(names.filter(|name| !name.is_empty() && *name != text)).collect()
 }
 
