@@ -24,7 +24,8 @@ def balancer_to(aws, make, vpc, subnet, address, state="healthy"):
 
 
 @pytest.mark.parametrize(
-    ("cluster", "state", "stays"), [("y", "healthy", True), ("y", "unhealthy", False), ("y", "unused", False), ("x", "healthy", False)]
+    ("cluster", "state", "stays"),
+    [("y", "healthy", True), ("y", "unhealthy", False), ("y", "unused", False), ("x", "healthy", False)],
 )
 def test_a_balancer_stays_for_another_cluster_s_pod_that_answers(aws, make, cluster, state, stays):
     vpc, subnet = make.network()

@@ -53,3 +53,9 @@ def test_json_cannot_act_on_a_terminal_or_a_workflow(aws, make):
     volume = make.volume({**OWNED, "Name": name})
     result = aws.remove("--dry-run").exits(0)
     assert result.about(volume)["name"] == name and "##[" not in result.out and result.out.isascii()
+
+
+def test_an_exclusion_s_arn_may_be_in_capitals(aws, make):
+    _, node = make.cluster("x")
+    aws.sweep("--all", "--exclude", "ARN:AWS:EKS:US-WEST-2:123456789012:CLUSTER/X").exits(0)
+    assert node in make.living()
