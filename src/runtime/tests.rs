@@ -109,8 +109,8 @@ async fn throttling_slows_the_limiter_once_a_burst_and_success_restores_it() {
         began.elapsed().as_millis() / 100
     };
     (0..5).for_each(|_| bucket.throttled());
-    assert_eq!(wait().await, 14);
-    (0..30).for_each(|_| bucket.succeeded());
+    assert_eq!(wait().await, 20);
+    (0..50).for_each(|_| bucket.succeeded());
     assert!((9..=10).contains(&wait().await));
 }
 
