@@ -52,7 +52,7 @@ pub static ROLE: Kind =
     Kind { global: true, ..Kind::new("iam-role", "iam", Role::Attachable, OneByOne) }.linking_to(&[(Needs, &POLICY)]);
 pub static PROFILE: Kind = Kind { global: true, ..Kind::new("instance-profile", "iam", Role::Attachable, OneByOne) }
     .linking_to(&[(Carries, &ROLE)]);
-pub static QUEUE: Kind = Kind::new("queue", "sqs", Role::Other, OneByOne).linking_to(&ENCRYPTED);
+pub static QUEUE: Kind = Kind::new("queue", "sqs", Role::Other, OneByOne).linking_to(&ENCRYPTED).linked_from(&[&QUEUE]);
 pub static STACK: Kind =
     Kind { takes: 300, taggable: false, ..Kind::new("stack", "cloudformation", Role::Stack, Listed) }
         .linking_to(&[(Needs, &ROLE)])
