@@ -43,8 +43,8 @@ pub enum Query {
     All(Search),
     /// Every resource of the kind that may use another, for a kind of which only a few do.
     Users,
-    /// What the tag search shows with the tag of `teardown keep`.
-    Kept,
+    /// What the tag search shows with the tag of `teardown keep`, among the resources of these clusters.
+    Kept(Vec<String>),
     Ids(Vec<String>),
     InVpcs(Vec<String>),
     /// The children of these parents. For DNS records: all of them, with these zones read afresh.
@@ -63,6 +63,8 @@ pub struct Listing {
     pub reads: Vec<(Read, Known<()>)>,
     /// The resources of other kinds that the tag search has shown. Their own services are asked for them by id.
     pub indexed: BTreeMap<String, &'static Kind>,
+    /// The same, for `Query::Kept`.
+    pub kept: BTreeMap<String, &'static Kind>,
 }
 
 impl From<Vec<Resource>> for Listing {

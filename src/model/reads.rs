@@ -31,8 +31,8 @@ pub enum Read {
     TagIndex,
     /// The same index, searched for the tags of `teardown keep`.
     KeepIndex,
-    /// The tag search, asked for the same tags on what is not in EC2.
-    KeepSearch(&'static Kind),
+    /// The tag search, for what has such a tag and this cluster's ownership tag.
+    KeepSearch(&'static Kind, String),
     /// EC2's index, searched for names and tag values that merely contain the cluster's name.
     Lookalikes,
     All(&'static Kind),
@@ -64,7 +64,7 @@ impl Read {
     pub fn kind(&self) -> Option<&'static Kind> {
         match self {
             Self::Tags(kind, _) | Self::Details(kind, _) | Self::Links(kind, _) | Self::Users(kind) => Some(kind),
-            Self::PrivateZones(kind, _) | Self::KeepSearch(kind) => Some(kind),
+            Self::PrivateZones(kind, _) => Some(kind),
             _ => self.listed_kind(),
         }
     }
@@ -74,7 +74,7 @@ impl Read {
         match self {
             Self::ById(_, id) | Self::InVpc(_, id) | Self::Children(_, id) | Self::RulesNaming(_, id) => Some(id),
             Self::Tags(_, id) | Self::Details(_, id) | Self::Links(_, id) | Self::Namesakes(id) => Some(id),
-            Self::PrivateZones(_, id) => Some(id),
+            Self::PrivateZones(_, id) | Self::KeepSearch(_, id) => Some(id),
             _ => None,
         }
     }
@@ -82,7 +82,7 @@ impl Read {
     /// The kind that this read lists, if it is a list.
     pub fn listed_kind(&self) -> Option<&'static Kind> {
         match self {
-            Self::All(kind) | Self::ControlPlaneInterfaces(kind) => Some(kind),
+            Self::All(kind) | Self::ControlPlaneInterfaces(kind) | Self::KeepSearch(kind, _) => Some(kind),
             Self::ById(kind, _) | Self::InVpc(kind, _) | Self::Children(kind, _) | Self::RulesNaming(kind, _) => {
                 Some(kind)
             }
@@ -91,10 +91,11 @@ impl Read {
     }
 
     /// The list of all of a kind, if that answers this read too. For DNS records it does not: that list repeats what an
-    /// earlier scan read of the zones that look unchanged.
+    /// earlier scan read of the zones that look unchanged. And the tag search lists only the target's resources.
     fn wider(&self) -> Option<Self> {
         match self {
             Self::Children(kind, _) if kind.is_record() => None,
+            Self::KeepSearch(..) => None,
             _ => self.listed_kind().map(Self::All),
         }
     }

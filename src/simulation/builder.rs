@@ -61,8 +61,8 @@ impl Builder {
             .chain(about_each)
             .chain(self.things.keys().map(|zone| Read::Children(&RECORD, zone.clone())))
             .chain(self.things.keys().map(|vpc| Read::PrivateZones(&ZONE, vpc.clone())))
+            .chain(names.clone().flat_map(|name| ALL.map(|kind| Read::KeepSearch(kind, name.clone()))))
             .chain(names.map(Read::Namesakes))
-            .chain(ALL.map(Read::KeepSearch))
             .chain([Read::UsersElsewhere, Read::KeepIndex])
         {
             findings.reads.record(read, Known::Yes(()), Purpose::Search);

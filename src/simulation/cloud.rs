@@ -423,12 +423,12 @@ impl Cloud for Client {
             | Query::Under(words)
             | Query::Naming(words)
             | Query::OfControlPlanes(words) => words.iter().collect(),
-            Query::All(_) | Query::Users | Query::Kept => HashSet::new(),
+            Query::All(_) | Query::Users | Query::Kept(_) => HashSet::new(),
         };
         let fits = |resource: &Rc<Resource>| match query {
             Query::OfControlPlanes(_) => resource.named_for.as_ref().is_some_and(|name| words.contains(name)),
             Query::All(_) | Query::Users => true,
-            Query::Kept => marks::keeps_its_cluster(resource),
+            Query::Kept(_) => marks::keeps_its_cluster(resource),
             // No filter by id exists.
             Query::Ids(_) if kind.found == Found::Listed => true,
             Query::Under(_) if *kind == RECORD => true,

@@ -103,8 +103,10 @@ def test_messages_are_data_if_more_than_the_cluster_s_rule_sends_them(aws, make,
 
 
 @pytest.mark.parametrize("flags", [[], ["--skip", "bucket,other"]], ids=str)
-def test_a_keep_on_the_cluster_s_bucket_covers_a_volume_that_is_given_by_id(aws, make, flags):
-    make.bucket({**OWNED, "teardown:keep": "whole-cluster"})
+@pytest.mark.parametrize("keep", [{"teardown:keep": "whole-cluster"}, {"Teardown:Keep": "Whole-Cluster"}], ids=str)
+@pytest.mark.parametrize("kind", ["bucket", "role", "parameter"])
+def test_a_keep_on_any_part_of_a_cluster_covers_a_volume_that_is_given_by_id(aws, make, kind, keep, flags):
+    getattr(make, kind)({**OWNED, **keep})
     volume = make.volume(DATA)
     aws.run("resource", volume, "-y", "--settle", "0s", *flags).exits(3)
     assert volume in make.living()

@@ -136,13 +136,18 @@ async fn repositories(aws: &Aws, wanted: &Search) -> Vec<Resource> {
     all.filter(|it| wanted.clusters.iter().any(|name| has_whole_words(it.api_name(), name))).collect()
 }
 
-/// `teardown keep` tags a bucket or the like when a cluster has nothing else left. EC2 has an index of its own.
-async fn kept(aws: &Aws) -> Result<Listing> {
-    let filter = TagFilter::builder().key(marks::KEEP).values(marks::WHOLE_CLUSTER).build();
-    let found = search(aws, aws.tagging().get_resources().tag_filters(filter)).await?;
-    let known = found.iter().filter_map(|(arn, _)| Some((arn.trim_end_matches(":*").to_owned(), of_arn(arn)?)));
-    let indexed = known.filter(|(_, kind)| kind.service != "ec2" && !matches!(kind.found, Found::Under(_)));
-    Ok(Listing { indexed: indexed.collect(), ..Listing::default() })
+/// The search heeds letter case and a keep tag does not, so it is asked for the clusters' ownership tags instead.
+async fn kept(aws: &Aws, clusters: &[String]) -> Result<Vec<(String, Tags)>> {
+    let wanted = Search { clusters: clusters.iter().cloned().collect(), ..Search::default() };
+    let mut rows = gather(requests_for(aws, &wanted), async |request| search(aws, request).await).await?;
+    rows.retain(|(_, tags)| tags.iter().any(|(key, value)| marks::is_keep_of_a_cluster(key, value)));
+    Ok(rows)
+}
+
+/// The id and kind of a resource that its own service can be asked for. EC2 has an index of its own.
+fn outside_ec2(arn: &str) -> Option<(String, &'static Kind)> {
+    let kind = of_arn(arn).filter(|kind| kind.service != "ec2" && !matches!(kind.found, Found::Under(_)))?;
+    Some((arn.trim_end_matches(":*").to_owned(), kind))
 }
 
 pub fn deleter() -> Deleter {
@@ -151,7 +156,7 @@ pub fn deleter() -> Deleter {
 }
 
 async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
-    let mut named = Vec::new();
+    let (mut named, mut listing) = (Vec::new(), Listing::default());
     let rows = match query {
         Query::All(wanted) => {
             let (rows, repositories) = tokio::join!(marked(aws, wanted), repositories(aws, wanted));
@@ -162,7 +167,11 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
             let arns: Vec<String> = ids.iter().filter(|id| Arn::parse(id).is_some()).cloned().collect();
             gather(arns.chunks(100), async |arns| tags_of(aws, arns).await).await?
         }
-        Query::Kept => return kept(aws).await,
+        Query::Kept(clusters) => {
+            let rows = kept(aws, clusters).await?;
+            listing.kept = rows.iter().filter_map(|(arn, _)| outside_ec2(arn)).collect();
+            rows
+        }
         _ => Vec::new(),
     };
     let indexed = rows.iter().filter_map(|(arn, _)| Some((arn.clone(), found_only_by_search(arn)?))).collect();
@@ -172,7 +181,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Listing> {
         aliases: vec![arn.rsplit(['/', ':']).next().unwrap_or_default().to_owned()],
         ..Resource::new(&KIND, arn)
     });
-    Ok(Listing { resources: unknown.chain(named).collect(), indexed, ..Listing::default() })
+    Ok(Listing { resources: unknown.chain(named).collect(), indexed, ..listing })
 }
 
 async fn delete(_: &Aws, _: &Owned) -> Result<Reply> {

@@ -141,7 +141,7 @@ impl Discovery {
         match (&batch.first, of) {
             (Read::TagIndex, _) => cloud.tagged(&search).await.map(Answer::Index),
             (Read::KeepIndex, _) => cloud.with_keys(&[marks::KEEP.to_owned()]).await.map(Answer::Kept),
-            (Read::KeepSearch(kind), _) => list(kind, Query::Kept).await,
+            (Read::KeepSearch(kind, _), _) => list(kind, Query::Kept(ids)).await,
             (Read::Lookalikes, _) => cloud.lookalikes(&self.subject.names()).await.map(Answer::Lookalikes),
             (Read::All(kind), _) => list(kind, Query::All(search)).await,
             (Read::Users(kind), _) => list(kind, Query::Users).await,
@@ -192,7 +192,6 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
                     findings.kept.extend(kind_of(findings, &tag.id).map(|kind| (tag.id, kind)));
                 }
             }
-            Answer::List(listing) if matches!(first, Read::KeepSearch(_)) => findings.kept.extend(listing.indexed),
             Answer::Lookalikes(index) => note_lookalikes(subject, findings, &index),
             Answer::Namesakes(namesakes) => findings.namesakes.extend(namesakes),
             Answer::Links(links) => found.into_iter().for_each(|it| Rc::make_mut(it).links.extend(links.clone())),
@@ -218,6 +217,7 @@ pub fn absorb(subject: &Subject, findings: &mut Findings, mut answers: Vec<(Batc
                     findings.reads.record(read, known, purpose);
                 }
                 findings.indexed.extend(listing.indexed);
+                findings.kept.extend(listing.kept);
                 // This list may have read the tags that an earlier one could not.
                 for listed in listing.resources.iter().filter(|it| unread.contains(&it.id)) {
                     findings

@@ -74,10 +74,16 @@ pub fn required_reads(judge: Judge, at: Idx) -> Vec<Read> {
     if clusters.is_empty() {
         return reads;
     }
+    // The keep may be on any resource of the cluster's, so this reads all that a run by its name would list.
     reads.push(Read::KeepIndex);
-    reads.extend(inventory.kinds().filter(|kind| kind.found == Found::Searched).map(Read::KeepSearch));
+    for kind in inventory.kinds().filter(|kind| kind.taggable) {
+        match kind.found {
+            Found::Listed | Found::OneByOne => reads.push(Read::All(kind)),
+            Found::Searched => reads.extend(clusters.iter().map(|&name| Read::KeepSearch(kind, name.to_owned()))),
+            _ => {}
+        }
+    }
     reads.extend(inventory.findings.kept.iter().map(|(id, kind)| Read::ById(kind, id.clone())));
-    reads.extend(inventory.kinds_playing(Role::ControlPlane).map(Read::All));
     let planes = clusters.iter().flat_map(|name| inventory.mentioning(name)).map(|&it| &inventory[it]);
     reads.extend(planes.filter(|it| it.kind.role == Role::ControlPlane).map(|it| Read::Tags(it.kind, it.id.clone())));
     if may_serve_another_region(judge, at) {

@@ -70,11 +70,7 @@ impl<'a> Requirements<'a> {
     /// a resource that a link shows to exist. Nor does it excuse the possible users of data or of an untagged resource
     /// outside a VPC, where no network interface would reveal them.
     pub fn is_waived(&self, at: Idx, read: &Read) -> bool {
-        let is_list = match read {
-            Read::ById(..) => false,
-            Read::KeepSearch(_) => true,
-            _ => read.listed_kind().is_some(),
-        };
+        let is_list = read.listed_kind().is_some() && !matches!(read, Read::ById(..));
         let is_data_or_untagged = self.judge.inventory[at].is_data() || contrary::is_indirect(self.judge.claims, at);
         let may_be_user = |kind: &Kind| {
             let own = self.judge.inventory[at].kind;
