@@ -63,7 +63,18 @@ pub enum Reason {
     Untouchable(Untouchable),
     GoesWithVpc,
     Contested(String),
-    Contrary(Contrary),
+    /// A DNS record points at this resource of someone else's.
+    LeadsTo(Rc<Resource>),
+    /// The same for a balancer in another region, by its host name.
+    LeadsToOtherRegion(String),
+    Serves(Rc<Resource>),
+    PartOf(Rc<Resource>),
+    /// Only `--also-tagged` claims it, and it has the name of this other cluster.
+    NamedAfter(String),
+    /// A bucket's keys name this other cluster, which is alive.
+    HoldsObjectsOf(String),
+    /// Velero made it, and copied the original's ownership tags.
+    VeleroCopy,
     /// A read that its delete requires has no value. Without a failure, the read was never made.
     Unread(Read, Option<Failure>),
     /// It was made too late to be covered by what was agreed to, or lies in a VPC that the first scan did not find.
@@ -94,22 +105,6 @@ pub enum Reason {
     Waited(String),
     Deleting,
     ListFailed,
-}
-
-/// Why a resource without an ownership tag of its own appears to be someone else's.
-#[derive(Clone, Debug)]
-pub enum Contrary {
-    LeadsTo(Rc<Resource>),
-    /// A balancer in another region, by its host name.
-    LeadsToOtherRegion(String),
-    Serves(Rc<Resource>),
-    PartOf(Rc<Resource>),
-    /// Another cluster.
-    NamedAfter(String),
-    /// A bucket's keys name this other cluster, which is alive.
-    HoldsObjectsOf(String),
-    /// Velero made it, and copied the original's ownership tags.
-    VeleroCopy,
 }
 
 /// How one resource's staying makes another stay.

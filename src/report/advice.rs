@@ -14,7 +14,7 @@ use crate::model::outcome::{Item, Summary};
 use crate::model::reads::Read;
 use crate::model::resource::{Manager, Resource, Untouchable};
 use crate::model::target::{DataPolicy, Target};
-use crate::model::verdict::{Contrary, GivenUp, Holder, Reason, Stay};
+use crate::model::verdict::{GivenUp, Holder, Reason, Stay};
 
 /// Sentences, each with the command that it introduces, if any.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,16 +108,18 @@ impl Adviser<'_> {
             Reason::Contested(other) => Advice::say(format!(
                 "Decide which cluster owns it. If cluster {other} does, remove this cluster's tag from it. If not, remove the tag of {other} and run again."
             )),
-            Reason::Contrary(Contrary::VeleroCopy) => {
-                Self::if_it_is_ours("Find out which cluster Velero restored it into.")
-            }
-            Reason::Contrary(Contrary::HoldsObjectsOf(other)) => {
+            Reason::VeleroCopy => Self::if_it_is_ours("Find out which cluster Velero restored it into."),
+            Reason::HoldsObjectsOf(other) => {
                 Advice::say(format!("Run again once cluster {other} has gone, or no longer uses this bucket."))
             }
-            Reason::Contrary(Contrary::NamedAfter(other)) => {
+            Reason::NamedAfter(other) => {
                 Advice::say(format!("Decide whether it belongs to cluster {other}. If so, remove the tag from it."))
             }
-            Reason::Contrary(_) | Reason::LeftoversInUse(_) => self.or_keep(Advice::say(
+            Reason::LeadsTo(_)
+            | Reason::LeadsToOtherRegion(_)
+            | Reason::Serves(_)
+            | Reason::PartOf(_)
+            | Reason::LeftoversInUse(_) => self.or_keep(Advice::say(
                 "Ask the owner of that resource whether it still needs this, and run again once it does not.",
             )),
             Reason::Latecomer => Advice::say("Check whether a new cluster has taken the name. If not, run again."),

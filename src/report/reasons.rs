@@ -13,7 +13,7 @@ use crate::model::reads::Read;
 use crate::model::related::{Connection, Naming};
 use crate::model::relation::Relation;
 use crate::model::resource::{Data, Resource};
-use crate::model::verdict::{Bond, Contrary, Evidence, GivenUp, Holder, Reason};
+use crate::model::verdict::{Bond, Evidence, GivenUp, Holder, Reason};
 use crate::runtime::clock;
 
 pub fn mark(mark: &Mark, resource: &Resource) -> String {
@@ -91,18 +91,6 @@ fn bonded(bond: Bond, other: &Resource) -> String {
     format!("{verb} {other}")
 }
 
-fn against(contrary: &Contrary) -> String {
-    match contrary {
-        Contrary::LeadsTo(other) => format!("points at {other}, which is in use and is not being removed"),
-        Contrary::LeadsToOtherRegion(host) => format!("points at {host}, in another region"),
-        Contrary::Serves(other) => format!("serves {other}, which is in use and is not being removed"),
-        Contrary::PartOf(other) => format!("is part of {other}, which is not being removed"),
-        Contrary::NamedAfter(cluster) => format!("has the tag, but is named after cluster {cluster}"),
-        Contrary::HoldsObjectsOf(cluster) => format!("also holds objects of the live cluster {cluster}"),
-        Contrary::VeleroCopy => "was copied by Velero along with its tags, so it may be another cluster's".to_owned(),
-    }
-}
-
 fn holder(holder: &Holder, resource: &Resource) -> String {
     let manager = resource.managed_by.as_ref().map(|manager| manager.name.clone());
     let behind = manager.or(holder.owner.as_ref().map(ToString::to_string));
@@ -132,7 +120,13 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
         Reason::Undecided(Data::PerhapsRetained) => {
             "may be retained by its stack, whose template has a condition for that or could not be parsed".to_owned()
         }
-        Reason::Contrary(contrary) => against(contrary),
+        Reason::LeadsTo(other) => format!("points at {other}, which is in use and is not being removed"),
+        Reason::LeadsToOtherRegion(host) => format!("points at {host}, in another region"),
+        Reason::Serves(other) => format!("serves {other}, which is in use and is not being removed"),
+        Reason::PartOf(other) => format!("is part of {other}, which is not being removed"),
+        Reason::NamedAfter(cluster) => format!("has the tag, but is named after cluster {cluster}"),
+        Reason::HoldsObjectsOf(cluster) => format!("also holds objects of the live cluster {cluster}"),
+        Reason::VeleroCopy => "was copied by Velero along with its tags, so it may be another cluster's".to_owned(),
         Reason::Hindered(hindrance) => hindered(hindrance),
         Reason::InStack(stack) => format!("is a member of {stack}, and must be deleted with that stack"),
         Reason::StillRuns if let Some(id) = resource.tag(marks::ROSA_HOSTED_ID) => {

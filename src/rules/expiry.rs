@@ -18,7 +18,7 @@ use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::reads::Read;
 use crate::model::resource::{Resource, State};
-use crate::model::verdict::{Contrary, Reason};
+use crate::model::verdict::Reason;
 
 pub struct Policy {
     pub older_than: Duration,
@@ -268,7 +268,7 @@ pub fn by_other_regions(cluster: &Cluster, namesakes: &Result<Vec<Namesake>>) ->
 pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts) -> Option<Rc<Resource>> {
     let claims = verdicts.claims();
     for staying in verdicts.stays().values() {
-        if let Reason::Contrary(Contrary::Serves(served)) = staying.stay.reason() {
+        if let Reason::Serves(served) = staying.stay.reason() {
             return Some(served.clone());
         }
     }

@@ -8,7 +8,7 @@ use crate::model::related::has_whole_words;
 use crate::model::relation::Relation;
 use crate::model::resource::{Data, Link};
 use crate::model::target::DataPolicy;
-use crate::model::verdict::{Contrary, Reason, Stay};
+use crate::model::verdict::{Reason, Stay};
 use crate::rules::ownership::Basis;
 use crate::rules::{Judge, dns};
 
@@ -106,7 +106,7 @@ pub fn key_of_a_snapshot(judge: Judge, at: Idx) -> Option<Reason> {
 /// Velero copies the original's ownership tags, so those on a copy do not show whose it is.
 pub fn copied_by_velero(judge: Judge, at: Idx) -> Option<Reason> {
     let is_copy = judge.inventory[at].tag(marks::VELERO).is_some() && judge.claims.basis(at) != Some(Basis::Given);
-    (is_copy && !is_restored_here(judge, at)).then_some(Reason::Contrary(Contrary::VeleroCopy))
+    (is_copy && !is_restored_here(judge, at)).then_some(Reason::VeleroCopy)
 }
 
 /// An ownership tag on a bucket does not cover what another live cluster has put in it.
@@ -118,7 +118,7 @@ pub fn holds_objects_of_another(judge: Judge, at: Idx) -> Option<Reason> {
     let is_ours =
         |folder: &str, other: &str| names.iter().any(|it| has_whole_words(it, other) && has_whole_words(folder, it));
     let is_named = |other: &String| folders.iter().any(|it| has_whole_words(it, other) && !is_ours(it, other));
-    live_clusters(judge).into_iter().find(is_named).map(|other| Reason::Contrary(Contrary::HoldsObjectsOf(other)))
+    live_clusters(judge).into_iter().find(is_named).map(Reason::HoldsObjectsOf)
 }
 
 pub fn is_restored_here(judge: Judge, volume: Idx) -> bool {

@@ -10,7 +10,7 @@ use crate::model::marks;
 use crate::model::related::{Naming, OtherUser, has_whole_words};
 use crate::model::relation::Relation;
 use crate::model::target::Scope;
-use crate::model::verdict::{Contrary, Evidence, Reason};
+use crate::model::verdict::{Evidence, Reason};
 use crate::rules::laws::contrary;
 use crate::rules::ownership::{self, Basis, Claims};
 use crate::rules::signs::{self, Signs};
@@ -130,14 +130,12 @@ fn other_user(case: Case, claims: &Claims, signs: &Signs, at: Idx) -> Option<Oth
     let by_record = || Some(contrary::leads_elsewhere(judge, at)?.reason().clone());
     let reason =
         contrary::part_of_another(judge, at).or_else(|| contrary::serves_another(judge, at)).or_else(by_record);
-    if let Some(Reason::Contrary(contrary)) = reason {
-        return Some(match contrary {
-            Contrary::LeadsTo(user) | Contrary::Serves(user) | Contrary::PartOf(user) => OtherUser::Resource(user),
-            Contrary::LeadsToOtherRegion(name) | Contrary::NamedAfter(name) | Contrary::HoldsObjectsOf(name) => {
-                OtherUser::Principal(name)
-            }
-            Contrary::VeleroCopy => OtherUser::Resource(resource.clone()),
-        });
+    match reason {
+        Some(Reason::LeadsTo(user) | Reason::Serves(user) | Reason::PartOf(user)) => {
+            return Some(OtherUser::Resource(user));
+        }
+        Some(Reason::LeadsToOtherRegion(host)) => return Some(OtherUser::Principal(host)),
+        _ => {}
     }
     let issuers = inventory.targets(at, Relation::Trusts);
     let mut users = inventory.sources(at, |it: Relation| it.is_rule() || it == Relation::RoutesTo).chain(issuers);

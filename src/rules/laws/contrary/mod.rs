@@ -9,7 +9,7 @@ use crate::model::kind::Role;
 use crate::model::related::has_whole_words;
 use crate::model::relation::{Relation, Spares};
 use crate::model::resource::State;
-use crate::model::verdict::{Contrary, Evidence, Reason, Stay};
+use crate::model::verdict::{Evidence, Reason, Stay};
 use crate::rules::Judge;
 use crate::rules::dns::{balancer_in_other_region, meant_by, visible_in};
 use crate::rules::ownership::{Basis, Claims};
@@ -36,7 +36,7 @@ pub fn leads_elsewhere(judge: Judge, at: Idx) -> Option<Stay> {
     if !vpcs.is_empty() && vpcs.iter().all(is_our_vpc) {
         return None; // Only what goes can resolve it.
     }
-    let reason = Reason::Contrary(where_it_leads(judge, at, LONGEST_CHAIN)?);
+    let reason = where_it_leads(judge, at, LONGEST_CHAIN)?;
     let in_our_zone = inventory.targets(at, Relation::is_part).any(|zone| claims.is_ours(zone));
     Some(if in_our_zone { Stay::Block(reason) } else { Stay::Keep(reason) })
 }
@@ -55,13 +55,13 @@ pub fn named_after_another(judge: Judge, at: Idx) -> Option<Reason> {
     let other = inventory
         .cluster_names()
         .find(|other| !target.reach.is_named(other) && bears(other) && explains_ours(other))?;
-    Some(Reason::Contrary(Contrary::NamedAfter(other.clone())))
+    Some(Reason::NamedAfter(other.clone()))
 }
 
-fn where_it_leads(judge: Judge, at: Idx, steps_left: usize) -> Option<Contrary> {
+fn where_it_leads(judge: Judge, at: Idx, steps_left: usize) -> Option<Reason> {
     let (inventory, record) = (judge.inventory, &judge.inventory[at]);
     if let Some(host) = balancer_in_other_region(inventory, at).cloned() {
-        return Some(Contrary::LeadsToOtherRegion(host));
+        return Some(Reason::LeadsToOtherRegion(host));
     }
     let mut values: Vec<&str> = record.links_out(Relation::PointsAt).map(|link| link.other.as_str()).collect();
     values.dedup();
@@ -74,7 +74,7 @@ fn where_it_leads(judge: Judge, at: Idx, steps_left: usize) -> Option<Contrary> 
         let mut onward =
             inventory.named(record.kind, &dns::called(value)).iter().filter(|&&next| steps_left > 0 && next != at);
         direct
-            .map(|other| Contrary::LeadsTo(inventory[other].clone()))
+            .map(|other| Reason::LeadsTo(inventory[other].clone()))
             .or_else(|| onward.find_map(|&next| where_it_leads(judge, next, steps_left - 1)))
     })
 }
@@ -99,5 +99,5 @@ pub fn part_of_another(judge: Judge, at: Idx) -> Option<Reason> {
     };
     let parent =
         inventory.targets(at, is_parent).find(|&parent| !claims.is_ours(parent) && !is_its_vpcs_parent(parent))?;
-    Some(Reason::Contrary(Contrary::PartOf(inventory[parent].clone())))
+    Some(Reason::PartOf(inventory[parent].clone()))
 }

@@ -12,7 +12,7 @@ use crate::model::inventory::Idx;
 use crate::model::kind::{Found, Role};
 use crate::model::relation::Relation;
 use crate::model::resource::{Link, Resource, State};
-use crate::model::verdict::{Contrary, Reason};
+use crate::model::verdict::Reason;
 use crate::rules::Judge;
 
 pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
@@ -24,7 +24,7 @@ pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
         judge.inventory.targets(at, Relation::Needs).filter(|&it| judge.inventory.hosts(it).any(|host| host == at));
     let served =
         target_behind(judge, at).or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)))?;
-    Some(Reason::Contrary(Contrary::Serves(served)))
+    Some(Reason::Serves(served))
 }
 
 /// Someone else's instance, address, function or balancer that this balancer or target group sends traffic to.
