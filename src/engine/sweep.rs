@@ -19,10 +19,9 @@ use super::{Progress, tagging};
 use crate::model::error::{Error, Exit};
 use crate::model::exclusions::Exclusions;
 use crate::model::memory::Memory;
-use crate::model::outcome::{Change, Outcome, Summary};
-use crate::model::resource::Resource;
+use crate::model::outcome::{Change, Summary};
 use crate::model::target::{Reach, Target};
-use crate::model::verdict::{Reason, Refusal, Stay};
+use crate::model::verdict::Refusal;
 use crate::rules::clusters::Cluster;
 use crate::rules::expiry::{self, CiRun, Doubt, Expiry, Policy, Reprieve, Ruling};
 use crate::rules::notices;
@@ -54,13 +53,6 @@ pub enum Mode<'a> {
     /// Also try the plan's EC2 actions with `DryRun`.
     PlanAndTry,
     Remove(&'a dyn Progress),
-}
-
-enum Planned {
-    Spared,
-    /// It has expired, and none of it may go.
-    InUse(Box<Summary>),
-    Ready(Box<Run>),
 }
 
 pub struct Sweeper<'a> {
@@ -214,16 +206,10 @@ impl Sweeper<'_> {
             };
             swept.run = None;
             swept.summary = match (planned, mode) {
-                (Ok(Planned::Spared), _) => None,
+                (Ok(None), _) => None,
                 (Err(summary), _) => Some(summary),
-                (Ok(Planned::InUse(summary)), Mode::Remove(_)) => {
-                    Some(Summary { exit: summary.exit.max(Exit::Incomplete), ..*summary })
-                }
-                (Ok(Planned::InUse(summary)), _) => Some(*summary),
-                (Ok(Planned::Ready(run)), Mode::Remove(progress)) => {
-                    Some(swept.run.insert(run).execute(limits, progress).await)
-                }
-                (Ok(Planned::Ready(run)), Mode::Plan | Mode::PlanAndTry) => {
+                (Ok(Some(run)), Mode::Remove(progress)) => Some(swept.run.insert(run).execute(limits, progress).await),
+                (Ok(Some(run)), Mode::Plan | Mode::PlanAndTry) => {
                     let run = swept.run.insert(run);
                     if let Mode::PlanAndTry = mode {
                         let _ = limits.bound(trials.check(run)).await;
@@ -237,8 +223,8 @@ impl Sweeper<'_> {
         errors.into_iter().map(|error| error.at(&account.id, Some(&region.region))).collect()
     }
 
-    /// Rules again on a scan taken just before deleting, and plans on that scan.
-    async fn plan(&self, setup: &Setup, target: Target, swept: &mut Swept) -> Result<Planned, Summary> {
+    /// Rules again on a scan taken just before deleting, and plans on that scan. None if it is spared after all.
+    async fn plan(&self, setup: &Setup, target: Target, swept: &mut Swept) -> Result<Option<Box<Run>>, Summary> {
         let scan = setup.scanner.scan(Memory::default()).await;
         let run = Run::from_scan(setup.clone(), target.clone(), scan.clone())?;
         let cluster = run.whole();
@@ -252,33 +238,20 @@ impl Sweeper<'_> {
         let Ruling::Expired(expiry) = swept.ruling else {
             let has_failed = matches!(swept.ruling, Ruling::Doubtful(Doubt::FailedList(_)))
                 || scan.inventory.failed_searches().next().is_some();
-            return if has_failed { Err(run.summary(Exit::Failed)) } else { Ok(Planned::Spared) };
+            return if has_failed { Err(run.summary(Exit::Failed)) } else { Ok(None) };
         };
         let (approval, covered) = self.policy.consent(&cluster, expiry, scan.date);
-        let exclusions = Some(Exclusions { tags: self.policy.excluded_tags.clone(), expired_at: scan.date });
+        let may_be_reused = !cluster.is_live() && !matches!(expiry, Expiry::Begun(_));
+        let exclusions =
+            Some(Exclusions { tags: self.policy.excluded_tags.clone(), expired_at: scan.date, may_be_reused });
         let run =
             run.retarget(Target { approval: Some(approval), covers_until: Some(covered), exclusions, ..target })?;
         if swept.summary.as_ref().is_some_and(|agreed| run.summary(Exit::DryRun).has_grown_since(agreed)) {
             swept.ruling = Ruling::Spared(Reprieve::HasGrown);
-            return Ok(Planned::Spared);
+            return Ok(None);
         }
-        // Leftovers that no sweep has touched may have been put to a new use since their cluster went.
-        if !cluster.is_live()
-            && !matches!(expiry, Expiry::Begun(_))
-            && let Some(user) = expiry::live_dependent(&scan.inventory, &run.view().verdicts)
-        {
-            return Ok(Planned::InUse(Box::new(held_back(run.summary(Exit::DryRun), &user))));
-        }
-        Ok(Planned::Ready(Box::new(run)))
+        Ok(Some(Box::new(run)))
     }
-}
-
-/// The plan, with nothing deleted or changed.
-fn held_back(mut summary: Summary, user: &Rc<Resource>) -> Summary {
-    for item in summary.items.iter_mut().filter(|item| item.outcome == Outcome::WouldDelete) {
-        (item.outcome, item.stay) = (Outcome::Blocked, Some(Stay::Block(Reason::LeftoversInUse(user.clone()))));
-    }
-    Summary { changes: Vec::new(), ..summary }
 }
 
 async fn tag_first_seen(region: &Surveyed, selected: &mut [Swept], mode: Mode<'_>, limits: &Limits) -> Vec<Error> {

@@ -13,6 +13,8 @@ pub struct Exclusions {
     pub tags: Vec<ExcludedTag>,
     /// When the cluster was found to have expired. An expiry date after this is a postponement.
     pub expired_at: Timestamp,
+    /// Only leftovers remain, which no sweep has touched. Someone may have put them to a new use.
+    pub may_be_reused: bool,
 }
 
 /// Ignores letter case, so that a slip cannot get an excluded cluster deleted.

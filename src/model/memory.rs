@@ -36,6 +36,13 @@ pub struct Memory {
     pub longer_names: Option<BTreeSet<String>>,
 }
 
+impl Memory {
+    /// Whether the run has started to delete.
+    pub fn has_begun(&self) -> bool {
+        self.consent.as_ref().is_some_and(|consent| consent.has_begun)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Parent {
     pub id: String,

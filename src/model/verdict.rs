@@ -99,8 +99,6 @@ pub enum Reason {
     GivenUp(GivenUp),
     /// AWS refuses its delete, and no scan shows why.
     Refused(Failure),
-    /// A sweep leaves all of an expired cluster's leftovers, because this live resource of someone else's uses one.
-    LeftoversInUse(Rc<Resource>),
     /// Time ran out while it waited for this.
     Waited(String),
     Deleting,

@@ -115,13 +115,11 @@ impl Adviser<'_> {
             Reason::NamedAfter(other) => {
                 Advice::say(format!("Decide whether it belongs to cluster {other}. If so, remove the tag from it."))
             }
-            Reason::LeadsTo(_)
-            | Reason::LeadsToOtherRegion(_)
-            | Reason::Serves(_)
-            | Reason::PartOf(_)
-            | Reason::LeftoversInUse(_) => self.or_keep(Advice::say(
-                "Ask the owner of that resource whether it still needs this, and run again once it does not.",
-            )),
+            Reason::LeadsTo(_) | Reason::LeadsToOtherRegion(_) | Reason::Serves(_) | Reason::PartOf(_) => {
+                self.or_keep(Advice::say(
+                    "Ask the owner of that resource whether it still needs this, and run again once it does not.",
+                ))
+            }
             Reason::Latecomer => Advice::say("Check whether a new cluster has taken the name. If not, run again."),
             Reason::StillRuns => Advice::say("Decide whether these machines are this cluster's nodes."),
             Reason::OwnedByNoCluster => Advice::say("Decide whether the job that set this tag still needs these."),

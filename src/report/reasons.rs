@@ -161,9 +161,6 @@ fn in_words(reason: &Reason, resource: &Resource) -> String {
         Reason::GivenUp(why) => given_up(why),
         Reason::Refused(failure) if failure.class == Class::Busy => format!("AWS is still updating it ({failure})"),
         Reason::Refused(failure) => format!("AWS still refuses to delete it ({failure})"),
-        Reason::LeftoversInUse(user) => {
-            format!("the cluster's leftovers serve {user}, which is live and not part of it")
-        }
         Reason::Waited(first) => format!("time ran out while it waited for {first}"),
         Reason::Deleting => "is being deleted, and has not been seen gone".to_owned(),
         Reason::ListFailed => "could not be listed again, so it may still exist".to_owned(),

@@ -9,16 +9,14 @@ use jiff::Timestamp;
 
 use super::clusters::Cluster;
 use super::plan::Action;
-use super::verdicts::Verdicts;
 use crate::model::approval::{self, Approval};
 use crate::model::exclusions::{ExcludedTag, has_excluded_tag};
 use crate::model::failure::{Failure, Result};
-use crate::model::inventory::{Idx, Inventory, Namesake};
+use crate::model::inventory::{Inventory, Namesake};
 use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::reads::Read;
-use crate::model::resource::{Resource, State};
-use crate::model::verdict::Reason;
+use crate::model::resource::Resource;
 
 pub struct Policy {
     pub older_than: Duration,
@@ -262,25 +260,4 @@ pub fn by_other_regions(cluster: &Cluster, namesakes: &Result<Vec<Namesake>>) ->
             Some(Ruling::Spared(Reprieve::AliveIn(alive.region.clone())))
         }
     }
-}
-
-/// A live resource of someone else's that these leftovers serve or are attached to.
-pub fn live_dependent(inventory: &Inventory, verdicts: &Verdicts) -> Option<Rc<Resource>> {
-    let claims = verdicts.claims();
-    for staying in verdicts.stays().values() {
-        if let Reason::Serves(served) = staying.stay.reason() {
-            return Some(served.clone());
-        }
-    }
-    let is_live = |at: &Idx| {
-        let resource = &inventory[*at];
-        let at_work = matches!(resource.state, State::Running | State::InUse)
-            || matches!(resource.kind.role, Role::Balancing | Role::Launcher);
-        at_work && !claims.is_ours(*at) && !verdicts.awaited.contains(at)
-    };
-    // A group that a foreign launcher's template names, or a role in use, shows up as a holder.
-    let holders = verdicts.stays().values().flat_map(|stay| &stay.by).copied();
-    let tenants = claims.tenants().values().flatten().copied();
-    let routed = claims.ours().flat_map(|gateway| inventory.routed_through(gateway));
-    holders.chain(tenants).chain(routed).find(is_live).map(|at| inventory[at].clone())
 }

@@ -68,7 +68,9 @@ impl Executor<'_> {
         if !matches!((action, reply), (Action::Leave(..), Reply::AlreadyGone)) {
             self.run.ledger.changed(key);
         }
-        self.run.memory.consent.iter_mut().for_each(|consent| consent.has_begun = true);
+        if let Some(consent) = &mut self.run.memory.consent {
+            consent.has_begun |= !matches!(action, Action::Tag(..));
+        }
         let resource = action.subject();
         let is_through = matches!(action, Action::Delete(_)) && resource.kind.takes == 0;
         self.run.ledger.update(&resource.id, |progress| {

@@ -92,7 +92,7 @@ pub fn may_be_a_namesakes(judge: Judge, at: Idx) -> Option<Reason> {
 /// taken over any of the older resources, such as a bucket or the VPC itself.
 pub fn successor(judge: Judge) -> Option<(Idx, Reason)> {
     let Judge { inventory, target, memory, claims } = judge;
-    if !target.scope().is_whole() || memory.consent.as_ref().is_some_and(|consent| consent.has_begun) {
+    if !target.scope().is_whole() || memory.has_begun() {
         return None;
     }
     let is_here = |&at: &Idx| inventory.vpc_of(at).is_some_and(|vpc| claims.vpcs().contains(vpc));

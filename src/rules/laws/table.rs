@@ -59,6 +59,7 @@ pub const RULES: &[Rule] = &[
         spares: Everything(keeps::of_the_target),
     },
     Rule { name: "spared during a sweep", reads: &[], spares: Everything(keeps::excluded_meanwhile) },
+    Rule { name: "leftovers in use", reads: &[], spares: Everything(contrary::reused_leftover) },
     Rule { name: "newer cluster", reads: &[], spares: Everything(off_limits::successor) },
     Rule { name: "control plane stays", reads: &[], spares: Everything(off_limits::head_that_stays) },
     Rule { name: "shared, contested, too new or untouchable", reads: &[], spares: NotOurs(off_limits::not_ours) },

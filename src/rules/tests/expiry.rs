@@ -4,6 +4,7 @@ use globset::Glob;
 
 use super::*;
 use crate::model::approval::Approval;
+use crate::model::exclusions::Exclusions;
 use crate::model::inventory::Namesake;
 use crate::model::resource::State;
 use crate::rules::clusters;
@@ -131,8 +132,10 @@ fn leftovers_are_spared_while_someone_else_s_machine_depends_on_them() {
     let gateway = b.add(&GATEWAY, Some(&vpc), OWNED);
     let host = b.in_subnets(&INSTANCE, &[&subnet], &[], &[]);
     b.edit(&host).state = State::Running;
-    let has_dependent =
-        |b: &Builder| expiry::live_dependent(&b.inventory(), &verdicts_on(&b.inventory(), &cluster())).is_some();
+    let queue = b.add(&QUEUE, None, OWNED);
+    let exclusions = Exclusions { tags: Vec::new(), expired_at: now(), may_be_reused: true };
+    let sweep = Target { exclusions: Some(exclusions), ..cluster() };
+    let has_dependent = |b: &Builder| fate(b, &sweep, &queue) == "blocked";
     assert!(!has_dependent(&b));
     let mut balanced = b.clone();
     let targets = balanced.add(&TARGETS, Some(&vpc), OWNED);

@@ -25,7 +25,13 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
         "kept cluster" => drop(b.add(&VOLUME, None, &[OWNED[0], (marks::KEEP, marks::WHOLE_CLUSTER)])),
         "spared during a sweep" => {
             b.add(&VOLUME, None, &[OWNED[0], (marks::EXPIRES, "2026-06-02")]);
-            target.exclusions = Some(Exclusions { tags: Vec::new(), expired_at: now() });
+            target.exclusions = Some(Exclusions { tags: Vec::new(), expired_at: now(), may_be_reused: false });
+        }
+        "leftovers in use" => {
+            let group = b.group(vpc, OWNED);
+            let server = b.instance(subnet, &[&group], &[]);
+            b.edit(&server).state = State::Running;
+            target.exclusions = Some(Exclusions { tags: Vec::new(), expired_at: now(), may_be_reused: true });
         }
         "newer cluster" => {
             b.group(vpc, OWNED);

@@ -83,8 +83,7 @@ pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
     if sees_all && !verdicts.is_blocked() {
         verdicts.untag = verdicts.claims.borrowed().filter_map(|at| returnable(case, &verdicts, at)).collect();
     }
-    let has_begun = case.memory.consent.as_ref().is_some_and(|consent| consent.has_begun);
-    if has_begun || verdicts.going().next().is_some() {
+    if case.memory.has_begun() || verdicts.going().next().is_some() {
         verdicts.to_tag_related = to_tag_related(case, &verdicts, &choice);
     }
     let found = related::of_whole_cluster(case, &verdicts.claims, |whole, claims, signs| {

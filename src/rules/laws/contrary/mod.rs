@@ -25,6 +25,28 @@ pub fn is_indirect(claims: &Claims, at: Idx) -> bool {
     matches!(claims.evidence(at), Some(AlsoTagged(_) | Related(..) | Inside(_) | InOurGroups(_) | Remembered(_)))
 }
 
+/// A dead cluster's leftover that a live resource of someone else's uses, before a sweep has deleted any of them.
+pub fn reused_leftover(judge: Judge) -> Option<(Idx, Reason)> {
+    let Judge { inventory, target, memory, claims } = judge;
+    if !target.exclusions.as_ref()?.may_be_reused || memory.has_begun() {
+        return None;
+    }
+    let is_live = |user: Idx| {
+        let at_work = matches!(inventory[user].state, State::Running | State::InUse)
+            || matches!(inventory[user].kind.role, Role::Balancing | Role::Launcher);
+        at_work && !claims.is_ours(user) && !may_leave(inventory, user)
+    };
+    // Data that stays anyway may have been handed over.
+    let holds = holds(judge).into_iter().filter(|hold| super::data::spared_data(judge, hold.held).is_none());
+    let tenants = claims.tenants().iter().flat_map(|(&vpc, tenants)| tenants.iter().map(move |&tenant| (vpc, tenant)));
+    let routed = claims.ours().flat_map(|gateway| inventory.routed_through(gateway).map(move |user| (gateway, user)));
+    let mut uses = holds.map(|hold| (hold.held, hold.holder)).chain(tenants).chain(routed);
+    match uses.find(|&(_, user)| is_live(user)) {
+        Some((leftover, user)) => Some((leftover, Reason::Serves(inventory[user].clone()))),
+        None => claims.ours().find_map(|at| Some((at, serves_another(judge, at)?))),
+    }
+}
+
 /// A DNS record that leads to something of someone else's. In a zone that is not the target's, it is simply left.
 pub fn leads_elsewhere(judge: Judge, at: Idx) -> Option<Stay> {
     let Judge { inventory, claims, .. } = judge;
