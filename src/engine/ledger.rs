@@ -122,7 +122,8 @@ impl Ledger {
             }
         }
         self.changes.retain(|_, change| change.done);
-        for step in steps.iter().filter(|step| step.on_survivor) {
+        let survives = |step: &&Step| inventory.find(&step.subject().id).is_none_or(|at| !view.verdicts.goes(at));
+        for step in steps.iter().filter(survives) {
             if let Work::Act(action) = &step.work
                 && let Some(change) = action.change(false)
             {

@@ -11,7 +11,6 @@ fn schedule(steps: &[(&str, &[usize], u32)], done: &str) -> Schedule {
         work: Work::Await(Rc::new(Resource::new(&VOLUME, id)), Until::Gone),
         after: after.to_vec(),
         chain,
-        on_survivor: false,
         destroys: Vec::new(),
     };
     Schedule::new(steps.iter().map(step).collect(), |found| *found == key(done))

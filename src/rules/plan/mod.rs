@@ -128,8 +128,6 @@ pub struct Step {
     pub after: Vec<usize>,
     /// About how many seconds of work depend on it. The longest chain starts first.
     pub chain: u32,
-    /// It changes a resource that stays.
-    pub on_survivor: bool,
     /// The data that it destroys, whose tags are read again just before it is sent.
     pub destroys: Vec<Rc<Resource>>,
 }

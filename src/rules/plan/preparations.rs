@@ -133,7 +133,7 @@ impl Builder<'_> {
                     among_deleted.entry(group).or_default().push((*named, owned.clone()));
                     continue;
                 }
-                let step = self.add_on_survivor(Action::Revoke(inventory[group].clone(), vec![owned.clone()]));
+                let step = self.add(Work::Act(Action::Revoke(inventory[group].clone(), vec![owned.clone()])));
                 if !is_optional {
                     self.after_probe_of(*named, step);
                 }
@@ -175,7 +175,7 @@ impl Builder<'_> {
                 let own_side = inventory.vpc_of(table).is_some_and(|vpc| self.verdicts.claims().vpcs().contains(vpc));
                 let has_route = inventory[table].links_out(Relation::RoutesTo).any(|link| link.other == owned.id);
                 if allowed && own_side && has_route && !self.verdicts.goes(table) {
-                    let step = self.add_on_survivor(Action::Unroute(inventory[table].clone(), owned.clone()));
+                    let step = self.add(Work::Act(Action::Unroute(inventory[table].clone(), owned.clone())));
                     if inventory.abilities(owned.kind).probe.is_some() {
                         self.after_probe_of(*at, step);
                     }
@@ -195,7 +195,7 @@ impl Builder<'_> {
             }
             let carriers = inventory.sources(*at, Relation::Carries).filter(|&it| inventory[it].kind.global);
             for carrier in carriers.filter(|&carrier| !self.verdicts.goes(carrier)) {
-                let step = self.add_on_survivor(Action::Leave(inventory[carrier].clone(), owned.clone()));
+                let step = self.add(Work::Act(Action::Leave(inventory[carrier].clone(), owned.clone())));
                 self.after_probe_of(*at, step);
                 self.prepares_for(step, *at, Firmness::Fixed);
             }
@@ -231,9 +231,7 @@ impl Builder<'_> {
         let changes = (0..self.steps.len()).filter(|&step| matches!(self.steps[step].work, Work::Act(_))).collect();
         let mut first_tags = Vec::new();
         for EvidenceTag { on, key, value, before } in evidence::tags(case, verdicts) {
-            let goes = case.inventory.find(&on.id).is_some_and(|at| verdicts.goes(at));
             let step = self.add(Work::Act(Action::Tag(on, key, value)));
-            self.steps[step].on_survivor = !goes;
             match before {
                 Before::EveryChange => first_tags.push(step),
                 Before::Removing(all) => all.into_iter().for_each(|at| self.before_removal(step, at, Firmness::Fixed)),

@@ -73,14 +73,8 @@ pub fn build(case: Case, verdicts: &Verdicts) -> Result<Vec<Step>, Refusal> {
 
 impl Builder<'_> {
     pub(super) fn add(&mut self, work: Work) -> usize {
-        self.steps.push(Step { work, after: Vec::new(), chain: 0, on_survivor: false, destroys: Vec::new() });
+        self.steps.push(Step { work, after: Vec::new(), chain: 0, destroys: Vec::new() });
         self.steps.len() - 1
-    }
-
-    pub(super) fn add_on_survivor(&mut self, action: Action) -> usize {
-        let step = self.add(Work::Act(action));
-        self.steps[step].on_survivor = true;
-        step
     }
 
     /// Makes each of `then` wait for all of `first`.
@@ -230,7 +224,7 @@ impl Builder<'_> {
     fn add_untagging(&mut self) {
         let mut first_untag = None;
         for borrowed in &self.verdicts.untag {
-            let step = self.add_on_survivor(Action::Untag(borrowed.clone()));
+            let step = self.add(Work::Act(Action::Untag(borrowed.clone())));
             // All wait for the first, and it for all else, which keeps the number of edges linear.
             let earlier = first_untag.map_or(0..step, |first| first..first + 1);
             for other in earlier {
