@@ -10,13 +10,12 @@ use super::ledger::Ledger;
 use super::schedule::Schedule;
 use super::view::View;
 use crate::model::error::{Cut, Error, Exit};
-use crate::model::failure::Failure;
 use crate::model::kind::Kind;
 use crate::model::marks;
 use crate::model::memory::Memory;
 use crate::model::outcome::{Change, Permissions, Summary, Vitals, Warning};
 use crate::model::target::{Scope, Target};
-use crate::model::verdict::Refusal;
+use crate::model::verdict::{GivenUp, Refusal};
 use crate::rules::Case;
 use crate::rules::clusters::Cluster;
 use crate::rules::evidence;
@@ -46,8 +45,6 @@ pub struct Run {
     pub(super) ledger: Ledger,
     /// The errors that are not failed reads, such as a timeout.
     pub(super) errors: Vec<Error>,
-    /// Each change that AWS refused for good, with the id of its resource.
-    pub(super) failures: Vec<(String, Failure)>,
     warnings: Vec<Warning>,
     /// What the command does inside the cluster first, for the report.
     pub preparations: Vec<Change>,
@@ -83,7 +80,6 @@ impl Run {
             schedule: Schedule::default(),
             ledger: Ledger::default(),
             errors: Vec::new(),
-            failures: Vec::new(),
             warnings: Vec::new(),
             preparations: Vec::new(),
             vitals: None,
@@ -261,7 +257,12 @@ impl Run {
             unread.iter_mut().for_each(|error| error.exit = Exit::Failed);
         }
         // A refused change is no error if its resource then went anyway.
-        let failures = self.failures.iter().filter(|(id, _)| inventory.find(id).is_some());
+        let failures = self.memory.given_up.iter().filter_map(|(id, why)| match (id, why) {
+            (id, GivenUp::Failed(failure)) | (_, GivenUp::Untagged(id, failure)) => {
+                inventory.find(id).and(Some(failure))
+            }
+            _ => None,
+        });
         let summary = Summary {
             exit,
             items: self.ledger.items(&self.view, &self.schedule, out_of_time),
@@ -280,7 +281,7 @@ impl Run {
         let mut summary = summary
             .and(unknown::search_errors(inventory))
             .and(unread)
-            .and(failures.map(|(_, failure)| Error::from(failure.clone()).exiting(Exit::Incomplete)))
+            .and(failures.map(|failure| Error::from(failure.clone()).exiting(Exit::Incomplete)))
             .and(self.ledger.lost_data(inventory).map(Error::data_vanished))
             .and(self.errors.clone());
         match unknown::unseen_related(case).cloned() {

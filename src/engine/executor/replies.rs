@@ -174,6 +174,5 @@ impl Executor<'_> {
         } else {
             self.run.memory.given_up.insert(id.clone(), GivenUp::Failed(failure.clone()));
         }
-        self.run.failures.push((id.clone(), failure.clone()));
     }
 }
