@@ -11,10 +11,9 @@ use super::verdict::GivenUp;
 pub struct Memory {
     /// None until the first scan has been judged.
     pub consent: Option<Consent>,
-    /// The volumes that Velero restored and that were attached to the cluster's own nodes.
-    pub restored_here: BTreeSet<String>,
-    /// What an earlier scan found to be within the saved plan, through a machine that may be gone by now.
-    pub within_plan: BTreeSet<String>,
+    /// What an earlier plan was to delete. The machine that showed it to be within a saved plan, or to be the cluster's
+    /// own copy by Velero, may be gone by now.
+    pub planned: BTreeSet<String>,
     /// The related resources on which `teardown:related` could not be written.
     pub untaggable: BTreeSet<String>,
     /// The VPCs that the first scan found.

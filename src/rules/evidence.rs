@@ -4,7 +4,7 @@
 
 use jiff::Timestamp;
 
-use super::laws::{contrary, data};
+use super::laws::contrary;
 use crate::model::approval::Approval;
 use crate::model::inventory::Idx;
 use crate::model::kind::Role;
@@ -156,14 +156,7 @@ pub fn remember(case: Case, verdicts: &Verdicts, date: Timestamp) -> Memory {
     let is_its_machine = |&at: &Idx| inventory[at].kind.is_machine() && claims.claim(at) != Some(&Claim::Latecomer);
     let machines = case.with(claims).marked_here().filter(is_its_machine);
     latecomers::note(consent, claims.ours().chain(machines).map(|at| &*inventory[at]));
-    let ids = |all: &mut dyn Iterator<Item = Idx>| all.map(|at| inventory[at].id.clone()).collect::<Vec<_>>();
-    let mut restored = claims
-        .ours()
-        .filter(|&at| inventory[at].tag(marks::VELERO).is_some() && data::is_restored_here(case.with(claims), at));
-    memory.restored_here.extend(ids(&mut restored));
-    if case.target.bounds.is_some() {
-        memory.within_plan.extend(ids(&mut verdicts.going()));
-    }
+    memory.planned.extend(verdicts.going().map(|at| inventory[at].id.clone()));
     // A scan that shows both the resource and its parent has the last word on whether they belong together.
     memory.parents.retain(|id, parent| {
         let Some((at, parent)) = inventory.find(id).zip(inventory.find(&parent.id)) else { return true };

@@ -32,7 +32,7 @@ fn planned_machine_runs(judge: Judge, bounds: &Bounds) -> bool {
 /// A plan also covers what its launchers and controllers have made since, unless that is data.
 fn is_within(judge: Judge, bounds: &Bounds, at: Idx) -> bool {
     let Judge { inventory, memory, .. } = judge;
-    if bounds.deletes.has(&inventory[at]) || memory.within_plan.contains(&inventory[at].id) {
+    if bounds.deletes.has(&inventory[at]) || memory.planned.contains(&inventory[at].id) {
         return true;
     }
     let maker = |&part: &Idx| inventory.targets(part, |it| matches!(it, Relation::DiesWith | Relation::MadeBy)).next();

@@ -105,8 +105,12 @@ pub fn key_of_a_snapshot(judge: Judge, at: Idx) -> Option<Reason> {
 
 /// Velero copies the original's ownership tags, so those on a copy do not show whose it is.
 pub fn copied_by_velero(judge: Judge, at: Idx) -> Option<Reason> {
-    let is_copy = judge.inventory[at].tag(marks::VELERO).is_some() && judge.claims.basis(at) != Some(Basis::Given);
-    (is_copy && !is_restored_here(judge, at)).then_some(Reason::VeleroCopy)
+    let (Judge { inventory, memory, claims, .. }, resource) = (judge, &judge.inventory[at]);
+    let is_copy = resource.tag(marks::VELERO).is_some() && claims.basis(at) != Some(Basis::Given);
+    let mut nodes = inventory.sources(at, Relation::Needs).chain(inventory.owners(at));
+    let is_restored_here =
+        resource.is_volume() && (memory.planned.contains(&resource.id) || nodes.any(|node| claims.is_ours(node)));
+    (is_copy && !is_restored_here).then_some(Reason::VeleroCopy)
 }
 
 /// An ownership tag on a bucket does not cover what another live cluster has put in it.
@@ -119,13 +123,6 @@ pub fn holds_objects_of_another(judge: Judge, at: Idx) -> Option<Reason> {
         |folder: &str, other: &str| names.iter().any(|it| has_whole_words(it, other) && has_whole_words(folder, it));
     let is_named = |other: &String| folders.iter().any(|it| has_whole_words(it, other) && !is_ours(it, other));
     live_clusters(judge).into_iter().find(is_named).map(Reason::HoldsObjectsOf)
-}
-
-pub fn is_restored_here(judge: Judge, volume: Idx) -> bool {
-    let Judge { inventory, memory, .. } = judge;
-    let mut nodes = inventory.sources(volume, Relation::Needs).chain(inventory.owners(volume));
-    inventory[volume].is_volume()
-        && (memory.restored_here.contains(&inventory[volume].id) || nodes.any(|node| judge.claims.is_ours(node)))
 }
 
 /// The names of the other clusters that have a machine, in any region.
