@@ -81,12 +81,11 @@ pub fn is_named_for_any_region(inventory: &Inventory, related: &Related) -> bool
 
 /// A control plane shows which OIDC issuer is the cluster's, so any other, and a role that trusts it, is someone else's.
 fn is_of_a_second_issuer(inventory: &Inventory, summary: &Summary, resource: &Resource) -> bool {
-    let own = || summary.items.iter().filter(|item| !item.is_foreign()).map(|item| &item.resource);
     let Some(at) = inventory.find(&resource.id) else { return false };
     let itself = (resource.kind.name == "oidc-provider").then_some(at);
     let mut issuers = inventory.targets(at, Relation::Trusts).chain(itself);
-    own().any(|it| it.kind.role == Role::ControlPlane)
-        && issuers.any(|issuer| own().all(|it| it.id != inventory[issuer].id))
+    issuers.any(|issuer| summary.own().all(|it| it.id != inventory[issuer].id))
+        && summary.own().any(|it| it.kind.role == Role::ControlPlane)
 }
 
 /// A server such as `dev-jenkins`, outside every VPC that the report mentions, is someone else's workload.
@@ -139,7 +138,6 @@ fn is_assumed_by_others(resource: &Resource) -> bool {
 }
 
 fn of_related(inventory: &Inventory, reach: &Reach, related: &Related) -> Vec<Candidate> {
-    let is_named = |resource: &Resource| signs::naming(resource, reach).is_some_and(|naming| naming.is_deliberate());
     let has_name = related.naming.as_ref().is_some_and(|naming| naming.is_deliberate());
     let row = match (&related.connection, related.is_lent) {
         (_, true) => Why::Shared,
@@ -164,7 +162,7 @@ fn of_related(inventory: &Inventory, reach: &Reach, related: &Related) -> Vec<Ca
             // Such as a NAT gateway's address.
             None => all.push(Candidate::new(&inventory[at], row)),
             // Such as a bastion.
-            Some(_) if is_workload(&inventory[at]) && is_named(&inventory[at]) => {
+            Some(_) if is_workload(&inventory[at]) && signs::is_named_for(&inventory[at], reach) => {
                 all.push(Candidate { is_named: true, ..Candidate::new(&inventory[at], Why::OnlyNamed) })
             }
             Some(_) => {}

@@ -171,7 +171,7 @@ fn unfit(proposed: &Run, candidates: &[Candidate], names: &[String], forecast: &
     let cluster = Reach::cluster(names.to_vec());
     let is_meant = |at: Idx| {
         let by_root = candidates.iter().any(|it| it.is_named && it.resource.id == *root_of(at));
-        by_root || signs::naming(&inventory[at], &cluster).is_some_and(|naming| naming.is_deliberate())
+        by_root || signs::is_named_for(&inventory[at], &cluster)
     };
     let leads_to_what_stays = |at: Idx| inventory.targets(at, Relation::PointsAt).any(|to| !verdicts.goes(to));
     let stays = verdicts.claims().all().filter(|&at| !verdicts.goes(at) && !marks::is_kept(&inventory[at]));

@@ -43,7 +43,7 @@ fn clusters_elsewhere<'a>(users: impl Iterator<Item = &'a Resource>) -> impl Ite
 }
 
 pub fn is_named_for(resource: &Resource, cluster: &str) -> bool {
-    signs::naming(resource, &Reach::cluster(vec![cluster.to_owned()])).is_some_and(|naming| naming.is_deliberate())
+    signs::is_named_for(resource, &Reach::cluster(vec![cluster.to_owned()]))
 }
 
 /// What the plan deletes of any cluster but these.
@@ -89,9 +89,8 @@ fn clusters_within_reach(inventory: &Inventory, at: Idx, given: Idx) -> BTreeSet
 
 /// The clusters that are alive in other regions. None if a cluster of the target's name may be in one that is unread.
 pub async fn alive_elsewhere(run: &Run, summary: &Summary) -> Option<BTreeSet<String>> {
-    let own = summary.items.iter().filter(|item| !item.is_foreign()).map(|item| &item.resource);
     let used = summary.related.iter().filter(|it| it.connection.is_some()).map(|it| &it.resource);
-    if run.target().excluded_regions.has_glob() && own.chain(used).all(|it| it.kind.global) {
+    if run.target().excluded_regions.has_glob() && summary.own().chain(used).all(|it| it.kind.global) {
         return None;
     }
     let users = run.cloud().users_elsewhere(&OtherRegions::of(run.target(), run.view().scan.started)).await.ok()?;

@@ -218,6 +218,11 @@ impl Summary {
         self.items.iter().filter(move |item| item.outcome == outcome)
     }
 
+    /// The resources that are not merely in the way.
+    pub fn own(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        self.items.iter().filter(|item| !item.is_foreign()).map(|item| &item.resource)
+    }
+
     pub fn has_leftovers(&self) -> bool {
         self.items.iter().any(|item| item.outcome.is_left())
     }

@@ -53,6 +53,11 @@ pub fn naming(resource: &Resource, reach: &Reach) -> Option<Naming> {
         .max_by_key(Naming::is_deliberate)
 }
 
+/// Whether the resource is named for the cluster, and does not only happen to hold its name.
+pub fn is_named_for(resource: &Resource, reach: &Reach) -> bool {
+    naming(resource, reach).is_some_and(|naming| naming.is_deliberate())
+}
+
 fn naming_by(resource: &Resource, cluster: &str) -> Option<Naming> {
     if let Some(name) = resource.names().find(|name| has_whole_words(name, cluster)) {
         return Some(Naming::Name(name.to_owned()));

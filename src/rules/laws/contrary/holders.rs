@@ -119,7 +119,7 @@ fn served_us(judge: Judge, template: Idx) -> bool {
     let Judge { inventory, target, memory, .. } = judge;
     inventory.sources(template, Relation::Needs).any(|user| judge.claims.is_ours(user))
         || memory.related.get(&inventory[template].id).is_some_and(|(_, connection)| connection.is_some())
-        || signs::naming(&inventory[template], &target.reach).is_some_and(|naming| naming.is_deliberate())
+        || signs::is_named_for(&inventory[template], &target.reach)
 }
 
 /// Whether someone else's workloads can assume the role through this OIDC provider.
