@@ -165,7 +165,7 @@ impl Executor<'_> {
             // This tag only helps a later run to find or to say more, so the cluster goes without it.
             self.run.memory.untaggable.insert(id.clone());
             self.run.warn(Warning::Untagged { id: id.clone(), key: tag.clone(), failure: failure.clone() });
-            return self.finish(key);
+            self.finish(key);
         } else if matches!(action, Action::Tag(..)) {
             // Without the tag, a rerun could not finish what these deletes would begin.
             let held = self.run.schedule.waiting_for(key).into_iter().map(|step| &step.subject().id).chain([id]);
