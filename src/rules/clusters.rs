@@ -32,6 +32,8 @@ pub struct Cluster {
     may_also_go: Vec<Rc<Resource>>,
     /// The members that teardown may tag, by id.
     taggable: BTreeMap<String, Member>,
+    /// Its control plane, which can be kept even if it has another cluster name too.
+    pub keepable_plane: Option<Member>,
     /// The members that come and go with another, and are no instance.
     parts: BTreeSet<String>,
     /// What names one of its stacks as its origin. A survey opens no stack, so these may be members that it lacks.
@@ -149,6 +151,7 @@ impl Cluster {
             members: Vec::new(),
             may_also_go: claims.ours().filter(|&at| !is_placed(at)).map(|at| inventory[at].clone()).collect(),
             taggable: BTreeMap::new(),
+            keepable_plane: None,
             by_vpc: BTreeMap::new(),
             parts: BTreeSet::new(),
             made_in_stacks: Vec::new(),
@@ -161,6 +164,9 @@ impl Cluster {
                 cluster.parts.insert(inventory[at].id.clone());
             }
             cluster.taggable.extend(verdicts::member(claims, inventory, at).map(|member| (member.id.clone(), member)));
+            if inventory[at].kind.role == Role::ControlPlane {
+                cluster.keepable_plane = verdicts::keepable(claims, inventory, at);
+            }
             if let Some(vpc) = inventory.vpc_of(at) {
                 cluster.by_vpc.entry(vpc.to_owned()).or_default().push(inventory[at].clone());
             }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::clusters::Cluster;
 use super::plan::Action;
+use super::verdicts::Member;
 use crate::model::marks;
 use crate::model::resource::Resource;
 
@@ -16,7 +17,13 @@ pub fn keep(cluster: &Cluster) -> Vec<Action> {
         bare = cluster.members.iter().filter(is_bare).collect();
     }
     let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());
-    cluster.taggable(bare).into_iter().map(tag).collect()
+    keepable(cluster, bare).into_iter().map(tag).collect()
+}
+
+fn keepable(cluster: &Cluster, members: Vec<&Rc<Resource>>) -> Vec<Member> {
+    let plane = cluster.keepable_plane.clone().filter(|plane| members.iter().any(|it| it.id == plane.id));
+    let others = members.into_iter().filter(|it| plane.as_ref().is_none_or(|plane| plane.id != it.id));
+    cluster.taggable(others).into_iter().chain(plane).collect()
 }
 
 /// A keep tag that someone put on one volume, node or VPC is about that resource, and stays.
@@ -26,7 +33,7 @@ pub fn lift(cluster: &Cluster) -> Vec<Action> {
     let mut actions: Vec<Action> =
         warned.into_iter().map(|member| Action::Lift(member, marks::NOTIFIED.to_owned())).collect();
     let for_all = cluster.kept_by().filter(|member| marks::keeps_its_cluster(member));
-    for member in cluster.taggable(for_all) {
+    for member in keepable(cluster, for_all.collect()) {
         let keeps = member.tags.iter().filter(|(key, value)| marks::is_keep(key, value));
         actions.extend(keeps.map(|(key, _)| Action::Lift(member.clone(), key.clone())));
     }

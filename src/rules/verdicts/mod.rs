@@ -10,9 +10,9 @@ use super::Case;
 use super::laws::data;
 use super::laws::unknown::{self, Unread};
 use super::laws::whole::{Sparing, Staying};
-use super::ownership::{self, Claims, namesakes};
+use super::ownership::{self, Claim, Claims, namesakes};
 use crate::model::inventory::{Idx, Inventory};
-use crate::model::kind::Found;
+use crate::model::kind::{Found, Role};
 use crate::model::marks;
 use crate::model::related::{Obstacle, Related};
 use crate::model::verdict::Refusal;
@@ -69,6 +69,13 @@ pub fn member(claims: &Claims, inventory: &Inventory, at: Idx) -> Option<Member>
     // A member that only its stack lists has no ARN by which to tag it.
     let has_address = inventory[at].kind.found != Found::Searched || inventory[at].id.starts_with("arn:");
     (claims.is_ours(at) && inventory[at].kind.taggable && has_address).then(|| Member(inventory[at].clone()))
+}
+
+/// The same for a keep tag, which may also go on a control plane that has a second name.
+pub fn keepable(claims: &Claims, inventory: &Inventory, at: Idx) -> Option<Member> {
+    let has_two_names =
+        inventory[at].kind.role == Role::ControlPlane && matches!(claims.claim(at), Some(Claim::Contested(_)));
+    member(claims, inventory, at).or_else(|| has_two_names.then(|| Member(inventory[at].clone())))
 }
 
 pub fn judge(case: Case) -> Result<Verdicts, Refusal> {
