@@ -12,7 +12,7 @@ use crate::engine::run::Run;
 use crate::engine::tagging;
 use crate::model::error::{Error, Exit};
 use crate::model::marks;
-use crate::model::outcome::{self, Place, Summary};
+use crate::model::outcome::{self, Place, Summary, Warning};
 use crate::model::target::{DataPolicy, Target};
 use crate::model::verdict::Evidence;
 use crate::report::{Report, text, words};
@@ -35,8 +35,8 @@ pub async fn expire(
     let outcome = async {
         let region = Region::open(context, &mut place).await?;
         let when = region.cloud.now().checked_add(delay.unwrap_or_default()).unwrap_or(Timestamp::MAX);
-        let run = if guards.max_age.is_some() || !target.reach.also_tagged.is_empty() {
-            // Both concern all that a sweep may then delete, which includes data.
+        let run = if delay.is_some() || guards.max_age.is_some() || !target.reach.also_tagged.is_empty() {
+            // These concern all that a sweep may then delete, which includes data.
             region.plan(context, Target { data: Some(DataPolicy::Delete), ..target }, None).await?
         } else {
             plan_briefly(&region, context, target).await?
@@ -44,6 +44,7 @@ pub async fn expire(
         run.check(&guards, &place.subject)?;
         let cluster = run.cluster().with_related(&run.view().scan.inventory);
         let actions = [handed_over(&run, &cluster), expiry::expiring(&cluster, when)].concat();
+        let copies = delay.map(|_| keeping::copies(&cluster, &actions, marks::EXPIRES, &marks::time(when)));
         let unless = cluster
             .kept_by()
             .next()
@@ -53,7 +54,7 @@ pub async fn expire(
             format!("expires at {}{}{}", marks::time(when), replaced.unwrap_or_default(), unless.unwrap_or_default());
         let question = format!("Let the live {} expire at {}?", place.subject, marks::time(when));
         let question = (cluster.is_live() && confirm::can_ask()).then_some(question);
-        let mut summary = apply(context, &place, &run, &actions, question).await;
+        let mut summary = apply(context, &place, &run, &actions, &copies.unwrap_or_default(), question).await;
         if cluster.members.is_empty() {
             super::remove::suggest(context, run.cloud(), run.target(), &mut summary).await;
         }
@@ -90,7 +91,8 @@ async fn plan_briefly(region: &Region, context: &Context, target: Target) -> Res
     let slow = region.cloud.kinds().into_iter().filter(|kind| kind.is_slow_to_find() || kind.is_record());
     let skipped = slow.map(|kind| kind.name).chain(target.skipped.iter().copied()).collect();
     let brief = region.plan(context, Target { skipped, ..target.clone() }, None).await?;
-    if !brief.cluster().is_live() {
+    // An earlier date may have been copied to a bucket.
+    if !brief.cluster().is_live() || expiry::expires(&brief.cluster()).is_some() {
         return region.plan(context, target, None).await;
     }
     let target = Target { skipped: target.skipped, ..brief.target().clone() };
@@ -109,6 +111,12 @@ pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Re
             return Err(not_found(&place.subject).into());
         }
         let actions = if lifts { keeping::lift(&cluster) } else { keeping::keep(&cluster) };
+        let copies =
+            if lifts { Vec::new() } else { keeping::copies(&cluster, &actions, marks::KEEP, marks::WHOLE_CLUSTER) };
+        if !lifts && actions.is_empty() && cluster.kept_by().next().is_none() {
+            let message = format!("nothing of {} can be tagged, so it is not kept", place.subject);
+            return Err(Error::own(Exit::Incomplete, "Untaggable", message, "spare it with a sweep's --exclude").into());
+        }
         let still = cluster.kept_by().find(|kept| actions.iter().all(|action| action.subject().id != kept.id));
         let effect = match (lifts, still) {
             (false, _) => "is kept: no command removes it until `teardown keep --remove` lifts that".to_owned(),
@@ -119,7 +127,7 @@ pub async fn keep(context: &mut Context, which: Which, lifts: bool) -> Result<Re
         };
         let question = format!("{} {}?", if lifts { "Stop keeping" } else { "Keep" }, place.subject);
         Ok((
-            apply(context, &place, &run, &actions, Some(question)).await,
+            apply(context, &place, &run, &actions, &copies, Some(question)).await,
             (!cluster.members.is_empty()).then_some(effect),
         ))
     };
@@ -132,24 +140,41 @@ async fn apply(
     place: &Place,
     run: &Run,
     actions: &[Action],
+    copies: &[Action],
     question: Option<String>,
 ) -> Summary {
-    let changes = actions.iter().filter_map(|action| action.change(false)).collect();
+    let changes = actions.iter().chain(copies).filter_map(|action| action.change(false)).collect();
     let mut summary = Summary { exit: Exit::DryRun, changes, ..Summary::default() };
     if !context.options.dry_run {
         let plan = text::tagging(place, &Summary { exit: Exit::Refused, ..summary.clone() }, None, context.layout());
-        let agreed = match question.filter(|_| !actions.is_empty()) {
+        let agreed = match question.filter(|_| !summary.changes.is_empty()) {
             Some(question) => confirm::require(context, &plan, &question).await,
             None => Ok(()),
         };
         summary = match agreed {
-            Ok(()) => tagging::apply(run.cloud(), actions, &context.limits).await,
+            Ok(()) => send(context, run, actions, copies).await,
             Err(error) => summary.and([error]),
         };
     }
     let scanned = run.summary(Exit::DryRun);
-    Summary { not_checked: scanned.not_checked, warnings: scanned.warnings, target: scanned.target, ..summary }
-        .and(scanned.errors)
+    summary.warnings.extend(scanned.warnings);
+    Summary { not_checked: scanned.not_checked, target: scanned.target, ..summary }.and(scanned.errors)
+}
+
+/// A copy that fails is only a warning: the tag has its effect without it, and an owner's policy allows none on a bucket.
+async fn send(context: &Context, run: &Run, actions: &[Action], copies: &[Action]) -> Summary {
+    let mut summary = tagging::apply(run.cloud(), actions, &context.limits).await;
+    let replies = match context.limits.bound(tagging::send(run.cloud(), copies)).await {
+        Ok(replies) => replies,
+        Err(cut) => return summary.and([cut.into()]),
+    };
+    for (copy, reply) in copies.iter().zip(replies) {
+        summary.changes.extend(copy.change(reply.is_ok()));
+        if let (Action::Tag(member, key, _), Err(failure)) = (copy, reply) {
+            summary.warnings.push(Warning::Untagged { id: member.id.clone(), key: key.clone(), failure });
+        }
+    }
+    summary
 }
 
 fn report(context: &Context, place: &Place, outcome: Outcome) -> Report {

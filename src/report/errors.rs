@@ -233,7 +233,9 @@ pub fn warning(warning: &Warning) -> String {
             format!("{stack} retains what teardown cannot delete: {}", members.join(", "))
         }
         Warning::Untagged { id, key, failure } => {
-            let loss = if key.starts_with("teardown:") {
+            let loss = if [marks::KEEP, marks::EXPIRES].contains(&key.as_str()) {
+                "it is spared only while a resource with that tag is left"
+            } else if key.starts_with("teardown:") {
                 "a later --with-related will not find it"
             } else {
                 "`list` may show no owner"

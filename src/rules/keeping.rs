@@ -1,5 +1,6 @@
-//! Which tags `teardown keep` sets and lifts.
+//! Which tags `teardown keep` sets and lifts, and where a keep or a postponement is copied to.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::clusters::Cluster;
@@ -18,6 +19,19 @@ pub fn keep(cluster: &Cluster) -> Vec<Action> {
     }
     let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());
     keepable(cluster, bare).into_iter().map(tag).collect()
+}
+
+/// The same tag as `actions` set, for what outlives the machines when their own tool deletes them: data, and what only
+/// `--also-tagged` claims.
+pub fn copies(cluster: &Cluster, actions: &[Action], key: &str, value: &str) -> Vec<Action> {
+    let tagged: BTreeSet<&String> = actions.iter().map(|action| &action.subject().id).collect();
+    let is_due = |member: &&Rc<Resource>| {
+        let has_own_keep = key == marks::KEEP && marks::is_kept(member);
+        let outlives = member.is_data() || cluster.target.reach.has_all_tags(&member.tags);
+        outlives && !has_own_keep && !tagged.contains(&member.id)
+    };
+    let members = cluster.taggable(cluster.members.iter().filter(is_due));
+    members.into_iter().map(|member| Action::Tag(member, key.to_owned(), value.to_owned())).collect()
 }
 
 fn keepable(cluster: &Cluster, members: Vec<&Rc<Resource>>) -> Vec<Member> {
