@@ -216,13 +216,13 @@ pub fn service_of(resource: &Resource) -> Option<&str> {
         .find_map(|key| resource.tag(key))
 }
 
-/// The values of its `teardown:expires` tags, in any letter case.
-pub fn expiry_texts(resource: &Resource) -> impl Iterator<Item = &str> {
-    resource.tags.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(EXPIRES)).map(|(_, value)| value.trim())
+/// Its `teardown:expires` tags, in any letter case.
+pub fn expiry_tags(resource: &Resource) -> impl Iterator<Item = (&String, &String)> {
+    resource.tags.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(EXPIRES))
 }
 
 pub fn has_expiry(resource: &Resource) -> bool {
-    expiry_texts(resource).next().is_some()
+    expiry_tags(resource).next().is_some()
 }
 
 /// A date alone lasts through that day, in UTC.
@@ -232,5 +232,5 @@ pub fn parse_expiry(text: &str) -> Option<jiff::Timestamp> {
 
 /// None if it has no expiry tag, or one that cannot be read.
 pub fn expiry_date(resource: &Resource) -> Option<jiff::Timestamp> {
-    expiry_texts(resource).map(parse_expiry).collect::<Option<Vec<_>>>()?.into_iter().max()
+    expiry_tags(resource).map(|(_, text)| parse_expiry(text.trim())).collect::<Option<Vec<_>>>()?.into_iter().max()
 }

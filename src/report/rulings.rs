@@ -97,7 +97,7 @@ pub fn doubt(doubt: &Doubt) -> String {
             format!("its age is unknown: it has no date, or a {} tag that cannot be read", marks::FIRST_SEEN)
         }
         Doubt::BadExpiry(member) => {
-            let text = marks::expiry_texts(member).next().unwrap_or_default();
+            let text = marks::expiry_tags(member).next().map_or("", |(_, text)| text.trim());
             format!("the tag {}={text} on {member} is neither RFC 3339 nor a date", marks::EXPIRES)
         }
         Doubt::Elsewhere(failure) => format!("it may be alive in another region: {}", errors::unread_regions(failure)),

@@ -106,16 +106,13 @@ pub fn expiring(cluster: &Cluster, when: Timestamp) -> Vec<Action> {
     let dated = cluster.members.iter().filter(|member| marks::has_expiry(member));
     // Of a half-made cluster, no one resource speaks for the others.
     let bearers = if cluster.is_live() { cluster.tag_bearers() } else { cluster.members.iter().collect() };
-    time_tags(cluster, bearers.into_iter().filter(|member| !member.built_in).chain(dated), marks::EXPIRES, when)
-}
-
-fn time_tags<'a>(
-    cluster: &Cluster,
-    on: impl IntoIterator<Item = &'a Rc<Resource>>,
-    key: &str,
-    time: Timestamp,
-) -> Vec<Action> {
-    cluster.taggable(on).into_iter().map(|member| Action::Tag(member, key.to_owned(), marks::time(time))).collect()
+    let mut actions = Vec::new();
+    for member in cluster.taggable(bearers.into_iter().filter(|member| !member.built_in).chain(dated)) {
+        let spellings: Vec<&str> = marks::expiry_tags(&member).map(|(key, _)| key.as_str()).collect();
+        let keys = if spellings.is_empty() { vec![marks::EXPIRES] } else { spellings };
+        actions.extend(keys.into_iter().map(|key| Action::Tag(member.clone(), key.to_owned(), marks::time(when))));
+    }
+    actions
 }
 
 impl Policy {
@@ -195,7 +192,8 @@ impl Policy {
 
     fn by_age(&self, cluster: &Cluster, now: Timestamp) -> Ruling {
         let untagged = cluster.undated().into_iter().filter(|member| member.tag(marks::FIRST_SEEN).is_none());
-        let tags = time_tags(cluster, untagged, marks::FIRST_SEEN, now);
+        let first_seen = |member| Action::Tag(member, marks::FIRST_SEEN.to_owned(), marks::time(now));
+        let tags: Vec<Action> = cluster.taggable(untagged).into_iter().map(first_seen).collect();
         if !tags.is_empty() {
             return Ruling::Undated(tags);
         }
