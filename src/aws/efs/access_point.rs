@@ -1,7 +1,8 @@
 use crate::aws::prelude::*;
 
 pub static KIND: Kind = Kind::new("access-point", "efs", Role::Other, Found::Listed)
-    .known_as("elasticfilesystem:access-point", "EFS::AccessPoint");
+    .known_as("elasticfilesystem:access-point", "EFS::AccessPoint")
+    .linking_to(&[(Relation::ChildOf, &file_system::KIND)]);
 
 const LIST: Op = Op::new("elasticfilesystem", "DescribeAccessPoints");
 const DELETE: Op = Op::new("elasticfilesystem", "DeleteAccessPoint").gone(&["AccessPointNotFound"]);
