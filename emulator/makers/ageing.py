@@ -36,6 +36,7 @@ class Ageing(Base):
             (of("s3").buckets.values(), "creation_date", aware),
             (of("logs").groups.values(), "creation_time", born),
             (of("sqs").queues.values(), "created_timestamp", aware.timestamp()),
+            (of("kms").keys.values(), "creation_date", aware.timestamp()),
             (chain(*of("ssm")._parameters.values()), "last_modified_date", born),
         ):
             for resource in resources:

@@ -26,7 +26,9 @@ const DELETE: Op =
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE, READ_TAGS, LIST_GRANTS, kms_alias::LIST, kms_alias::DELETE];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect)
+    let deleter =
+        Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect);
+    Deleter { is_dated_by_inspection: true, ..deleter }
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -84,6 +86,7 @@ fn is_seen_elsewhere(aws: &Aws, grant: &GrantListEntry) -> bool {
 
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let Some(key) = describe(aws, &resource).await? else { return Ok(Vec::new()) };
+    resource.created = time(key.creation_date());
     if ec2::is_state(key.key_state(), &["PendingReplicaDeletion"]) {
         let replicas = key.multi_region_configuration().into_iter().flat_map(|it| it.replica_keys());
         resource.hindrance = Some(Hindrance::Replicated(replicas.filter_map(|it| it.region.clone()).collect()));

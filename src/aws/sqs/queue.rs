@@ -1,6 +1,6 @@
 use aws_sdk_sqs::types::QueueAttributeName::{
     ApproximateNumberOfMessages, ApproximateNumberOfMessagesDelayed, ApproximateNumberOfMessagesNotVisible,
-    KmsMasterKeyId, Policy,
+    CreatedTimestamp, KmsMasterKeyId, Policy,
 };
 
 use crate::aws::events::event_rule;
@@ -22,11 +22,12 @@ const DELETE: Op = Op::new("sqs", "DeleteQueue").gone(GONE);
 pub fn deleter() -> Deleter {
     const OPS: &[Op] =
         &[DELETE, LIST, READ_TAGS, READ_ATTRIBUTES, LIST_SOURCES, event_rule::LIST_BUSES, event_rule::LIST_BY_TARGET];
-    Deleter::new(&KIND, OPS, list, delete)
+    let deleter = Deleter::new(&KIND, OPS, list, delete)
         .reading_tags(read_tags)
         .in_bulk(Bulk::Search)
         .reading_links(read_links)
-        .inspecting(inspect)
+        .inspecting(inspect);
+    Deleter { is_dated_by_inspection: true, ..deleter }
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
@@ -52,13 +53,15 @@ async fn inspect(aws: &Aws, mut queue: Resource) -> Result<Vec<Resource>> {
     let request = aws.sqs().get_queue_attributes().queue_url(&url).set_attribute_names(Some(counts.to_vec()));
     let sources = aws.sqs().list_dead_letter_source_queues().queue_url(&url).max_results(1000);
     let (reply, rules, sources) = tokio::try_join!(
-        aws.call(&READ_ATTRIBUTES, || request.clone().attribute_names(Policy).send()),
+        aws.call(&READ_ATTRIBUTES, || request.clone().attribute_names(Policy).attribute_names(CreatedTimestamp).send()),
         event_rule::sending_to(aws, &queue.id),
         async { pages!(aws, LIST_SOURCES, sources, queue_urls) }
     )?;
     let Some(reply) = reply else { return Ok(Vec::new()) };
     let has_messages = counts.iter().filter_map(|count| reply.attributes()?.get(count)).any(|count| count != "0");
     queue.data = has_messages.then_some(Data::Live);
+    let seconds = reply.attributes().and_then(|all| all.get(&CreatedTimestamp)?.parse::<f64>().ok());
+    queue.created = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds as i64).ok());
     queue.link_from(Relation::Uses, &event_rule::KIND, rules);
     queue.link_from(Relation::Uses, &KIND, sources.iter().map(|url| aws.arn("sqs", last_part(url))));
     let policy = reply.attributes().and_then(|all| all.get(&Policy)).filter(|policy| !policy.is_empty());
