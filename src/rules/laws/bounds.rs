@@ -2,6 +2,7 @@
 
 use crate::model::consent::Bounds;
 use crate::model::inventory::Idx;
+use crate::model::kind::Role;
 use crate::model::marks;
 use crate::model::relation::Relation;
 use crate::model::verdict::Reason;
@@ -11,10 +12,11 @@ pub fn outside_the_plan(judge: Judge, at: Idx) -> Option<Reason> {
     (!is_within(judge, judge.target.bounds.as_ref()?, at)).then_some(Reason::OutsidePlan)
 }
 
-/// `--skip` does not apply to what its owner's delete takes along.
+/// `--skip` does not apply to a mere part that its owner's delete takes along, such as a root volume or a listener.
 pub fn skipped(judge: Judge, at: Idx) -> Option<Reason> {
-    (judge.target.skipped.contains(judge.inventory[at].kind.name) && !judge.goes_with_its_owner(at))
-        .then_some(Reason::Skipped)
+    let resource = &judge.inventory[at];
+    let is_mere_part = judge.goes_with_its_owner(at) && resource.kind.role != Role::Instance && resource.data.is_none();
+    (judge.target.skipped.contains(resource.kind.name) && !is_mere_part).then_some(Reason::Skipped)
 }
 
 /// Whether this machine shows that the cluster has been rebuilt since its plan was saved.
