@@ -26,7 +26,7 @@ pub struct Which {
     pub also_tagged: Vec<(String, String)>,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Guards {
     /// Refuse a target that lacks this tag; repeatable, and added to TEARDOWN_REQUIRE_TAG
     #[arg(long, value_name = "K=V", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]

@@ -93,7 +93,13 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Command::Keep(args) => commands::tagging::keep(context, args.which.into(), args.remove).await?,
         Command::Sweep(mut args) => {
             let config = args.policy.config.take();
-            commands::sweep::sweep(context, (*args).into(), config.as_deref()).await?
+            commands::sweep::sweep(
+                context,
+                (*args).into(),
+                config.as_deref(),
+                cli::cluster::Guards::default().try_into()?,
+            )
+            .await?
         }
         Command::Orphans(args) => commands::orphans::orphans(context, args.extent.into()).await,
         Command::Expire(args) => args.dispatch(context).await?,
