@@ -33,7 +33,9 @@ impl Signs {
 
 /// Whether A's cluster depends on B.
 pub fn is_dependency(relation: Relation) -> bool {
-    (relation.is_use() && relation != Relation::Admits) || relation == Relation::RoutesTo || relation.is_in_stack()
+    (relation.is_use() && !matches!(relation, Relation::Admits | Relation::Shares))
+        || relation == Relation::RoutesTo
+        || relation.is_in_stack()
 }
 
 /// The plainest way in which the resource has the cluster's name.
@@ -251,7 +253,8 @@ impl Finder<'_> {
                     if relation.is_in_stack() { Connection::Holds(it()) } else { Connection::UsedBy(it()) }
                 });
             }
-            if self.claims.is_ours(at) {
+            // The roles that trust a provider such as GitHub's are not the cluster's, whoever made that provider.
+            if self.claims.is_ours(at) && inventory.sources(at, Relation::Shares).next().is_none() {
                 inventory
                     .sources(at, Relation::Trusts)
                     .for_each(|role| self.connect(role, || Connection::Trusts(it())));

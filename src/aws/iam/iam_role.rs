@@ -3,7 +3,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-role", Role::Attachable)
     .known_as(arn::IAM_ROLE, "IAM::Role")
-    .linking_to(&[(Relation::Needs, &iam_policy::KIND)]);
+    .linking_to(&[(Relation::Needs, &iam_policy::KIND), (Relation::Shares, &oidc_provider::KIND)]);
 
 const LIST: Op = iam::list("ListRoles");
 const READ_TAGS: Op = iam::op("ListRoleTags");
@@ -56,7 +56,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
         .map(|role| {
             let mut resource =
                 Resource { created: time(role.create_date()), ..Resource::named(&KIND, role.arn(), role.role_name()) };
-            let Trust { oidc_providers, has_cluster_service, others } =
+            let Trust { oidc_providers, shared_providers, has_cluster_service, others } =
                 trust_policy::read(&text(role.assume_role_policy_document()));
             let regions: Option<BTreeSet<String>> =
                 oidc_providers.iter().map(|arn| oidc_provider::eks_region(arn)).collect();
@@ -65,6 +65,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             }
             resource.kubernetes_sign = resource.regions.first().map(|_| "trusts only an EKS cluster's OIDC issuer");
             resource.link(Relation::Trusts, &oidc_provider::KIND, oidc_providers);
+            resource.link(Relation::Shares, &oidc_provider::KIND, shared_providers);
             resource.detail = Detail::Role { other_principals: others };
             resource
         })

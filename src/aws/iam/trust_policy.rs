@@ -5,10 +5,27 @@ use serde_json::Value;
 /// The services that run a cluster, its nodes and its pods. They assume a role only for whatever was given that role.
 const CLUSTER_SERVICES: [&str; 5] = ["ec2", "eks", "eks-nodegroup", "eks-fargate-pods", "pods.eks"];
 
+/// Issuers of which an account has one provider, for all who sign in with them.
+const PUBLIC_ISSUERS: [&str; 11] = [
+    "token.actions.githubusercontent.com",
+    "gitlab.com",
+    "api.bitbucket.org",
+    "oidc.circleci.com",
+    "agent.buildkite.com",
+    "app.terraform.io",
+    "api.pulumi.com",
+    "vstoken.dev.azure.com",
+    "sts.windows.net",
+    "login.microsoftonline.com",
+    "accounts.google.com",
+];
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Trust {
     /// By ARN.
     pub oidc_providers: Vec<String>,
+    /// Those among them that are no cluster's issuer.
+    pub shared_providers: Vec<String>,
     pub has_cluster_service: bool,
     /// Accounts, people, other roles and unrelated services.
     pub others: Vec<String>,
@@ -32,8 +49,9 @@ pub fn read(encoded: &str) -> Trust {
         }
         for principal in principals {
             let service = principal.split(".amazonaws.com").next().unwrap_or_default();
-            if principal.contains(":oidc-provider/") {
+            if let Some((_, issuer)) = principal.split_once(":oidc-provider/") {
                 trust.oidc_providers.push(principal.to_owned());
+                trust.shared_providers.extend((!may_be_a_clusters(issuer, statement)).then(|| principal.to_owned()));
             } else if CLUSTER_SERVICES.contains(&service) {
                 trust.has_cluster_service = true;
             } else {
@@ -42,6 +60,16 @@ pub fn read(encoded: &str) -> Trust {
         }
     }
     trust
+}
+
+/// A cluster issues its tokens to subjects such as `system:serviceaccount:NAMESPACE:NAME`.
+fn may_be_a_clusters(issuer: &str, statement: &Value) -> bool {
+    let conditions = statement["Condition"].as_object().into_iter().flat_map(|it| it.values());
+    let mut subjects =
+        conditions.filter_map(|it| it.get(format!("{issuer}:sub"))).flat_map(one_or_many).filter_map(Value::as_str);
+    let is_public = issuer.split('/').next().is_some_and(|host| PUBLIC_ISSUERS.contains(&host));
+    let is_eks = issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.");
+    is_eks || (!is_public && subjects.all(|subject| subject.starts_with("system:") || subject.starts_with('*')))
 }
 
 fn one_or_many(value: &Value) -> &[Value] {

@@ -334,7 +334,7 @@ fn the_accounts_have_every_relation() {
         things.flat_map(|(resource, _)| resource.links).map(|link| link.relation).collect();
     // The code under test derives these from the records' contents.
     seen.extend([Relation::PointsAt, Relation::Aliases, Relation::Follows, Relation::SpeaksFor, Relation::MadeIn]);
-    // These accounts have no spot requests or access entries, and `situations` has the private zones.
-    seen.extend([Relation::RequestedBy, Relation::Admits, Relation::ResolvesIn]);
+    // These accounts have no spot requests, access entries or flow logs, and `situations` has the private zones.
+    seen.extend([Relation::RequestedBy, Relation::Admits, Relation::Shares, Relation::ResolvesIn]);
     assert_eq!(seen, Relation::iter().collect());
 }
