@@ -83,7 +83,8 @@ pub static KEY: Kind =
     Kind { has_unique_ids: true, ..Kind::new("kms-key", "kms", Role::Attachable, OneByOne) }.linked_from(&[&ROLE]);
 pub static ALIAS: Kind = Kind { taggable: false, ..Kind::new("kms-alias", "kms", Role::Other, Under(&KEY)) };
 static ENCRYPTED: [(Relation, &Kind); 2] = [(Needs, &KEY), (Needs, &ALIAS)];
-pub static BUCKET: Kind = Kind::new("bucket", "s3", Role::Other, OneByOne).linking_to(&ENCRYPTED);
+pub static BUCKET: Kind =
+    Kind::new("bucket", "s3", Role::Other, OneByOne).linking_to(&ENCRYPTED).linked_from(&[&BALANCER]);
 pub static CONTROL_PLANE: Kind = Kind { takes: 600, ..Kind::new("eks-cluster", "eks", Role::ControlPlane, Listed) }
     .linking_to(&[(Needs, &SUBNET), (Needs, &GROUP), (Needs, &ROLE), (Needs, &KEY)]);
 pub static NODE_GROUP: Kind =

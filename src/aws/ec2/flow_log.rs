@@ -1,8 +1,10 @@
 use crate::aws::prelude::*;
+use crate::aws::s3::bucket;
 
-pub static KIND: Kind = Kind::ec2("flow-log", "fl-", Role::Network, Found::InVpc)
-    .known_as("ec2:vpc-flow-log", "EC2::FlowLog")
-    .linking_to(&[(Relation::Needs, &log_group::KIND), (Relation::Uses, &iam_role::KIND)]);
+pub static KIND: Kind =
+    Kind::ec2("flow-log", "fl-", Role::Network, Found::InVpc).known_as("ec2:vpc-flow-log", "EC2::FlowLog").linking_to(
+        &[(Relation::Needs, &log_group::KIND), (Relation::Uses, &iam_role::KIND), (Relation::Shares, &bucket::KIND)],
+    );
 
 const LIST: Op = Op::new("ec2", "DescribeFlowLogs");
 const DELETE: Op =
@@ -22,6 +24,8 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.created = time(log.creation_time());
             resource.link(Relation::Needs, &log_group::KIND, log.log_group_name());
             resource.link(Relation::Uses, &iam_role::KIND, log.deliver_logs_permission_arn());
+            // A bucket's ARN may go on with a folder.
+            resource.link(Relation::Shares, &bucket::KIND, log.log_destination().and_then(|arn| arn.split('/').next()));
             resource
         })
         .collect())

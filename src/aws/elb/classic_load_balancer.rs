@@ -5,7 +5,7 @@ pub static KIND: Kind = Kind::new("classic-load-balancer", "elb", Role::Balancin
     .linking_to(&[(Relation::Needs, &subnet::KIND), (Relation::Needs, &security_group::KIND)]);
 
 const GONE: &[&str] = &["LoadBalancerNotFound"];
-const LIST: Op = Op::new("elb", "DescribeLoadBalancers");
+pub const LIST: Op = Op::new("elb", "DescribeLoadBalancers");
 const READ_TAGS: Op = Op::new("elb", "DescribeTags").gone(GONE);
 const DELETE: Op = Op::new("elb", "DeleteLoadBalancer");
 

@@ -13,8 +13,8 @@ pub static KIND: Kind = Kind::new("load-balancer", "elb", Role::Balancing, Found
     ]);
 
 const GONE: &[&str] = &["LoadBalancerNotFound"];
-const LIST: Op = Op::new("elbv2", "DescribeLoadBalancers");
-const READ_PROTECTION: Op = Op::new("elbv2", "DescribeLoadBalancerAttributes").gone(GONE);
+pub const LIST: Op = Op::new("elbv2", "DescribeLoadBalancers");
+pub const READ_ATTRIBUTES: Op = Op::new("elbv2", "DescribeLoadBalancerAttributes").gone(GONE);
 const UNPROTECT: Op = Op::new("elbv2", "ModifyLoadBalancerAttributes").gone(GONE);
 const DELETE: Op =
     Op::new("elbv2", "DeleteLoadBalancer").gone(GONE).blocked(&["ResourceInUse"]).protected(&["OperationNotPermitted"]);
@@ -27,7 +27,7 @@ pub fn called(name: &str) -> String {
 }
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_PROTECTION, elb::READ_TAGS];
+    const OPS: &[Op] = &[DELETE, UNPROTECT, LIST, READ_ATTRIBUTES, elb::READ_TAGS];
     Deleter::new(&KIND, OPS, list, delete).inspecting(inspect).unprotecting(unprotect)
 }
 
@@ -70,7 +70,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Listing> {
 
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let reply = aws
-        .call(&READ_PROTECTION, || {
+        .call(&READ_ATTRIBUTES, || {
             aws.elbv2().describe_load_balancer_attributes().load_balancer_arn(&resource.id).send()
         })
         .await?;

@@ -1,5 +1,6 @@
 //! What balancers share: their tags come from a second call, twenty resources at a time.
 
+pub mod access_logs;
 pub mod classic_load_balancer;
 pub mod listener;
 pub mod load_balancer;

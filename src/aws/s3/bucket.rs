@@ -1,10 +1,14 @@
 use aws_sdk_s3::operation::delete_objects::DeleteObjectsOutput;
 use aws_sdk_s3::types::{Delete, EncodingType, ObjectIdentifier};
 
+use crate::aws::elb::access_logs;
+use crate::aws::iam::trust_policy;
 use crate::aws::prelude::*;
 
-pub static KIND: Kind =
-    Kind::new("bucket", "s3", Role::Other, Found::OneByOne).known_as("s3:", "S3::Bucket").linking_to(&kms::ENCRYPTED);
+pub static KIND: Kind = Kind::new("bucket", "s3", Role::Other, Found::OneByOne)
+    .known_as("s3:", "S3::Bucket")
+    .linking_to(&kms::ENCRYPTED)
+    .linked_from(&[&load_balancer::KIND, &classic_load_balancer::KIND]);
 
 const GONE: &[&str] = &["NoSuchBucket"];
 const LIST: Op = Op::new("s3", "ListBuckets").permitted_by("ListAllMyBuckets");
@@ -13,6 +17,7 @@ const READ_TAGS: Op = Op::new("s3", "GetBucketTagging").gone(&["NoSuchBucket", "
 const READ_KEY: Op = Op::new("s3", "GetBucketEncryption")
     .gone(&["NoSuchBucket", "ServerSideEncryptionConfigurationNotFoundError"])
     .permitted_by("GetEncryptionConfiguration");
+const READ_POLICY: Op = Op::new("s3", "GetBucketPolicy").gone(&["NoSuchBucket", "NoSuchBucketPolicy"]);
 const LIST_VERSIONS: Op = Op::new("s3", "ListObjectVersions").gone(GONE).permitted_by("ListBucketVersions");
 const LIST_UPLOADS: Op = Op::new("s3", "ListMultipartUploads").gone(GONE).permitted_by("ListBucketMultipartUploads");
 const ABORT_UPLOAD: Op = Op::new("s3", "AbortMultipartUpload").gone(&["NoSuchBucket", "NoSuchUpload"]);
@@ -87,6 +92,11 @@ pub fn deleter() -> Deleter {
         LIST,
         READ_TAGS,
         READ_KEY,
+        READ_POLICY,
+        load_balancer::LIST,
+        load_balancer::READ_ATTRIBUTES,
+        classic_load_balancer::LIST,
+        access_logs::READ_CLASSIC,
         LIST_VERSIONS,
         LIST_UPLOADS,
     ];
@@ -139,9 +149,14 @@ async fn inspect(aws: &Aws, mut bucket: Resource) -> Result<Vec<Resource>> {
             .map(|key| percent_encoding::percent_decode_str(key).decode_utf8_lossy().into_owned())
             .collect::<Vec<_>>())
     };
-    let top = entries("").await?;
+    let request = aws.s3().get_bucket_policy().bucket(bucket.api_name());
+    let (top, policy) = tokio::try_join!(entries(""), aws.call(&READ_POLICY, || request.clone().send()))?;
     let opened = top.iter().filter(|key| FOLDERS.contains(&key.as_str()));
     bucket.detail = Detail::Bucket { folders: gather(opened, async |folder: &String| entries(folder).await).await? };
+    // A load balancer can write its logs only where the policy admits its service, or that service's account.
+    if policy.and_then(|it| it.policy).is_some_and(|policy| !trust_policy::read(&policy).others.is_empty()) {
+        access_logs::link_writers(aws, &mut bucket).await?;
+    }
     Ok(vec![bucket])
 }
 
