@@ -24,9 +24,11 @@ pub enum Detail {
     Snapshot(Saved),
     Stack(Rc<Stack>),
     Record(Rc<ZoneRecord>),
-    /// The keys that Cluster API has written there, such as `node/dev-2-worker`.
     Bucket {
+        /// The keys that Cluster API has written there, such as `node/dev-2-worker`.
         folders: Vec<String>,
+        /// Its top folders that are named as a domain. kOps keeps each cluster's state in one.
+        domains: Vec<String>,
     },
     /// Who may assume a role, besides OIDC providers and the services that run a cluster.
     Role {

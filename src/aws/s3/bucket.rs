@@ -152,7 +152,9 @@ async fn inspect(aws: &Aws, mut bucket: Resource) -> Result<Vec<Resource>> {
     let request = aws.s3().get_bucket_policy().bucket(bucket.api_name());
     let (top, policy) = tokio::try_join!(entries(""), aws.call(&READ_POLICY, || request.clone().send()))?;
     let opened = top.iter().filter(|key| FOLDERS.contains(&key.as_str()));
-    bucket.detail = Detail::Bucket { folders: gather(opened, async |folder: &String| entries(folder).await).await? };
+    let folders = gather(opened, async |folder: &String| entries(folder).await).await?;
+    let domains = top.iter().filter_map(|key| key.strip_suffix('/')).filter(|folder| folder.contains('.'));
+    bucket.detail = Detail::Bucket { folders, domains: domains.map(str::to_owned).collect() };
     // A load balancer can write its logs only where the policy admits its service, or that service's account.
     if policy.and_then(|it| it.policy).is_some_and(|policy| !trust_policy::read(&policy).others.is_empty()) {
         access_logs::link_writers(aws, &mut bucket).await?;

@@ -115,13 +115,16 @@ pub fn copied_by_velero(judge: Judge, at: Idx) -> Option<Reason> {
 
 /// An ownership tag on a bucket does not cover what another live cluster has put in it.
 pub fn holds_objects_of_another(judge: Judge, at: Idx) -> Option<Reason> {
-    let Detail::Bucket { folders } = &judge.inventory[at].detail else { return None };
+    let Detail::Bucket { folders, domains } = &judge.inventory[at].detail else { return None };
     let marked = judge.inventory.marks(at).iter().map(|mark| &mark.cluster);
     let names: Vec<&String> = judge.target.names().iter().chain(marked).collect();
     // The key `dev-2/config` is no sign of a cluster `dev` if ours is `dev-2`.
     let is_ours =
         |folder: &str, other: &str| names.iter().any(|it| has_whole_words(it, other) && has_whole_words(folder, it));
-    let is_named = |other: &String| folders.iter().any(|it| has_whole_words(it, other) && !is_ours(it, other));
+    let is_named = |other: &String| {
+        (domains.contains(other) && !names.contains(&other))
+            || folders.iter().any(|it| has_whole_words(it, other) && !is_ours(it, other))
+    };
     live_clusters(judge).into_iter().find(is_named).map(Reason::HoldsObjectsOf)
 }
 

@@ -89,7 +89,7 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
         "copy by Velero" => b.tag(&queue, marks::VELERO, "nightly"),
         "bucket of another cluster too" => {
             b.instance(subnet, &[], ANOTHER_CLUSTERS);
-            b.edit(&queue).detail = Detail::Bucket { folders: vec!["node/y-md-0".to_owned()] };
+            b.edit(&queue).detail = Detail::Bucket { folders: vec!["node/y-md-0".to_owned()], domains: Vec::new() };
         }
         "protection" => b.edit(&queue).protection = Protection::On,
         "has a setting that a person must undo" => b.edit(&queue).hindrance = Some(Hindrance::Dnssec),

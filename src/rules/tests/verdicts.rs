@@ -196,7 +196,7 @@ fn a_tag_does_not_cover_a_live_cluster_s_objects_or_velero_s_copy() {
     b.add(&QUEUE, None, &[("kubernetes.io/cluster/dead", "owned")]);
     let buckets = ["node/y-1", "node/x-1", "node/dead-1"].map(|folder| {
         let bucket = b.add(&BUCKET, None, OWNED);
-        b.edit(&bucket).detail = Detail::Bucket { folders: vec![folder.to_owned()] };
+        b.edit(&bucket).detail = Detail::Bucket { folders: vec![folder.to_owned()], domains: Vec::new() };
         bucket
     });
     assert_eq!(fates(&b, buckets.each_ref()), ["blocked", "goes", "goes"]);
@@ -251,7 +251,7 @@ fn a_folder_with_another_cluster_s_name_is_excused_only_as_a_part_of_our_own_nam
     b.instance(&subnet, &[], &[("KubernetesCluster", "dev")]);
     let buckets = ["node/dev-2-worker", "node/dev-worker"].map(|folder| {
         let bucket = b.add(&BUCKET, None, &[("KubernetesCluster", "dev-2")]);
-        b.edit(&bucket).detail = Detail::Bucket { folders: vec![folder.to_owned()] };
+        b.edit(&bucket).detail = Detail::Bucket { folders: vec![folder.to_owned()], domains: Vec::new() };
         bucket
     });
     let target = Target::cluster(vec!["dev-2".to_owned()]);
