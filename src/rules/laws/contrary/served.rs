@@ -22,13 +22,12 @@ pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
     // A NAT instance may be routed to by an interface that outlives it.
     let interfaces =
         judge.inventory.targets(at, Relation::Needs).filter(|&it| judge.inventory.hosts(it).any(|host| host == at));
-    let served =
-        target_behind(judge, at).or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)))?;
-    Some(Reason::Serves(served))
+    let served = behind(judge, at).or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)));
+    served.map(Reason::Serves)
 }
 
-/// Someone else's instance, address, function or balancer that this balancer or target group sends traffic to.
-fn target_behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
+/// What this load balancer, target group or event rule sends to, if that is someone else's.
+fn behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
     let groups = inventory.targets(at, Relation::Needs).filter(|&group| inventory[group].kind.role == Role::Balancing);
     let senders: Vec<Idx> = groups.chain([at]).collect();
@@ -40,20 +39,22 @@ fn target_behind(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
         return Some(inventory[group].clone());
     }
     let mut links = senders.iter().flat_map(|&sender| inventory[sender].links_out(Relation::SendsTo));
-    links.find_map(|link| {
-        // No list shows functions, and no scan a peer's network, so the target's id is all that is known of those.
-        // Only an address that answers is linked as a range.
-        let answers_from_outside = link.other.parse().is_ok_and(|range| is_outside_its_vpc(judge, at, range));
-        if answers_from_outside || (link.kind.found == Found::Searched && !is_our_function(judge, link)) {
-            return Some(Rc::new(Resource::new(link.kind, &link.other)));
-        }
-        // Another VPC may use the same private addresses as the balancer's own.
-        let is_local = link.kind.role == Role::Interface
-            && !link.other.parse::<IpAddr>().is_ok_and(|address| is_outside_its_vpc(judge, at, address.into()));
-        let is_in_reach = |it: Idx| !is_local || inventory.vpc_of(it) == inventory.vpc_of(at);
-        let target = inventory.resolve(link).iter().find(|&&it| is_in_reach(it) && is_someone_elses(judge, it, at))?;
-        Some(inventory[*target].clone())
-    })
+    links.find_map(|link| foreign_function(judge, link).or_else(|| foreign_target(judge, at, link)))
+}
+
+fn foreign_target(judge: Judge, sender: Idx, link: &Link) -> Option<Rc<Resource>> {
+    let inventory = judge.inventory;
+    // A target that answers is also linked by the ranges that may hold it. No scan shows a peer's network.
+    let answering_range = link.other.parse::<IpNet>().ok();
+    if answering_range.is_some_and(|range| is_outside_its_vpc(judge, sender, range)) {
+        return Some(Rc::new(Resource::new(link.kind, &link.other)));
+    }
+    // Another VPC may use the same private addresses as the balancer's own.
+    let is_local = link.kind.role == Role::Interface
+        && !link.other.parse::<IpAddr>().is_ok_and(|address| is_outside_its_vpc(judge, sender, address.into()));
+    let is_in_reach = |it: Idx| !is_local || inventory.vpc_of(it) == inventory.vpc_of(sender);
+    let target = inventory.resolve(link).iter().find(|&&it| is_in_reach(it) && is_someone_elses(judge, it, sender))?;
+    Some(inventory[*target].clone())
 }
 
 /// Whether these addresses lie in a peered VPC or outside AWS.
@@ -63,10 +64,12 @@ fn is_outside_its_vpc(judge: Judge, sender: Idx, addresses: IpNet) -> bool {
     !ranges.is_empty() && !ranges.iter().any(|range| range.contains(&addresses))
 }
 
-/// A stack lists a function by its name, which in an ARN comes after `function:` and before any alias.
-fn is_our_function(judge: Judge, link: &Link) -> bool {
+/// No scan lists functions, so the link's ARN is all that is known of one that is not the target's.
+fn foreign_function(judge: Judge, link: &Link) -> Option<Rc<Resource>> {
+    // A stack lists a function by its name, which in an ARN comes after `function:` and before any alias.
     let name = link.other.split(':').nth(6).unwrap_or_default();
-    judge.inventory.named(link.kind, name).iter().any(|&function| judge.claims.is_ours(function))
+    let is_ours = judge.inventory.named(link.kind, name).iter().any(|&function| judge.claims.is_ours(function));
+    (link.kind.found == Found::Searched && !is_ours).then(|| Rc::new(Resource::new(link.kind, &link.other)))
 }
 
 /// Someone else's running workload whose way out of its VPC leads through this resource.
@@ -84,15 +87,20 @@ fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let is_beside =
         |vpc: &str| inventory.vpc_of(at).map_or(is_uplink && judge.claims.vpcs().contains(vpc), |own| own == vpc);
     let is_its_way_out = |user: Idx| is_gateway && inventory.vpc_of(user).is_some_and(is_beside);
-    let at_work = inventory.routed_through(at).filter(|&user| match inventory[user].state {
-        State::Running => true,
-        // A stopped instance's interface is in use too.
-        State::InUse => inventory.hosts(user).all(|host| inventory[host].state == State::Running),
-        // A group that is scaled to zero may start a machine at any time.
-        _ => inventory[user].kind.role == Role::Launcher,
-    });
+    let at_work = inventory.routed_through(at).filter(|&user| is_at_work(judge, user));
     let mut relying = at_work.filter(|&user| is_its_way_out(user) || is_indirect(judge.claims, at));
     relying.find(|&user| is_someone_elses(judge, user, at)).map(|user| inventory[user].clone())
+}
+
+fn is_at_work(judge: Judge, at: Idx) -> bool {
+    let inventory = judge.inventory;
+    match inventory[at].state {
+        State::Running => true,
+        // A stopped instance's interface is in use too.
+        State::InUse => inventory.hosts(at).all(|host| inventory[host].state == State::Running),
+        // A group that is scaled to zero may start a machine at any time.
+        _ => inventory[at].kind.role == Role::Launcher,
+    }
 }
 
 fn is_someone_elses(judge: Judge, user: Idx, served_by: Idx) -> bool {
