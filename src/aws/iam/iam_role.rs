@@ -3,13 +3,15 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-role", Role::Attachable)
     .known_as(arn::IAM_ROLE, "IAM::Role")
-    .linking_to(&[(Relation::Needs, &iam_policy::KIND), (Relation::Shares, &oidc_provider::KIND)]);
+    .linking_to(&[(Relation::Needs, &iam_policy::KIND), (Relation::Shares, &oidc_provider::KIND)])
+    .linked_from(&[&other::KIND]);
 
 const LIST: Op = iam::list("ListRoles");
 const READ_TAGS: Op = iam::op("ListRoleTags");
 const LIST_ATTACHED: Op = iam::op("ListAttachedRolePolicies");
 const LIST_INLINE: Op = iam::op("ListRolePolicies");
 const LIST_PROFILES: Op = iam::op("ListInstanceProfilesForRole");
+const LIST_FUNCTIONS: Op = Op::new("lambda", "ListFunctions");
 const DETACH: Op = iam::op("DetachRolePolicy");
 const DELETE_INLINE: Op = iam::op("DeleteRolePolicy");
 const DELETE: Op = iam::op("DeleteRole");
@@ -38,6 +40,7 @@ pub fn deleter() -> Deleter {
         LIST_INLINE,
         LIST_PROFILES,
         details::READ,
+        LIST_FUNCTIONS,
     ];
     Deleter::new(&KIND, OPS, list, delete)
         .reading_tags(read_tags)
@@ -81,6 +84,13 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let policies = attached_policies(aws, resource.api_name()).await?;
     resource.link(Relation::Needs, &iam_policy::KIND, policies);
+    let is_lambda = |principal: &String| principal.starts_with("lambda.");
+    if matches!(&resource.detail, Detail::Role { other_principals } if other_principals.iter().any(is_lambda)) {
+        let all = pages!(aws, LIST_FUNCTIONS, aws.lambda().list_functions(), functions, set_marker, next_marker)?;
+        let running_as_it = all.into_iter().filter(|function| function.role() == Some(&resource.id));
+        let functions: Vec<String> = running_as_it.filter_map(|function| function.function_arn).collect();
+        resource.link_from(Relation::Uses, &other::KIND, functions);
+    }
     Ok(vec![resource])
 }
 

@@ -22,7 +22,9 @@ pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
     // A NAT instance may be routed to by an interface that outlives it.
     let interfaces =
         judge.inventory.targets(at, Relation::Needs).filter(|&it| judge.inventory.hosts(it).any(|host| host == at));
-    let served = behind(judge, at).or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)));
+    let served = behind(judge, at)
+        .or_else(|| judge.inventory[at].links_in(Relation::Uses).find_map(|link| foreign_function(judge, link)))
+        .or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)));
     served.map(Reason::Serves)
 }
 
