@@ -2,8 +2,9 @@ use aws_sdk_eventbridge::types::Target;
 
 use crate::aws::prelude::*;
 
-pub static KIND: Kind =
-    Kind::new("event-rule", "events", Role::Other, Found::OneByOne).known_as("events:rule", "Events::Rule");
+pub static KIND: Kind = Kind::new("event-rule", "events", Role::Other, Found::OneByOne)
+    .known_as("events:rule", "Events::Rule")
+    .linking_to(&[(Relation::SendsTo, &queue::KIND)]);
 
 const GONE: &[&str] = &["ResourceNotFoundException"];
 const BUSY: &[&str] = &["ValidationException: has targets", "ConcurrentModificationException"];
@@ -30,7 +31,7 @@ async fn targets(aws: &Aws, rule: &Resource) -> Result<Vec<Target>> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, REMOVE_TARGETS, LIST_BUSES, LIST, READ_TAGS, LIST_TARGETS];
-    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search)
+    Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).reading_links(read_links)
 }
 
 /// As CloudFormation writes its id. The bare name would also match a rule on another bus.
@@ -65,6 +66,11 @@ async fn read_tags(aws: &Aws, resource: &Resource) -> Result<Option<Tags>> {
     let reply =
         aws.call(&READ_TAGS, || aws.events().list_tags_for_resource().resource_arn(&resource.id).send()).await?;
     Ok(reply.map(|reply| tags!(reply.tags())))
+}
+
+async fn read_links(aws: &Aws, rule: &Resource) -> Result<Vec<Link>> {
+    let queues = targets(aws, rule).await?.into_iter().map(|it| it.arn).filter(|arn| of_arn(arn) == Some(&queue::KIND));
+    Ok(links_of(rule, |resource| resource.link(Relation::SendsTo, &queue::KIND, queues)))
 }
 
 /// The aliases of the rules that send events to this ARN.

@@ -153,7 +153,7 @@ pub fn about_dns(judge: Judge, at: Idx) -> Vec<Read> {
     reads
 }
 
-/// Where a load balancer or target group sends traffic.
+/// Where a load balancer, target group or event rule sends to.
 pub fn about_its_targets(judge: Judge, at: Idx) -> Vec<Read> {
     let inventory = judge.inventory;
     let balancing = inventory.targets(at, Relation::Needs).chain([at]).map(|other| &inventory[other]);
