@@ -50,6 +50,12 @@ pub enum Detail {
     Vpc {
         ranges: Vec<ipnet::IpNet>,
     },
+    Group {
+        /// One of its inbound rules names addresses, and not a group.
+        admits_addresses: bool,
+    },
+    /// An interface endpoint to which its service's usual host name resolves, throughout the VPC.
+    EndpointWithPrivateDns,
     Address {
         border_group: Option<String>,
     },

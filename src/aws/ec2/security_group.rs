@@ -78,6 +78,10 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 || ["k8s-elb-", "k8s-traffic-"].iter().any(|start| resource.api_name().starts_with(start));
             resource.kubernetes_sign = by_controller.then_some("named by a load balancer controller");
             ec2::note_owner(aws, &mut resource, group.owner_id());
+            let admits_addresses = group.ip_permissions().iter().any(|rule| {
+                !(rule.ip_ranges().is_empty() && rule.ipv6_ranges().is_empty() && rule.prefix_list_ids().is_empty())
+            });
+            resource.detail = Detail::Group { admits_addresses };
             for rule in group.ip_permissions().iter().chain(group.ip_permissions_egress()) {
                 let descriptions = rule
                     .ip_ranges()

@@ -34,6 +34,9 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.state = deleting_if(ec2::is_state(endpoint.state(), &["deleting"]));
             resource.created = time(endpoint.creation_timestamp());
             resource.monthly_usd = prices::ENDPOINT_IN_A_SUBNET * endpoint.subnet_ids().len() as f64;
+            if endpoint.private_dns_enabled() == Some(true) {
+                resource.detail = Detail::EndpointWithPrivateDns;
+            }
             if endpoint.service_name().is_some_and(|service| service.contains(".guardduty-data")) {
                 resource.name = Some("GuardDuty's endpoint".to_owned());
             } else if endpoint.requester_managed() == Some(true) {

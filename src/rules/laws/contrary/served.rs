@@ -1,4 +1,4 @@
-//! Finds someone else's workload behind a load balancer or a gateway. AWS would permit the delete, and cut its traffic.
+//! Finds someone else's workload that a load balancer, gateway or role serves. AWS would permit the delete.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -23,6 +23,7 @@ pub fn serves_another(judge: Judge, at: Idx) -> Option<Reason> {
     let interfaces =
         judge.inventory.targets(at, Relation::Needs).filter(|&it| judge.inventory.hosts(it).any(|host| host == at));
     let served = behind(judge, at)
+        .or_else(|| client_of(judge, at))
         .or_else(|| judge.inventory[at].links_in(Relation::Uses).find_map(|link| foreign_function(judge, link)))
         .or_else(|| interfaces.chain([at]).find_map(|it| routed_through(judge, it)));
     served.map(Reason::Serves)
@@ -100,6 +101,27 @@ fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
     let at_work = inventory.routed_through(at).filter(|&user| is_at_work(judge, user));
     let mut relying = at_work.filter(|&user| is_its_way_out(user) || is_indirect(judge.claims, at));
     relying.find(|&user| is_someone_elses(judge, user, at)).map(|user| inventory[user].clone())
+}
+
+/// Someone else's running workload whose calls to a service go through this interface endpoint.
+fn client_of(judge: Judge, endpoint: Idx) -> Option<Rc<Resource>> {
+    let inventory = judge.inventory;
+    let Detail::EndpointWithPrivateDns = inventory[endpoint].detail else { return None };
+    let admits = |group: &Resource, client: &Resource| {
+        let is_worn = |named: &Link| client.links_out(Relation::Needs).any(|worn| worn.other == named.other);
+        matches!(group.detail, Detail::Group { admits_addresses: true })
+            || group.links_out(Relation::Names).any(is_worn)
+    };
+    let is_client = |&&at: &&Idx| {
+        // The interface of a gateway, balancer or mount target calls no service.
+        let is_passive = inventory[at]
+            .links_out(Relation::DiesWith)
+            .any(|it| !it.kind.is_machine() && it.kind.found != Found::Searched);
+        let is_admitted =
+            inventory.targets(endpoint, Relation::Needs).any(|group| admits(&inventory[group], &inventory[at]));
+        is_admitted && !is_passive && is_at_work(judge, at) && is_someone_elses(judge, at, endpoint)
+    };
+    inventory.in_vpc(inventory.vpc_of(endpoint)?).iter().find(is_client).map(|&at| inventory[at].clone())
 }
 
 fn is_at_work(judge: Judge, at: Idx) -> bool {
