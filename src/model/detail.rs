@@ -124,6 +124,8 @@ pub enum Hindrance {
     AcceleratedRecovery,
     DeregistrationCooldown,
     BackupRecoveryPoint,
+    /// Every new volume of the region is encrypted with this KMS key, unless it names another.
+    DefaultEbsKey,
     /// An FSx file system of this type, which is not Lustre.
     FsxType(String),
     /// An IAM user has this credential, which no cluster tool creates.

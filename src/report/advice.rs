@@ -285,6 +285,7 @@ fn hindered(hindrance: &Hindrance) -> String {
         Hindrance::AcceleratedRecovery => "Turn accelerated recovery off, and run again.".to_owned(),
         Hindrance::DeregistrationCooldown => "Run again after the cooldown.".to_owned(),
         Hindrance::BackupRecoveryPoint => "Decide whether it can go. If so, delete it in AWS Backup.".to_owned(),
+        Hindrance::DefaultEbsKey => "Choose another default key for EBS encryption, and run again.".to_owned(),
         Hindrance::FsxType(_) => {
             "Decide whether it can go. Delete its volumes first, and expect a final backup.".to_owned()
         }

@@ -192,6 +192,7 @@ fn hindered(hindrance: &Hindrance) -> String {
         Hindrance::AcceleratedRecovery => "has accelerated recovery turned on".to_owned(),
         Hindrance::DeregistrationCooldown => "is in the 24-hour cooldown of its deregistration protection".to_owned(),
         Hindrance::BackupRecoveryPoint => "is a recovery point of AWS Backup".to_owned(),
+        Hindrance::DefaultEbsKey => "is the region's default key for new EBS volumes".to_owned(),
         Hindrance::FsxType(name) => format!("is of the type {name}, and teardown deletes only FSx for Lustre"),
         Hindrance::Personal(sign) => format!("has {sign}, so it may be a person's"),
     }

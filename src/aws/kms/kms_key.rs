@@ -21,11 +21,13 @@ const LIST: Op = Op::new("kms", "ListKeys");
 const DESCRIBE: Op = Op::new("kms", "DescribeKey").gone(GONE);
 const READ_TAGS: Op = Op::new("kms", "ListResourceTags").gone(GONE);
 const LIST_GRANTS: Op = Op::new("kms", "ListGrants").gone(GONE);
+const READ_EBS_DEFAULT: Op = Op::new("ec2", "GetEbsDefaultKmsKeyId");
 const DELETE: Op =
     Op::new("kms", "ScheduleKeyDeletion").gone(&["NotFoundException", "KMSInvalidStateException: pending deletion"]);
 
 pub fn deleter() -> Deleter {
-    const OPS: &[Op] = &[DELETE, LIST, DESCRIBE, READ_TAGS, LIST_GRANTS, kms_alias::LIST, kms_alias::DELETE];
+    const OPS: &[Op] =
+        &[DELETE, LIST, DESCRIBE, READ_TAGS, LIST_GRANTS, READ_EBS_DEFAULT, kms_alias::LIST, kms_alias::DELETE];
     let deleter =
         Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect);
     Deleter { is_dated_by_inspection: true, ..deleter }
@@ -84,6 +86,16 @@ fn is_seen_elsewhere(aws: &Aws, grant: &GrantListEntry) -> bool {
             .any(|service| grantee.contains(&format!("/aws-service-role/{service}.")))
 }
 
+async fn is_default_for_ebs(aws: &Aws, key: &Resource) -> Result<bool> {
+    match aws.call(&READ_EBS_DEFAULT, || aws.ec2().get_ebs_default_kms_key_id().send()).await {
+        // The call has no parameter that could be wrong, so an endpoint that rejects it has no such setting.
+        Err(failure) if failure.class == Class::Fatal => Ok(false),
+        reply => {
+            Ok(reply?.and_then(|it| it.kms_key_id).is_some_and(|id| key.goes_by(&id) || key.names().any(|it| it == id)))
+        }
+    }
+}
+
 async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     let Some(key) = describe(aws, &resource).await? else { return Ok(Vec::new()) };
     resource.created = time(key.creation_date());
@@ -93,6 +105,9 @@ async fn inspect(aws: &Aws, mut resource: Resource) -> Result<Vec<Resource>> {
     }
     if ec2::is_state(key.key_state(), &["PendingDeletion"]) {
         return Ok(vec![resource]);
+    }
+    if is_default_for_ebs(aws, &resource).await? {
+        resource.hindrance = Some(Hindrance::DefaultEbsKey);
     }
     let grants = pages!(
         aws,
