@@ -34,6 +34,7 @@ def fill(aws, regions):
     items = "".join(f"<item><regionName>{region}</regionName></item>" for region in [*regions, *CLOSED_REGIONS])
     aws.teach("ec2:DescribeRegions", reply(f"<regionInfo>{items}</regionInfo>"))
     aws.teach("ec2:DescribePlacementGroups", reply(""))
+    aws.teach("ec2:GetEbsDefaultKmsKeyId", reply("<kmsKeyId>alias/aws/ebs</kmsKeyId>"))
     aws.teach("ec2:DescribeVpcEndpointConnections", reply(""))
     aws.teach("ec2:DescribeSecurityGroupVpcAssociations", reply(""))
     aws.teach("elasticfilesystem:DescribeReplicationConfigurations", error("ReplicationNotFound", status=404))
