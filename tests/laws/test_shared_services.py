@@ -132,3 +132,11 @@ def test_a_key_stays_if_it_may_be_the_default_for_ebs(aws, make, is_denied):
     aws.on("ec2:GetEbsDefaultKmsKeyId", denied if is_denied else reply(f"<kmsKeyId>{key}</kmsKeyId>"))
     aws.remove(*DELETE).exits(3)
     assert make.key_works(key)
+
+
+@pytest.mark.parametrize("flags", [[], ["--skip", "sqs"]], ids=str)
+def test_an_event_rule_stays_while_its_queue_cannot_be_read(aws, make, flags):
+    rule = make.event_rule(OWNED, queue=make.queue(owned("y")))
+    aws.on("sqs:ListQueues", denied)
+    assert aws.remove(*flags).code != 0
+    assert rule in make.everything()

@@ -156,9 +156,14 @@ pub fn about_dns(judge: Judge, at: Idx) -> Vec<Read> {
 /// Where a load balancer, target group or event rule sends to.
 pub fn about_its_targets(judge: Judge, at: Idx) -> Vec<Read> {
     let inventory = judge.inventory;
-    let balancing = inventory.targets(at, Relation::Needs).chain([at]).map(|other| &inventory[other]);
-    let senders = balancing.filter(|it| it.kind.linked_kinds(Relation::SendsTo).next().is_some());
+    let with_target_groups = inventory.targets(at, Relation::Needs).chain([at]).map(|other| &inventory[other]);
+    let senders = with_target_groups.filter(|it| it.kind.linked_kinds(Relation::SendsTo).next().is_some());
     let mut reads: Vec<Read> = senders.map(|it| Read::Links(it.kind, it.id.clone())).collect();
+    // Only a queue's tags show whose it is.
+    for queue in inventory[at].links_out(Relation::SendsTo).filter(|link| link.kind.is_listed_without_tags()) {
+        let read = if inventory.resolve(queue).is_empty() { Read::ById } else { Read::Tags };
+        reads.push(read(queue.kind, queue.other.clone()));
+    }
     if inventory[at].kind.role == Role::Balancing {
         let is_behind = |kind: &&Kind| kind.linked_kinds(Relation::Uses).any(|used| used.role == Role::Balancing);
         let launchers = inventory.kinds_playing(Role::Launcher).filter(is_behind);

@@ -56,16 +56,11 @@ fn foreign_target(judge: Judge, sender: Idx, link: &Link) -> Option<Rc<Resource>
     let is_local = link.kind.role == Role::Interface
         && !link.other.parse::<IpAddr>().is_ok_and(|address| is_outside_its_vpc(judge, sender, address.into()));
     let is_in_reach = |it: Idx| !is_local || inventory.vpc_of(it) == inventory.vpc_of(sender);
-    // Karpenter's rules often have the cluster's tag while their queue has none.
-    let is_plainly_anothers = |it: Idx| {
-        link.kind.role != Role::Other
-            || inventory.marks(it).iter().any(|mark| !judge.target.reach.is_named(&mark.cluster))
-    };
-    let target = inventory
-        .resolve(link)
-        .iter()
-        .find(|&&it| is_in_reach(it) && is_plainly_anothers(it) && is_someone_elses(judge, it, sender))?;
-    Some(inventory[*target].clone())
+    // Karpenter's rules often have the cluster's tag while their queue has none, so an untagged queue does not count.
+    let has_foreign_mark = |it: Idx| inventory.marks(it).iter().any(|mark| !judge.target.reach.is_named(&mark.cluster));
+    let counts = |it: Idx| !matches!(inventory[it].detail, Detail::Queue { .. }) || has_foreign_mark(it);
+    let mut targets = inventory.resolve(link).iter().copied().filter(|&it| is_in_reach(it) && counts(it));
+    targets.find(|&it| is_someone_elses(judge, it, sender)).map(|it| inventory[it].clone())
 }
 
 /// Whether these addresses lie in a peered VPC or outside AWS.
