@@ -10,24 +10,27 @@ from support.makers import OWNED, owned
 DELETE = ("--data", "delete")
 
 
-def trusting(make, provider, subject):
-    condition = {"StringLike": {provider.partition("/")[2] + ":sub": subject}} if subject else {}
+def trusting(make, provider, claims):
+    condition = {"StringLike": {f"{provider.partition('/')[2]}:{claim}": value for claim, value in claims.items()}}
     statement = {"Effect": "Allow", "Principal": {"Federated": provider}, "Action": "sts:AssumeRoleWithWebIdentity"}
     policy = {"Version": "2012-10-17", "Statement": [{**statement, "Condition": condition}]}
     return make.iam.create_role(RoleName="billing", AssumeRolePolicyDocument=json.dumps(policy))["Role"]["Arn"]
 
 
 @pytest.mark.parametrize(
-    ("issuer", "subject", "stays"),
+    ("issuer", "claims", "stays"),
     [
-        ("token.actions.githubusercontent.com", None, True),
-        ("gitlab.example.com", "project_path:billing/*", True),
-        ("discovery.s3.amazonaws.com/x", "system:serviceaccount:default:app", False),
+        ("token.actions.githubusercontent.com", {}, True),
+        ("acme.okta.com", {}, True),
+        ("login.example.com", {"aud": "0oa1b2c3"}, True),
+        ("irsa.example.com", {"aud": "sts.amazonaws.com"}, False),
+        ("gitlab.example.com", {"sub": "project_path:billing/*"}, True),
+        ("discovery.s3.amazonaws.com/x", {"sub": "system:serviceaccount:default:app"}, False),
     ],
 )
-def test_a_provider_that_is_no_cluster_s_issuer_stays_for_the_roles_that_trust_it(aws, make, issuer, subject, stays):
+def test_a_provider_that_is_no_cluster_s_issuer_stays_for_the_roles_that_trust_it(aws, make, issuer, claims, stays):
     make.cluster("x")
-    role = trusting(make, provider := make.provider(f"https://{issuer}", OWNED), subject)
+    role = trusting(make, provider := make.provider(f"https://{issuer}", OWNED), claims)
     report = aws.remove().exits(3 if stays else 0).json
     assert (provider in make.everything()) == stays
     assert (role in str(report["decisions"])) != stays

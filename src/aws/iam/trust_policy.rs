@@ -5,8 +5,8 @@ use serde_json::Value;
 /// The services that run a cluster, its nodes and its pods. They assume a role only for whatever was given that role.
 const CLUSTER_SERVICES: [&str; 5] = ["ec2", "eks", "eks-nodegroup", "eks-fargate-pods", "pods.eks"];
 
-/// Issuers of which an account has one provider, for all who sign in with them.
-const PUBLIC_ISSUERS: [&str; 11] = [
+/// The domains of issuers with which people and pipelines sign in.
+const PUBLIC_ISSUERS: [&str; 13] = [
     "token.actions.githubusercontent.com",
     "gitlab.com",
     "api.bitbucket.org",
@@ -18,6 +18,8 @@ const PUBLIC_ISSUERS: [&str; 11] = [
     "sts.windows.net",
     "login.microsoftonline.com",
     "accounts.google.com",
+    "okta.com",
+    "auth0.com",
 ];
 
 #[derive(Debug, Default, PartialEq)]
@@ -51,7 +53,9 @@ pub fn read(encoded: &str) -> Trust {
             let service = principal.split(".amazonaws.com").next().unwrap_or_default();
             if let Some((_, issuer)) = principal.split_once(":oidc-provider/") {
                 trust.oidc_providers.push(principal.to_owned());
-                trust.shared_providers.extend((!may_be_a_clusters(issuer, statement)).then(|| principal.to_owned()));
+                trust
+                    .shared_providers
+                    .extend((!may_be_cluster_issuer(issuer, statement)).then(|| principal.to_owned()));
             } else if CLUSTER_SERVICES.contains(&service) {
                 trust.has_cluster_service = true;
             } else {
@@ -62,14 +66,23 @@ pub fn read(encoded: &str) -> Trust {
     trust
 }
 
-/// A cluster issues its tokens to subjects such as `system:serviceaccount:NAMESPACE:NAME`.
-fn may_be_a_clusters(issuer: &str, statement: &Value) -> bool {
-    let conditions = statement["Condition"].as_object().into_iter().flat_map(|it| it.values());
-    let mut subjects =
-        conditions.filter_map(|it| it.get(format!("{issuer}:sub"))).flat_map(one_or_many).filter_map(Value::as_str);
-    let is_public = issuer.split('/').next().is_some_and(|host| PUBLIC_ISSUERS.contains(&host));
-    let is_eks = issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.");
-    is_eks || (!is_public && subjects.all(|subject| subject.starts_with("system:") || subject.starts_with('*')))
+/// A cluster's tokens are for subjects such as `system:serviceaccount:NAMESPACE:NAME`, and for a few known audiences.
+fn may_be_cluster_issuer(issuer: &str, statement: &Value) -> bool {
+    let values_of = |claim: &str| -> Vec<&str> {
+        let conditions = statement["Condition"].as_object().into_iter().flat_map(|it| it.values());
+        let values = conditions.filter_map(|it| it.get(format!("{issuer}:{claim}"))).flat_map(one_or_many);
+        values.filter_map(Value::as_str).filter(|value| !value.starts_with('*')).collect()
+    };
+    let (subjects, host) = (values_of("sub"), issuer.split('/').next().unwrap_or_default());
+    if host.starts_with("oidc.eks.") || host.starts_with("oidc-eks.") {
+        true
+    } else if PUBLIC_ISSUERS.iter().any(|public| format!(".{host}").ends_with(&format!(".{public}"))) {
+        false
+    } else if subjects.is_empty() {
+        values_of("aud").iter().all(|audience| audience.contains("amazonaws.com") || *audience == "openshift")
+    } else {
+        subjects.iter().all(|subject| subject.starts_with("system:"))
+    }
 }
 
 fn one_or_many(value: &Value) -> &[Value] {
