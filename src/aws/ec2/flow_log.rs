@@ -6,7 +6,7 @@ pub static KIND: Kind =
         &[(Relation::Needs, &log_group::KIND), (Relation::Uses, &iam_role::KIND), (Relation::Shares, &bucket::KIND)],
     );
 
-const LIST: Op = Op::new("ec2", "DescribeFlowLogs");
+pub const LIST: Op = Op::new("ec2", "DescribeFlowLogs");
 const DELETE: Op =
     Op::new("ec2", "DeleteFlowLogs").gone(&["InvalidFlowLogId.NotFound"]).needing(&["logs:DeleteLogDelivery"]);
 

@@ -1,6 +1,7 @@
 use aws_sdk_s3::operation::delete_objects::DeleteObjectsOutput;
 use aws_sdk_s3::types::{Delete, EncodingType, ObjectIdentifier};
 
+use crate::aws::ec2::flow_log;
 use crate::aws::elb::access_logs;
 use crate::aws::iam::trust_policy;
 use crate::aws::prelude::*;
@@ -93,6 +94,7 @@ pub fn deleter() -> Deleter {
         READ_TAGS,
         READ_KEY,
         READ_POLICY,
+        flow_log::LIST,
         load_balancer::LIST,
         load_balancer::READ_ATTRIBUTES,
         classic_load_balancer::LIST,
