@@ -51,8 +51,8 @@ pub enum Detail {
         ranges: Vec<ipnet::IpNet>,
     },
     Group {
-        /// One of its inbound rules names addresses, and not a group.
-        admits_addresses: bool,
+        /// The addresses that its inbound rules admit. A prefix list counts as all.
+        admitted: Vec<ipnet::IpNet>,
     },
     /// An interface endpoint to which its service's usual host name resolves, throughout the VPC.
     EndpointWithPrivateDns,

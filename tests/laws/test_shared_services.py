@@ -38,11 +38,17 @@ def test_a_provider_that_is_no_cluster_s_issuer_stays_for_the_roles_that_trust_i
 
 @pytest.mark.parametrize(
     ("admitted", "has_private_dns", "stays"),
-    [("range", True, True), ("theirs", True, True), ("ours", True, False), ("range", False, False)],
+    [
+        ("range", True, True),
+        ("theirs", True, True),
+        ("ours", True, False),
+        ("office", True, False),
+        ("range", False, False),
+    ],
 )
 def test_an_endpoint_stays_for_a_neighbour_that_calls_it(aws, make, admitted, has_private_dns, stays):
     vpc, subnet = make.network()
-    peers = {"range": "10.0.0.0/8", "theirs": make.group(vpc), "ours": make.group(vpc, OWNED)}
+    peers = {"range": "10.0.0.0/8", "office": "192.0.2.0/24", "theirs": make.group(vpc), "ours": make.group(vpc, OWNED)}
     make.instance(subnet, owned("y"), [peers["theirs"]])
     make.rule(group := make.group(vpc, OWNED), peers[admitted])
     endpoint = make.interface_endpoint("ecr.api", subnet, OWNED, [group])

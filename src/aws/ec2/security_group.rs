@@ -61,6 +61,13 @@ pub fn deleter() -> Deleter {
     Deleter::new(&KIND, OPS, list, delete).probing(probe)
 }
 
+fn ranges_in(rule: &aws_sdk_ec2::types::IpPermission) -> Vec<ipnet::IpNet> {
+    let ipv4 = rule.ip_ranges().iter().filter_map(|range| range.cidr_ip());
+    let ipv6 = rule.ipv6_ranges().iter().filter_map(|range| range.cidr_ipv6());
+    let unread_lists = rule.prefix_list_ids().iter().map(|_| "0.0.0.0/0");
+    ipv4.chain(ipv6).chain(unread_lists).filter_map(|range| range.parse().ok()).collect()
+}
+
 async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
     let filters = match query {
         Query::Naming(groups) => ["ip-permission.group-id", "egress.ip-permission.group-id"]
@@ -78,10 +85,7 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
                 || ["k8s-elb-", "k8s-traffic-"].iter().any(|start| resource.api_name().starts_with(start));
             resource.kubernetes_sign = by_controller.then_some("named by a load balancer controller");
             ec2::note_owner(aws, &mut resource, group.owner_id());
-            let admits_addresses = group.ip_permissions().iter().any(|rule| {
-                !(rule.ip_ranges().is_empty() && rule.ipv6_ranges().is_empty() && rule.prefix_list_ids().is_empty())
-            });
-            resource.detail = Detail::Group { admits_addresses };
+            resource.detail = Detail::Group { admitted: group.ip_permissions().iter().flat_map(ranges_in).collect() };
             for rule in group.ip_permissions().iter().chain(group.ip_permissions_egress()) {
                 let descriptions = rule
                     .ip_ranges()

@@ -102,11 +102,6 @@ fn routed_through(judge: Judge, at: Idx) -> Option<Rc<Resource>> {
 fn client_of(judge: Judge, endpoint: Idx) -> Option<Rc<Resource>> {
     let inventory = judge.inventory;
     let Detail::EndpointWithPrivateDns = inventory[endpoint].detail else { return None };
-    let admits = |group: &Resource, client: &Resource| {
-        let is_worn = |named: &Link| client.links_out(Relation::Needs).any(|worn| worn.other == named.other);
-        matches!(group.detail, Detail::Group { admits_addresses: true })
-            || group.links_out(Relation::Names).any(is_worn)
-    };
     let is_client = |&&at: &&Idx| {
         // The interface of a gateway, balancer or mount target calls no service.
         let is_passive = inventory[at]
@@ -117,6 +112,16 @@ fn client_of(judge: Judge, endpoint: Idx) -> Option<Rc<Resource>> {
         is_admitted && !is_passive && is_at_work(judge, at) && is_someone_elses(judge, at, endpoint)
     };
     inventory.in_vpc(inventory.vpc_of(endpoint)?).iter().find(is_client).map(|&at| inventory[at].clone())
+}
+
+fn admits(group: &Resource, client: &Resource) -> bool {
+    let Detail::Group { admitted } = &group.detail else { return false };
+    let addresses: Vec<IpAddr> = client.aliases.iter().filter_map(|alias| alias.parse().ok()).collect();
+    // The machines that a group may start have no address yet.
+    let has_address_in =
+        |range: &IpNet| addresses.is_empty() || addresses.iter().any(|address| range.contains(address));
+    let has_group = |named: &Link| client.links_out(Relation::Needs).any(|own| own.other == named.other);
+    admitted.iter().any(has_address_in) || group.links_out(Relation::Names).any(has_group)
 }
 
 fn is_at_work(judge: Judge, at: Idx) -> bool {
