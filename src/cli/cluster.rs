@@ -26,7 +26,7 @@ pub struct Which {
     pub also_tagged: Vec<(String, String)>,
 }
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Guards {
     /// Refuse a target that lacks this tag; repeatable, and added to TEARDOWN_REQUIRE_TAG
     #[arg(long, value_name = "K=V", value_delimiter = ',', value_parser = parse::pair, help_heading = "Guards")]
@@ -37,6 +37,13 @@ pub struct Guards {
     /// Exit 2 if nothing of the target is found
     #[arg(long, help_heading = "Guards")]
     must_exist: bool,
+}
+
+impl Guards {
+    /// For a command that has no such flags.
+    pub fn of_the_environment() -> Result<guards::Guards, Error> {
+        Self { require_tag: Vec::new(), max_age: None, must_exist: false }.try_into()
+    }
 }
 
 /// A flag adds to the guards in the environment, and never replaces them.

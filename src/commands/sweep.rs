@@ -43,22 +43,15 @@ impl Notifier for Channels {
     }
 }
 
-/// `guards` are those of the environment.
-pub async fn sweep(
-    context: &mut Context,
-    mut settings: Settings,
-    config: Option<&Path>,
-    guards: Guards,
-) -> Result<Report, Error> {
+pub async fn sweep(context: &mut Context, mut settings: Settings, config: Option<&Path>) -> Result<Report, Error> {
     if let Some(path) = config {
         config::fill_in(path, &mut settings, &mut context.options)?;
     }
-    let (mut policy, webhook) = (settings.policy()?, settings.webhook(context.options.dry_run)?);
-    policy.tags.extend(guards.required_tags);
+    let (policy, webhook) = (settings.policy()?, settings.webhook(context.options.dry_run)?);
     let channels = Channels::new(webhook.as_deref(), settings.notify_command.clone())?;
     let mut survey = settings.extent.survey(context, &[]).await;
     let (github, template) = (GitHub::from_environment(), settings.template(context));
-    let sweeper = Sweeper { max_age: guards.max_age, ..sweeper(context, &policy, &github, &template) };
+    let sweeper = sweeper(context, &policy, &github, &template);
     let mut selected = select(context, &sweeper, &mut survey).await;
     let mut summary = survey.summary.clone();
     let scanned = survey.accounts.iter().flat_map(|(_, regions)| regions).map(|region| &*region.scan.inventory);
@@ -114,7 +107,7 @@ pub(super) fn sweeper<'a>(
     template: &'a Target,
 ) -> Sweeper<'a> {
     let (settle, creation_lag) = context.options.lags();
-    Sweeper { policy, ci: github, template, max_age: None, settle, creation_lag }
+    Sweeper { policy, ci: github, template, settle, creation_lag }
 }
 
 pub(super) async fn select(context: &Context, sweeper: &Sweeper<'_>, survey: &mut Survey) -> Selected {

@@ -7,6 +7,7 @@ mod nodes;
 use std::process::ExitCode;
 
 use crate::aws::policy::Job;
+use crate::cli::cluster::Guards;
 use crate::cli::common::LogFormat;
 use crate::cli::offline::IamPolicy;
 use crate::cli::server::Server;
@@ -17,6 +18,7 @@ use crate::commands::context::Context;
 use crate::commands::deliver::{deliver, print};
 use crate::commands::list::Order;
 use crate::commands::offline::PolicyRequest;
+use crate::input::sweep::Settings;
 use crate::kube::Access;
 use crate::model::error::{Error, Exit};
 use crate::report;
@@ -88,18 +90,14 @@ async fn dispatch(cli: Cli) -> Result<Exit, Error> {
         }
         Command::List(mut args) => {
             let config = args.policy.config.take();
-            commands::list::list(context, args.policy.into(), config.as_deref(), args.sort.map(Into::into)).await?
+            let settings = Settings { guards: Guards::of_the_environment()?, ..args.policy.into() };
+            commands::list::list(context, settings, config.as_deref(), args.sort.map(Into::into)).await?
         }
         Command::Keep(args) => commands::tagging::keep(context, args.which.into(), args.remove).await?,
         Command::Sweep(mut args) => {
             let config = args.policy.config.take();
-            commands::sweep::sweep(
-                context,
-                (*args).into(),
-                config.as_deref(),
-                cli::cluster::Guards::default().try_into()?,
-            )
-            .await?
+            let settings = Settings { guards: Guards::of_the_environment()?, ..(*args).into() };
+            commands::sweep::sweep(context, settings, config.as_deref()).await?
         }
         Command::Orphans(args) => commands::orphans::orphans(context, args.extent.into()).await,
         Command::Expire(args) => args.dispatch(context).await?,

@@ -24,7 +24,6 @@ use crate::model::target::{Reach, Target};
 use crate::model::verdict::Refusal;
 use crate::rules::clusters::Cluster;
 use crate::rules::expiry::{self, CiRun, Doubt, Expiry, Policy, Reprieve, Ruling};
-use crate::rules::guards::Guards;
 use crate::rules::notices;
 use crate::rules::plan::Action;
 use crate::runtime::limits::Limits;
@@ -61,8 +60,6 @@ pub struct Sweeper<'a> {
     pub ci: &'a dyn CiService,
     /// Its options are given to each cluster's run.
     pub template: &'a Target,
-    /// The guard `TEARDOWN_MAX_AGE`.
-    pub max_age: Option<Duration>,
     pub settle: Duration,
     pub creation_lag: Duration,
 }
@@ -243,7 +240,6 @@ impl Sweeper<'_> {
                 || scan.inventory.failed_searches().next().is_some();
             return if has_failed { Err(run.summary(Exit::Failed)) } else { Ok(None) };
         };
-        run.check(&Guards { max_age: self.max_age, ..Guards::default() }, &format!("cluster {}", cluster.name()))?;
         let (approval, covered) = self.policy.consent(&cluster, expiry, scan.date);
         let may_be_reused = !cluster.is_live() && !matches!(expiry, Expiry::Begun(_));
         let exclusions =

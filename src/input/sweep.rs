@@ -12,6 +12,7 @@ use crate::model::inventory::Inventory;
 use crate::model::marks;
 use crate::model::outcome::Warning;
 use crate::rules::expiry::Policy;
+use crate::rules::guards::Guards;
 use crate::rules::shard::Shard;
 
 const DEFAULT_MAX_LIVE: usize = 25;
@@ -33,6 +34,8 @@ pub struct Settings {
     pub notify_command: Option<String>,
     pub owner_keys: Vec<String>,
     pub extent: Extent,
+    /// Those of the environment.
+    pub guards: Guards,
 }
 
 /// Which accounts and regions.
@@ -107,15 +110,18 @@ impl Settings {
     }
 
     pub fn policy_at(&self, older_than: Duration) -> Policy {
+        // A plain `list` shows no sweep, so no guard narrows it.
+        let guards = if self.older_than.is_some() { self.guards.clone() } else { Guards::default() };
         Policy {
             older_than,
+            max_age: guards.max_age,
             grace: self.grace.unwrap_or_default(),
             owner_keys: if self.owner_keys.is_empty() {
                 marks::OWNER_KEYS.map(str::to_owned).into()
             } else {
                 self.owner_keys.clone()
             },
-            tags: self.tags.clone(),
+            tags: [self.tags.clone(), guards.required_tags].concat(),
             matching: self.matching.clone(),
             excluded: self.excluded.clone(),
             excluded_tags: parse::all_meanings(self.excluded_tags.clone()),

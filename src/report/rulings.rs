@@ -81,6 +81,7 @@ fn reprieve(reprieve: &Reprieve) -> String {
         }
         Reprieve::InGrace(time) => format!("its owner has been warned, and it goes after {}", words::time(*time)),
         Reprieve::Young(age) => format!("only {} old", words::duration(*age)),
+        Reprieve::TooOld(old) => format!("{old} is older than TEARDOWN_MAX_AGE allows"),
         Reprieve::Until(time) => format!("expires at {time}"),
         Reprieve::TooManyLive => "too many live clusters have expired at once".to_owned(),
         Reprieve::UnfinishedRun(run) => format!("{} is unfinished", ci_run(run)),

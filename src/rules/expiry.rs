@@ -20,6 +20,8 @@ use crate::model::resource::Resource;
 
 pub struct Policy {
     pub older_than: Duration,
+    /// The guard `TEARDOWN_MAX_AGE`.
+    pub max_age: Option<Duration>,
     /// How long after its owner was warned a cluster may go. Zero: nobody is warned.
     pub grace: Duration,
     pub owner_keys: Vec<String>,
@@ -59,6 +61,8 @@ pub enum Reprieve {
     /// Its owner has been warned that it goes at this time.
     InGrace(Timestamp),
     Young(Duration),
+    /// This resource is older than `TEARDOWN_MAX_AGE` allows.
+    TooOld(Rc<Resource>),
     Until(Timestamp),
     TooManyLive,
     UnfinishedRun(CiRun),
@@ -139,6 +143,10 @@ impl Policy {
         }
         if cluster.members.is_empty() {
             return Ruling::Spared(Reprieve::OwnsNothing);
+        }
+        let earliest = self.max_age.and_then(|limit| now.checked_sub(limit).ok());
+        if let Some(old) = cluster.all_that_would_go().find(|it| it.created.is_some() && it.created < earliest) {
+            return Ruling::Spared(Reprieve::TooOld(old.clone()));
         }
         match (by_expiry(cluster, now), self.begun(cluster)) {
             (Some(Ruling::Expired(Expiry::Tag(date))), Some(begun)) if date <= begun => {

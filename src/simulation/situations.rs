@@ -81,6 +81,7 @@ pub fn cluster(data: Option<DataPolicy>) -> Target {
 
 pub fn policy(hours: u32) -> Policy {
     Policy {
+        max_age: None,
         older_than: HOUR * hours,
         grace: Duration::ZERO,
         owner_keys: vec!["Owner".to_owned()],

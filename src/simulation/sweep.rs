@@ -68,7 +68,7 @@ pub async fn sweep(
     let regions = account.survey(&[].into(), &[]).await;
     let (region, mut errors) = (&regions[0], regions[0].errors(""));
     let (settle, creation_lag) = lags(world);
-    let sweeper = Sweeper { policy, ci: &NoCi, template, max_age: None, settle, creation_lag };
+    let sweeper = Sweeper { policy, ci: &NoCi, template, settle, creation_lag };
     let mut selected = sweeper.select(&regions).await.0.remove(0);
     errors.extend(sweeper.preview(&account, region, &mut selected).await);
     let mut outbox = Outbox::default();

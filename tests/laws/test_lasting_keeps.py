@@ -91,12 +91,13 @@ def test_a_queue_or_key_has_an_age(aws, make, kind):
     assert {old, young} <= make.everything()
 
 
-@pytest.mark.parametrize(
-    ("guard", "code"), [({"TEARDOWN_REQUIRE_TAG": "use=e2e"}, 0), ({"TEARDOWN_MAX_AGE": "12h"}, 2)]
-)
-def test_a_sweep_obeys_the_guards_of_the_environment(aws, make, guard, code):
+@pytest.mark.parametrize("guard", [{"TEARDOWN_REQUIRE_TAG": "use=e2e"}, {"TEARDOWN_MAX_AGE": "12h"}], ids=str)
+def test_a_sweep_obeys_the_guards_of_the_environment_and_so_does_its_preview(aws, make, guard):
     _, node = make.cluster("x")
-    aws.run("sweep", "--all", "--older-than", "6h", "-y", env=guard).exits(code)
+    assert "to remove" in aws.run("list", "--older-than", "6h").exits(0).out
+    assert "to remove" not in aws.run("list", "--older-than", "6h", env=guard).exits(0).out
+    assert aws.run("list", "-o", "json", env=guard).exits(0).json["clusters"] != []
+    aws.run("sweep", "--all", "--older-than", "6h", "-y", env=guard).exits(0)
     assert node in make.living()
 
 

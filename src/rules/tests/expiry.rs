@@ -12,6 +12,7 @@ use crate::rules::expiry::{self, Doubt, Expiry, Policy, Reprieve, Ruling};
 
 fn policy() -> Policy {
     Policy {
+        max_age: None,
         grace: Duration::ZERO,
         owner_keys: Vec::new(),
         older_than: Duration::from_secs(6 * 3600),

@@ -181,6 +181,7 @@ impl Command {
     fn make_sweep(&mut self, account: &mut Account) {
         let glob = |text: &str| Glob::new(text).unwrap().compile_matcher();
         let mut policy = Policy {
+            max_age: None,
             older_than: Duration::from_secs(6 * 3600),
             grace: Duration::ZERO,
             owner_keys: Vec::new(),
