@@ -10,7 +10,7 @@ pub enum Relation {
     /// As `Needs`, but AWS lets them go in any order: an instance and its key pair.
     Uses,
     /// As `Uses`, but B serves the whole account, so it is not related to A's cluster: a flow log and its bucket.
-    Shares,
+    UsesShared,
     /// A route table and a gateway.
     RoutesTo,
     /// A security group, and a group that one of its rules names.
@@ -98,7 +98,7 @@ impl Relation {
         let record = Meaning { order: Order::AFirst, spares: Spares::Always, ..none };
         match self {
             Self::Needs => needs,
-            Self::Uses | Self::Shares | Self::Admits => Meaning { order: Order::Any, ..needs },
+            Self::Uses | Self::UsesShared | Self::Admits => Meaning { order: Order::Any, ..needs },
             Self::RoutesTo => Meaning { keeps_b: true, ..none },
             Self::Carries => Meaning { holds: false, ..needs },
             Self::DiesWith => Meaning { order: Order::Together, spares: Spares::Always, ..part },
@@ -117,7 +117,7 @@ impl Relation {
 
     /// A uses B. That is no sign of ownership.
     pub fn is_use(self) -> bool {
-        matches!(self, Self::Needs | Self::Uses | Self::Shares | Self::Carries | Self::Admits)
+        matches!(self, Self::Needs | Self::Uses | Self::UsesShared | Self::Carries | Self::Admits)
     }
 
     pub fn is_part(self) -> bool {

@@ -381,14 +381,16 @@ impl Cluster {
         if self.is_live() {
             return Vec::new();
         }
-        let bare = self.by_vpc.values().filter(|inside| inside.iter().all(|member| member.created.is_none()));
-        let mut undated: Vec<_> = bare
-            .flat_map(|inside| {
-                let vpc = inside.iter().find(|member| member.kind.role == Role::Vpc);
-                vpc.map_or_else(|| inside.iter().collect(), |vpc| vec![vpc])
-            })
-            .collect();
-        if undated.is_empty() && self.created().is_none() {
+        let mut undated = Vec::new();
+        // What lies in a VPC where nothing has a date ages with that VPC, or by itself if the VPC is borrowed.
+        for inside in self.by_vpc.values().filter(|inside| inside.iter().all(|member| member.created.is_none())) {
+            match inside.iter().find(|member| member.kind.role == Role::Vpc) {
+                Some(vpc) => undated.push(vpc),
+                None => undated.extend(inside),
+            }
+        }
+        let has_no_date_at_all = undated.is_empty() && self.created().is_none();
+        if has_no_date_at_all {
             undated.extend(&self.members);
         }
         undated.retain(|member| member.kind.taggable);

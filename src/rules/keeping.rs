@@ -18,7 +18,7 @@ pub fn keep(cluster: &Cluster) -> Vec<Action> {
         bare = cluster.members.iter().filter(is_bare).collect();
     }
     let tag = |member| Action::Tag(member, marks::KEEP.to_owned(), marks::WHOLE_CLUSTER.to_owned());
-    keepable(cluster, bare).into_iter().map(tag).collect()
+    proofs_for(cluster, bare).into_iter().map(tag).collect()
 }
 
 /// The same tag as `actions` set, for what outlives the machines when their own tool deletes them: data, and what only
@@ -34,7 +34,8 @@ pub fn copies(cluster: &Cluster, actions: &[Action], key: &str, value: &str) -> 
     members.into_iter().map(|member| Action::Tag(member, key.to_owned(), value.to_owned())).collect()
 }
 
-fn keepable(cluster: &Cluster, members: Vec<&Rc<Resource>>) -> Vec<Member> {
+/// As `Cluster::taggable`, but it includes a control plane that has two names.
+fn proofs_for(cluster: &Cluster, members: Vec<&Rc<Resource>>) -> Vec<Member> {
     let plane = cluster.keepable_plane.clone().filter(|plane| members.iter().any(|it| it.id == plane.id));
     let others = members.into_iter().filter(|it| plane.as_ref().is_none_or(|plane| plane.id != it.id));
     cluster.taggable(others).into_iter().chain(plane).collect()
@@ -47,7 +48,7 @@ pub fn lift(cluster: &Cluster) -> Vec<Action> {
     let mut actions: Vec<Action> =
         warned.into_iter().map(|member| Action::Lift(member, marks::NOTIFIED.to_owned())).collect();
     let for_all = cluster.kept_by().filter(|member| marks::keeps_its_cluster(member));
-    for member in keepable(cluster, for_all.collect()) {
+    for member in proofs_for(cluster, for_all.collect()) {
         let keeps = member.tags.iter().filter(|(key, value)| marks::is_keep(key, value));
         actions.extend(keeps.map(|(key, _)| Action::Lift(member.clone(), key.clone())));
     }

@@ -33,7 +33,7 @@ impl Signs {
 
 /// Whether A's cluster depends on B.
 pub fn is_dependency(relation: Relation) -> bool {
-    (relation.is_use() && !matches!(relation, Relation::Admits | Relation::Shares))
+    (relation.is_use() && !matches!(relation, Relation::Admits | Relation::UsesShared))
         || relation == Relation::RoutesTo
         || relation.is_in_stack()
 }
@@ -254,7 +254,7 @@ impl Finder<'_> {
                 });
             }
             // The roles that trust a provider such as GitHub's are not the cluster's, whoever made that provider.
-            if self.claims.is_ours(at) && inventory.sources(at, Relation::Shares).next().is_none() {
+            if self.claims.is_ours(at) && inventory.sources(at, Relation::UsesShared).next().is_none() {
                 inventory
                     .sources(at, Relation::Trusts)
                     .for_each(|role| self.connect(role, || Connection::Trusts(it())));

@@ -49,7 +49,7 @@ pub static TARGETS: Kind = Kind::new("target-group", "elb", Role::Balancing, Lis
 pub static SCALING: Kind = Kind { takes: 60, ..Kind::new("auto-scaling-group", "autoscaling", Role::Launcher, Listed) }
     .linking_to(&[(Needs, &TEMPLATE), (Needs, &SUBNET), (Uses, &TARGETS)]);
 pub static ROLE: Kind = Kind { global: true, ..Kind::new("iam-role", "iam", Role::Attachable, OneByOne) }
-    .linking_to(&[(Needs, &POLICY), (Relation::Shares, &PROVIDER)]);
+    .linking_to(&[(Needs, &POLICY), (Relation::UsesShared, &PROVIDER)]);
 pub static PROFILE: Kind = Kind { global: true, ..Kind::new("instance-profile", "iam", Role::Attachable, OneByOne) }
     .linking_to(&[(Carries, &ROLE)]);
 pub static QUEUE: Kind = Kind::new("queue", "sqs", Role::Other, OneByOne).linking_to(&ENCRYPTED).linked_from(&[&QUEUE]);

@@ -1,10 +1,13 @@
 use crate::aws::prelude::*;
 use crate::aws::s3::bucket;
 
-pub static KIND: Kind =
-    Kind::ec2("flow-log", "fl-", Role::Network, Found::InVpc).known_as("ec2:vpc-flow-log", "EC2::FlowLog").linking_to(
-        &[(Relation::Needs, &log_group::KIND), (Relation::Uses, &iam_role::KIND), (Relation::Shares, &bucket::KIND)],
-    );
+pub static KIND: Kind = Kind::ec2("flow-log", "fl-", Role::Network, Found::InVpc)
+    .known_as("ec2:vpc-flow-log", "EC2::FlowLog")
+    .linking_to(&[
+        (Relation::Needs, &log_group::KIND),
+        (Relation::Uses, &iam_role::KIND),
+        (Relation::UsesShared, &bucket::KIND),
+    ]);
 
 pub const LIST: Op = Op::new("ec2", "DescribeFlowLogs");
 const DELETE: Op =
@@ -25,7 +28,11 @@ async fn list(aws: &Aws, query: &Query) -> Result<Vec<Resource>> {
             resource.link(Relation::Needs, &log_group::KIND, log.log_group_name());
             resource.link(Relation::Uses, &iam_role::KIND, log.deliver_logs_permission_arn());
             // A bucket's ARN may go on with a folder.
-            resource.link(Relation::Shares, &bucket::KIND, log.log_destination().and_then(|arn| arn.split('/').next()));
+            resource.link(
+                Relation::UsesShared,
+                &bucket::KIND,
+                log.log_destination().and_then(|arn| arn.split('/').next()),
+            );
             resource
         })
         .collect())

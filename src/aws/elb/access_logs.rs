@@ -7,8 +7,8 @@ pub const READ_CLASSIC: Op = Op::new("elb", "DescribeLoadBalancerAttributes").go
 
 pub async fn link_writers(aws: &Aws, bucket: &mut Resource) -> Result<()> {
     let (modern, classic) = tokio::try_join!(modern(aws, bucket.api_name()), classic(aws, bucket.api_name()))?;
-    bucket.link_from(Relation::Shares, &load_balancer::KIND, modern);
-    bucket.link_from(Relation::Shares, &classic_load_balancer::KIND, classic);
+    bucket.link_from(Relation::UsesShared, &load_balancer::KIND, modern);
+    bucket.link_from(Relation::UsesShared, &classic_load_balancer::KIND, classic);
     Ok(())
 }
 

@@ -3,7 +3,7 @@ use crate::aws::prelude::*;
 
 pub static KIND: Kind = iam::kind("iam-role", Role::Attachable)
     .known_as(arn::IAM_ROLE, "IAM::Role")
-    .linking_to(&[(Relation::Needs, &iam_policy::KIND), (Relation::Shares, &oidc_provider::KIND)])
+    .linking_to(&[(Relation::Needs, &iam_policy::KIND), (Relation::UsesShared, &oidc_provider::KIND)])
     .linked_from(&[&other::KIND]);
 
 const LIST: Op = iam::list("ListRoles");
@@ -68,7 +68,7 @@ async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
             }
             resource.kubernetes_sign = resource.regions.first().map(|_| "trusts only an EKS cluster's OIDC issuer");
             resource.link(Relation::Trusts, &oidc_provider::KIND, oidc_providers);
-            resource.link(Relation::Shares, &oidc_provider::KIND, shared_providers);
+            resource.link(Relation::UsesShared, &oidc_provider::KIND, shared_providers);
             resource.detail = Detail::Role { other_principals: others };
             resource
         })

@@ -9,10 +9,9 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::time::sleep;
 
-use super::recheck::{self, KeepIndex};
+use super::recheck::{self, Recheck};
 use crate::engine::cloud::{Cloud, Reply};
 use crate::model::failure::Result;
-use crate::model::resource::Resource;
 use crate::rules::plan::{Action, StepKey};
 
 pub type Batch = Vec<(StepKey, Action)>;
@@ -34,21 +33,15 @@ pub struct InFlight {
 }
 
 impl InFlight {
-    /// Several steps at once are the deletes of one batch. `data` is what they destroy.
-    pub fn send(
-        &mut self,
-        cloud: Rc<dyn Cloud>,
-        steps: Batch,
-        delay: Duration,
-        data: Option<(Vec<Rc<Resource>>, KeepIndex)>,
-    ) {
+    /// Several steps at once are the deletes of one batch.
+    pub fn send(&mut self, cloud: Rc<dyn Cloud>, steps: Batch, delay: Duration, recheck: Option<Recheck>) {
         let keys: Vec<StepKey> = steps.iter().map(|(key, _)| key.clone()).collect();
         let (call, handle) = abortable(async move {
             if !delay.is_zero() {
                 sleep(delay).await;
             }
-            if let Some((data, index)) = data {
-                match recheck::is_any_kept(&*cloud, &data, index).await {
+            if let Some(recheck) = recheck {
+                match recheck::is_any_kept(&*cloud, recheck).await {
                     Ok(false) => {}
                     kept_or_unread => return Answer { steps, result: kept_or_unread.map(|_| Reply::Kept) },
                 }

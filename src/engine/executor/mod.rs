@@ -31,6 +31,7 @@ use crate::rules::plan::{Action, StepKey, Until, Work};
 use crate::runtime::retry::Delays;
 use clock::{STALL, ScanClock};
 use in_flight::{Batch, InFlight};
+use recheck::Recheck;
 use watch::{Poll, Waiting, Watch};
 
 const STATUS_EVERY: Duration = Duration::from_millis(200);
@@ -190,15 +191,16 @@ impl Executor<'_> {
     fn start_ready(&mut self) {
         let cloud = self.run.setup.cloud.clone();
         let mut batches: BTreeMap<(&str, usize), Batch> = BTreeMap::new();
+        // The deletes of data that start together share one fresh read of the keep tags.
         let mut keep_index = None;
         for (key, step) in self.run.schedule.take_ready() {
             match step.work {
                 Work::Gate(_) => {}
                 Work::Await(resource, until) => {
-                    let instant = resource.built_in
+                    let goes_at_once_with_its_owner = resource.built_in
                         || (matches!(resource.kind.found, Found::Under(_)) && resource.kind.takes == 0);
                     // The tag search goes on showing deleted resources, so one of an unknown kind cannot be polled.
-                    if (instant && until == Until::Gone) || resource.kind.found == Found::Searched {
+                    if (goes_at_once_with_its_owner && until == Until::Gone) || resource.kind.found == Found::Searched {
                         self.wait_is_over(&key, &resource, until);
                     } else {
                         let progress = self.run.ledger.get(&resource.id);
@@ -221,9 +223,11 @@ impl Executor<'_> {
                         let exclusions = &self.run.target().exclusions;
                         let new_index =
                             || recheck::keep_index(cloud.clone(), self.run.ledger.ids(), exclusions.clone());
-                        let data = (!step.destroys.is_empty())
-                            .then(|| (step.destroys, keep_index.get_or_insert_with(new_index).clone()));
-                        self.in_flight.send(cloud.clone(), vec![(key, action)], tries.delay, data);
+                        let recheck = (!step.destroys.is_empty()).then(|| Recheck {
+                            data: step.destroys,
+                            index: keep_index.get_or_insert_with(new_index).clone(),
+                        });
+                        self.in_flight.send(cloud.clone(), vec![(key, action)], tries.delay, recheck);
                     }
                 }
             }

@@ -24,6 +24,12 @@ pub struct KeptNow {
 /// One read, made when the first delete needs it, for all the deletes that start together.
 pub type KeepIndex = Shared<LocalBoxFuture<'static, Result<Rc<KeptNow>>>>;
 
+/// The data that a step destroys, and the read that shows whether it has been spared since.
+pub struct Recheck {
+    pub data: Vec<Rc<Resource>>,
+    pub index: KeepIndex,
+}
+
 fn is_exclusion(exclusions: &Option<Exclusions>, key: &str, value: &str) -> bool {
     exclusions.as_ref().is_some_and(|exclusions| exclusions.has_tag(key, value))
 }
@@ -42,7 +48,7 @@ pub fn keep_index(cloud: Rc<dyn Cloud>, own_ids: BTreeSet<String>, exclusions: O
     read.map_ok(Rc::new).boxed_local().shared()
 }
 
-pub async fn is_any_kept(cloud: &dyn Cloud, data: &[Rc<Resource>], index: KeepIndex) -> Result<bool> {
+pub async fn is_any_kept(cloud: &dyn Cloud, Recheck { data, index }: Recheck) -> Result<bool> {
     let (index, own_tags) = tokio::try_join!(index, try_join_all(data.iter().map(|it| tags_outside_ec2(cloud, it))))?;
     let spares =
         |(key, value): (&String, &String)| marks::is_keep(key, value) || is_exclusion(&index.exclusions, key, value);

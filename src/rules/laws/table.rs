@@ -4,8 +4,9 @@
 //! A resource also stays while one of the rows' reads has no value (`unknown`), and while something that stays needs
 //! it (`whole`). Of the rows about one resource, the first that applies gives the reason and the exit code.
 //!
-//! A new row needs its `Reason` put into words in `report/`, an example in `tests/table.rs`, and its line in
-//! `docs/safety.md`. The compiler and those tests ask for each.
+//! A new row needs a `Reason` in `model/verdict.rs`, its words in `report/reasons.rs` and `report/advice.rs`, an example
+//! in `tests/table.rs`, and its line in `docs/safety.md`. The compiler and those tests ask for each. Every row's reads
+//! are made for every delete, so a row need not repeat another's.
 
 use super::contrary::{self, Hold};
 use super::{bounds, data, keeps, off_limits, reads, refusal, unmarked_nodes};
@@ -80,7 +81,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule { name: "untagged part of another's stack or cluster", reads: &[], spares: Blocks(contrary::part_of_another) },
     Rule {
-        name: "carries someone else's traffic",
+        name: "serves someone else",
         reads: &[ForItself(reads::about_its_targets)],
         spares: Blocks(contrary::serves_another),
     },

@@ -33,7 +33,7 @@ impl Claimer<'_> {
             self.claims.refusal.get_or_insert(refusal);
             return;
         }
-        self.taken_whole.extend(clusters);
+        self.clusters_in_named_vpc.extend(clusters);
         for at in inside {
             // Parts follow their owners, and an interface in use may be a tenant's.
             let is_part = inventory.owners(at).next().is_some();

@@ -140,7 +140,7 @@ pub fn claim_with(case: Case, related: &BTreeMap<Idx, Evidence>) -> Claims {
     let marked = marked::with_evidence(case);
     let candidates: Vec<Idx> = marked.iter().map(|(at, _)| *at).chain(case.given()).collect();
     let latecomers = Latecomers::among(case, &candidates);
-    let mut claimer = Claimer { case, claims, latecomers, fresh: Vec::new(), taken_whole: BTreeSet::new() };
+    let mut claimer = Claimer { case, claims, latecomers, fresh: Vec::new(), clusters_in_named_vpc: BTreeSet::new() };
     claimer.by_mark(marked);
     claimer.by_id();
     claimer.by_memory();
@@ -165,7 +165,7 @@ struct Claimer<'a> {
     /// The claimed resources whose parts have not been claimed yet.
     fresh: Vec<Idx>,
     /// The cluster inside a VPC that the user named. Its ownership tags do not count as another cluster's.
-    taken_whole: BTreeSet<String>,
+    clusters_in_named_vpc: BTreeSet<String>,
 }
 
 impl Claimer<'_> {
@@ -177,20 +177,20 @@ impl Claimer<'_> {
     fn rival(&self, at: Idx) -> Option<&Mark> {
         let (inventory, reach) = (self.case.inventory, &self.case.target.reach);
         // A group that the user named may have its cluster's tags, and so may the interfaces that use it.
-        let on_given: Vec<&Mark> = match reach.scope {
+        let marks_of_named_group: Vec<&Mark> = match reach.scope {
             Scope::SecurityGroup => self.case.given().flat_map(|given| inventory.marks(given)).collect(),
             _ => Vec::new(),
         };
-        if on_given.is_empty() && reach.names.is_empty() {
+        if marks_of_named_group.is_empty() && reach.names.is_empty() {
             return None;
         }
         let marks = inventory.marks(at);
         marks.iter().find(|mark| {
-            let second_name = mark.is_second_name() && marks.len() > 1;
-            let familiar = reach.is_named(&mark.cluster)
-                || self.taken_whole.contains(&mark.cluster)
-                || on_given.iter().any(|own| own.cluster == mark.cluster);
-            !(second_name || familiar)
+            let is_alias_of_another_mark = mark.is_second_name() && marks.len() > 1;
+            let is_of_the_target = reach.is_named(&mark.cluster)
+                || self.clusters_in_named_vpc.contains(&mark.cluster)
+                || marks_of_named_group.iter().any(|own| own.cluster == mark.cluster);
+            !(is_alias_of_another_mark || is_of_the_target)
         })
     }
 

@@ -79,7 +79,7 @@ fn example_of(rule: &str, Example { b, target, memory, subnet, vpc }: &mut Examp
             }
             return role;
         }
-        "carries someone else's traffic" => {
+        "serves someone else" => {
             let (gateway, server) = (b.add(&GATEWAY, Some(vpc), OWNED), b.instance(subnet, &[], &[]));
             b.edit(&server).state = State::Running;
             b.table(vpc, &[subnet], &gateway, &[]);

@@ -335,6 +335,6 @@ fn the_accounts_have_every_relation() {
     // The code under test derives these from the records' contents.
     seen.extend([Relation::PointsAt, Relation::Aliases, Relation::Follows, Relation::SpeaksFor, Relation::MadeIn]);
     // These accounts have no spot requests, access entries or flow logs, and `situations` has the private zones.
-    seen.extend([Relation::RequestedBy, Relation::Admits, Relation::Shares, Relation::ResolvesIn]);
+    seen.extend([Relation::RequestedBy, Relation::Admits, Relation::UsesShared, Relation::ResolvesIn]);
     assert_eq!(seen, Relation::iter().collect());
 }
