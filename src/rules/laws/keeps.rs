@@ -12,8 +12,13 @@ use crate::model::verdict::{Bond, Evidence, Reason, Stay};
 use crate::rules::Judge;
 use crate::rules::ownership::{Basis, namesakes};
 
-pub fn tagged(judge: Judge, at: Idx) -> Option<Reason> {
-    marks::is_kept(&judge.inventory[at]).then_some(Reason::Tagged)
+pub fn tagged(judge: Judge, at: Idx) -> Option<Stay> {
+    let resource = &judge.inventory[at];
+    // Data has only a copy of its cluster's keep, so naming it ends as naming any part of a kept cluster does.
+    if resource.is_data() && marks::keeps_its_cluster(resource) && judge.target.reach.gives(resource) {
+        return Some(Stay::Block(Reason::KeptControlPlane));
+    }
+    marks::is_kept(resource).then_some(Stay::Keep(Reason::Tagged))
 }
 
 /// What is claimed only because it lies in a VPC that has a keep tag.

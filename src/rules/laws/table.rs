@@ -64,7 +64,11 @@ pub const RULES: &[Rule] = &[
     Rule { name: "newer cluster", reads: &[], spares: Everything(off_limits::successor) },
     Rule { name: "control plane stays", reads: &[], spares: Everything(off_limits::head_that_stays) },
     Rule { name: "shared, contested, too new or untouchable", reads: &[], spares: NotOurs(off_limits::not_ours) },
-    Rule { name: "keep tag", reads: &[EvenIfItStays(reads::about_its_tags_and_parts)], spares: Keeps(keeps::tagged) },
+    Rule {
+        name: "keep tag",
+        reads: &[EvenIfItStays(reads::about_its_tags_and_parts)],
+        spares: KeepsOrBlocks(keeps::tagged),
+    },
     Rule { name: "KMS key of a snapshot", reads: &[], spares: Keeps(data::key_of_a_snapshot) },
     Rule { name: "default of a VPC", reads: &[], spares: KeepsOrBlocks(off_limits::built_in) },
     Rule {
