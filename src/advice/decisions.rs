@@ -14,6 +14,7 @@ use crate::model::relation::Relation;
 use crate::model::resource::Data;
 use crate::model::target::{DataPolicy, Reach, Scope, Target};
 use crate::model::verdict::Reason;
+use crate::rules::ownership::Basis;
 use crate::rules::signs;
 
 /// Users mostly come before what they use. A row that a later one frees gets another turn.
@@ -179,10 +180,15 @@ fn unfit(proposed: &Run, candidates: &[Candidate], names: &[String], forecast: &
         let mut others = candidates.iter().filter(|it| it.row != Why::OtherData);
         inventory[at].is_data() && others.any(|it| it.resource.id == inventory[at].id)
     };
+    let is_unmentioned_record = |at: Idx| {
+        inventory[at].record().is_some()
+            && matches!(verdicts.claims().basis(at), Some(Basis::Through(Relation::ChildOf, _)))
+    };
     let harmful = verdicts.going().filter(|&at| {
         (is_workload(&inventory[at]) && !is_meant(at))
             || leads_to_what_stays(at)
             || is_hidden_data(at)
+            || is_unmentioned_record(at)
             || forecast.excludes(&inventory[at])
     });
     let roots = stays.chain(harmful).chain(neighbours::taken_from_others(proposed, names)).map(root_of);

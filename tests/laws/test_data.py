@@ -117,3 +117,19 @@ def test_a_keep_tag_that_is_set_while_the_nodes_terminate_saves_the_data(aws, ma
     aws.on("ec2:TerminateInstances", keep, times=1)
     aws.remove("--data", "delete", "--must-exist").exits(0)
     assert data in make.everything()
+
+
+def test_a_named_zone_takes_its_records_only_as_data(aws, make):
+    zone = make.zone("example.test")
+    make.record(zone, "example.test", "10 mail.example.net", kind="MX")
+    arn = f"arn:aws:route53:::hostedzone/{zone}"
+    report = aws.run("resource", arn, "-y", "-o", "json", "--settle", "0s").exits(3).json
+    assert make.records(zone) == {"MX example.test"} and "--data delete" in report["decisions"][0]["command"]
+    aws.run("resource", arn, "-y", "--data", "delete", "--settle", "0s").exits(0)
+    assert zone not in make.everything()
+
+
+def test_no_decision_takes_the_records_of_a_zone_that_only_has_the_name(aws, make):
+    make.cluster("x")
+    make.record(zone := make.zone("x.example.test"), "x.example.test", "10 mail.example.net", kind="MX")
+    assert zone not in str(aws.remove("--data", "delete").exits(0).json["decisions"])

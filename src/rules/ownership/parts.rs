@@ -71,7 +71,11 @@ impl Claimer<'_> {
             // What is given by id takes what AWS removes with it, and the ways in to a file system, which hold nothing.
             _ if !target.scope().follows_cluster() => {
                 let is_way_in = relation.is_part() && inventory[parent].is_data() && !inventory[parent].kind.global;
-                relation.takes_along() || relation.is_member() || is_way_in
+                // A named zone's records count as data, so they go only under `--data`.
+                let is_record = relation == Relation::ChildOf
+                    && inventory[part].record().is_some()
+                    && self.claims.basis(parent) == Some(Basis::Given);
+                relation.takes_along() || relation.is_member() || is_way_in || is_record
             }
             Relation::MadeBy => {
                 inventory[part].kind.role != Role::Interface
