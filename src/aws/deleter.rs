@@ -89,6 +89,11 @@ impl Deleter {
         }
     }
 
+    /// Only `inspect` shows when it was made.
+    pub fn dated_by_inspection(self) -> Self {
+        Self { is_dated_by_inspection: true, ..self }
+    }
+
     pub fn reading_links(self, read: impl Function<Resource, Vec<Link>>) -> Self {
         Self { read_links: Some(boxed(read)), ..self }
     }

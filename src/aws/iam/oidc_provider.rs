@@ -17,9 +17,11 @@ pub fn eks_region(arn: &str) -> Option<String> {
 
 pub fn deleter() -> Deleter {
     const OPS: &[Op] = &[DELETE, LIST, DESCRIBE];
-    let deleter =
-        Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect);
-    Deleter { is_dated_by_inspection: true, ..deleter }
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Search)
+        .inspecting(inspect)
+        .dated_by_inspection()
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {

@@ -28,9 +28,11 @@ const DELETE: Op =
 pub fn deleter() -> Deleter {
     const OPS: &[Op] =
         &[DELETE, LIST, DESCRIBE, READ_TAGS, LIST_GRANTS, READ_EBS_DEFAULT, kms_alias::LIST, kms_alias::DELETE];
-    let deleter =
-        Deleter::new(&KIND, OPS, list, delete).reading_tags(read_tags).in_bulk(Bulk::Search).inspecting(inspect);
-    Deleter { is_dated_by_inspection: true, ..deleter }
+    Deleter::new(&KIND, OPS, list, delete)
+        .reading_tags(read_tags)
+        .in_bulk(Bulk::Search)
+        .inspecting(inspect)
+        .dated_by_inspection()
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {

@@ -22,12 +22,12 @@ const DELETE: Op = Op::new("sqs", "DeleteQueue").gone(GONE);
 pub fn deleter() -> Deleter {
     const OPS: &[Op] =
         &[DELETE, LIST, READ_TAGS, READ_ATTRIBUTES, LIST_SOURCES, event_rule::LIST_BUSES, event_rule::LIST_BY_TARGET];
-    let deleter = Deleter::new(&KIND, OPS, list, delete)
+    Deleter::new(&KIND, OPS, list, delete)
         .reading_tags(read_tags)
         .in_bulk(Bulk::Search)
         .reading_links(read_links)
-        .inspecting(inspect);
-    Deleter { is_dated_by_inspection: true, ..deleter }
+        .inspecting(inspect)
+        .dated_by_inspection()
 }
 
 async fn list(aws: &Aws, _: &Query) -> Result<Vec<Resource>> {
