@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::oidc_provider::eks_region;
+
 /// The services that run a cluster, its nodes and its pods. They assume a role only for whatever was given that role.
 const CLUSTER_SERVICES: [&str; 5] = ["ec2", "eks", "eks-nodegroup", "eks-fargate-pods", "pods.eks"];
 
@@ -53,9 +55,9 @@ pub fn read(encoded: &str) -> Trust {
             let service = principal.split(".amazonaws.com").next().unwrap_or_default();
             if let Some((_, issuer)) = principal.split_once(":oidc-provider/") {
                 trust.oidc_providers.push(principal.to_owned());
-                trust
-                    .shared_providers
-                    .extend((!may_be_cluster_issuer(issuer, statement)).then(|| principal.to_owned()));
+                if eks_region(principal).is_none() && !may_be_cluster_issuer(issuer, statement) {
+                    trust.shared_providers.push(principal.to_owned());
+                }
             } else if CLUSTER_SERVICES.contains(&service) {
                 trust.has_cluster_service = true;
             } else {
@@ -74,9 +76,7 @@ fn may_be_cluster_issuer(issuer: &str, statement: &Value) -> bool {
         values.filter_map(Value::as_str).filter(|value| !value.starts_with('*')).collect()
     };
     let (subjects, host) = (values_of("sub"), issuer.split('/').next().unwrap_or_default());
-    if host.starts_with("oidc.eks.") || host.starts_with("oidc-eks.") {
-        true
-    } else if PUBLIC_ISSUERS.iter().any(|public| format!(".{host}").ends_with(&format!(".{public}"))) {
+    if PUBLIC_ISSUERS.iter().any(|public| format!(".{host}").ends_with(&format!(".{public}"))) {
         false
     } else if subjects.is_empty() {
         values_of("aud").iter().all(|audience| audience.contains("amazonaws.com") || *audience == "openshift")
