@@ -91,8 +91,9 @@ async fn plan_briefly(region: &Region, context: &Context, target: Target) -> Res
     let slow = region.cloud.kinds().into_iter().filter(|kind| kind.is_slow_to_find() || kind.is_record());
     let skipped = slow.map(|kind| kind.name).chain(target.skipped.iter().copied()).collect();
     let brief = region.plan(context, Target { skipped, ..target.clone() }, None).await?;
+    let cluster = brief.cluster();
     // An earlier date may have been copied to a bucket.
-    if !brief.cluster().is_live() || expiry::expires(&brief.cluster()).is_some() {
+    if !cluster.is_live() || expiry::expires(&cluster).is_some() {
         return region.plan(context, target, None).await;
     }
     let target = Target { skipped: target.skipped, ..brief.target().clone() };
