@@ -184,7 +184,8 @@ pub fn about_other_regions(judge: Judge, at: Idx) -> Vec<Read> {
         reads.push(Read::UsersElsewhere);
     }
     // A bucket's keys may name another cluster, which matters if that cluster has a machine anywhere.
-    if matches!(&resource.detail, Detail::Bucket { folders, domains } if !folders.is_empty() || !domains.iter().all(|it| target.reach.is_named(it)))
+    if let Detail::Bucket { folders, domains } = &resource.detail
+        && (!folders.is_empty() || domains.iter().any(|domain| !target.reach.is_named(domain)))
     {
         let machines = inventory.kinds().filter(|kind| matches!(kind.role, Role::Instance | Role::ControlPlane));
         reads.extend(machines.map(Read::All).chain([Read::UsersElsewhere]));
